@@ -1,0 +1,79 @@
+"""What can be assumed or claimed about expressions."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symreg.expr.nodes import Expr, ShapeError, Span
+
+# The order relations hold entry by entry, and "!=" says that some entry differs.
+# "succ" and "succeq" say that lhs − rhs is positive definite or semidefinite.
+Operator = Literal["=", "!=", "<", "<=", ">", ">=", "succ", "succeq"]
+
+# Both kinds of definiteness include symmetry. "binary" entries are 0 or 1, "plus-minus" ones ±1.
+Kind = Literal[
+    "symmetric",
+    "diagonal",
+    "orthogonal",
+    "invertible",
+    "positive definite",
+    "positive semidefinite",
+    "binary",
+    "plus-minus",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    operator: Operator
+    lhs: Expr
+    rhs: Expr
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.lhs.shape != self.rhs.shape:
+            raise ShapeError("the two sides need equal shapes", self.lhs, self.rhs)
+        if self.operator in ("succ", "succeq") and not self.lhs.shape.is_square:
+            raise ShapeError("only a square matrix can be definite", self.lhs)
+
+    @property
+    def sides(self) -> tuple[Expr, ...]:
+        return self.lhs, self.rhs
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    kind: Kind
+    subject: Expr
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("binary", "plus-minus") and not self.subject.shape.is_square:
+            raise ShapeError(f"only a square matrix can be {self.kind}", self.subject)
+
+    @property
+    def sides(self) -> tuple[Expr, ...]:
+        return (self.subject,)
+
+
+Statement = Relation | Property
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One step to judge: wherever the assumptions and premises hold, so does the conclusion.
+
+    Assumptions are the setting, and premises stand to the left of ⟹. Each statement holds for
+    every value of its own free indices.
+    """
+
+    conclusion: Statement
+    assumptions: tuple[Statement, ...] = ()
+    premises: tuple[Statement, ...] = ()
+
+    @property
+    def givens(self) -> tuple[Statement, ...]:
+        return self.assumptions + self.premises
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return tuple(side for statement in (*self.givens, self.conclusion) for side in statement.sides)

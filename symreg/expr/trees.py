@@ -1,0 +1,251 @@
+"""Walking, rebuilding and substituting in expressions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from symreg.expr.nodes import (
+    Add,
+    Apply,
+    At,
+    Block,
+    Build,
+    Derivative,
+    Det,
+    Diag,
+    Div,
+    Dot,
+    Entry,
+    Expr,
+    Filled,
+    Hadamard,
+    Identity,
+    Index,
+    Inverse,
+    Kron,
+    MatrixPower,
+    Mul,
+    Named,
+    Neg,
+    Norm,
+    Position,
+    Power,
+    Product,
+    Size,
+    Sum,
+    Symbol,
+    Trace,
+    Transpose,
+    Vec,
+)
+
+_CHILD_FIELDS: dict[type[Expr], tuple[str, ...]] = {
+    **dict.fromkeys((Neg, Inverse, Transpose, Norm, Trace, Det, Vec, Diag, Apply), ("arg",)),
+    **dict.fromkeys((Dot, Hadamard, Kron), ("left", "right")),
+    **dict.fromkeys((Sum, Product, Build), ("body",)),
+    **dict.fromkeys((MatrixPower, Entry), ("base",)),
+    Named: ("value", "args"),
+    Filled: ("value",),
+    Add: ("terms",),
+    Mul: ("factors",),
+    Div: ("top", "bottom"),
+    Power: ("base", "exponent"),
+    Block: ("rows",),
+    Derivative: ("body", "variable"),
+    At: ("body", "value"),
+}
+
+
+def children(node: Expr) -> list[Expr]:
+    found: list[Expr] = []
+    for name in _CHILD_FIELDS.get(type(node), ()):
+        held = getattr(node, name)
+        if name == "rows":
+            found += [block for row in held for block in row]
+        elif type(held) is tuple:
+            found += held
+        else:
+            found.append(held)
+    return found
+
+
+def map_children(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """`node` with each child changed; the same object if none was."""
+
+    def visit(held: Any) -> Any:
+        if type(held) is not tuple:
+            return change(held)
+        items = tuple([visit(item) for item in held])
+        return held if all(new is old for new, old in zip(items, held, strict=True)) else items
+
+    changed = {}
+    for name in _CHILD_FIELDS.get(type(node), ()):
+        old = getattr(node, name)
+        new = visit(old)
+        if new is not old:
+            changed[name] = new
+    return replace(node, **changed) if changed else node
+
+
+def walk(*roots: Expr) -> Iterator[Expr]:
+    """Every node, parents first and from left to right. A shared subtree is visited once."""
+    seen: set[int] = set()
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        if id(node) not in seen:
+            seen.add(id(node))
+            yield node
+            stack += children(node)[::-1]
+
+
+def symbols(*roots: Expr) -> dict[str, Symbol]:
+    """The free symbols by name, in order of appearance."""
+    found: dict[str, Symbol] = {}
+    seen: set[int] = set()
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Symbol):
+            found.setdefault(node.name, node)
+        elif id(node) not in seen:
+            seen.add(id(node))
+            if isinstance(node, At):
+                found |= {name: s for name, s in symbols(node.body).items() if name != node.symbol.name}
+                stack.append(node.value)
+            else:
+                stack += children(node)[::-1]
+    return found
+
+
+def size_names(*roots: Expr) -> list[str]:
+    """The names of all dimensions, in order of appearance."""
+    sizes = []
+    for node in walk(*roots):
+        if isinstance(node, Symbol | Filled | Identity):
+            sizes += node.shape
+        elif isinstance(node, Size):
+            sizes.append(node.size)
+        else:
+            sizes += [index.size for index in (*_bound_indices(node), *_used_indices(node))]
+    return list(dict.fromkeys(name for size in sizes for names, _ in size.terms for name in names))
+
+
+def _bound_indices(node: Expr) -> list[Index]:
+    if isinstance(node, Sum | Product):
+        return [node.index]
+    return [index for index in (node.row, node.col) if index] if isinstance(node, Build) else []
+
+
+def _used_indices(node: Expr) -> list[Index]:
+    positions = (node.row, node.col) if isinstance(node, Entry) else node.indices if isinstance(node, Named) else ()
+    return [position.index for position in positions if position and position.index]
+
+
+def free_indices(*roots: Expr) -> list[Index]:
+    """The indices that nothing binds, in order of appearance."""
+    known: dict[int, list[Index]] = {}
+
+    def visit(node: Expr) -> list[Index]:
+        if id(node) not in known:
+            bound = _bound_indices(node)
+            inner = [index for child in children(node) for index in visit(child) if index not in bound]
+            known[id(node)] = list(dict.fromkeys(inner + _used_indices(node)))
+        return known[id(node)]
+
+    return list(dict.fromkeys(index for root in roots for index in visit(root)))
+
+
+def variable_symbol(variable: Expr) -> Symbol:
+    """The symbol that a derivative's variable is a part of."""
+    while isinstance(variable, Entry | Transpose | Named):
+        variable = children(variable)[0]
+    if not isinstance(variable, Symbol):
+        raise TypeError("a derivative is taken by a symbol, or by a part of one")
+    return variable
+
+
+def unfold(node: Expr) -> Expr:
+    """`node` with every defined name replaced by what it means."""
+    return unfold(node.value) if isinstance(node, Named) else map_children(node, unfold)
+
+
+def _rebind(node: Expr, taken: list[Index]) -> Expr:
+    """`node` with those of its own binders renamed that would capture one of `taken`."""
+    for index in _bound_indices(node):
+        if index in taken:
+            assert isinstance(node, Sum | Product | Build)
+            in_use = [*taken, *free_indices(node.body), *_bound_indices(node)]
+            fresh = index
+            while fresh in in_use:
+                fresh = fresh._replace(name=fresh.name + "′")
+            binders: dict[str, Any] = {f: fresh for f in ("index", "row", "col") if getattr(node, f, None) == index}
+            node = replace(node, body=reindex(node.body, {index: Position(fresh)}), **binders)
+    return node
+
+
+def reindex(root: Expr, places: Mapping[Index, Position]) -> Expr:
+    """`root` with free indices replaced, all at once and without capture."""
+
+    def move(position: Position) -> Position:
+        target = places.get(position.index) if position.index else None
+        return Position(target.index, target.offset + position.offset) if target else position
+
+    bound = _bound_indices(root)
+    if bound:
+        places = {index: place for index, place in places.items() if index not in bound}
+        root = _rebind(root, [place.index for place in places.values() if place.index])
+    if not places:
+        return root
+    node = map_children(root, lambda child: reindex(child, places))
+    if isinstance(node, Entry):
+        return replace(node, row=node.row and move(node.row), col=node.col and move(node.col))
+    if isinstance(node, Named) and node.indices:
+        return replace(node, indices=tuple(map(move, node.indices)))
+    return node
+
+
+def substitute(root: Expr, values: Mapping[str, Expr]) -> Expr:
+    """`root` with symbols replaced by name, all at once and without capture.
+
+    A derivative that the replacement would disturb is taken first and evaluated afterwards, so
+    putting 2w for w in ∇_w f(w) gives the gradient at 2w.
+    """
+    taken = free_indices(*values.values())
+    incoming = symbols(*values.values())
+    done: dict[int, tuple[Expr, Expr]] = {}
+
+    def shield(body: Expr, symbol: Symbol, value: Expr) -> Expr:
+        """At(body, symbol, value), its symbol renamed to one that the replacement neither hits nor brings."""
+        name = symbol.name
+        in_use = {*values, *incoming, *(node.name for node in walk(body) if isinstance(node, Symbol))}
+        while name in in_use:
+            name += "′"
+        fresh = replace(symbol, name=name)
+        return At(visit(rename_symbol(body, symbol.name, fresh)), fresh, visit(value))
+
+    def change(node: Expr) -> Expr:
+        if isinstance(node, Symbol):
+            return values.get(node.name, node)
+        if isinstance(node, Derivative | At):
+            symbol = node.symbol if isinstance(node, At) else variable_symbol(node.variable)
+            if (symbol.name in values or symbol.name in incoming) and values.keys() & symbols(node).keys():
+                return shield(node.body, symbol, node.value) if isinstance(node, At) else shield(node, symbol, symbol)
+            if symbol.name in values:
+                return node
+        return map_children(_rebind(node, taken) if taken else node, visit)
+
+    def visit(node: Expr) -> Expr:
+        if id(node) not in done:
+            done[id(node)] = node, change(node)  # holding the node keeps its id from being reused
+        return done[id(node)][1]
+
+    return visit(root)
+
+
+def rename_symbol(root: Expr, name: str, new: Symbol) -> Expr:
+    """`root` with a symbol renamed everywhere, also where it is differentiated by. `new` must be unused."""
+    if isinstance(root, Symbol):
+        return new if root.name == name else root
+    node = map_children(root, lambda child: rename_symbol(child, name, new))
+    return replace(node, symbol=new) if isinstance(node, At) and node.symbol.name == name else node

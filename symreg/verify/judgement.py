@@ -1,0 +1,48 @@
+"""What the checker concludes about one claim."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from symreg.expr import Claim, Expr, Span, Statement
+
+if TYPE_CHECKING:
+    from symreg.verify.counterexample import Counterexample
+
+
+class Verdict(StrEnum):
+    """From best to worst: a chain of steps gets the last of these that any step has."""
+
+    PROVED = "proved"
+    TESTED = "tested"
+    UNREADABLE = "unreadable"
+    REFUTED = "refuted"
+    ILL_FORMED = "ill-formed"
+
+    @property
+    def is_wrong(self) -> bool:
+        return self in (Verdict.REFUTED, Verdict.ILL_FORMED)
+
+
+class Mistake(StrEnum):
+    SIGN = "sign"
+    FACTOR = "factor"
+    TRANSPOSE = "transpose"
+    ORDER = "order"
+    MISSING_TERM = "missing-term"
+    NEEDS_ASSUMPTION = "needs-assumption"
+    SHAPE = "shape"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    claim: Claim | None = None  # as it was read; None if it could not be
+    message: str = ""  # one plain sentence, which may give the answer away
+    mistake: Mistake | None = None
+    span: Span | None = None  # the wrong or unreadable part of the text
+    culprit: Expr | None = None  # the wrong part, as a node of `claim`
+    repair: Statement | None = None  # a corrected conclusion that has been proved
+    counterexample: "Counterexample | None" = None
+    conditions: tuple[Statement, ...] = ()  # what must hold for both sides to be defined
