@@ -1,0 +1,88 @@
+"""A derivation as plain data. Slides, the terminal and the solvers are views of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from symreg.expr import Claim, Expr, Named, Operator, Statement, Symbol
+from symreg.notation import printing
+from symreg.verify.judgement import Verdict
+
+# Words and formulas in reading order. The words are plain text and carry their own spaces.
+Prose = tuple[str | Expr | Statement, ...]
+
+Goal = Literal["minimum", "maximum"]
+
+
+def plain(prose: Prose) -> str:
+    return "".join(part if isinstance(part, str) else printing.unicode(part) for part in prose)
+
+
+class Role(StrEnum):
+    """What a line does, and so how it is laid out."""
+
+    STARTS = "starts"  # lhs = rhs, a new identity
+    CONTINUES = "continues"  # = rhs; its lhs is the rhs of the line before, and is not shown again
+    IMPOSED = "imposed"  # lhs = 0, the condition for a stationary point
+    FOLLOWS = "follows"  # ⟹ lhs = rhs, from the line before
+    DEFINES = "defines"  # lhs is a Named, and rhs is what it means
+    UPDATES = "updates"  # lhs ← rhs, one step of an iteration
+
+
+@dataclass(frozen=True)
+class Step:
+    lhs: Expr
+    rhs: Expr
+    why: Prose
+    role: Role = Role.STARTS
+    relation: Operator = "="
+    verdict: Verdict | None = None  # None for definitions and updates, which claim nothing
+    claim: Claim | None = None  # what was judged, with its assumptions and premises
+    changed: tuple[Expr, ...] = ()  # nodes of lhs or rhs to highlight, by identity
+    fact: str = ""  # the name of the rule used, if one was
+    conditions: tuple[Statement, ...] = ()  # first needed here; `why` states them too
+
+    @property
+    def reason(self) -> str:
+        return plain(self.why)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str  # plain words
+    steps: tuple[Step, ...]
+    remark: Prose = ()  # whole sentences, shown after the steps
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """Every tuple of results has one item for each of `variables`.
+
+    Results may hold Named nodes, such as p for σ(Xw); `symreg.expr.unfold` removes them.
+    """
+
+    loss: Expr  # as the author wrote it
+    name: Named  # J(w), whose value is `loss`
+    variables: tuple[Symbol, ...]
+    assumptions: tuple[Statement, ...]
+    gradients: tuple[Expr, ...]
+    # hessian[a][b] is the Jacobian of gradients[a] by variables[b]. None if a variable is a matrix, or none was found.
+    hessian: tuple[tuple[Expr, ...], ...] | None = None
+    normal_equations: tuple[Statement, ...] = ()  # as XᵀXw = Xᵀy; empty unless the gradient is linear
+    solutions: tuple[Expr, ...] | None = None  # in the data alone; None where no closed form is found
+    conditions: tuple[Statement, ...] = ()  # what the solutions need beyond the assumptions
+    goal: Goal = "minimum"  # "maximum" if the loss is shown to be concave, as a log-likelihood is
+    descent: tuple[Expr, ...] = ()  # w − η∇J(w), or + for a maximum
+    newton: tuple[Expr, ...] = ()  # w − H⁻¹∇J(w); empty without a Hessian, and for several variables
+    definitions: tuple[Named, ...] = ()  # names that the derivation brings in; each has a DEFINES step
+    sections: tuple[Section, ...] = ()  # empty if it was not narrated
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(step for section in self.sections for step in section.steps)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst that any step has."""
+        verdicts = [step.verdict for step in self.steps if step.verdict]
+        return max(verdicts, key=list(Verdict).index, default=Verdict.PROVED)
