@@ -1,0 +1,82 @@
+"""The first pass over the data: the Gram matrix, which also shows whether every number is finite and in range."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symreg.errors import SymregError
+from symreg.numeric.arrays import Array, first_fault
+from symreg.numeric.linear.precise import column_norms, power_above
+from symreg.numeric.linear.rows import Block, Rows
+
+# Norms within this factor of 1 leave room for squares, and for twice the precision, without overflow or underflow.
+SAFE_RANGE = 2.0**200
+GRAM_HEIGHT = 1024  # below this, adding up d×d results costs more than making them
+
+
+@dataclass
+class Moments:
+    """XᵀWX and XᵀWy (empty if not asked for), the diagonals of XᵀX and XᵀWX, and the diagonal of yᵀWy."""
+
+    gram: Array
+    cross: Array
+    plain_squares: Array
+    squares: Array
+    y_squares: Array
+
+    def merge(self, other: "Moments") -> "Moments":
+        return Moments(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def in_range(self) -> bool:
+        squares = np.concatenate([self.plain_squares, self.squares, self.y_squares])
+        return bool(squares.min() > SAFE_RANGE**-2 and squares.max() < SAFE_RANGE**2)
+
+
+def measure(rows: Rows, with_gram: bool) -> Moments:
+    def of_piece(piece: Block) -> Moments:
+        X, y = piece.weighted(piece.X), piece.weighted(piece.y)
+        gram, cross = (X.T @ X, X.T @ y) if with_gram else (np.empty(0), np.empty(0))
+        squares = gram.diagonal().copy() if with_gram else column_norms(X) ** 2
+        plain_squares = squares if piece.weights is None else column_norms(piece.X) ** 2
+        return Moments(gram, cross, plain_squares, squares, np.einsum("ij,ij->j", y, y))
+
+    return rows.fold(of_piece, Moments.merge, GRAM_HEIGHT)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Powers of two to divide the columns and the weights by. That is exact, and brings any data into range."""
+
+    X: Array
+    y: Array
+    weight: float
+
+    def apply(self, piece: Block) -> Block:
+        weights = None if piece.weights is None else piece.weights / self.weight
+        return Block(piece.X / self.X, piece.y / self.y, weights, piece.first_row)
+
+
+def find_units(rows: Rows, ridge: Array) -> Units:
+    """Raises if the cause of numbers out of range is NaN, infinity or a negative weight."""
+    names = rows.names
+    if fault := rows.fold(lambda piece: _fault(piece, names), lambda first, second: first or second):
+        raise SymregError(fault)
+    largest = rows.fold(_largest, np.maximum)
+    weight = float(power_above(largest[-1] / 2))
+    columns = np.maximum(largest[: rows.width], np.sqrt(ridge) / np.sqrt(weight))
+    return Units(power_above(columns / 2), power_above(largest[rows.width : -1] / 2), weight)
+
+
+def _largest(piece: Block) -> Array:
+    weight = 1.0 if piece.weights is None else piece.weights.max()
+    return np.concatenate([np.abs(piece.X).max(axis=0), np.abs(piece.y).max(axis=0), [weight]])
+
+
+def _fault(piece: Block, names: tuple[str, str, str]) -> str | None:
+    for name, values in zip(names, (piece.X, piece.y, piece.weights), strict=True):
+        if values is not None and (fault := first_fault(name, values, piece.first_row)):
+            return fault
+    if piece.weights is not None and piece.weights.min() < 0:
+        row = piece.first_row + int(np.argmax(piece.weights < 0))
+        return f"{names[2]} has a negative weight in row {row} (counting from 0)"
+    return None
