@@ -1,0 +1,150 @@
+"""Moving symbols until equations hold: exactly where they are affine, and by Newton's method elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from math import inf, prod
+from typing import NamedTuple
+
+from flint import arb, arb_mat, fmpq_mat
+
+from symreg import expr as ex
+from symreg.exact import values as v
+from symreg.exact.domains import constant
+from symreg.exact.evaluation import Point
+from symreg.exact.matrices import nearby_rationals
+from symreg.exact.truth import Test
+from symreg.exact.values import Matrix, Undefined, Value
+
+_NEWTON_STEPS = 40
+_SETTLED = arb(2) ** -110  # a step and a residual below this end Newton's method
+_BLUR = arb(0, 2.0**-90)  # added to its result, to say that it is not exact
+_DAMPING = arb(2) ** -30  # keeps the steps finite where equations repeat one another
+_FAR = 10**8
+
+
+class Equation(NamedTuple):
+    """lhs − rhs = gap, at every value of the free indices."""
+
+    test: Test
+    gap: Matrix = None
+
+
+def degree(root: ex.Expr, unknowns: Mapping[str, float]) -> float:
+    """An upper bound on the degree as a polynomial, given that of some symbols; infinite if it is none."""
+    known: dict[int, float] = {}
+
+    def visit(node: ex.Expr) -> float:
+        if id(node) not in known:
+            known[id(node)] = measure(node)
+        return known[id(node)]
+
+    def measure(node: ex.Expr) -> float:
+        match node:
+            case ex.Symbol(name=name):
+                return unknowns.get(name, 0)
+            case ex.At(body=body, symbol=symbol, value=value):
+                return degree(body, {**unknowns, symbol.name: visit(value)})
+            case ex.Derivative(body=body, variable=variable):
+                return max(0, visit(body) - min(1, visit(variable)))
+            case ex.Named(value=value):
+                return visit(value)
+            case ex.Power(base=ex.Norm(arg=arg, order=2), exponent=ex.Number(value=2)):
+                return 2 * visit(arg)
+            case ex.Power(base=base, exponent=exponent) if constant(exponent) in (1, 2):
+                return visit(base) * (1 if constant(exponent) == 1 else 2)
+            case ex.Div(top=top, bottom=bottom):
+                return inf if visit(bottom) else visit(top)
+        parts = [visit(child) for child in ex.children(node)]
+        if isinstance(node, ex.Mul | ex.Dot | ex.Hadamard | ex.Kron):
+            return sum(parts)
+        highest = max(parts, default=0)
+        return highest if isinstance(node, _LINEAR) or not highest else inf
+
+    return visit(root)
+
+
+_LINEAR = (ex.Add, ex.Neg, ex.Filled, ex.Transpose, ex.Trace, ex.Vec, ex.Diag, ex.Entry, ex.Sum, ex.Build, ex.Block)
+
+
+def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> Point | None:
+    """Change as few entries as will do, those of the first names first. The equations must be affine in them.
+
+    Where the coefficients are balls, so is the result, and it is certain to hold a true solution.
+    """
+    residual, jacobian = _linearise(point, equations, names)
+    rows = [[*row, -gap] for row, gap in zip(jacobian.tolist(), residual.entries(), strict=True)]
+    rows = [row for row in rows if not all(entry == 0 for entry in row)]
+    if not rows:
+        return point
+    count = jacobian.ncols()
+    system = v.matrix(len(rows), count + 1, [entry for row in rows for entry in row])
+    reduced, rank = (system if type(system) is fmpq_mat else nearby_rationals(system)).rref()
+    pivots = [next(place for place, entry in enumerate(row) if entry) for row in reduced.tolist()[:rank]]
+    if count in pivots:
+        return None
+    if type(system) is fmpq_mat:
+        changes = [reduced[row, count] for row in range(rank)]
+    elif rank == len(rows):
+        square = arb_mat([[row[place] for place in pivots] for row in rows])
+        changes = square.solve(arb_mat([row[-1:] for row in rows]), nonstop=True).entries()
+    else:
+        return None
+    if any(type(change) is arb and not change.is_finite() for change in changes):
+        return None
+    step = dict(zip(pivots, changes, strict=True))
+    return _stepped(point, names, [step.get(place, 0) for place in range(count)])
+
+
+def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> list[Point]:
+    """Newton's method with shortest steps: the rationals that it seems to reach, then the approximation itself."""
+    for _ in range(_NEWTON_STEPS):
+        point = point.moved({name: arb_mat(point.values[name]).mid() for name in names})
+        residual, jacobian = (arb_mat(part).mid() for part in _linearise(point, equations, names))
+        error = (residual.transpose() * residual)[0, 0]
+        if error == 0:
+            break
+        gram = jacobian * jacobian.transpose() + arb_mat(v.identity(residual.nrows())) * (error.min(1) * _DAMPING)
+        step = (-jacobian.transpose() * gram.solve(residual, nonstop=True, algorithm="approx")).mid().entries()
+        if not all(abs(change) < _FAR for change in step):
+            raise Undefined("Newton's method diverges")
+        # The step must be small too: on the way to infinity, as for exp(x) = 0, only the residual is.
+        if all(abs(x) < _SETTLED for x in (*step, *residual.entries())):
+            break
+        point = _stepped(point, names, step)
+    else:
+        return []
+    return [
+        point.moved({name: nearby_rationals(point.values[name]) for name in names}),
+        point.moved({name: v.each(lambda x: x + _BLUR, point.values[name]) for name in names}),
+    ]
+
+
+def _residual(point: Point, equations: Sequence[Equation]) -> Value:
+    parts = []
+    for test, gap in equations:
+        for inner in point.over(test.indices):
+            difference = v.subtract(inner.value(test.relation.lhs), inner.value(test.relation.rhs))
+            parts.append(difference if gap is None else v.subtract(difference, gap))
+    return v.stack(sum(prod(v.extent(part)) for part in parts), 1, parts)
+
+
+def _linearise(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> tuple[Matrix, Matrix]:
+    """All residuals as one column, and their Jacobian by the entries of the named symbols."""
+    extents = {name: v.extent(point.values[name]) for name in names}
+    entries = [(name, place) for name in names for place in range(prod(extents[name]))]
+    point.afford(len(entries) ** 2)
+    directions = {
+        name: [v.unit(rows, cols, place) if owner == name else fmpq_mat(rows, cols) for owner, place in entries]
+        for name, (rows, cols) in extents.items()
+    }
+    residual, *slopes = point.slopes(directions, lambda inner: _residual(inner, equations))
+    point.afford(len(slopes) * residual.nrows() * (4 + residual.nrows() // 8))
+    return residual, v.stack(len(slopes), residual.nrows(), slopes).transpose()
+
+
+def _stepped(point: Point, names: Sequence[str], step: list[v.Real]) -> Point:
+    values = {}
+    for name in names:
+        rows, cols = v.extent(point.values[name])
+        values[name] = point.values[name] + v.matrix(rows, cols, step[: rows * cols])
+        step = step[rows * cols :]
+    return point.moved(values)

@@ -1,0 +1,293 @@
+"""The value of an expression at given sizes and values, worked out as one would by hand."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any
+
+from flint import arb, fmpq, fmpq_mat
+
+from symreg import expr as ex
+from symreg.errors import LimitError
+from symreg.exact import functions, matrices
+from symreg.exact import values as v
+from symreg.exact.domains import Exponent, exponent_kind
+from symreg.exact.values import Dual, Matrix, Undefined, Value
+
+WORK = 3_000_000  # for one claim, in entries computed
+_NODE_WORK = 12  # what visiting a node costs, in entries
+
+
+class Budget:
+    """Counted work, so that a verdict is the same on a slow machine."""
+
+    __slots__ = ("left",)
+
+    def __init__(self, work: int = WORK) -> None:
+        self.left = work
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise LimitError("evaluating this claim exactly takes more work than the limit allows")
+
+
+class Point:
+    """Sizes, a value for each symbol, and a value for each index in scope."""
+
+    __slots__ = ("_free", "_known", "_level", "_width", "budget", "indices", "sizes", "values")
+
+    def __init__(self, sizes: dict[str, int], values: dict[str, Value], budget: Budget | None = None) -> None:
+        self.sizes = sizes
+        self.values = values
+        self.budget = budget or Budget()
+        self.indices: dict[ex.Index, int] = {}
+        self._level = 0  # how many derivatives are being taken
+        self._width = 1  # how many matrices one value may hold
+        # Both tables keep their nodes, so that no id is used twice.
+        self._known: dict[tuple[int, ...], tuple[ex.Expr, Value]] = {}
+        self._free: dict[int, tuple[ex.Expr, list[ex.Index]]] = {}
+
+    def value(self, node: ex.Expr) -> Value:
+        """Raises Undefined where there is none."""
+        result = _RULES[type(node)](self, node)
+        held = v.plain(result)
+        self.budget.spend((_NODE_WORK + held.nrows() * held.ncols()) * (1 if held is result else self._width))
+        return result
+
+    def remembered(self, node: ex.Expr, rule: Callable[["Point", Any], Value]) -> Value:
+        key: tuple[int, ...] = (id(node),)
+        if self.indices:
+            if id(node) not in self._free:
+                self._free[id(node)] = node, ex.free_indices(node)
+            key += tuple(self.indices[index] for index in self._free[id(node)][1])
+        if key not in self._known:
+            self._known[key] = node, rule(self, node)
+        return self._known[key][1]
+
+    def length(self, size: ex.Dim) -> int:
+        length = size.at(self.sizes)
+        if length < 1:
+            raise Undefined("an empty dimension")
+        return length
+
+    def extent(self, shape: ex.Shape) -> tuple[int, int]:
+        rows, cols = self.length(shape.rows), self.length(shape.cols)
+        v.check_extent(rows, cols)
+        return rows, cols
+
+    def over(self, indices: Sequence[ex.Index]) -> Iterator["Point"]:
+        """This point at every value of some indices, the last of them running fastest."""
+        lengths = [self.length(index.size) for index in indices]
+        v.check_extent(prod(lengths), 1)
+        for places in product(*map(range, lengths)):
+            point = self._copy()
+            point.indices = self.indices | dict(zip(indices, places, strict=True))
+            yield point
+
+    def moved(self, values: dict[str, Value]) -> "Point":
+        point = self._copy()
+        point.values = self.values | values
+        point._known = {}
+        return point
+
+    def slopes(self, directions: dict[str, list[Matrix]], function: Callable[["Point"], Value]) -> list[Value]:
+        """The function's value, then its slope as the named symbols move together in each direction."""
+        level, count = self._level + 1, len(next(iter(directions.values())))
+        point = self.moved({name: Dual(level, self.values[name], seeds) for name, seeds in directions.items()})
+        point._level, point._width = level, self._width * (count + 1)
+        return v.split(function(point), level, count)
+
+    def afford(self, work: int) -> None:
+        """Pay ahead for a step that costs more than its result shows."""
+        self.budget.spend(work * self._width)
+
+    def _copy(self) -> "Point":
+        point = Point.__new__(Point)
+        point.sizes, point.values, point.budget, point.indices = self.sizes, self.values, self.budget, self.indices
+        point._level, point._width, point._known, point._free = self._level, self._width, self._known, self._free
+        return point
+
+
+def _named(point: Point, node: ex.Named) -> Value:
+    result = point.value(node.value)
+    v.check_bits(result)  # definitions that square one another double their digits at each step
+    return result
+
+
+def _filled(point: Point, node: ex.Filled) -> Value:
+    rows, cols = point.extent(node.shape)
+    return v.linear(lambda held: v.matrix(rows, cols, held.entries() * (rows * cols)), point.value(node.value))
+
+
+def _mul(point: Point, node: ex.Mul) -> Value:
+    result = point.value(node.factors[0])
+    for factor in node.factors[1:]:
+        result = v.multiply(result, point.value(factor))
+        if len(node.factors) > 4:
+            point.afford(prod(v.extent(result)))
+    return result
+
+
+def _squared_norm(point: Point, node: ex.Norm) -> Value:
+    inside = point.value(node.arg)
+    return v.dot(inside, inside)
+
+
+def _norm(point: Point, node: ex.Norm) -> Value:
+    if node.order == 1:
+        return v.total(functions.apply("abs", point.value(node.arg)))
+    return functions.power(_squared_norm(point, node), fmpq(1, 2))
+
+
+def _power(point: Point, node: ex.Power) -> Value:
+    kind, exponent = exponent_kind(node.exponent), point.value(node.exponent)
+    if kind is Exponent.WHOLE and isinstance(node.base, ex.Norm) and node.base.order == 2:
+        # An even power of a norm is rational, and has a derivative at zero.
+        return functions.power(_squared_norm(point, node.base), exponent[0, 0] / 2)
+    base = point.value(node.base)
+    if kind is not Exponent.WHOLE:
+        entries = v.plain(base).entries()
+        if not all(entry > 0 or (entry == 0 and kind is Exponent.FRACTION) for entry in entries):
+            raise Undefined("a power of a number that is not positive")
+    if type(exponent) is fmpq_mat:
+        return functions.power(base, exponent[0, 0])
+    return functions.apply("exp", v.hadamard(exponent, functions.apply("log", base)))
+
+
+def _square_matrix(point: Point, node: ex.Expr) -> Value:
+    result = point.value(node)
+    size = v.extent(result)[0]
+    point.afford(size**3 + size**4 // 32)
+    return result
+
+
+def _matrix_power(point: Point, node: ex.MatrixPower) -> Value:
+    base = _square_matrix(point, node.base)
+    point.afford(prod(v.extent(base)) * abs(node.exponent.numerator))
+    if node.exponent.denominator == 2:
+        point.afford(v.extent(base)[0] ** 4 * 20)
+        base = matrices.square_root(base)
+    return matrices.whole_power(base, node.exponent.numerator)
+
+
+def _vec(point: Point, node: ex.Vec) -> Value:
+    return v.stack(*point.extent(node.shape), [v.transpose(point.value(node.arg))])
+
+
+def _diag(point: Point, node: ex.Diag) -> Value:
+    size = point.extent(node.shape)[0]
+
+    def spread(vector: Matrix) -> Matrix:
+        entries = [0] * (size * size)
+        entries[:: size + 1] = vector.entries()
+        return v.matrix(size, size, entries)
+
+    def gather(square: Matrix) -> Matrix:
+        return v.matrix(size, 1, square.entries()[:: size + 1])
+
+    return v.linear(spread if node.arg.shape.is_vector else gather, point.value(node.arg))
+
+
+def _places(point: Point, position: ex.Position | None, length: int) -> Sequence[int]:
+    if position is None:
+        return range(length)
+    place = position.offset + (point.indices[position.index] if position.index else 0)
+    if place >= length:
+        raise Undefined("an entry past the end")
+    return (place,)
+
+
+def _entry(point: Point, node: ex.Entry) -> Value:
+    base = (
+        point.values[node.base.name] if isinstance(node.base, ex.Symbol) else point.remembered(node.base, Point.value)
+    )
+    height, width = v.extent(base)
+    rows, cols = _places(point, node.row, height), _places(point, node.col, width)
+    return v.linear(lambda held: type(held)(len(rows), len(cols), [held[i, j] for i in rows for j in cols]), base)
+
+
+def _sum(point: Point, node: ex.Sum) -> Value:
+    return reduce(v.add, (inner.value(node.body) for inner in point.over([node.index])))
+
+
+def _product(point: Point, node: ex.Product) -> Value:
+    result = reduce(v.multiply, (inner.value(node.body) for inner in point.over([node.index])))
+    v.check_bits(result)
+    return result
+
+
+def _build(point: Point, node: ex.Build) -> Value:
+    indices = [index for index in (node.row, node.col) if index]
+    return v.stack(*point.extent(node.shape), [inner.value(node.body) for inner in point.over(indices)])
+
+
+def _block(point: Point, node: ex.Block) -> Value:
+    rows, cols = point.extent(node.shape)
+    across = len(node.rows[0])
+
+    def join(blocks: Sequence[Matrix]) -> Matrix:
+        tables = [block.tolist() for block in blocks]
+        bands = [zip(*tables[start : start + across], strict=True) for start in range(0, len(tables), across)]
+        return v.matrix(rows, cols, [entry for band in bands for line in band for part in line for entry in part])
+
+    return v.assemble(join, [point.value(block) for row in node.rows for block in row])
+
+
+def _derivative(point: Point, node: ex.Derivative) -> Value:
+    name = ex.variable_symbol(node.variable).name
+    rows, cols = v.extent(point.values[name])
+    places: Sequence[int] = range(rows * cols)
+    if not isinstance(node.variable, ex.Symbol):
+        # Numbering the symbol's entries shows which of them the variable picks, and in what order.
+        numbered = point.moved({name: fmpq_mat(rows, cols, list(places))})
+        places = [int(place) for place in numbered.value(node.variable).entries()]
+    point.afford(len(places) * rows * cols)
+    directions = [v.unit(rows, cols, place) for place in places]
+    value, *slopes = point.slopes({name: directions}, lambda inner: inner.value(node.body))
+    if node.variable.shape.is_scalar:
+        return slopes[0]
+    if node.body.shape.is_scalar:
+        return v.stack(*point.extent(node.shape), slopes)
+    return v.transpose(v.stack(len(slopes), prod(v.extent(value)), slopes))
+
+
+def _kept(rule: Callable[[Point, Any], Value]) -> Callable[[Point, Any], Value]:
+    """For nodes that are costly, and often stand unchanged inside a sum or in several places."""
+    return lambda point, node: point.remembered(node, rule)
+
+
+_RULES: dict[type[ex.Expr], Callable[[Point, Any], Value]] = {
+    ex.Number: lambda point, node: fmpq_mat(1, 1, [v.rational(node.value)]),
+    ex.Pi: lambda point, node: v.scalar(arb.pi()),
+    ex.Size: lambda point, node: fmpq_mat(1, 1, [node.size.at(point.sizes)]),
+    ex.Symbol: lambda point, node: point.values[node.name],
+    ex.Named: _kept(_named),
+    ex.Filled: _filled,
+    ex.Identity: lambda point, node: v.identity(point.length(node.size)),
+    ex.Add: lambda point, node: reduce(v.add, map(point.value, node.terms)),
+    ex.Neg: lambda point, node: v.negate(point.value(node.arg)),
+    ex.Mul: _mul,
+    ex.Div: lambda point, node: v.hadamard(point.value(node.top), functions.power(point.value(node.bottom), fmpq(-1))),
+    ex.Power: _power,
+    ex.Inverse: _kept(lambda point, node: matrices.inverse(_square_matrix(point, node.arg))),
+    ex.MatrixPower: _kept(_matrix_power),
+    ex.Transpose: lambda point, node: v.transpose(point.value(node.arg)),
+    ex.Dot: lambda point, node: v.dot(point.value(node.left), point.value(node.right)),
+    ex.Norm: _norm,
+    ex.Trace: lambda point, node: v.trace(point.value(node.arg)),
+    ex.Det: lambda point, node: matrices.determinant(_square_matrix(point, node.arg)),
+    ex.Hadamard: lambda point, node: v.hadamard(point.value(node.left), point.value(node.right)),
+    ex.Kron: lambda point, node: v.kronecker(point.value(node.left), point.value(node.right)),
+    ex.Vec: _vec,
+    ex.Diag: _diag,
+    ex.Apply: lambda point, node: functions.apply(node.function, point.value(node.arg)),
+    ex.Entry: _entry,
+    ex.Sum: _kept(_sum),
+    ex.Product: _product,
+    ex.Build: _kept(_build),
+    ex.Block: _block,
+    ex.Derivative: _kept(_derivative),
+    ex.At: lambda point, node: point.moved({node.symbol.name: point.value(node.value)}).value(node.body),
+}

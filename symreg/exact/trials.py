@@ -1,0 +1,154 @@
+"""Trying a claim at many samples: for a witness, for a counterexample, and for the smallest one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mat
+
+from symreg import expr as ex
+from symreg.errors import LimitError
+from symreg.exact import families as styles
+from symreg.exact.evaluation import WORK, Budget, Point
+from symreg.exact.families import STYLES, Style
+from symreg.exact.sampling import Sampler
+from symreg.exact.sizes import Sizes
+from symreg.exact.truth import Truth
+from symreg.exact.values import Matrix, Undefined
+
+_ROUNDS = (styles.GENERIC, *STYLES, None, None, None)
+_SMALL_ROUNDS = (styles.ZERO_ONE, styles.SPARSE, styles.POSITIVE, styles.SPARSE, styles.GENERIC, styles.SPARSE)
+_NEWTON_ROUNDS = (styles.FRACTIONS, styles.BELOW_ONE, styles.POSITIVE, None)
+_SEARCH_WORK = WORK // 3  # after this much, a search that has seen the claim hold somewhere ends
+_SHRINK_WORK = WORK // 30
+
+
+class Trial(NamedTuple):
+    """A sample at which both sides of the conclusion are defined."""
+
+    point: Point
+    agrees: bool
+    exact: bool
+
+    @property
+    def refutes(self) -> bool:
+        return self.exact and not self.agrees
+
+
+class Trials:
+    def __init__(self, claim: ex.Claim, budget: Budget | None = None) -> None:
+        self.sampler = Sampler(claim, budget)
+        self.givens_met = False  # at any sample so far
+        self.undefined = ""  # why the conclusion last had no value
+
+    def witness(self) -> Trial | None:
+        """The first trial at unequal sizes of at least 2, or at equal ones if the givens allow no others."""
+        sizes = self.sampler.sizes
+        found = next(self.run(islice(sizes.distinct(), 1), _ROUNDS[:1]), None)
+        if found:
+            return found
+        unequal = list(sizes.distinct())
+        roomy = [*sizes.distinct(3, 2), *islice(sizes.distinct(4), 1)]
+        found = next(chain(self.run(unequal, _ROUNDS * 2), self._newton(unequal), self.run(roomy, _ROUNDS)), None)
+        if found or self.givens_met:
+            return found
+        tied = list(sizes.tied())
+        return next(chain(self.run(tied, _ROUNDS), self._newton(tied)), None)
+
+    def search(self) -> Iterator[Trial]:
+        """Trials in every style, at equal sizes too, and at larger ones: some false claims hold up to 3×3."""
+        sizes, budget = self.sampler.sizes, self.sampler.budget
+        unequal, stop = list(sizes.distinct()), budget.left - _SEARCH_WORK
+        small = [*unequal, *islice(sizes.tied(), 2)]
+        larger = [choice for start in (3, 4, 5, 6) for choice in islice(sizes.distinct(start), 1)]
+        trials = chain(
+            self.run(small, (styles.GENERIC, styles.LOW_RANK, styles.SPARSE)),
+            self.run(larger, (styles.GENERIC, styles.LOW_RANK)),
+            islice(self._newton(unequal), 3),
+            self.run(small, _ROUNDS * max(2, 12 // max(1, len(small)))),
+            self.run(larger[:2], _ROUNDS),
+        )
+        for trial in trials:
+            yield trial
+            if budget.left < stop:
+                return
+
+    def at_smallest_sizes(self, found: Sizes) -> Iterator[Trial]:
+        """Trials with small integers, at sizes from 1 up to those given."""
+        for sizes in self.sampler.sizes.below(found, 30):
+            yield from self.run([sizes], _SMALL_ROUNDS * (3 if self.sampler.has_equations else 1))
+
+    def run(self, choices: Iterable[Sizes], rounds: Iterable[Style | None], *, newton: bool = False) -> Iterator[Trial]:
+        choices = list(choices)
+        for style in rounds:
+            for sizes in choices:
+                sample = self.sampler.sample(sizes, style, newton=newton)
+                if sample:
+                    self.givens_met = True
+                    yield from self._trial(*sample)
+
+    def smallest(self, found: Trial) -> Trial:
+        """A counterexample that is as easy to check by hand as a short search can make it."""
+        budget = self.sampler.budget
+        budget.left = _SHRINK_WORK
+        with suppress(LimitError):
+            best_sizes = None
+            for trial in self.at_smallest_sizes(found.point.sizes):
+                if best_sizes not in (None, trial.point.sizes):
+                    break
+                if trial.refutes and _effort(trial) < _effort(found):
+                    found = trial
+                    best_sizes = trial.point.sizes if _effort(trial)[0] == 0 else None
+        budget.left = _SHRINK_WORK
+        with suppress(LimitError):
+            for simpler in self._simplified(found):
+                found = simpler
+        budget.left = WORK
+        return found
+
+    def _simplified(self, trial: Trial) -> Iterator[Trial]:
+        """Put 0, 1 or −1 in place of entries, half a matrix at a time, for as long as it stays a counterexample."""
+        for name in self.sampler.symbols:
+            value = trial.point.values[name]
+            spans = [range(value.nrows() * value.ncols())] if type(value) is fmpq_mat else []
+            while spans:
+                span = spans.pop()
+                for simpler in _simpler(trial.point.values[name], span):
+                    point = Point(trial.point.sizes, trial.point.values | {name: simpler}, self.sampler.budget)
+                    better = next(self._trial(point), None) if self.sampler.meets(point) else None
+                    if better and better.refutes:
+                        trial = better
+                        yield trial
+                        break
+                entries = trial.point.values[name].entries()
+                if len(span) > 1 and any(entries[place] for place in span):
+                    spans += [span[: len(span) // 2], span[len(span) // 2 :]]
+
+    def _newton(self, choices: list[Sizes]) -> Iterator[Trial]:
+        return self.run(choices[:2], _NEWTON_ROUNDS * 3 if self.sampler.has_equations else (), newton=True)
+
+    def _trial(self, point: Point, exact: bool = True) -> Iterator[Trial]:
+        try:
+            truth, place = self.sampler.conclusion.at(point)
+        except Undefined as reason:
+            self.undefined = str(reason)
+        else:
+            yield Trial(place, truth is not Truth.FAILS, exact)
+
+
+def _simpler(value: Matrix, span: range) -> Iterator[Matrix]:
+    entries = value.entries()
+    for number in (0, 1, -1, 2) if len(span) == 1 else (0,):
+        if all(entries[place] == number for place in span):
+            return
+        changed = [*entries[: span.start], *[fmpq(number)] * len(span), *entries[span.stop :]]
+        yield fmpq_mat(value.nrows(), value.ncols(), changed)
+
+
+def _effort(trial: Trial) -> tuple[int, int, int]:
+    """Integers before fractions before balls, then few entries, then small ones."""
+    values = trial.point.values.values()
+    entries = [entry for value in values if type(value) is fmpq_mat for entry in value.entries()]
+    kind = 2 if any(type(value) is not fmpq_mat for value in values) else any(entry.q != 1 for entry in entries)
+    return int(kind), sum(trial.point.sizes.values()), sum(entry.height_bits() for entry in entries if entry)

@@ -1,0 +1,111 @@
+"""Values at which a claim is false, as plain data."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from flint import arb
+
+from symreg.exact import Point, sides_at
+from symreg.exact.values import Matrix, fraction
+from symreg.expr import Claim, Property, Symbol, symbols
+from symreg.notation.printing import unicode
+
+# Row by row. A Fraction is exact, and a Decimal is an irrational number rounded for display.
+Table = tuple[tuple[Fraction | Decimal, ...], ...]
+
+_SHOWN_ENTRIES = 36
+_SHOWN_BITS = 128
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    sizes: dict[str, int]
+    symbols: dict[str, Symbol]
+    values: dict[str, Table]  # by the symbol's name; a scalar is 1×1
+    indices: dict[str, int]  # the free indices, counted as the author counts them
+    sides: tuple[Table, ...]  # left and right; for a property such as "symmetric", the one matrix that lacks it
+    scalar_sides: bool
+
+    @classmethod
+    def at(cls, claim: Claim, point: Point) -> "Counterexample":
+        used = symbols(*claim.conclusion.sides) | symbols(*claim.expressions)
+        sides = sides_at(point, claim.conclusion.sides)
+        gap = sides[0] if isinstance(claim.conclusion, Property) else sides[0] - sides[1]
+        digits = _digits_to_tell(sides[0], gap)
+        return cls(
+            sizes=dict(sorted(point.sizes.items())),
+            symbols=used,
+            values={name: _table(point.values[name], 6) for name in used},
+            indices={index.name: place + index.first for index, place in point.indices.items()},
+            sides=tuple(_table(side, digits) for side in sides),
+            scalar_sides=claim.conclusion.sides[0].shape.is_scalar,
+        )
+
+    def assignments(self) -> list[tuple[str, str]]:
+        """Each size, symbol and index with its value, as text: ("n", "2"), ("x", "[1, 0]")."""
+        values = [
+            (unicode(symbol), _text(self.values[name], symbol.shape.is_scalar)) for name, symbol in self.symbols.items()
+        ]
+        return [*_texts(self.sizes), *values, *_texts(self.indices)]
+
+    def side_texts(self) -> list[str]:
+        return [_text(side, self.scalar_sides) for side in self.sides]
+
+    def __str__(self) -> str:
+        """n = 2, A = [[0, 1], [0, 0]], x = [1, 0]: the left side is [0, 1], the right side is [0, 0]"""
+        given = ", ".join(f"{name} = {value}" for name, value in self.assignments())
+        sides = self.side_texts()
+        result = f"the left side is {sides[0]}, the right side is {sides[1]}" if sides[1:] else f"it is {sides[0]}"
+        return f"{given}: {result}" if given else result
+
+    def to_sympy(self) -> dict[str, Any]:
+        """Matrices as sympy.Matrix, scalars as SymPy numbers, sizes and indices as ints."""
+        import sympy
+
+        def convert(table: Table, is_scalar: bool) -> Any:
+            rows = [[sympy.Rational(x) if isinstance(x, Fraction) else sympy.Float(x) for x in row] for row in table]
+            return rows[0][0] if is_scalar else sympy.Matrix(rows)
+
+        values = {name: convert(self.values[name], symbol.shape.is_scalar) for name, symbol in self.symbols.items()}
+        return self.sizes | self.indices | values
+
+
+def _digits_to_tell(side: Matrix, gap: Matrix) -> int:
+    """Enough digits that two sides which differ are seen to."""
+    largest, apart = (max(abs(arb(entry)).mid() for entry in part.entries()) for part in (side, gap))
+    return 4 + (min(60, int(float((largest / apart).log_base(10)))) if largest > apart > 0 else 0)
+
+
+def _table(value: Matrix, digits: int) -> Table:
+    def convert(entry: Any) -> Fraction | Decimal:
+        if type(entry) is arb and entry.contains(0):
+            return Fraction(0) if entry == 0 else Decimal(0)
+        if (entry.is_exact() and abs(entry) < 2**_SHOWN_BITS) if type(entry) is arb else True:
+            return fraction(entry)
+        return Decimal(entry.mid().str(digits, radius=False))
+
+    return tuple(tuple(map(convert, row)) for row in value.tolist())
+
+
+def _texts(numbers: dict[str, int]) -> list[tuple[str, str]]:
+    return [(name, str(number)) for name, number in numbers.items()]
+
+
+def _number(number: Fraction | Decimal) -> str:
+    if isinstance(number, Fraction) and max(abs(number.numerator), number.denominator).bit_length() > _SHOWN_BITS:
+        number = Decimal((arb(number.numerator) / number.denominator).str(12, radius=False))
+    return (f"{number}" if isinstance(number, Fraction) or not number else f"≈{number}").replace("-", "−")
+
+
+def _text(table: Table, is_scalar: bool) -> str:
+    if is_scalar:
+        return _number(table[0][0])
+    if len(table) * len(table[0]) > _SHOWN_ENTRIES:
+        filled = [(i, j, x) for i, row in enumerate(table, 1) for j, x in enumerate(row, 1) if x]
+        listed = [f"{_number(x)} at ({i}, {j})" for i, j, x in filled[:6]]
+        rest = "…" if filled[6:] else "0 elsewhere" if filled else "all 0"
+        return f"[{len(table)}×{len(table[0])}: {', '.join([*listed, rest])}]"
+    rows = [_number(row[0]) if len(row) == 1 else f"[{', '.join(map(_number, row))}]" for row in table]
+    return f"[{', '.join(rows)}]"
