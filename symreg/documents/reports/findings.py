@@ -1,0 +1,115 @@
+"""What there is to say about one line, whichever format says it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symreg.documents.reports.hints import without_answer
+from symreg.documents.steps import Note, Placed, Report, Step
+from symreg.expr import Claim, Expr, Relation, Shape, Span, Statement, symbols
+from symreg.notation.printing import Declaration
+from symreg.verify.judgement import Judgement, Mistake, Verdict
+
+_CONTEXT = 70  # characters kept on each side of a mark
+
+
+class Excerpt(NamedTuple):
+    """A line of text, cut around its marked part."""
+
+    before: str
+    marked: str = ""
+    after: str = ""
+
+    @classmethod
+    def of(cls, text: str, span: Span | None) -> "Excerpt":
+        if span is None:
+            return cls(_cut(text.strip(), 3 * _CONTEXT))
+        start, stop = span
+        before = _cut(text[:start].lstrip()[::-1], _CONTEXT)[::-1]
+        return cls(before, _cut(text[start:stop], 3 * _CONTEXT) or " ", _cut(text[stop:].rstrip(), _CONTEXT))
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+@dataclass(frozen=True)
+class Finding:
+    label: str  # a verdict, or what a line that is not judged was taken for
+    message: str = ""
+    entry: Placed | None = None  # None for a claim that stands in no document
+    excerpt: Excerpt | None = None
+    reading: Claim | Statement | Expr | None = None
+    judgement: Judgement | None = None
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.judgement is not None and self.judgement.verdict is not Verdict.PROVED
+
+    @property
+    def culprits(self) -> list[Expr]:
+        return [self.judgement.culprit] if self.judgement and self.judgement.culprit else []
+
+    @property
+    def repair_title(self) -> str:
+        return "in general" if self.judgement and self.judgement.mistake is Mistake.NEEDS_ASSUMPTION else "should be"
+
+    @property
+    def repaired_side(self) -> Expr | None:
+        """The right side of the repair, if nothing else had to change."""
+        if not (self.judgement and self.judgement.claim):
+            return None
+        old, new = self.judgement.claim.conclusion, self.judgement.repair
+        if isinstance(old, Relation) and isinstance(new, Relation) and (old.operator, old.lhs) == ("=", new.lhs):
+            return new.rhs if new.operator == "=" else None
+        return None
+
+    @property
+    def conditions(self) -> list[Statement]:
+        """What a confirmed line needs in order to be defined."""
+        confirmed = self.judgement and self.judgement.verdict in (Verdict.PROVED, Verdict.TESTED)
+        return list(self.judgement.conditions) if self.judgement and confirmed else []
+
+
+def claim_finding(judgement: Judgement, text: str, *, hints: bool = False) -> Finding:
+    """The text is quoted only where no reading of it can be shown."""
+    judgement = without_answer(judgement) if hints else judgement
+    excerpt = Excerpt.of(text, judgement.span) if text and not judgement.claim else None
+    return Finding(judgement.verdict, judgement.message, None, excerpt, judgement.claim, judgement)
+
+
+def findings(report: Report, *, hints: bool = False) -> list[Finding]:
+    return [_of_step(entry, hints) if isinstance(entry, Step) else _of_note(entry) for entry in report.entries]
+
+
+def _of_step(step: Step, hints: bool) -> Finding:
+    judgement = without_answer(step.judgement) if hints else step.judgement
+    excerpt = Excerpt.of(step.mark.source, step.mark.columns) if step.mark else Excerpt.of(step.source, None)
+    return Finding(judgement.verdict, judgement.message, step, excerpt, judgement.claim, judgement)
+
+
+def _of_note(note: Note) -> Finding:
+    return Finding(note.kind, note.reason, note, Excerpt.of(note.text or note.source, None), note.statement)
+
+
+def declarations(shapes: Mapping[str, Shape], claims: Iterable[Claim | None]) -> dict[str, Declaration]:
+    """Each name with its shape, in the author's own spelling where a claim has it."""
+    spelt = symbols(*(side for claim in claims if claim for side in claim.expressions))
+    return {
+        name: Declaration(spelt[name]) if name in spelt and spelt[name].shape == shape else Declaration.of(name, shape)
+        for name, shape in shapes.items()
+    }
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def coverage(steps: Iterable[Step]) -> str:
+    """checked 9 of 11 steps: 8 proved, 1 refuted, 2 unreadable"""
+    counts = Counter(step.verdict for step in steps)
+    if not counts:
+        return "found no steps to check"
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    return f"checked {counts.total() - counts[Verdict.UNREADABLE]} of {counted(counts.total(), 'step')}: {tally}"

@@ -1,0 +1,53 @@
+"""Findings as HTML with MathML. The templates escape everything but the MathML of our own printer."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from symreg.documents.reports.findings import counted, coverage, declarations, findings
+from symreg.documents.steps import Report, Step, StepKind
+from symreg.expr import Claim, Expr, Relation
+from symreg.notation.printing import Printable, mathml
+
+TEMPLATES = Path(__file__).parent / "templates"
+SIGNS = {"proved": "✓", "tested": "≈", "unreadable": "?", "refuted": "✗", "ill-formed": "✗"}
+
+
+def _math(thing: Printable, highlight: Iterable[Expr] = ()) -> Markup:
+    return Markup(mathml(thing, highlight))
+
+
+def _continued_side(entry: object, reading: object) -> Expr | None:
+    """The right side of a later link in a chain, whose left side is the line above."""
+    is_link = isinstance(entry, Step) and entry.kind is StepKind.REWRITE and isinstance(reading, Claim)
+    relation = reading.conclusion if is_link and isinstance(reading, Claim) else None
+    return relation.rhs if isinstance(relation, Relation) and relation.operator == "=" else None
+
+
+_PAGES = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_PAGES.filters |= {"math": _math, "points": "{:g}".format, "counted": counted}
+_PAGES.globals |= {"SIGNS": SIGNS, "continued_side": _continued_side, "coverage": coverage, "findings": findings}
+_PAGES.globals["shapes_of"] = lambda report: declarations(report.shapes, (step.claim for step in report.steps))
+
+
+def render(template: str, **values: Any) -> str:
+    return _PAGES.get_template(template).render(values)
+
+
+def report_page(reports: Sequence[Report], *, hints: bool = False) -> str:
+    """One file that needs no other, and no network."""
+    return render("report.html", reports=reports, hints=hints)
+
+
+def style() -> str:
+    return (TEMPLATES / "report.css").read_text(encoding="utf-8")

@@ -1,0 +1,77 @@
+"""Findings as a compiler would print them: the place, the cause, a mark under the wrong part, the way out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from symreg.documents.reports.findings import Excerpt, Finding, coverage, declarations, findings
+from symreg.documents.reports.terminal import Terminal
+from symreg.documents.steps import Report, Step
+from symreg.expr import Claim, Relation
+from symreg.notation.printing import Printable, unicode
+
+_INDENT = "    "
+_START, _STOP = "\x02", "\x03"
+
+
+def claim_text(links: Sequence[Finding], shapes: Iterable[Printable], terminal: Terminal) -> str:
+    lines = [line for link in links for line in _lines(link, terminal)]
+    first = links[0].reading
+    lines += _listed("given", first.assumptions if isinstance(first, Claim) else (), terminal)
+    return "\n".join(lines + _listed("shapes", shapes, terminal))
+
+
+def report_text(report: Report, terminal: Terminal, *, hints: bool = False, every_line: bool = False) -> str:
+    shown = [finding for finding in findings(report, hints=hints) if every_line or finding.needs_attention]
+    blocks = ["\n".join(_lines(finding, terminal)) for finding in shown]
+    return "\n\n".join([*blocks, terminal.fit(f"{report.file}: {coverage(report.steps)}")])
+
+
+def _listed(title: str, things: Iterable[Printable], terminal: Terminal) -> list[str]:
+    texts = ", ".join(map(unicode, things))
+    return [terminal.fit(f"{_INDENT}{title}: {texts}")] if texts else []
+
+
+def _lines(finding: Finding, terminal: Terminal) -> Iterator[str]:
+    entry, judgement = finding.entry, finding.judgement
+    place = terminal.fit(f"{entry.place}  ") if entry else ""
+    yield (
+        place + terminal.paint(finding.label, finding.label) + terminal.fit(finding.message and f": {finding.message}")
+    )
+    if finding.excerpt:
+        yield from _underlined(finding.excerpt, finding.label, terminal)
+    beside = ""
+    if finding.reading:
+        beside = _beside_mark(finding)
+        reading = _reading(finding, finding.reading)
+        yield from _underlined(reading, finding.label, terminal, beside)
+    if judgement and judgement.repair and not beside:
+        yield from _listed(finding.repair_title, [judgement.repair], terminal)
+    if judgement and judgement.counterexample:
+        yield terminal.fit(f"{_INDENT}{judgement.counterexample}")
+    yield from _listed("provided", finding.conditions, terminal)
+    if isinstance(entry, Step) and finding.needs_attention:
+        yield from _listed("shapes", declarations(entry.shapes, [entry.claim]).values(), terminal)
+
+
+def _beside_mark(finding: Finding) -> str:
+    """The repair, where it replaces exactly what is marked."""
+    conclusion = finding.reading.conclusion if isinstance(finding.reading, Claim) else None
+    side = finding.repaired_side
+    if side and not finding.entry and isinstance(conclusion, Relation) and conclusion.rhs in finding.culprits:
+        return f"  {finding.repair_title} {unicode(side)}"
+    return ""
+
+
+def _reading(finding: Finding, reading: Printable) -> Excerpt:
+    """In a document the mark is under the source, and is not made twice."""
+    if finding.entry:
+        return Excerpt(f"read as: {unicode(reading)}")
+    before, _, rest = unicode(reading, finding.culprits, marks=(_START, _STOP)).partition(_START)
+    marked, _, after = rest.partition(_STOP)
+    return Excerpt(*(part.replace(_START, "").replace(_STOP, "") for part in (before, marked, after)))
+
+
+def _underlined(excerpt: Excerpt, label: str, terminal: Terminal, beside: str = "") -> Iterator[str]:
+    yield terminal.fit(_INDENT + "".join(excerpt)).rstrip()
+    if excerpt.marked:
+        carets = terminal.paint("^" * max(terminal.columns(excerpt.marked), 1), label)
+        yield _INDENT + " " * terminal.columns(excerpt.before) + carets + terminal.fit(beside)
