@@ -46,7 +46,7 @@ def _condition(root: Array, norms: Array) -> float:
 
 
 def invert_triangle(upper: Array) -> Array:
-    """In place, by halves. SciPy would do it, but takes longer to import than most fits take, and has its own threads."""
+    """In place, by halves. SciPy takes longer to import than most fits take, and its threads fight with NumPy's."""
     half = len(upper) // 2
     if half < 32:
         upper[:] = np.linalg.inv(upper)

@@ -20,7 +20,7 @@ def tolerance(count: int, width: int) -> float:
 
 
 def choose_basis(triangle: Array, noise: float) -> tuple[Indices, Indices]:
-    """Independent columns to compute with, and the columns to name as dependent: later ones, where there is a choice."""
+    """Independent columns to compute with, and the columns to name as dependent: the later, given a choice."""
     norms = column_norms(triangle)
     unit_columns = triangle / np.where(norms > 0, norms, 1)
     width = len(norms)

@@ -1,0 +1,72 @@
+"""Cells of text as numbers or labels. A decimal mark is taken from evidence, and never guessed."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+MISSING_LABELS = ["", "na", "n/a", "#n/a", "nan", "null", "<na>"]
+MISSING_NUMBER = r"(?i)^(none|missing|n\.a\.|-nan|[.?]|:?[-–—]+:?)$"
+CURRENCY = r"[$€£¥₹]"
+TRUTH = {"true": "1", "false": "0"}
+GROUP_SPACE = r"[\s'’]"
+
+
+def _number_pattern(point: str, comma: str) -> str:
+    grouped = (
+        rf"[1-9][0-9]{{0,2}}((({comma}[0-9]{{2}})+{comma}[0-9]{{3}})|({comma}[0-9]{{3}})+|({GROUP_SPACE}[0-9]{{3}})+)"
+    )
+    return rf"^[+-]?(([0-9]+|{grouped})({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+# For each decimal mark: how a number looks, and what may stand between its thousands.
+PATTERNS = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
+GROUPING = {".": rf",|{GROUP_SPACE}", ",": rf"\.|{GROUP_SPACE}"}
+
+
+def as_labels(cells: pl.Series) -> pl.Series:
+    """Null where a cell is missing. 4 and 4.0 are one label."""
+    if cells.dtype == pl.Boolean:
+        return cells.cast(pl.String).str.to_titlecase()
+    text = cells.cast(pl.String).str.strip_chars().str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+    return _blanked(text, text.str.to_lowercase().is_in(MISSING_LABELS))
+
+
+def as_number_text(cells: pl.Series) -> pl.Series:
+    """Null where a cell is missing; without spaces around it, or a currency sign that the column shares."""
+    text = cells.str.strip_chars()
+    lower = text.str.to_lowercase()
+    text = _blanked(text, lower.is_in(MISSING_LABELS) | text.str.contains(MISSING_NUMBER))
+    if lower.is_in([*TRUTH, *MISSING_LABELS]).all():
+        return text.str.to_lowercase().replace(TRUTH)
+    text = text.str.replace("−", "-", literal=True)
+    signs = text.filter(text.str.contains(CURRENCY)).head(1).str.extract(f"({CURRENCY})")
+    return text.str.replace(rf"^([+-]?)[{signs[0]}]\s*|\s*[{signs[0]}]$", "${1}") if len(signs) else text
+
+
+def _blanked(text: pl.Series, missing: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~missing).then(text)).to_series()
+
+
+def holds_labels(cells: pl.Series) -> bool:
+    """A column in which anything begins like a number is one of numbers, so that a typing slip is reported."""
+    if cells.dtype != pl.String:
+        return cells.dtype in (pl.Boolean, pl.Categorical, pl.Enum)
+    labels = as_labels(cells).drop_nulls()
+    has_words = not labels.str.contains(MISSING_NUMBER).all() and not labels.str.starts_with("#").all()
+    return has_words and not labels.str.contains(r"^(\W*|[A-Z]{1,2}\$\s*|[A-Z]{3}\s)\d").any()
+
+
+def fits(text: pl.Series, mark: str) -> pl.Series:
+    return text.str.contains(PATTERNS[mark]).fill_null(True)
+
+
+def plain(text: pl.Series, mark: str) -> pl.Series:
+    """Numbers that fit `mark`, as Python would write them."""
+    return text.str.replace_all(GROUPING[mark], "").str.replace(",", ".", literal=True)
+
+
+def marks_shown(rows: Iterable[Iterable[str]]) -> frozenset[str]:
+    """The decimal marks that some cell can only have been written with, such as the comma of 3,7."""
+    text = pl.Series([cell for row in rows for cell in row], dtype=pl.String).str.replace(CURRENCY, "")
+    point, comma = (fits(text.str.strip_chars(), mark) for mark in ".,")
+    return frozenset(mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any())

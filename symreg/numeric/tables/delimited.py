@@ -1,0 +1,204 @@
+"""CSV and its relatives. The first rows show the separator and the header; Polars parses the rest, chunk by chunk."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from symreg.errors import LimitError, SymregError
+from symreg.numeric.tables.cells import marks_shown
+from symreg.numeric.tables.source import (
+    HEAD_ROWS,
+    Cells,
+    Source,
+    filled,
+    find_header,
+    no_header,
+    without_blank_rows,
+)
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+SAMPLE_BYTES = 1 << 17
+CHUNK_BYTES = 1 << 23
+LONGEST_LINE = 1 << 24
+MOST_LINES_IN_A_CELL = 1000
+
+
+class Delimited(Source):
+    is_sheet = True
+
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
+        self.path, self.name = path, str(path)
+        with path.open("rb") as file:
+            sample = file.read(SAMPLE_BYTES)
+        self.encoding = _encoding(sample, path)
+        self.is_plain_utf8 = self.encoding == "utf_8" and not re.search(rb"\r[^\n]", sample)
+        with path.open(encoding=self.encoding, errors="replace") as text:
+            lines = (text.read(SAMPLE_BYTES) + text.readline(LONGEST_LINE)).removeprefix("\ufeff").split("\n")
+        self.separator, records, header = _layout(lines, names, self.name)
+        self.columns, self.header_lines = records[header]
+        self.first_row = header + 2
+        self.rows = [row for row, _ in records[header + 1 :]]
+        self.marks = marks_shown(self.rows) | frozenset("." if self.separator == "," else "")
+        self.has_unnamed_tail = not self.columns[-1].strip()
+        while not self.columns[-1].strip():
+            self.columns.pop()
+
+    def head(self, column: int) -> pl.Series:
+        return pl.Series([row[column] for row in self.rows if column < len(row)], dtype=pl.String)
+
+    def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        first_row, width = self.first_row, len(self.columns)
+        for chunk, done in self._chunks():
+            frame = self._parse_quickly(chunk, wanted, floats)
+            if frame is not None:
+                height = len(frame)
+                rows = pl.int_range(first_row, first_row + height, eager=True)
+            else:
+                frame = self._parse_as_text(chunk, first_row)
+                height = len(frame)
+                rows, frame = without_blank_rows(frame, first_row)
+            self._refuse_surplus(frame[str(width)], rows)
+            yield Cells(rows, {index: frame[str(index)] for index in wanted}, done)
+            first_row += height
+
+    def _chunks(self) -> Iterator[tuple[bytes, float]]:
+        """Whole rows in UTF-8, under a header of column positions, with one more for cells that should not be there."""
+        header = self.separator.join(map(str, range(len(self.columns) + 1))).encode() + b"\n"
+        size = self.path.stat().st_size
+        with self.path.open("rb") as file:
+            stream: IO[Any] = file if self.is_plain_utf8 else io.TextIOWrapper(file, self.encoding, "replace")
+            for _ in range(self.header_lines):
+                self._line(stream)
+            while body := _as_bytes(stream.read(CHUNK_BYTES)):
+                parts = [header, body, self._line(stream)]
+                quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+                while quotes % 2 and len(parts) < MOST_LINES_IN_A_CELL:
+                    parts.append(self._line(stream))
+                    quotes += parts[-1].count(b'"')
+                yield b"".join(parts), file.tell() / size
+
+    def _line(self, stream: IO[Any]) -> bytes:
+        line = stream.readline(LONGEST_LINE)
+        if len(line) == LONGEST_LINE:
+            raise LimitError(f"{self.name}: a line may have {LONGEST_LINE >> 20} MB, and one has more")
+        return _as_bytes(line)
+
+    def _parse(self, chunk: bytes, wanted: Sequence[int] | None, floats: Collection[int]) -> pl.DataFrame:
+        return pl.read_csv(
+            chunk,
+            separator=self.separator,
+            schema={str(i): pl.Float64 if i in floats else pl.String for i in range(len(self.columns) + 1)},
+            columns=wanted,
+            truncate_ragged_lines=True,
+            encoding="utf8-lossy",
+        )
+
+    def _parse_quickly(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
+        """Only the wanted columns, straight to floats. None if any row needs a closer look."""
+        if self._needs_rewriting(chunk):
+            return None
+        try:
+            frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
+        except pl.exceptions.PolarsError:
+            return None
+        some_number = pl.any_horizontal(pl.lit(False), *(pl.col(str(index)).is_not_null() for index in floats))
+        return frame if frame.select(some_number.all()).item() else None
+
+    def _parse_as_text(self, chunk: bytes, first_row: int) -> pl.DataFrame:
+        if not self._needs_rewriting(chunk):
+            with suppress(pl.exceptions.PolarsError):
+                return self._parse(chunk, None, ())
+        return self._parse(self._rewritten(chunk, first_row), None, ())
+
+    def _needs_rewriting(self, chunk: bytes) -> bool:
+        """Polars knows neither columns aligned with spaces nor a space before an opening quote."""
+        return self.separator == " " or (b'"' in chunk and f'{self.separator} "'.encode() in chunk)
+
+    def _rewritten(self, chunk: bytes, first_row: int) -> bytes:
+        """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
+        output = io.StringIO()
+        writer = csv.writer(output, delimiter=self.separator, lineterminator="\n")
+        lines = io.StringIO(chunk.decode(errors="replace"), newline=None).read().removesuffix("\n").split("\n")
+        row = first_row - 1
+        try:
+            for cells in _reader(lines, self.separator, strict=True):
+                if self.separator == " " and 1 < len(cells) < len(self.columns):
+                    raise SymregError(
+                        f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and with spaces "
+                        "between cells it is not clear which is missing: write NA there"
+                    )
+                writer.writerow([*cells, ""])
+                row += 1
+        except csv.Error as error:
+            raise SymregError(f"{self.place(row)}: a quotation mark is misplaced or never closed ({error})") from error
+        return output.getvalue().encode()
+
+    def _refuse_surplus(self, surplus: pl.Series, rows: pl.Series) -> None:
+        """A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted."""
+        found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
+        if found.any():
+            raise SymregError(
+                f"{self.place(rows.filter(found)[0])} has more cells than the header has names. Cells are separated "
+                f'by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000"'
+            )
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
+def _encoding(sample: bytes, path: Path) -> str:
+    if sample.isascii() and b"\0" not in sample:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    whole_lines = sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0]
+    text = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    if text is None or "\0" in str(text):
+        raise SymregError(f"{path} is not a table that can be read: give CSV in UTF-8, Parquet or xlsx")
+    return text.encoding
+
+
+def _reader(lines: Sequence[str], separator: str, *, strict: bool = False) -> Any:
+    tidy = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+    return csv.reader((line + "\n" for line in tidy), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+Record = tuple[list[str], int]  # a row's cells, and the number of lines up to its end
+
+
+def _layout(lines: Sequence[str], names: Sequence[str], table: str) -> tuple[str, list[Record], int]:
+    """The separator under which some row holds all the names, the first records, and which of them is that row."""
+    tried: list[list[str]] = []
+    layouts = []
+    for separator in SEPARATORS:
+        records: list[Record] = []
+        reader = _reader(lines, separator)
+        with suppress(csv.Error):  # reported, with its place, when the rows are read
+            records.extend((row, reader.line_num) for row in islice(reader, HEAD_ROWS))
+        rows = [row for row, _ in records]
+        header = find_header(rows, names)
+        # Split at spaces, a title or a header with other separators falls into words, among which may be the names.
+        if separator == " " and (layouts or any(filled(row) > 1 for row in tried)) and not _is_aligned(rows, header):
+            break
+        tried += rows
+        if header is not None:
+            layouts.append((separator, records, header))
+            if filled(rows[header]) > 1:
+                return layouts[-1]
+    if not layouts:
+        raise no_header(table, tried, names)
+    return layouts[0]
+
+
+def _is_aligned(rows: Sequence[Sequence[str]], header: int | None) -> bool:
+    if header is None or any(mark in cell for cell in rows[header] for mark in ",;|"):
+        return False
+    return next(map(len, filter(None, rows[header + 1 :])), 0) == len(rows[header])

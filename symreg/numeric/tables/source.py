@@ -1,0 +1,106 @@
+"""What every kind of table has in common: named columns, and a header that is found by the names asked for."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from unicodedata import normalize
+
+import polars as pl
+
+from symreg.errors import SymregError
+
+HEAD_ROWS = 1000  # the header lies within these, and they settle whether a column holds numbers or labels
+MOST_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some rows of some columns, by position. `numbers` tells users which rows; `done` is the share read so far."""
+
+    numbers: pl.Series
+    columns: dict[int, pl.Series]
+    done: float = 1.0
+
+
+class Source(ABC):
+    """`marks` holds the decimal marks that the table as a whole points to."""
+
+    name: str
+    columns: list[str]
+    marks: frozenset[str] = frozenset(".")
+    is_sheet = False  # laid out by a person: rows count from 1, and one of them may be a total
+
+    @abstractmethod
+    def head(self, column: int) -> pl.Series:
+        """The first cells of a column."""
+
+    @abstractmethod
+    def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        """All rows but blank ones. Columns in `floats` may be parsed already, if they hold only plain numbers."""
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {row}" + ("" if self.is_sheet else " (counting from 0)")
+
+
+def folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", normalize("NFKC", name)).strip().casefold()
+
+
+def find_column(source: Source, name: str) -> int:
+    """The column of exactly this name, or else the one that differs only in case and spacing."""
+    found = [index for index, column in enumerate(source.columns) if column.strip() == name]
+    found = found or [index for index, column in enumerate(source.columns) if folded(column) == folded(name)]
+    if not found:
+        raise missing_column(source.name, name, source.columns)
+    if len(found) > 1:
+        raise SymregError(f"{source.name}: columns {found[0] + 1} and {found[1] + 1} are both called {name!r}")
+    return found[0]
+
+
+def missing_column(table: str, name: str, columns: Sequence[str]) -> SymregError:
+    present = {folded(column): column.strip() for column in columns if column.strip()}
+    listed = ", ".join(f"{column!r:.40}" for column in list(present.values())[:MOST_LISTED])
+    message = f"{table} has no column {name!r}. Its columns are {listed or 'unnamed'}"
+    message += ", ..." if len(present) > MOST_LISTED else ""
+    close = [key for key in present if key.startswith(folded(name) + " ")] or get_close_matches(folded(name), present)
+    if close:
+        guess = present[close[0]]
+        message += f". Did you mean {guess if guess.isidentifier() else f'`{guess}`, in backticks'}?"
+    return SymregError(message)
+
+
+def names_in(row: Sequence[str], names: Sequence[str]) -> list[str]:
+    cells = {folded(cell) for cell in row}
+    return [name for name in names if folded(name) in cells]
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
+    """The first row that holds all the names. A title may hold them too, but then so does the next row."""
+    found = None
+    for index, row in enumerate(rows):
+        if filled(row) and len(names_in(row, names)) == len(names):
+            found = index
+        elif found is not None and filled(row) >= min(2, filled(rows[found])):
+            break
+    return found
+
+
+def no_header(table: str, rows: Sequence[Sequence[str]], names: Sequence[str]) -> SymregError:
+    """Name what is missing from the row that is most like a header."""
+    if not any(map(filled, rows)):
+        return SymregError(f"{table} is empty")
+    nearest = max(rows, key=lambda row: (len(names_in(row, names)), filled(row)))
+    present = names_in(nearest, names)
+    return missing_column(table, next(name for name in names if name not in present), nearest)
+
+
+def without_blank_rows(frame: pl.DataFrame, first_row: int) -> tuple[pl.Series, pl.DataFrame]:
+    """The numbers of the rows of text that are not blank, and those rows."""
+    has_text = frame.select(pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))).to_series()
+    return has_text.arg_true().cast(pl.Int64) + first_row, frame.filter(has_text)
