@@ -19,6 +19,7 @@ from symreg.exact.values import Matrix, Undefined
 
 _ROUNDS = (styles.GENERIC, *STYLES, None, None, None)
 _SMALL_ROUNDS = (styles.ZERO_ONE, styles.SPARSE, styles.POSITIVE, styles.SPARSE, styles.GENERIC, styles.SPARSE)
+_SPREAD_ROUNDS = (styles.GENERIC, styles.FRACTIONS, styles.POSITIVE, styles.BELOW_ONE) * 2
 _NEWTON_ROUNDS = (styles.FRACTIONS, styles.BELOW_ONE, styles.POSITIVE, None)
 _SEARCH_WORK = WORK // 3  # after this much, a search that has seen the claim hold somewhere ends
 _SHRINK_WORK = WORK // 30
@@ -73,6 +74,12 @@ class Trials:
             yield trial
             if budget.left < stop:
                 return
+
+    def spread(self) -> Iterator[Trial]:
+        """One exact trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
+        for start, step in ((2, 1), (3, 2), (4, 1)):
+            choices = islice(self.sampler.sizes.distinct(start, step), 2)
+            yield from islice(chain.from_iterable(self.run([sizes], _SPREAD_ROUNDS) for sizes in choices), 1)
 
     def at_smallest_sizes(self, found: Sizes) -> Iterator[Trial]:
         """Trials with small integers, at sizes from 1 up to those given."""
