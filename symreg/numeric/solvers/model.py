@@ -1,0 +1,105 @@
+"""The generated functions of one derivation. Each is compiled when it is first needed."""
+
+from functools import cached_property
+
+import sympy
+
+from symreg import expr as e
+from symreg.derivation.steps import Derivation
+from symreg.numeric.solvers import closed, stable
+from symreg.numeric.solvers.assumptions import Check
+from symreg.numeric.solvers.calculus import derivative
+from symreg.numeric.solvers.compiler import Compiler
+from symreg.numeric.solvers.indexed import Label, Term
+from symreg.numeric.solvers.program import Code, Function
+from symreg.numeric.solvers.squares import Squares, find_squares
+
+
+class Model:
+    """`sign` times the loss is what is minimised."""
+
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation = derivation
+        self.sign = -1 if derivation.goal == "maximum" else 1
+        self.compiler = compiler = Compiler(derivation.loss, derivation.assumptions, derivation.variables)
+        self._variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
+        self._loss = compiler.lowering.scalar(derivation.loss)
+        checks = [Check(statement, compiler) for statement in compiler.assumptions]
+        self.constraints = [check for check in checks if any(u.name in check.symbols for u in compiler.unknowns)]
+        self.checks = [check for check in checks if check not in self.constraints]
+
+    @cached_property
+    def _gradients(self) -> list[tuple[Term, list[Label]]]:
+        """As derived, unless that form divides by a probability or relies on an assumption about an unknown."""
+        derived = [self.compiler.lowering.whole(gradient) for gradient in self.derivation.gradients]
+        if not self.constraints and not any(stable.is_fragile(term) for term, _ in derived):
+            return derived
+        entries = map(self.compiler.lowering.whole, self.compiler.unknowns)
+        return [(derivative(self._loss, by), along) for by, along in entries]
+
+    @cached_property
+    def _gradient_code(self) -> list[Code]:
+        return [self.compiler.vectoriser.code(*gradient) for gradient in self._gradients]
+
+    def _each(self, parts: list[Code]) -> Code:
+        return sympy.Tuple(*parts) if len(self._variables) > 1 else parts[0]
+
+    @cached_property
+    def loss(self) -> Function:
+        return self.compiler.function("loss", self.compiler.vectoriser.code(self._loss))
+
+    @cached_property
+    def gradient(self) -> Function:
+        return self.compiler.function("gradient", self._each(self._gradient_code))
+
+    @cached_property
+    def loss_and_gradient(self) -> Function:
+        both = sympy.Tuple(self.compiler.vectoriser.code(self._loss), *self._gradient_code)
+        return self.compiler.function("loss_and_gradient", both)
+
+    @cached_property
+    def hessian(self) -> Function:
+        entries = [self.compiler.lowering.whole(unknown) for unknown in self.compiler.unknowns]
+        code = self.compiler.vectoriser.code
+        rows = [
+            self._each([code(derivative(gradient, by), (*axes, *along)) for by, along in entries])
+            for gradient, axes in self._gradients
+        ]
+        return self.compiler.function("hessian", self._each(rows))
+
+    @cached_property
+    def formula(self) -> Function | None:
+        if self.derivation.solutions is None:
+            return None
+        code = self._each([self.compiler.code(solution) for solution in self.derivation.solutions])
+        return self.compiler.function("solution", code, self.compiler.data)
+
+    @cached_property
+    def formula_divides_by_data(self) -> bool:
+        """If so, it can lose digits or meet a lack of rank. A mean cannot."""
+        nodes = list(e.walk(*(self.derivation.solutions or ())))
+        divisors = [node.bottom for node in nodes if isinstance(node, e.Div)]
+        divisors += [node for node in nodes if isinstance(node, e.Inverse | e.MatrixPower | e.Power)]
+        return bool(e.symbols(*divisors))
+
+    @cached_property
+    def regression(self) -> closed.Regression | None:
+        solutions = self.derivation.solutions or ()
+        return closed.regression(solutions[0], self.compiler) if len(solutions) == 1 else None
+
+    @cached_property
+    def squares(self) -> Squares | None:
+        found = find_squares(self.sign * self._loss, self._variables)
+        return Squares(found, self.compiler) if found else None
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """|x| and max(0, x) have corners, which a power above 1 rounds off."""
+
+        def smooth(term: Term) -> bool:
+            if term.is_Pow and isinstance(term.base, stable.Abs | stable.Relu) and (term.exp - 1).is_positive:
+                return smooth(term.base.args[0])
+            corner = isinstance(term, stable.Abs | stable.Relu | stable.Sign) and term.has(*self._variables)
+            return not corner and all(map(smooth, term.args))
+
+        return smooth(self._loss)

@@ -1,0 +1,183 @@
+"""Damped Newton, which either reaches a minimum to nearly full precision or says why there is none."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+
+from symreg.errors import SymregError
+from symreg.numeric.arrays import Array
+
+MOST_STEPS = 500
+MOST_HALVINGS = 80
+ACCURACY = 1e-13  # the error left in the point, relative to its size
+NOISE = 1e-13  # the rounding error in the loss, relative to its size
+FLAT = 1e-14  # a curvature this far below the largest is rounding error
+REUSE = 1e-3  # a Hessian is kept while each step cuts the expected gain by this factor
+FAR = 1e3  # in steps; further than exp can reach in floating point
+
+
+class ConvergenceError(SymregError):
+    """No minimum was found."""
+
+
+class Objective(NamedTuple):
+    """`allows` says whether a point meets what is assumed about the unknowns."""
+
+    loss: Callable[[Array], float]
+    loss_and_gradient: Callable[[Array], tuple[float, Array]]
+    hessian: Callable[[Array], Array]
+    allows: Callable[[Array], bool]
+
+
+class Minimum(NamedTuple):
+    """`flat` has a column for each direction in which the loss does not curve."""
+
+    point: Array
+    flat: Array
+
+
+class Curvature:
+    """A Hessian in units that make its diagonal 1, so that no decision depends on the units of the data.
+
+    Negative curvature is taken as positive, which makes every step go downhill.
+    """
+
+    def __init__(self, hessian: Array) -> None:
+        if not np.isfinite(hessian).all():
+            raise ConvergenceError("the loss has no finite second derivative at a point on the way: try another start")
+        sizes = np.abs(hessian.diagonal())
+        self.units = np.sqrt(np.where(sizes > 1e-300, sizes, 1))
+        scaled = (hessian + hessian.T) / 2 / self.units / self.units[:, None]
+        self.flat = self.downward = np.empty((len(scaled), 0))
+        self._factor, failed = scipy.linalg.lapack.dpotrf(scaled)
+        self.is_positive = not failed and scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0] > 1e-11
+        if not self.is_positive:
+            values, vectors = np.linalg.eigh(scaled)
+            curved = np.abs(values) > FLAT * np.abs(values).max()
+            self._factor = vectors[:, curved] / np.sqrt(np.abs(values[curved]))
+            self.flat = vectors[:, ~curved] / self.units[:, None]
+            self.downward = vectors[:, values < -1e-9 * np.abs(values).max()] / self.units[:, None]
+
+    def step(self, gradient: Array) -> Array:
+        scaled = gradient / self.units
+        if self.is_positive:
+            return -scipy.linalg.lapack.dpotrs(self._factor, scaled)[0] / self.units
+        return -(self._factor @ (scaled @ self._factor)) / self.units
+
+    def length(self, vector: Array) -> float:
+        return float(np.linalg.norm(self.units * vector))
+
+
+def minimise(objective: Objective, start: Array) -> Minimum:
+    with np.errstate(all="ignore"):
+        return _Search(objective, start).run()
+
+
+class _Search:
+    def __init__(self, objective: Objective, start: Array) -> None:
+        self.objective = objective
+        self.point = start
+        self.loss, self.gradient = objective.loss_and_gradient(start)
+        self.first_loss = self.loss
+
+    @property
+    def scale(self) -> float:
+        return max(abs(self.loss), abs(self.first_loss - self.loss))
+
+    def run(self) -> Minimum:
+        curvature, last_gain, last_step = None, np.inf, np.full(len(self.point), np.inf)
+        for _ in range(MOST_STEPS):
+            curvature, step = self._next_step(curvature, last_gain)
+            gain = -float(self.gradient @ step)
+            length = curvature.length(step)
+            shrinking = length / curvature.length(last_step) if last_gain < np.inf else 1.0
+            if shrinking > 0.7 and gain < 1e-9 * self.scale:
+                self._refuse_runaway(step)
+            size = curvature.length(self.point)
+            arrived = length <= 1e-6 * size and length * min(shrinking, 1) <= ACCURACY * size
+            in_noise = gain <= 1e-15 * self.scale and gain >= last_gain / 2
+            if arrived or in_noise or gain <= 1e-100 * self.scale:
+                self.point = self.point + step * arrived
+                if curvature.is_positive or not self._escaped(curvature):
+                    return Minimum(self._shortest(curvature), curvature.flat)
+                curvature, last_gain = None, np.inf
+            else:
+                last_gain, last_step = gain, step
+                self._advance(step, gain, curvature)
+        raise ConvergenceError(self._why_not())
+
+    def _next_step(self, curvature: Curvature | None, last_gain: float) -> tuple[Curvature, Array]:
+        if curvature and curvature.is_positive:
+            step = curvature.step(self.gradient)
+            if -self.gradient @ step < REUSE * last_gain:
+                return curvature, step
+        curvature = Curvature(self.objective.hessian(self.point))
+        return curvature, curvature.step(self.gradient)
+
+    def _advance(self, step: Array, gain: float, curvature: Curvature) -> None:
+        """Halve the step until the loss falls enough or, where rounding hides that, until the gradient does."""
+        for halvings in range(MOST_HALVINGS):
+            point = self.point + step / 2**halvings
+            loss, gradient = self.objective.loss_and_gradient(point)
+            if loss == -np.inf or loss < self.first_loss - 1e100:
+                raise ConvergenceError(_UNBOUNDED)
+            falls = loss <= self.loss - 1e-4 * gain / 2**halvings
+            settles = loss <= self.loss + 1e-10 * self.scale and -gradient @ curvature.step(gradient) < gain / 2
+            if (falls or settles) and np.isfinite(gradient).all():
+                self.point, self.loss, self.gradient = point, loss, gradient
+                return
+        if gain > 1e-15 * self.scale:
+            raise ConvergenceError(self._why_not())
+
+    def _refuse_runaway(self, step: Array) -> None:
+        """Steps of one size that gain next to nothing lead to infinity, if the loss never turns up along them."""
+        noise = NOISE * abs(self.loss)
+        if self.objective.loss(self.point + FAR * step) <= self.loss + noise:
+            behind = self.objective.loss(self.point - FAR * step)
+            if not behind <= self.loss + 1e-8 * self.scale:
+                raise ConvergenceError(
+                    "the loss has no minimum: it keeps falling as the unknowns grow without bound. In a classifier, "
+                    "that means that the classes are separable, wholly or in part. Add a penalty such as λ‖w‖²"
+                )
+
+    def _escaped(self, curvature: Curvature) -> bool:
+        """Leave a saddle or a level stretch, if some point along it is plainly lower."""
+        self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
+        slope = -curvature.flat @ (self.gradient @ curvature.flat)
+        directions = [*curvature.downward.T[:1], *-curvature.downward.T[:1], *[slope] * bool(slope.any())]
+        reach = max(curvature.length(self.point), np.sqrt(self.scale)) or 1.0
+        points = [self.point + d * (reach * 4.0**k / curvature.length(d)) for d in directions for k in range(-8, 4)]
+        losses = np.nan_to_num([self.objective.loss(point) for point in points], nan=np.inf)
+        for place in np.argsort(losses):
+            if losses[place] < self.loss - 1e-9 * self.scale and self.objective.allows(points[place]):
+                self.point = points[place]
+                self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
+                if not self.loss > self.first_loss - 1e100:
+                    raise ConvergenceError(_UNBOUNDED)
+                return True
+        return False
+
+    def _shortest(self, curvature: Curvature) -> Array:
+        """The point of least norm along the flat directions, if the loss is the same there."""
+        if not curvature.flat.size:
+            return self.point
+        basis = np.linalg.qr(curvature.flat)[0]
+        point = self.point - basis @ (self.point @ basis)
+        return point if self.objective.loss(point) <= self.loss + 10 * NOISE * self.scale else self.point
+
+    def _why_not(self) -> str:
+        if self.loss < self.first_loss - 1e8 * (1 + abs(self.first_loss)) or np.abs(self.point).max() > 1e50:
+            return _UNBOUNDED
+        return (
+            f"Newton's method did not converge: the loss is {self.loss:.6g} and the gradient still has an entry of "
+            f"{np.abs(self.gradient).max():.3g}. The loss may have no minimum, or one at a corner or an edge. "
+            "If it has one, centre and scale the data, or give a start nearer to it"
+        )
+
+
+_UNBOUNDED = (
+    "the loss has no minimum: it falls without bound. Check its sign (a likelihood must be negated), "
+    "the signs of penalties and weights, and that labels are coded as the loss expects"
+)

@@ -1,0 +1,208 @@
+"""A loss together with its data: its value and derivatives at a point, and its minimiser."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from symreg.errors import LimitError, SymregError
+from symreg.numeric.arrays import Array, as_array
+from symreg.numeric.linear.inputs import MOST_NAMED, warn_of_rank
+from symreg.numeric.solvers.arguments import Data
+from symreg.numeric.solvers.formula import require
+from symreg.numeric.solvers.model import Model
+from symreg.numeric.solvers.newton import ConvergenceError, Curvature, Objective, minimise
+from symreg.numeric.solvers.routines import FormulaError
+from symreg.numeric.solvers.unknowns import Parts, Unknowns
+
+MOST_UNKNOWNS = 5_000  # for Newton's method, whose every step factors a square matrix of this size
+
+
+class Problem:
+    """`loss`, `gradient` and `hessian` take one array: the unknown, or all the unknowns as one flat vector."""
+
+    def __init__(self, model: Model, data: Data) -> None:
+        self._model, self._data = model, data
+        self._unknowns = Unknowns(model.compiler, data)
+        require(model.checks, data)
+
+    @property
+    def size(self) -> int:
+        """How many numbers are unknown."""
+        return self._unknowns.count
+
+    def split(self, point: Any) -> Any:
+        """A flat vector as the unknowns, each in its own shape."""
+        return Parts.of(self._unknowns.names, self._unknowns.split(self._flat(point).copy()))
+
+    def loss(self, point: Any) -> float:
+        return self._loss(self._flat(point))
+
+    def gradient(self, point: Any) -> Array:
+        """In the shape of `point`."""
+        parts = self._listed(self._model.gradient(self._data, self._unknowns.values(self._flat(point))))
+        gradient = self._unknowns.joined(parts)
+        return self.split(gradient) if isinstance(point, Parts) else gradient.reshape(np.shape(point))[()]
+
+    def hessian(self, point: Any) -> Array:
+        """A square matrix, with a row for each entry of the flat vector."""
+        return self._hessian(self._flat(point))
+
+    def _flat(self, point: Any) -> Array:
+        unknowns = self._unknowns
+        name = " and ".join(unknowns.names)
+        if isinstance(point, Parts):
+            point = unknowns.joined(point)
+        array = as_array(name, point)
+        if array.size != self.size or array.shape not in ((self.size,), (self.size, 1), (), *unknowns.shapes):
+            wanted = f"shape {unknowns.shapes[0]}" if len(unknowns.names) == 1 else f"{self.size} entries in all"
+            raise SymregError(f"{name} must have {wanted}, not shape {array.shape}")
+        return array.reshape(-1)
+
+    def _listed(self, result: Any) -> list[Any]:
+        return list(result) if len(self._unknowns.names) > 1 else [result]
+
+    def _loss(self, point: Array) -> float:
+        return float(self._model.loss(self._data, self._unknowns.values(point)))
+
+    def _hessian(self, point: Array) -> Array:
+        rows = self._listed(self._model.hessian(self._data, self._unknowns.values(point)))
+        return self._unknowns.joined_blocks([self._listed(row) for row in rows])
+
+    def _loss_and_gradient(self, point: Array) -> tuple[float, Array]:
+        loss, *gradients = self._model.loss_and_gradient(self._data, self._unknowns.values(point))
+        return self._model.sign * float(loss), self._model.sign * self._unknowns.joined(gradients)
+
+    def _broken(self, point: Array) -> str | None:
+        faults = (check.fault(self._data, self._unknowns.values(point)) for check in self._model.constraints)
+        return next(filter(None, faults), None)
+
+    def solve(self, method: str = "auto", start: Any = None) -> Any:
+        if method == "formula":
+            point = self._by_formula()
+        else:
+            point = self._in_closed_form() if method == "auto" else None
+            if point is None:
+                point = self._by_iteration(method, None if start is None else self._flat(start))
+        if fault := self._broken(point):
+            raise SymregError(f"the solver does not impose constraints, and the point that it found breaks {fault}")
+        return Parts.of(self._unknowns.names, self._unknowns.split(point))
+
+    def _in_closed_form(self) -> Array | None:
+        for way in self._closed_forms():
+            with suppress(FormulaError):
+                return way()
+        return None
+
+    def _closed_forms(self) -> Iterator[Callable[[], Array]]:
+        """The most accurate first."""
+        model = self._model
+        if model.regression:
+            yield self._by_regression
+        self._data.check()
+        if (model.formula is None or model.formula_divides_by_data) and self._is_convex_quadratic():
+            assert model.squares
+            yield lambda squares=model.squares: squares.solved(self._data, self._unknowns)  # type: ignore[misc]
+        if model.formula:
+            yield self._by_formula
+
+    def _is_convex_quadratic(self) -> bool:
+        squares = self._model.squares
+        return bool(squares and squares.is_linear and squares.has_no_negative_weight(self._data))
+
+    def _by_regression(self) -> Array:
+        assert self._model.regression
+        function, direct = self._model.regression
+        self._data.check(but=direct)
+        return self._confirmed([function(self._data, {name: self._data.raw[name] for name in direct})])
+
+    def _by_formula(self) -> Array:
+        assert self._model.formula
+        return self._confirmed(self._listed(self._model.formula(self._data)))
+
+    def _confirmed(self, parts: list[Any]) -> Array:
+        """A closed form gives a stationary point, which the data can make a saddle or a maximum."""
+        point = self._unknowns.joined(parts)
+        if not np.isfinite(point).all():
+            raise FormulaError("the formula is not defined for this data: it divides by 0, or overflows")
+        if self._is_convex_quadratic():
+            return point
+        if not np.isfinite(self._loss(point)):
+            raise FormulaError("the loss is not defined at its stationary point")
+        # Along a square matrix, the Hessian also counts directions that break its symmetry.
+        square = any(symbol.shape.is_square and not symbol.shape.is_scalar for symbol in self._model.compiler.unknowns)
+        if not square and self.size <= MOST_UNKNOWNS:
+            downward = Curvature(self._model.sign * self._hessian(point)).downward.shape[1]
+            if downward:
+                kind = "a maximum: to find that, negate the loss" if downward == self.size else "a saddle"
+                raise ConvergenceError(f"the loss has no minimum for this data. Its stationary point is {kind}")
+        return point
+
+    def _by_iteration(self, method: str, start: Array | None) -> Array:
+        model, sign = self._model, self._model.sign
+        if not model.is_smooth:
+            raise ConvergenceError(
+                "the loss has corners (from an absolute value, a 1-norm or a maximum), where Newton's method fails: "
+                "smooth them, or use a method for such losses, as coordinate descent is for the lasso"
+            )
+        if self.size > MOST_UNKNOWNS:
+            raise LimitError(
+                f"there are {self.size:,} unknown numbers, and the limit for Newton's method is {MOST_UNKNOWNS:,}: "
+                'give .loss and .gradient to scipy.optimize.minimize with method="L-BFGS-B"'
+            )
+        start = self._start(start)
+        if method != "newton" and model.squares and model.squares.has_no_negative_weight(self._data):
+            with suppress(FormulaError):
+                start = model.squares.descended(self._data, self._unknowns, start)
+        objective = Objective(
+            _undefined_as(np.nan, lambda point: sign * self._loss(point)),
+            _undefined_as((np.nan, np.full(self.size, np.nan)), self._loss_and_gradient),
+            lambda point: sign * self._hessian(point),
+            lambda point: not self._broken(point),
+        )
+        point, flat = minimise(objective, start)
+        if flat.size:
+            self._warn_of_flat(flat)
+        return point
+
+    def _start(self, given: Array | None) -> Array:
+        """Zeros, unless the loss is not defined there, or some unknown has no slope to follow."""
+        measure = _undefined_as((np.nan, np.full(self.size, np.nan)), self._loss_and_gradient)
+
+        def height(point: Array, *, sloped: bool = False) -> float:
+            loss, gradient = measure(point)
+            level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
+            return np.inf if level or not np.isfinite([loss, *gradient]).all() else loss
+
+        if given is None:
+            for point in self._unknowns.plain_starts():
+                if height(point, sloped=True) < np.inf:
+                    return point
+        best = min(self._unknowns.random_starts(), key=height) if given is None else given
+        if height(best) == np.inf:
+            raise ConvergenceError(
+                "the loss or its gradient is not finite at the start: check the data, or pass a start= where it is"
+            )
+        return best
+
+    def _warn_of_flat(self, flat: Array) -> None:
+        names = self._unknowns.entry_names()
+        moving = np.flatnonzero((np.abs(flat) > 1e-8 * np.abs(flat).max(axis=0)).any(axis=1))
+        named = ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)
+        warn_of_rank(
+            f"the minimum is not unique: {named} can change with no change in the loss, as when columns "
+            "depend on each other. This is the solution of least norm among those along the same line"
+        )
+
+
+def _undefined_as(value: Any, function: Callable[[Array], Any]) -> Callable[[Array], Any]:
+    """A singular matrix at a trial point only means that the step was too long."""
+
+    def guarded(point: Array) -> Any:
+        try:
+            return function(point)
+        except FormulaError:
+            return value
+
+    return guarded
