@@ -1,0 +1,150 @@
+"""`symreg.derive`: from a loss to its minimum, in proved steps."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+from symreg import derivation as engine
+from symreg.derivation import Derivation, Detail, Method, Step
+from symreg.derivation.text import lines
+from symreg.documents.reports.terminal import Terminal
+from symreg.errors import SymregError
+from symreg.expr import Block, Expr, Relation, Statement
+from symreg.notation.printing import unicode
+from symreg.verify.judgement import Verdict
+
+_OUTER_COMMA = re.compile(r"(?<!\\),(?![^{]*\})")
+_COLUMNS = 120
+
+
+def _sympy(node: Expr | Statement, like: Mapping[str, Any] | None) -> Any:
+    from symreg.expr.bridge import to_sympy
+
+    return to_sympy(node, like=like)
+
+
+class DerivedStep:
+    """One judged line. `lhs` and `rhs` are SymPy; `str()` gives them as the derivation writes them."""
+
+    def __init__(self, step: Step, like: Mapping[str, Any] | None) -> None:
+        self._step, self._like = step, like
+        self.relation, self.verdict = step.relation, step.verdict
+
+    @property
+    def lhs(self) -> Any:
+        return _sympy(self._step.lhs, self._like)
+
+    @property
+    def rhs(self) -> Any:
+        return _sympy(self._step.rhs, self._like)
+
+    @property
+    def reason(self) -> str:
+        return self._step.reason
+
+    def __str__(self) -> str:
+        return unicode(Relation(self.relation, self._step.lhs, self._step.rhs))
+
+    def __repr__(self) -> str:
+        return f"{self}   [{self.verdict}] {self.reason}"
+
+
+class DerivationResult:
+    """The steps, and what they arrive at, as SymPy. With several unknowns, a result is a tuple in their order."""
+
+    def __init__(self, derivation: Derivation, like: Mapping[str, Any] | None = None) -> None:
+        self.derivation, self._like = derivation, like
+        self.steps = [DerivedStep(step, like) for step in derivation.steps if step.verdict]
+        self.verdict: Verdict = derivation.verdict
+
+    def _each(self, results: Iterable[Expr | Statement] | None) -> Any:
+        converted = tuple(_sympy(result, self._like) for result in results or ())
+        return converted if len(converted) > 1 else converted[0] if converted else None
+
+    @cached_property
+    def loss(self) -> Any:
+        return _sympy(self.derivation.loss, self._like)
+
+    @cached_property
+    def gradient(self) -> Any:
+        return self._each(self.derivation.gradients)
+
+    @cached_property
+    def hessian(self) -> Any:
+        """A block matrix for several unknowns. None by a matrix, where it would have four axes."""
+        blocks = self.derivation.hessian
+        return blocks and _sympy(Block(blocks) if len(blocks) > 1 else blocks[0][0], self._like)
+
+    @cached_property
+    def normal_equations(self) -> Any:
+        return self._each(self.derivation.normal_equations)
+
+    @cached_property
+    def solution(self) -> Any:
+        """None where no closed form is found."""
+        return self._each(self.derivation.solutions)
+
+    @property
+    def conditions(self) -> list[str]:
+        """What the solution needs beyond the assumptions, such as "XᵀX is invertible"."""
+        return [unicode(condition) for condition in self.derivation.conditions]
+
+    def save(self, path: str | Path, **options: Any) -> Path:
+        """Write slides, in the format that the suffix names: .tex, .md, .qmd, .html or .pdf.
+
+        The options are `handout`, `blanks`, `question`, `fragment` and `title`.
+        """
+        from symreg import slides
+
+        return slides.save(self.derivation, path, **options)
+
+    def to_text(self, *, columns: int = _COLUMNS, terminal: Terminal | None = None) -> str:
+        screen = terminal or Terminal()
+        return "\n".join(lines(self.derivation, columns, screen.fit, screen.paint))
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.PROVED
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        from symreg import slides
+
+        return slides.notebook_html(self.derivation)
+
+
+def derive(
+    loss: Any, wrt: Any, *, let: Iterable[Any] | str = (), detail: str = "full", method: str = "auto"
+) -> DerivationResult:
+    r"""Differentiate a loss, given as text or in SymPy, solve for its stationary point, and prove every step.
+
+    `wrt` is one unknown or several, as in "w, b". `detail` is "full" or "brief". `method` is "expand"
+    to multiply out first, "chain" for the chain rule, or "auto".
+
+    >>> d = derive(r"\frac1n \|y - Xw\|^2", wrt="w")
+    >>> d.solution
+    (X.T*X)**(-1)*X.T*y
+    >>> d.conditions
+    ['XᵀX is invertible']
+    """
+    items = (let,) if isinstance(let, str) else tuple(let or ())
+    given = list(wrt) if isinstance(wrt, list | tuple) else [wrt]
+    unknowns = [part for item in given for part in (_names(item) if isinstance(item, str) else [item])]
+    options = {"detail": cast(Detail, detail), "method": cast(Method, method)}
+    if not isinstance(loss, str):
+        from symreg.verify.symbolic import read_sympy_loss
+
+        read = read_sympy_loss(loss, unknowns, items)
+        return DerivationResult(engine.derive(read.expr, read.variables, read.assumptions, **options), read.originals)  # type: ignore[arg-type]
+    if not all(isinstance(item, str) for item in (*items, *unknowns)):
+        raise SymregError(
+            'beside a loss in text, wrt and each item of let are texts too, such as "w" and "A symmetric"'
+        )
+    return DerivationResult(engine.derive_text(loss, unknowns, items, **options))  # type: ignore[arg-type]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in _OUTER_COMMA.split(text) if name.strip()]

@@ -1,0 +1,55 @@
+"""`symreg derive`: the steps from a loss to its minimum."""
+
+import argparse
+import shutil
+import sys
+
+from symreg.api.deriving import derive
+from symreg.api.reports import Terminal, exit_status
+from symreg.errors import SymregError
+
+_SLIDE_OPTIONS = {
+    "handout": "pages to print, in place of slides",
+    "blanks": "leave what each step changes blank, to fill in during class",
+    "question": "multiple-choice questions on the steps, with an answer key",
+    "fragment": "without a preamble, to go into another file",
+}
+
+EXAMPLES = r"""examples:
+  symreg derive '\frac1n \|y - Xw\|^2' --wrt w
+  symreg derive '\|y - Xw\|^2 + \lambda \|w\|^2' --wrt w --let '\lambda > 0' -o ridge.pdf
+  symreg derive '\sum_{i=1}^n (y_i - (w_0 + w_1 x_i))^2' --wrt w_0,w_1
+
+exit status: 0 every step is proved; 2 bad call; 3 some step is only tested"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("loss", metavar="LOSS", help="in LaTeX, Unicode or NumPy style; it may be named, as in 'J(w) = ...'")
+    add("--wrt", action="append", required=True, metavar="NAMES", help="the unknown, or several with commas between")
+    add("--let", action="append", default=[], metavar="ITEM", help="a shape, assumption or definition; repeatable")
+    add("--detail", choices=("full", "brief"), default="full", help="brief joins small steps (default: full)")
+    add(
+        "--method",
+        choices=("auto", "expand", "chain"),
+        default="auto",
+        help="multiply out first, or use the chain rule (default: expand a quadratic in matrix notation)",
+    )
+    slides = parser.add_argument_group("slides")
+    slides.add_argument("-o", "--output", metavar="FILE", help="write .tex, .md, .qmd, .html or .pdf")
+    for option, meaning in _SLIDE_OPTIONS.items():
+        slides.add_argument(f"--{option}", action="store_true", help=meaning)
+    slides.add_argument("--title", metavar="TEXT", help="of the first slide")
+    parser.epilog = EXAMPLES
+
+
+def run(args: argparse.Namespace) -> int:
+    options = {option: value for option in (*_SLIDE_OPTIONS, "title") if (value := getattr(args, option))}
+    if options and not args.output:
+        raise SymregError(f"--{next(iter(options))} is for slides: name a file with -o")
+    result = derive(args.loss, args.wrt, let=args.let, detail=args.detail, method=args.method)
+    written = args.output and result.save(args.output, **options)
+    print(result.to_text(columns=shutil.get_terminal_size((120, 24)).columns, terminal=Terminal.of(sys.stdout)))
+    if written:
+        print(f"wrote {written}", file=sys.stderr)
+    return exit_status([result.verdict])

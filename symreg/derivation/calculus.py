@@ -1,0 +1,270 @@
+"""Gradients and Jacobians in matrix notation, by one rule for each kind of node.
+
+A gradient is carried from the outside in: where the loss changes by ⟨G, dU⟩ with a node U, the rule
+of U says what G is for each of its children. This never needs an object with more than two axes.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import reduce
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.rules import Rule
+from symreg.derivation.slopes import entrywise, is_softmax, partials, special_gradient
+from symreg.derivation.structure import Unknowns
+from symreg.derivation.terms import Term, minus, product, total, write
+from symreg.errors import SymregError
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Block,
+    Build,
+    Derivative,
+    Det,
+    Diag,
+    Dim,
+    Div,
+    Dot,
+    Entry,
+    Expr,
+    Filled,
+    Hadamard,
+    Identity,
+    Index,
+    Inverse,
+    Look,
+    MatrixPower,
+    Mul,
+    Named,
+    Neg,
+    Norm,
+    Position,
+    Power,
+    Product,
+    Shape,
+    Sum,
+    Symbol,
+    Trace,
+    Transpose,
+    filled,
+    free_indices,
+    number,
+    reindex,
+)
+from symreg.notation.printing import unicode
+
+
+class _NoRuleError(Exception):
+    pass
+
+
+class Calculus:
+    """Derivatives by one variable. `facts` collects the rules that were used."""
+
+    def __init__(self, algebra: Algebra, variable: Symbol) -> None:
+        self.algebra, self.setting, self.variable = algebra, algebra.setting, variable
+        self.depends = Unknowns(variable).occur_in
+        self.facts: list[Rule] = []
+
+    def gradient(self, node: Expr, outer: Expr | None = None) -> Expr:
+        """Of a scalar; or of any f(node), given the gradient `outer` of f. The result is not tidied."""
+        try:
+            return total(list(self._pull(node, outer or number(1))), self.variable.shape)
+        except _NoRuleError:
+            from symreg.verify.readback import simplified
+
+            found = simplified(Derivative(node, self.variable)) if outer is None else None
+            if found is None:
+                raise SymregError(f"no formula was found for the derivative of {unicode(node)}") from None
+            return self.setting.with_mark(found)
+
+    def jacobian(self, column: Expr) -> Expr | None:
+        """By a scalar or a column, with one row for each entry of `column`."""
+        try:
+            return self._jacobian(column)
+        except _NoRuleError:
+            from symreg.verify.readback import simplified
+
+            found = simplified(Derivative(column, self.variable))
+            return found and self.setting.with_mark(found)
+
+    def _pull(self, node: Expr, outer: Expr) -> Iterator[Expr]:
+        if isinstance(node, Symbol):
+            yield from [outer] * self.depends(node)
+        elif self.depends(node):
+            for child, gradient in self._rule(node, outer):
+                yield from self._pull(child, gradient) if child is not self.variable else [gradient]
+
+    def _rule(self, node: Expr, outer: Expr) -> list[tuple[Expr, Expr]]:
+        if special := special_gradient(self.setting, node, outer):
+            rule, child, gradient = special
+            self.facts.append(rule)
+            return [(child, gradient)]
+        if isinstance(node, Apply | Power | Div | Hadamard):
+            return [(child, self._spread(child, outer, slope)) for child, slope in self._partials(node)]
+        if isinstance(node, Sum | Product | Build):
+            return [(self.variable, self._under_index(node, outer))]
+        if type(node) not in _RULES:
+            raise _NoRuleError
+        self.facts += _FACTS.get(type(node), ())
+        return _RULES[type(node)](self, node, outer)
+
+    def _partials(self, node: Expr) -> list[tuple[Expr, Expr]]:
+        found = [partial for partial in partials(node) if self.depends(partial.child)]
+        self.facts += [partial.rule for partial in found if partial.rule]
+        return [(partial.child, partial.slope) for partial in found]
+
+    def _spread(self, child: Expr, outer: Expr, slope: Expr) -> Expr:
+        gradient = entrywise(outer, slope)
+        return gradient if gradient.shape == child.shape else self._entries_added(gradient)
+
+    def _entries_added(self, node: Expr) -> Expr:
+        rows, cols = node.shape
+        left = self.setting.transpose(filled(1, Shape(rows, ONE)))
+        return Mul((left, node, filled(1, Shape(cols, ONE))))
+
+    def _under_index(self, node: Sum | Product | Build, outer: Expr) -> Expr:
+        body = node.body
+        bound = [node.row, node.col] if isinstance(node, Build) else [node.index]
+        indices: list[Index | None] = []
+        for index in bound:
+            indices.append(
+                index if index is None or index not in free_indices(outer) else self.setting.new_index(index.size)
+            )
+            if index and (fresh := indices[-1]) and fresh != index:
+                body = reindex(body, {index: Position(fresh)})
+        if isinstance(node, Build):
+            outer = Entry(outer, *(index and Position(index) for index in indices))
+        elif isinstance(node, Product):
+            outer = Div(Mul((outer, node)), body)
+        inside = total(list(self._pull(body, outer)), self.variable.shape)
+        return reduce(lambda body, index: Sum(index, body, style=node.style), filter(None, indices), inside)
+
+    def _jacobian(self, column: Expr) -> Expr:
+        shape = Shape(column.shape.rows, self.variable.shape.rows)
+        if column.shape == SCALAR:
+            return self.setting.transpose(self.gradient(column))
+        return total([part for term in self.algebra.terms(column) for part in self._jacobian_of_term(term)], shape)
+
+    def _jacobian_of_term(self, term: Term) -> Iterator[Expr]:
+        """The product rule, over the scalars and the column that ends the word."""
+        for power in term.scalars:
+            if self.depends(power[0]):
+                others = term._replace(scalars=tuple(other for other in term.scalars if other is not power))
+                yield Mul((write([others], term.shape), self._jacobian(write([Term(scalars=(power,))], SCALAR))))
+        *front, last = term.word
+        if any(map(self.depends, front)):
+            raise _NoRuleError
+        if self.depends(last):
+            yield Mul((write([term.coefficient], SCALAR), *front, self._jacobian_of_factor(last)))
+
+    def _jacobian_of_factor(self, node: Expr) -> Expr:
+        shape = Shape(node.shape.rows, self.variable.shape.rows)
+        if isinstance(node, Symbol):
+            self.facts.append(rules.LINEAR_MAP)
+            return Identity(node.shape.rows)
+        if isinstance(node, Named) and is_softmax(node):
+            self.facts.append(rules.SOFTMAX)
+            spread = minus(Diag(node), Mul((node, self.setting.transpose(node))))
+            return Mul((spread, self._jacobian(node.args[0])))
+        if isinstance(node, Add | Named):
+            return self._jacobian(node.value if isinstance(node, Named) else node)
+        if isinstance(node, Sum):
+            return replace(node, body=self._jacobian(node.body))
+        if not isinstance(node, Apply | Power | Div | Hadamard):
+            raise _NoRuleError
+        parts = [
+            Mul((Diag(slope) if SCALAR not in (child.shape, slope.shape) else slope, self._jacobian(child)))
+            for child, slope in self._partials(node)
+        ]
+        return total(parts, shape)
+
+
+Pulled = list[tuple[Expr, Expr]]
+
+
+def _product(calculus: Calculus, node: Mul, outer: Expr) -> Pulled:
+    setting = calculus.setting
+    left, right = product(*node.factors[:-1]), node.factors[-1]
+    if left.shape == SCALAR:
+        return [(left, setting.inner(outer, right)), (right, Mul((left, outer)))]
+    if right.shape == SCALAR:
+        return [(left, Mul((right, outer))), (right, setting.inner(outer, left))]
+    return [(left, Mul((outer, setting.transpose(right)))), (right, Mul((setting.transpose(left), outer)))]
+
+
+def _inverse(calculus: Calculus, node: Inverse, outer: Expr) -> Pulled:
+    flipped = calculus.setting.transpose(node)
+    return [(node.arg, Neg(Mul((flipped, outer, flipped))))]
+
+
+def _matrix_power(calculus: Calculus, node: MatrixPower, outer: Expr) -> Pulled:
+    if node.exponent.denominator != 1 or abs(node.exponent) > _MAX_FACTORS:
+        raise _NoRuleError
+    factors = [node.base if node.exponent > 0 else Inverse(node.base)] * abs(int(node.exponent))
+    return [(product(*factors), outer)] if factors else []
+
+
+_MAX_FACTORS = Fraction(16)
+
+
+def _diag(calculus: Calculus, node: Diag, outer: Expr) -> Pulled:
+    is_row = node.arg.shape.is_vector and node.arg.shape.rows == ONE
+    return [(node.arg, calculus.setting.transpose(Diag(outer)) if is_row else Diag(outer))]
+
+
+def _entry(calculus: Calculus, node: Entry, outer: Expr) -> Pulled:
+    rows, cols = node.base.shape
+    left = [_unit_vector(node.row, rows)] if node.row and rows != ONE else []
+    right = [calculus.setting.transpose(_unit_vector(node.col, cols))] if node.col and cols != ONE else []
+    return [(node.base, product(*left, outer, *right))]
+
+
+def _unit_vector(position: Position, size: Dim) -> Expr:
+    return Named("e", Entry(Identity(size), None, position), indices=(position,), look=Look("e", "bold"))
+
+
+def _block(calculus: Calculus, node: Block, outer: Expr) -> Pulled:
+    heights, widths = [row[0].shape.rows for row in node.rows], [block.shape.cols for block in node.rows[0]]
+    return [
+        (block, Mul((calculus.setting.transpose(_selector(heights, down)), outer, _selector(widths, across))))
+        for down, row in enumerate(node.rows)
+        for across, block in enumerate(row)
+    ]
+
+
+def _selector(sizes: list[Dim], chosen: int) -> Expr:
+    """Zeros stacked with one identity matrix, which picks out one block."""
+    size = sizes[chosen]
+    identity = number(1) if size == ONE else Identity(size)
+    blocks = [identity if place == chosen else filled(0, Shape(other, size)) for place, other in enumerate(sizes)]
+    return Block(tuple((block,) for block in blocks)) if len(sizes) > 1 else number(1)
+
+
+def _norm(calculus: Calculus, node: Norm, outer: Expr) -> Pulled:
+    calculus.facts.append(rules.NORM if node.order == 2 else rules.ONE_NORM)
+    return [(node.arg, Mul((outer, Div(node.arg, node) if node.order == 2 else Apply("sign", node.arg))))]
+
+
+_RULES: dict[type[Expr], Callable[..., Pulled]] = {
+    Named: lambda calculus, node, outer: [(node.value, outer)],
+    Add: lambda calculus, node, outer: [(term, outer) for term in node.terms],
+    Neg: lambda calculus, node, outer: [(node.arg, Neg(outer))],
+    Filled: lambda calculus, node, outer: [(node.value, calculus._entries_added(outer))],
+    Transpose: lambda calculus, node, outer: [(node.arg, calculus.setting.transpose(outer))],
+    Dot: lambda calculus, node, outer: [(node.left, Mul((outer, node.right))), (node.right, Mul((outer, node.left)))],
+    Trace: lambda calculus, node, outer: [(node.arg, Mul((outer, Identity(node.arg.shape.rows))))],
+    Det: lambda calculus, node, outer: [(node.arg, Mul((outer, node, calculus.setting.transpose(Inverse(node.arg)))))],
+    Mul: _product,
+    Inverse: _inverse,
+    MatrixPower: _matrix_power,
+    Diag: _diag,
+    Entry: _entry,
+    Block: _block,
+    Norm: _norm,
+}
+_FACTS: dict[type[Expr], tuple[Rule, ...]] = {Inverse: (rules.INVERSE,), Det: (rules.DETERMINANT,)}

@@ -1,0 +1,111 @@
+"""The steps that find the Hessian and show that a stationary point is a minimum."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.curvature import Squares, squares
+from symreg.derivation.factoring import simplest
+from symreg.derivation.script import Script, Words, cited, listed
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Block,
+    Expr,
+    Mul,
+    Named,
+    Symbol,
+    number,
+    substitute,
+)
+
+Blocks = tuple[tuple[Expr, ...], ...]
+
+
+def hessian(
+    script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], restate: Callable[[Script], None]
+) -> Blocks | None:
+    """Each pair of unknowns is narrated once, as the blocks across the diagonal are transposes."""
+    setting, variables = algebra.setting, list(gradients)
+    if any(variable.shape.cols != ONE for variable in variables):
+        return None
+    blocks: dict[tuple[Symbol, Symbol], Expr] = {}
+    for place, first in enumerate(variables):
+        for second in variables[place:]:
+            row, col = (second, first) if first.shape == SCALAR else (first, second)
+            calculus = Calculus(algebra, col)
+            found = calculus.jacobian(gradients[row])
+            if found is None:
+                return None
+            script.begin(
+                setting.derivative(setting.derivative(name, row), col) if row != col else _second(algebra, name, row)
+            )
+            script.equals(setting.derivative(gradients[row], col), "differentiate the gradient", minor=True)
+            script.equals(simplest(algebra, found, factor=False), *cited(calculus.facts) or ["term by term"])
+            restate(script)
+            blocks[col, row] = algebra.tidy(setting.transpose(script.current))
+            blocks[row, col] = script.current
+    return tuple(tuple(blocks[row, col] for col in variables) for row in variables)
+
+
+def _second(algebra: Algebra, body: Expr, variable: Symbol) -> Expr:
+    first = algebra.setting.derivative(body, variable)
+    return type(first)(first, variable, style=first.style)
+
+
+def show_sign(
+    script: Script, algebra: Algebra, name: Named, loss: Expr, variables: Sequence[Symbol], blocks: Blocks | None
+) -> int | None:
+    """1 if the loss is shown convex in `variables`, −1 if concave, 0 if linear; None if nothing is shown."""
+    setting = algebra.setting
+    is_scalar = len(variables) == 1 and variables[0].shape == SCALAR
+    directions: dict[Symbol, Expr] = {
+        variable: number(1)
+        if is_scalar
+        else setting.new_symbol("abcs" if variable.shape == SCALAR else "vudpq", variable.shape)
+        for variable in variables
+    }
+    found = squares(algebra, loss, directions)
+    if found is None or found.sign == 0:
+        return found and 0
+    value, why = found.value, ["write with squares"]
+    if is_scalar:
+        script.begin(_second(algebra, name, variables[0]))
+    elif blocks is None:
+        value = _along_line(script, algebra, name, directions, value)
+        why = ["along any line, the second derivative is made of squares"]
+    else:
+        _quadratic_form(script, algebra, name, directions, blocks)
+    script.equals(value, *why)
+    script.equals(
+        number(0), *_why_signed(found), relation=">=" if found.sign > 0 else "<=", conditions=found.conditions
+    )
+    return found.sign
+
+
+def _along_line(script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], value: Expr) -> Expr:
+    time = algebra.setting.new_symbol("ts", SCALAR)
+    line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
+    script.begin(_second(algebra, substitute(name, line), time))
+    return substitute(value, line)
+
+
+def _quadratic_form(
+    script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], blocks: Blocks
+) -> None:
+    transpose = algebra.setting.transpose
+    if len(directions) > 1:
+        stacked = Block(tuple((direction,) for direction in directions.values()))
+        script.begin(Mul((transpose(stacked), Block(blocks), stacked)))
+        return
+    ((variable, direction),) = directions.items()
+    script.begin(Mul((transpose(direction), _second(algebra, name, variable), direction)))
+    form = Mul((transpose(direction), blocks[0][0], direction))
+    opened = algebra.opening(lambda bracket: bracket is blocks[0][0] and isinstance(bracket, Add)).tidy(form)
+    script.equals(opened, "put in the Hessian, for any ", direction, minor=True)
+
+
+def _why_signed(found: Squares) -> list[Words]:
+    fact = "no weighted square is negative" if found.is_weighted else "no square is negative"
+    return [fact, *([", if ", *listed(found.conditions)] if found.conditions else [])]

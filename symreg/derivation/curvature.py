@@ -1,0 +1,195 @@
+"""The second derivative along a direction, written as a sum of squares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.factoring import factored, plus_first, simplest
+from symreg.derivation.slopes import is_softmax
+from symreg.derivation.structure import Unknowns, joined, replaced
+from symreg.derivation.terms import Term, minus, negated, product, square, total, write
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Diag,
+    Expr,
+    Mul,
+    Named,
+    Norm,
+    Pi,
+    Property,
+    Relation,
+    Size,
+    Statement,
+    Sum,
+    Symbol,
+    Trace,
+    filled,
+    map_children,
+    number,
+    substitute,
+    walk,
+)
+
+
+@dataclass(frozen=True)
+class Squares:
+    value: Expr
+    sign: int  # of all its terms; 0 if there are none
+    conditions: tuple[Statement, ...]
+    is_weighted: bool  # whether some square is a form uᵀMu
+
+
+class _IndefiniteError(Exception):
+    pass
+
+
+def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> Squares | None:
+    """None unless all the squares have one sign."""
+    finder = _Finder(algebra, directions)
+    try:
+        value = algebra.tidy(finder.unknowns.map_pieces(loss, finder.of_piece, finder.is_piece))
+        sign = finder.sign(value)
+    except (_IndefiniteError, TooManyTermsError):
+        return None
+    return Squares(finder.revealed(value), sign, tuple(dict.fromkeys(finder.conditions)), finder.is_weighted)
+
+
+class _Finder:
+    """For a piece f(z) with z affine, the second derivative along a direction is uᵀ∇²f(z)u, u being how z moves."""
+
+    def __init__(self, algebra: Algebra, directions: Mapping[Symbol, Expr]) -> None:
+        self.algebra, self.setting = algebra, algebra.setting
+        self.directions = {variable.name: direction for variable, direction in directions.items()}
+        self.unknowns = Unknowns(*directions)
+        self.conditions: list[Statement] = []
+        self.is_weighted = False
+        self._signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
+
+    def is_piece(self, node: Expr) -> bool:
+        if not isinstance(node, Add) or self.unknowns.degree(node) <= 2:
+            return False
+        inner = self.unknowns.inner_function(node)
+        return inner is not None and (inner.shape == SCALAR or not isinstance(inner, Symbol))
+
+    def of_piece(self, piece: Expr) -> Expr:
+        if self.unknowns.degree(piece) <= 1:
+            return number(0)
+        inner = self.unknowns.inner_function(piece)
+        if inner is None:
+            raise _IndefiniteError
+        letter = Symbol("∘", inner.shape)
+        calculus = Calculus(self.algebra, letter)
+        slope = simplest(self.algebra, calculus.gradient(replaced(piece, inner, letter)))
+        moved = self.algebra.opening(self.unknowns.occur_in).terms(inner)
+        linear = write([term for term in moved if self.unknowns.occur_in(write([term], inner.shape))], inner.shape)
+        move = substitute(linear, self.directions)
+        if inner.shape.cols == ONE:
+            hessian = calculus.jacobian(slope)
+            if hessian is None:
+                raise _IndefiniteError
+            return self._of_hessian(simplest(self.algebra, substitute(hessian, {letter.name: inner})), move)
+        probe = Symbol("∙", inner.shape)
+        applied = substitute(calculus.gradient(self.setting.inner(probe, slope)), {letter.name: inner})
+        return total([self._of_sandwich(term, probe, move) for term in self.algebra.terms(applied)], SCALAR)
+
+    def _of_hessian(self, hessian: Expr, move: Expr) -> Expr:
+        terms = self.algebra.terms(hessian)
+        is_palindrome = [self.algebra.term_key(t) == self.algebra.term_key(self.algebra.transposed(t)) for t in terms]
+        if len(terms) > 1 and (not all(is_palindrome) or len({term.number > 0 for term in terms}) > 1):
+            terms = [factored(self.algebra, terms)]
+        return total([Mul((write([t.coefficient], SCALAR), self._form(t.word, move))) for t in terms], SCALAR)
+
+    def _of_sandwich(self, term: Term, probe: Symbol, move: Expr) -> Expr:
+        """tr(Uᵀ L U R), where R is CCᵀ."""
+        if probe not in term.word:
+            raise _IndefiniteError
+        cut = term.word.index(probe)
+        middle, half = self._halved(term.word[cut + 1 :])
+        if middle:
+            raise _IndefiniteError
+        move = product(move, *map(self.algebra.flip, half[::-1]))
+        return Mul((write([term.coefficient], SCALAR), self._form(term.word[:cut], move)))
+
+    def _halved(self, word: Sequence[Expr]) -> tuple[Sequence[Expr], Sequence[Expr]]:
+        """M and B, where the word is BᵀMB."""
+        count, key = 0, self.algebra.key
+        while count < len(word) // 2 and key(self.algebra.flip(word[count])) == key(word[-1 - count]):
+            count += 1
+        return word[count : len(word) - count], word[len(word) - count :]
+
+    def _form(self, word: Sequence[Expr], move: Expr) -> Expr:
+        middle, half = self._halved(word)
+        terms = self.algebra.terms(product(*half, move))
+        if not terms:
+            return number(0)
+        terms = negated(terms) if all(term.number < 0 for term in terms) else plus_first(terms)
+        front = terms[0].coefficient if len(terms) == 1 and terms[0].word else Term()
+        base = write([terms[0].matrix] if front != Term() else terms, terms[0].shape)
+        if middle:
+            form, sign = self._weighted(product(*middle), base)
+        else:
+            form, sign = square(base if base.shape == SCALAR else Norm(base, style="" if ONE in base.shape else "F")), 1
+        if base == number(1):
+            return number(1)
+        self._signs[wrapped := Named("", form)] = sign
+        return Mul((write([self.algebra.power(front, 2)], SCALAR), wrapped))
+
+    def _weighted(self, matrix: Expr, base: Expr) -> tuple[Expr, int]:
+        self.is_weighted = True
+        for shares in filter(is_softmax, walk(matrix)):
+            spread = minus(Diag(shares), Mul((shares, self.setting.transpose(shares))))
+            if shares.shape.cols == ONE and self.algebra.sum_key(spread) == self.algebra.sum_key(matrix):
+                mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
+                matrix, base = Diag(shares), minus(base, mean)
+                break
+        form = Mul((self.setting.transpose(base), matrix, base))
+        return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)
+
+    def _definiteness(self, matrix: Expr) -> int:
+        if isinstance(matrix, Diag):
+            return self.sign(matrix.arg)
+        semidefinite = Property("positive semidefinite", matrix)
+        if not self.setting.shows(semidefinite):
+            self._assume(semidefinite, matrix)
+        return 1
+
+    def _assume(self, condition: Statement, subject: Expr) -> None:
+        if self.unknowns.occur_in(subject):
+            raise _IndefiniteError
+        self.conditions.append(condition)
+
+    def sign(self, node: Expr) -> int:
+        """Of every entry. A constant of unknown sign, such as a weight, is taken to be positive, as a condition."""
+        signs = set()
+        for term in self.algebra.terms(node):
+            powers = term.scalars + (self.algebra.entries(term) if term.word else ())
+            negatives = sum(self._sign_of_factor(base) < 0 for base, power in powers if power % 2)
+            signs.add(1 if (term.number > 0) == (negatives % 2 == 0) else -1)
+        if len(signs) > 1:
+            raise _IndefiniteError
+        return signs.pop() if signs else 0
+
+    def _sign_of_factor(self, node: Expr) -> int:
+        if node in self._signs:
+            return self._signs[node]
+        if isinstance(node, Sum | Add) and any(part in self._signs for part in walk(node)):
+            return self.sign(node.body if isinstance(node, Sum) else node)
+        is_positive = isinstance(node, Size | Pi | Norm) or is_softmax(node)
+        if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
+            return 1
+        zero = filled(0, node.shape)
+        if not self.setting.shows(Relation(">=", node, zero)):
+            if self.setting.shows(Relation("<=", node, zero)):
+                return -1
+            self._assume(Relation(">=", node, zero), node)
+        return 1
+
+    def revealed(self, node: Expr) -> Expr:
+        if isinstance(node, Named):
+            return node.value if node in self._signs else node
+        changed = map_children(node, self.revealed)
+        return joined(*changed.factors) if isinstance(changed, Mul) and changed is not node else changed

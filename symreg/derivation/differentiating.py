@@ -1,0 +1,220 @@
+"""The steps from a loss to its gradient: term by term, and each term by the chain rule where it needs one."""
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.factoring import shortest, simplest
+from symreg.derivation.rules import Rule
+from symreg.derivation.script import Script, Words, cited
+from symreg.derivation.slopes import partials, special_gradient
+from symreg.derivation.structure import Unknowns, flattened, joined, replaced
+from symreg.derivation.terms import minus, square, total, write
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Derivative,
+    Div,
+    Dot,
+    Expr,
+    Mul,
+    Named,
+    Power,
+    Relation,
+    Symbol,
+    Trace,
+    Transpose,
+    children,
+    filled,
+    map_children,
+    number,
+    substitute,
+)
+
+_MAX_PASSES = 4  # deeper layers of the chain rule are taken in one step
+
+
+class Differentiator:
+    def __init__(self, algebra: Algebra, informed: Algebra) -> None:
+        """`algebra` knows nothing about the unknowns. `informed` does, and is used only on finished derivatives."""
+        self.algebra, self.informed, self.setting = algebra, informed, algebra.setting
+        self._outer: dict[Expr, tuple[Symbol, Expr]] = {}  # for a piece f(z): z, and the gradient by it
+        self._letters: dict[Expr, Symbol] = {}
+
+    def gradient(self, script: Script, name: Named, loss: Expr, variable: Symbol) -> Expr:
+        unknowns, subject = Unknowns(variable), self.setting.derivative(name, variable)
+
+        def is_piece(node: Expr) -> bool:
+            return isinstance(node, Add) and unknowns.degree(node) > 2 and self._inner(node, variable) is not None
+
+        def pending(piece: Expr) -> Expr:
+            return self.setting.derivative(piece, variable)
+
+        overview = unknowns.map_pieces(loss, pending, is_piece)
+        if isinstance(overview, Derivative):
+            return self._piece(script, subject, loss, variable)
+        script.begin(subject)
+        script.equals(overview, rules.LINEARITY, minor=True)
+        found: dict[Expr, Expr] = {}
+
+        def result(piece: Expr) -> Expr:
+            if piece not in found:
+                found[piece] = self._piece(script, pending(piece), piece, variable)
+            return found[piece]
+
+        collected = unknowns.map_pieces(loss, result, is_piece)
+        script.begin(subject)
+        terms = self.informed.terms(collected)
+        script.equals(write(terms, variable.shape), "collect the terms" if len(found) > 1 else "put this in")
+        if unknowns.degree(loss) > 2 or len(found) == 1:
+            script.equals(simplest(self.informed, script.current, factor=False), "tidy up")
+        return script.current
+
+    def _inner(self, piece: Expr, variable: Symbol) -> Expr | None:
+        """The affine part that is worth a letter of its own."""
+        unknowns = Unknowns(variable)
+        inner = unknowns.inner_function(piece) if unknowns.degree(piece) > 1 else None
+        if inner is None or isinstance(inner, Symbol):
+            return None
+        return None if inner.shape == SCALAR and _count(piece, variable) == 1 else inner
+
+    def _piece(self, script: Script, subject: Expr, piece: Expr, variable: Symbol) -> Expr:
+        inner = self._inner(piece, variable)
+        if inner is None:
+            script.begin(subject)
+            self._layers(script, piece, variable)
+        else:
+            letter, outer = self._by_inner(script, piece, inner)
+            calculus = Calculus(self.algebra, variable)
+            gradient = calculus.gradient(inner, substitute(outer, {letter.name: inner}))
+            script.begin(subject)
+            script.equals(simplest(self.algebra, gradient), *self._chain_rule(calculus, inner))
+        informed = self.informed.tidy(script.current) if self.informed is not self.algebra else script.current
+        script.equals(informed, "by symmetry")
+        return script.current
+
+    def _by_inner(self, script: Script, piece: Expr, inner: Expr) -> tuple[Symbol, Expr]:
+        if inner not in self._letters:
+            is_residual = isinstance(inner, Add) and Unknowns(*self.setting.variables).degree(piece) <= 4
+            self._letters[inner] = self.setting.new_symbol("rezs" if is_residual else "zsru", inner.shape)
+        letter = self._letters[inner]
+        outer = replaced(piece, inner, letter)
+        if outer not in self._outer:
+            self.setting.keep(outer)
+            script.begin(self.setting.derivative(outer, letter))
+            self._layers(script, outer, letter, "with ", letter, " for ", inner, ", ")
+            self._outer[outer] = letter, script.current
+        return self._outer[outer]
+
+    def _chain_rule(self, calculus: Calculus, inner: Expr) -> list[Words]:
+        variable = calculus.variable
+        if inner.shape == SCALAR:
+            slope: Expr | None = calculus.gradient(inner)
+        else:
+            slope = calculus.jacobian(inner) if inner.shape.cols == variable.shape.cols == ONE else None
+        if slope is None:
+            return [rules.CHAIN, ", as ", inner, " is linear in ", variable]
+        return [
+            rules.CHAIN,
+            ", with ",
+            Relation("=", self.setting.derivative(inner, variable), self.algebra.tidy(slope)),
+        ]
+
+    def _layers(self, script: Script, body: Expr, variable: Symbol, *opening: Words) -> None:
+        """One step for each layer of the chain rule, and then those that tidy the result."""
+        current: Expr = self.setting.derivative(body, variable)
+        for count in range(_MAX_PASSES):
+            layer = _Layer(self.algebra, variable, is_last=count == _MAX_PASSES - 1)
+            current = self.algebra.literal.tidy(layer.applied(current))
+            why = cited(layer.facts) or ["it does not depend on ", variable]
+            script.equals(current, *(opening if count == 0 else ()), *why, minor=True)
+            if not layer.is_unfinished:
+                break
+        script.equals(self.algebra.tidy(current), "cancel and collect", minor=True)
+        terms = self.algebra.terms(current)
+        script.equals(write(shortest(self.algebra, terms), current.shape), "multiply out and collect", minor=True)
+        script.equals(simplest(self.algebra, script.current), "tidy up")
+
+
+class _Layer:
+    """Applies one rule to each derivative that is still to be taken."""
+
+    def __init__(self, algebra: Algebra, variable: Symbol, *, is_last: bool) -> None:
+        self.algebra, self.setting, self.variable, self.is_last = algebra, algebra.setting, variable, is_last
+        self.unknowns = Unknowns(variable)
+        self.facts: list[Rule] = []
+        self.is_unfinished = False
+
+    def applied(self, node: Expr) -> Expr:
+        if isinstance(node, Derivative) and node.variable is self.variable:
+            return self.unknowns.map_pieces(node.body, self._piece)
+        return node if isinstance(node, Named) else flattened(map_children(node, self.applied))
+
+    def _piece(self, piece: Expr) -> Expr:
+        if not self.unknowns.occur_in(piece):
+            return filled(0, self.variable.shape)
+        front, core = self.unknowns.split(piece)
+        is_scalar = all(child.shape == SCALAR for child in children(core))
+        is_layer = is_scalar and not self.is_last and special_gradient(self.setting, core, number(1)) is None
+        return joined(*front, (self._outermost(core) if is_layer else None) or self._whole(core))
+
+    def _pending(self, node: Expr) -> Expr:
+        if node == self.variable:
+            return number(1)
+        self.is_unfinished = True
+        return self.setting.derivative(node, self.variable)
+
+    def _outermost(self, node: Expr) -> Expr | None:
+        if isinstance(node, Mul):
+            self.facts.append(rules.PRODUCT)
+            factors = node.factors
+            terms = [Mul((*factors[:k], *factors[k + 1 :], self._pending(factors[k]))) for k in range(len(factors))]
+            return Add(tuple(terms))
+        if isinstance(node, Div) and self.unknowns.occur_in(node.top):
+            self.facts.append(rules.QUOTIENT)
+            top, bottom = node.top, node.bottom
+            return Div(minus(Mul((bottom, self._pending(top))), Mul((top, self._pending(bottom)))), square(bottom))
+        if not isinstance(node, Apply | Power | Div):
+            return None
+        found = [partial for partial in partials(node) if self.unknowns.occur_in(partial.child)]
+        self.facts += [rules.CHAIN] * any(partial.child != self.variable for partial in found)
+        self.facts += [partial.rule for partial in found if partial.rule]
+        return total([Mul((partial.slope, self._pending(partial.child))) for partial in found], self.variable.shape)
+
+    def _whole(self, node: Expr) -> Expr:
+        calculus = Calculus(self.algebra, self.variable)
+        gradient = simplest(self.algebra, calculus.gradient(node))
+        form = self._form(node)
+        is_composed = len(calculus.facts) > 1 and not form
+        self.facts += [rules.CHAIN] * is_composed + ([form] if form else calculus.facts or [rules.PRODUCT])
+        return gradient
+
+    def _form(self, node: Expr) -> Rule | None:
+        """The rule for a linear or a quadratic form, if `node` is one."""
+        degree, shape = self.unknowns.degree(node), self.variable.shape
+        if degree == 1 and shape == SCALAR:
+            return rules.LINEAR_IN_SCALAR
+        if degree == 1 and shape.is_vector:
+            return rules.DOT_FORM if isinstance(node, Dot) else rules.LINEAR_FORM
+        if degree == 1:
+            return rules.LINEAR_TRACE if isinstance(node, Trace | Dot) else rules.BILINEAR_FORM
+        word = self.setting.inner(node.left, node.right) if isinstance(node, Dot) else node
+        if degree != 2 or shape == SCALAR or not isinstance(word, Mul | Trace):
+            return None
+        if not shape.is_vector:
+            return rules.QUADRATIC_TRACE
+        if not isinstance(word, Mul) or (word.factors[0], word.factors[-1]) != (
+            Transpose(self.variable),
+            self.variable,
+        ):
+            return None
+        if len(word.factors) == 2:
+            return rules.INNER_SQUARE
+        middle = word.factors[1:-1]
+        is_symmetric = tuple(map(self.algebra.flip, middle[::-1])) == middle
+        return rules.SYMMETRIC_FORM if is_symmetric else rules.QUADRATIC_FORM
+
+
+def _count(node: Expr, variable: Symbol) -> int:
+    return int(node == variable) + sum(_count(child, variable) for child in children(node))

@@ -1,0 +1,235 @@
+"""Rewriting a loss before it is differentiated."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.rules import Rule
+from symreg.derivation.script import Script, listed
+from symreg.derivation.setting import Setting
+from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp
+from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined
+from symreg.derivation.terms import minus, product, total, write
+from symreg.derivation.vectorising import without_index
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Div,
+    Dot,
+    Entry,
+    Expr,
+    Inverse,
+    Mul,
+    Named,
+    Neg,
+    Norm,
+    Number,
+    Power,
+    Product,
+    Relation,
+    Sum,
+    Trace,
+    Transpose,
+    filled,
+    map_children,
+    number,
+    walk,
+)
+
+_MAX_ROUNDS = 4  # one rewrite may open the way for another
+
+
+class Rewriter:
+    """Each method adds the steps of one kind to `script`, and none where that kind does not apply."""
+
+    def __init__(self, script: Script, algebra: Algebra) -> None:
+        self.script, self.algebra, self.setting = script, algebra, algebra.setting
+        self.unknowns = Unknowns(*self.setting.variables)
+
+    def prepare(self) -> list[Named]:
+        """Bring the unknowns into view. Returns the names that were written out, each with its value as rewritten."""
+        names = [node for node in walk(self.script.current) if self._hides_unknown(node)]
+        self.script.equals(self._unfolded(self.script.current), "write out ", *listed(names))
+        table: list[tuple[Rule, Change]] = [
+            (rules.LOGISTIC, _as_logistic),
+            (rules.LOG_OF_PRODUCT, lambda node: _log_of_product(self.setting, node)),
+            (rules.LOG_OF_QUOTIENT, lambda node: _log_of_quotient(self.setting, node)),
+            (rules.LOG_OF_POWER, lambda node: _log_of_power(self.setting, node)),
+            (rules.LOG_OF_EXP, _log_of_exp),
+            (rules.SUM_AS_PRODUCT, self._over_entries_of_unknown),
+        ]
+        for _ in range(_MAX_ROUNDS):
+            written = len(self.script.lines)
+            for rule, change in table:
+                self.script.equals(self._everywhere(self.script.current, change), rule, minor=True)
+            if len(self.script.lines) == written:
+                break
+        self.setting.keep(self.script.current)
+        return [replace(name, value=self._everywhere(self._unfolded(name), _as_logistic)) for name in names]
+
+    def _hides_unknown(self, node: Expr) -> bool:
+        return isinstance(node, Named) and self.unknowns.occur_in(node) and not is_softmax(node) and not _is_part(node)
+
+    def _unfolded(self, node: Expr) -> Expr:
+        if isinstance(node, Named) and self._hides_unknown(node):
+            return self._unfolded(node.value)
+        return _spliced(node, map_children(node, self._unfolded)) if self.unknowns.occur_in(node) else node
+
+    def _everywhere(self, root: Expr, change: Change) -> Expr:
+        return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)
+
+    def _over_entries_of_unknown(self, node: Expr) -> Expr:
+        if not isinstance(node, Sum):
+            return node
+        entries = (part for part in walk(node) if isinstance(part, Entry) and self.unknowns.occur_in(part.base))
+        if not any(place and place.index == node.index for entry in entries for place in (entry.row, entry.col)):
+            return node
+        return without_index(self.algebra, node) or node
+
+    def expand(self) -> None:
+        """Multiply out every piece that is a polynomial in the unknowns."""
+        is_vector = all(variable.shape.cols == ONE for variable in self.setting.variables)
+        uses_dots = not self.setting.mark and is_vector
+        opener = self.algebra.opening(self.unknowns.occur_in)
+        self._rewrite(self._norm_as_product, rules.SQUARED_NORM)
+        self._rewrite(self._norm_as_trace, rules.FROBENIUS_NORM)
+        self._rewrite(self._dot_as_product, rules.DOT_PRODUCT)
+        self._rewrite(self._transposed_sum, rules.TRANSPOSED_SUM)
+        self._rewrite(self._transposed_product, rules.TRANSPOSED_PRODUCT)
+        self._cores(lambda core: _inside_trace(core, opener.literal.tidy), rules.MULTIPLY_OUT, minor=False)
+        self._cores(lambda core: opener.literal.tidy(core) if isinstance(core, Trace) else core, rules.TRACE_OF_SUM)
+        has_trace = any(isinstance(node, Trace) for node in walk(self.script.current))
+        collecting = rules.TRACE_TRANSPOSE if has_trace else rules.SCALAR_TRANSPOSE
+        self.script.equals(self._everywhere(self.script.current, self._collected), collecting, minor=uses_dots)
+        if uses_dots and self.script.lines:
+            self.script.equals(self.unknowns.map_pieces(self.script.current, self._as_dot), rules.DOT_PRODUCT)
+
+    def _cores(self, change: Change, rule: Rule, minor: bool = True) -> None:
+        def change_polynomial(core: Expr) -> Expr:
+            return change(core) if self.unknowns.degree(core) <= _MAX_DEGREE else core
+
+        self.script.equals(self.unknowns.map_cores(self.script.current, change_polynomial), rule, minor=minor)
+
+    def _rewrite(self, change: Change, rule: Rule) -> None:
+        def visit(node: Expr) -> Expr:
+            if isinstance(node, Named) or not self.unknowns.occur_in(node):
+                return node
+            return change(_spliced(node, map_children(node, visit)))
+
+        self._cores(visit, rule)
+
+    def _norm_as_product(self, node: Expr) -> Expr:
+        if is_square_of_norm(node) and isinstance(node.base, Norm) and ONE in node.base.arg.shape:
+            return self.setting.inner(node.base.arg, node.base.arg)
+        return node
+
+    def _norm_as_trace(self, node: Expr) -> Expr:
+        if is_square_of_norm(node) and isinstance(node.base, Norm):
+            return self.setting.inner(node.base.arg, node.base.arg)
+        return node
+
+    def _dot_as_product(self, node: Expr) -> Expr:
+        return self.setting.inner(node.left, node.right) if isinstance(node, Dot) else node
+
+    def _transposed_sum(self, node: Expr) -> Expr:
+        if not (isinstance(node, Transpose) and isinstance(node.arg, Add)):
+            return node
+        return Add(tuple(_under_sign(term, self.setting.transpose) for term in node.arg.terms))
+
+    def _transposed_product(self, node: Expr) -> Expr:
+        return self.algebra.tidy(node) if isinstance(node, Transpose) and isinstance(node.arg, Mul) else node
+
+    def _collected(self, node: Expr) -> Expr:
+        if not isinstance(node, Add):
+            return node
+        terms = self.algebra.terms(node)
+        return write(terms, node.shape) if len(terms) < len(self.algebra.literal.terms(node)) else node
+
+    def _as_dot(self, piece: Expr) -> Expr:
+        """yᵀy as y·y, and 2yᵀXw as 2Xᵀy·w, ready for the rule of the linear form."""
+        front, core = self.unknowns.split(piece)
+        if not isinstance(core, Mul) or any(factor.shape == SCALAR for factor in core.factors):
+            return piece
+        word = core.factors
+        if self.unknowns.occur_in(word[0]) and len(word) > 2:
+            word = tuple(map(self.algebra.flip, word[::-1]))
+        left = product(*map(self.algebra.flip, word[-2::-1]))
+        is_plain = len(word) == 2 and not any(isinstance(part, Transpose | Add | Inverse) for part in (left, word[-1]))
+        if self.unknowns.degree(core) == 1 and word[-1] in self.setting.variables:
+            return Dot(joined(*front, left), word[-1], style="cdot")
+        return joined(*front, Dot(left, word[-1], style="cdot")) if is_plain and not front else piece
+
+
+_MAX_DEGREE = 4
+
+
+def _is_part(name: Named) -> bool:
+    """Whether the name is that of a row or an entry, as w_k."""
+    return isinstance(name.value.arg if isinstance(name.value, Transpose) else name.value, Entry)
+
+
+def _spliced(old: Expr, new: Expr) -> Expr:
+    """`new` without brackets around a factor that has just become a product."""
+    if old is new or not (isinstance(old, Mul) and isinstance(new, Mul)):
+        return new
+    factors: list[Expr] = []
+    for before, factor in zip(old.factors, new.factors, strict=True):
+        is_plain = factor.shape != SCALAR or all(other.shape == SCALAR for other in factors)
+        factors += factor.factors if factor is not before and isinstance(factor, Mul) and is_plain else [factor]
+    return replace(new, factors=tuple(factors))
+
+
+def _under_sign(term: Expr, change: Change) -> Expr:
+    return Neg(change(term.arg)) if isinstance(term, Neg) else change(term)
+
+
+def _inside_trace(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    return map_children(node, change) if isinstance(node, Trace) else change(node)
+
+
+def _as_logistic(node: Expr) -> Expr:
+    exponent = one_plus_exp(node.bottom) if isinstance(node, Div) else None
+    if not isinstance(node, Div) or exponent is None:
+        return node
+    if is_call(node.top, "exp") and node.top.arg == exponent:
+        return Apply("sigmoid", exponent)
+    if node.top in (number(1), filled(1, node.shape)):
+        return Apply("sigmoid", _opposite(exponent))
+    return node
+
+
+def _opposite(node: Expr) -> Expr:
+    return node.arg if isinstance(node, Neg) else Neg(node)
+
+
+def _are_positive(setting: Setting, *parts: Expr) -> bool:
+    return all(part.shape == SCALAR and setting.shows(Relation(">", part, number(0))) for part in parts)
+
+
+def _log_of_product(setting: Setting, node: Expr) -> Expr:
+    if is_call(node, "log") and isinstance(node.arg, Product) and _are_positive(setting, node.arg.body):
+        return Sum(node.arg.index, replace(node, arg=node.arg.body), style=node.arg.style)
+    if is_call(node, "log") and isinstance(node.arg, Mul) and _are_positive(setting, *node.arg.factors):
+        return total([replace(node, arg=factor) for factor in node.arg.factors], SCALAR)
+    return node
+
+
+def _log_of_quotient(setting: Setting, node: Expr) -> Expr:
+    if is_call(node, "log") and isinstance(node.arg, Div) and _are_positive(setting, node.arg.top, node.arg.bottom):
+        below = replace(node, arg=node.arg.bottom)
+        return Neg(below) if node.arg.top == number(1) else minus(replace(node, arg=node.arg.top), below)
+    return node
+
+
+def _log_of_power(setting: Setting, node: Expr) -> Expr:
+    if is_call(node, "log") and isinstance(node.arg, Power) and not isinstance(node.arg.exponent, Number):
+        if _are_positive(setting, node.arg.base):
+            return Mul((node.arg.exponent, replace(node, arg=node.arg.base)))
+    return node
+
+
+def _log_of_exp(node: Expr) -> Expr:
+    return node.arg.arg if is_call(node, "log") and is_call(node.arg, "exp") else node

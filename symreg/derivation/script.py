@@ -1,0 +1,190 @@
+"""Writing a derivation down line by line, and then having every line judged."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from symreg.derivation.rules import Rule
+from symreg.derivation.setting import Setting
+from symreg.derivation.steps import Prose, Role, Section, Step
+from symreg.expr import Add, Claim, Expr, Named, Operator, Relation, Statement, children
+from symreg.notation.printing import unicode
+from symreg.verify import judge
+
+Words = str | Expr | Statement | Rule
+
+
+@dataclass(frozen=True)
+class Line:
+    lhs: Expr
+    rhs: Expr
+    why: tuple[Words, ...]
+    role: Role
+    relation: Operator = "="
+    conditions: tuple[Statement, ...] = ()
+    premises: tuple[Statement, ...] = ()
+    minor: bool = False  # a brief derivation does it together with the next line
+
+    @property
+    def statement(self) -> Relation:
+        return Relation(self.relation, self.lhs, self.rhs)
+
+
+@dataclass
+class Script:
+    """The lines of one section."""
+
+    title: str
+    about: Expr | None = None  # which of several unknowns
+    lines: list[Line] = field(default_factory=list)
+    remark: list[Words] = field(default_factory=list)
+    _subject: Expr | None = None  # the left side of a chain that has no line yet
+    _given: Expr | None = None  # what the subject is by definition
+
+    def begin(self, subject: Expr, given: Expr | None = None) -> None:
+        self._subject, self._given = subject, given
+
+    @property
+    def current(self) -> Expr:
+        return (self._given or self._subject) if self._subject else self.lines[-1].rhs
+
+    def equals(
+        self,
+        rhs: Expr,
+        *why: Words,
+        minor: bool = False,
+        relation: Operator = "=",
+        conditions: Sequence[Statement] = (),
+    ) -> None:
+        """Continue the chain, unless that would change nothing."""
+        if relation == "=" and _look_alike(self.current, rhs):
+            return
+        role = Role.STARTS if self._subject else Role.CONTINUES
+        self.lines.append(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
+        self._subject = None
+
+    def impose(self, gradient: Expr, zero: Expr, premises: Sequence[Statement], *why: Words) -> None:
+        self.lines.append(Line(gradient, zero, why, Role.IMPOSED, premises=tuple(premises)))
+
+    def follows(
+        self,
+        lhs: Expr,
+        rhs: Expr,
+        *why: Words,
+        minor: bool = False,
+        conditions: Sequence[Statement] = (),
+        using: Sequence[Statement] = (),
+    ) -> None:
+        """Go on from the last equation, and from any earlier ones in `using`, unless that would change nothing."""
+        last = next(line for line in reversed(self.lines) if line.role is not Role.DEFINES)
+        if not (_look_alike(last.lhs, lhs) and _look_alike(last.rhs, rhs)):
+            premises = (last.statement, *using)
+            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), premises, minor))
+
+    def define(self, name: Named, *why: Words) -> None:
+        self.lines.append(Line(name, name.value, why, Role.DEFINES))
+
+    def update(self, variable: Expr, value: Expr, *why: Words) -> None:
+        self.lines.append(Line(variable, value, why, Role.UPDATES))
+
+    def say(self, *sentence: Words) -> None:
+        self.remark += [" "] * bool(self.remark) + list(sentence)
+
+    def judged(self, setting: Setting, *, brief: bool) -> Section:
+        steps = []
+        assumptions = setting.assumptions
+        for line in _merged(self.lines) if brief else self.lines:
+            assumptions += line.conditions
+            steps.append(_step(line, setting, assumptions))
+        return Section(
+            self.title + (f" for {unicode(self.about)}" if self.about else ""),
+            tuple(steps),
+            _prose(self.remark, setting),
+        )
+
+
+def listed(items: Iterable[Words | tuple[Words, ...]], between: str = ", ", last: str = " and ") -> list[Words]:
+    """a, b and c"""
+    each = [item if isinstance(item, tuple) else (item,) for item in dict.fromkeys(items)]
+    gaps = ["", *[between] * (len(each) - 2), last]
+    return [word for gap, item in zip(gaps, each, strict=False) for word in (gap, *item) if word != ""]
+
+
+def cited(facts: Iterable[Words]) -> list[Words]:
+    return listed(facts, "; ", "; ")
+
+
+def _look_alike(first: Expr, second: Expr) -> bool:
+    return first == second or unicode(first) == unicode(second)
+
+
+def _merged(lines: Sequence[Line]) -> Iterator[Line]:
+    """Each run of minor lines joined to the line that ends it."""
+    run: list[Line] = []
+    for line, following in zip(lines, [*lines[1:], None], strict=True):
+        run.append(line)
+        is_chain = line.role in (Role.STARTS, Role.CONTINUES)
+        next_role = Role.CONTINUES if is_chain else Role.FOLLOWS
+        if line.minor and following and following.role is next_role and following.relation == "=":
+            continue
+        if len(run) > 1:
+            reasons = (tuple(word.name if isinstance(word, Rule) else word for word in part.why) for part in run)
+            line = replace(
+                line,
+                lhs=run[0].lhs if is_chain else line.lhs,
+                role=run[0].role,
+                why=tuple(listed(reasons, "; ", "; ")),
+                conditions=tuple(condition for part in run for condition in part.conditions),
+                premises=run[0].premises + tuple(given for part in run[1:] for given in part.premises[1:]),
+            )
+        yield line
+        run = []
+
+
+def _step(line: Line, setting: Setting, assumptions: tuple[Statement, ...]) -> Step:
+    fact = next((word.name for word in line.why if isinstance(word, Rule)), "")
+    step = Step(line.lhs, line.rhs, _prose(line.why, setting), line.role, line.relation, fact=fact)
+    if line.role in (Role.DEFINES, Role.UPDATES):
+        return step
+    claim = Claim(line.statement, assumptions, line.premises)
+    verdict = judge(claim, explain=False).verdict
+    return replace(step, verdict=verdict, claim=claim, changed=_highlights(line), conditions=line.conditions)
+
+
+def _prose(words: Iterable[Words], setting: Setting) -> Prose:
+    parts: list[str | Expr | Statement] = []
+    for word in words:
+        for part in _citation(word, setting) if isinstance(word, Rule) else [word]:
+            if isinstance(part, str) and parts and isinstance(parts[-1], str):
+                parts[-1] += part
+            else:
+                parts.append(part)
+    return tuple(parts)
+
+
+def _citation(rule: Rule, setting: Setting) -> Prose:
+    if not rule.shown:
+        return (rule.name,)
+    formula = rule.claim.conclusion
+    assert isinstance(formula, Relation)
+    return f"{rule.name}: ", Relation(formula.operator, *map(setting.with_mark, formula.sides))
+
+
+def _highlights(line: Line) -> tuple[Expr, ...]:
+    if line.role is Role.FOLLOWS:
+        left, right = line.premises[0].sides
+        return (*_changed(left, line.lhs), *_changed(right, line.rhs))
+    before = line.lhs.value if isinstance(line.lhs, Named) and line.role is Role.STARTS else line.lhs
+    return _changed(before, line.rhs) if line.role is not Role.IMPOSED and line.relation == "=" else ()
+
+
+def _changed(old: Expr, new: Expr) -> tuple[Expr, ...]:
+    """The smallest parts of `new` that hold all its differences from `old`."""
+    if old == new:
+        return ()
+    olds, news = children(old), children(new)
+    if type(old) is not type(new) or isinstance(new, Named):
+        return tuple(term for term in news if term != old) if isinstance(new, Add) and old in news else (new,)
+    gone, come = [part for part in olds if part not in news], [part for part in news if part not in olds]
+    if len(gone) == len(come) == 1 or (len(gone) == len(come) and len(come) < len(news)):
+        return tuple(part for before, after in zip(gone, come, strict=True) for part in _changed(before, after))
+    return tuple(come) if 0 < len(come) < len(news) else (new,)

@@ -1,0 +1,159 @@
+"""What is given in one derivation: the assumptions, and the author's way of writing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Claim,
+    Derivative,
+    Dim,
+    Dot,
+    Expr,
+    Index,
+    Look,
+    Mul,
+    Named,
+    Number,
+    Product,
+    Property,
+    Relation,
+    Shape,
+    Statement,
+    Sum,
+    Symbol,
+    Trace,
+    Transpose,
+    free_indices,
+    map_children,
+    number,
+    size_names,
+    symbols,
+    walk,
+)
+from symreg.verify.proving import prove
+
+_MARKS = ("T", "top", "prime", "mathsf", "intercal")
+_SYMMETRIC_KINDS = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+
+
+class Setting:
+    def __init__(self, loss: Expr, variables: Sequence[Symbol], assumptions: Sequence[Statement]) -> None:
+        self.loss, self.variables, self.assumptions = loss, tuple(variables), tuple(assumptions)
+        sides = [side for statement in assumptions for side in statement.sides]
+        nodes = list(walk(loss, *sides))
+        marks = (word for node in nodes if isinstance(node, Transpose) for word in node.style.split())
+        self.mark = next((word for word in marks if word in _MARKS), "")
+        self._authors = {id(node): node for node in nodes if isinstance(node, Add | Dot)}
+        self._names = {node.name for node in nodes if isinstance(node, Symbol | Named)} | {*size_names(loss, *sides)}
+        self._names |= {node.index.name for node in nodes if isinstance(node, Sum | Product)}
+        self._names |= {index.name for index in free_indices(loss)}
+        self._shown: dict[Statement, bool] = {}
+        self._constrained = symbols(*sides).keys()
+        self._values = {
+            statement.rhs
+            for statement in assumptions
+            if isinstance(statement, Relation) and statement.operator == "=" and isinstance(statement.rhs, Number)
+        }
+        self.has_equations = any(isinstance(given, Relation) and given.operator == "=" for given in assumptions)
+
+    def before_differentiating(self) -> "Setting":
+        """Without what is assumed of the unknowns, since a derivative moves all their entries freely."""
+        names = {variable.name for variable in self.variables}
+        kept = [given for given in self.assumptions if not names & symbols(*given.sides).keys()]
+        if len(kept) == len(self.assumptions):
+            return self
+        free = Setting(self.loss, self.variables, kept)
+        free._names, free._authors = self._names, self._authors
+        return free
+
+    # What is known
+
+    def shows(self, statement: Statement) -> bool:
+        if statement not in self._shown:
+            self._shown[statement] = statement in self.assumptions or prove(Claim(statement, self.assumptions))
+        return self._shown[statement]
+
+    def is_symmetric(self, matrix: Expr) -> bool:
+        if isinstance(matrix, Derivative) or (isinstance(matrix, Symbol) and matrix.name not in self._constrained):
+            return False
+        is_given = any(Property(kind, matrix) in self.assumptions for kind in _SYMMETRIC_KINDS)  # type: ignore[arg-type]
+        return is_given or self.shows(Relation("=", Transpose(matrix), matrix))
+
+    def known_value(self, node: Expr) -> Expr:
+        """The number that an assumed equation gives a constant, as 1 for the sum of a one-hot label; else `node`."""
+        if not self.has_equations or node.shape != SCALAR:
+            return node
+        if any(variable.name in symbols(node) for variable in self.variables):
+            return node
+        values = sorted({number(1), *self._values}, key=repr)
+        return next((value for value in values if self.shows(Relation("=", node, value))), node)
+
+    # How things are written
+
+    def is_authors(self, node: Expr) -> bool:
+        return id(node) in self._authors
+
+    def keep(self, root: Expr) -> None:
+        """From now on, leave the brackets in `root` as they stand."""
+        self._authors |= {id(node): node for node in walk(root) if isinstance(node, Add | Dot)}
+
+    def transpose(self, node: Expr) -> Expr:
+        return node if node.shape == SCALAR else Transpose(unbracketed(node), style=self.mark)
+
+    def with_mark(self, node: Expr) -> Expr:
+        node = map_children(node, self.with_mark)
+        return replace(node, style=self.mark) if isinstance(node, Transpose) and "silent" not in node.style else node
+
+    def inner(self, left: Expr, right: Expr) -> Expr:
+        """The sum of the products of matching entries, written with a transpose."""
+        if left.shape.cols == ONE:
+            return Mul((self.transpose(left), right))
+        if left.shape.rows == ONE:
+            return Mul((left, self.transpose(right)))
+        return Trace(Mul((self.transpose(left), right)))
+
+    def derivative(self, body: Expr, variable: Expr) -> Derivative:
+        if variable.shape != SCALAR:
+            return Derivative(body, variable, style="nabla" if body.shape == SCALAR else "partial")
+        is_partial = len(self.variables) > 1 and variable in self.variables
+        return Derivative(body, variable, style="partial" if is_partial else "d")
+
+    def new_name(self, wishes: Iterable[str]) -> str:
+        """The first of `wishes` that is free, which is taken from then on."""
+        name = next(name for name in _candidates(list(wishes)) if name not in self._names)
+        self._names.add(name)
+        return name
+
+    def new_symbol(self, wishes: Iterable[str], shape: Shape) -> Symbol:
+        """A vector is written as the author writes the first unknown, in bold or with an arrow, and a matrix in capitals."""
+        is_matrix = shape != SCALAR and not shape.is_vector
+        name = self.new_name(wish.upper() if is_matrix else wish for wish in wishes)
+        alike = (v.look for v in self.variables if v.look and v.shape != SCALAR and v.shape.is_vector != is_matrix)
+        font = "" if shape == SCALAR else next((look.font for look in alike), "")
+        base, _, sub = name.partition("_")
+        return Symbol(name, shape, Look(base, font, sub=sub))
+
+    def new_index(self, size: Dim) -> Index:
+        return Index(self.new_name("ijklm"), size)
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._names
+
+
+def _candidates(wishes: list[str]) -> Iterable[str]:
+    yield from wishes
+    count = 1
+    while True:
+        yield f"{wishes[0]}_{count}"
+        count += 1
+
+
+def unbracketed(node: Expr) -> Expr:
+    """`node` without the brackets that the author put around it; the printer adds those that are needed."""
+    words = [word for word in node.style.split() if word not in ("paren", "bracket", "brace")]
+    return (
+        node if isinstance(node, Add) or len(words) == len(node.style.split()) else replace(node, style=" ".join(words))
+    )

@@ -1,0 +1,151 @@
+"""Derivatives of the functions that act on entries, and of the compounds that a course knows by heart."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple, TypeGuard
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import whole_exponent
+from symreg.derivation.rules import Rule
+from symreg.derivation.setting import Setting
+from symreg.derivation.terms import bare_one, is_ones, minus, square
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Det,
+    Diag,
+    Div,
+    Dot,
+    Expr,
+    Hadamard,
+    Inverse,
+    Look,
+    Mul,
+    Named,
+    Neg,
+    Norm,
+    Number,
+    Power,
+    Shape,
+    Transpose,
+    filled,
+    number,
+)
+
+_HALF = number(Fraction(1, 2))
+
+# From f(z) and z to f′(z). Each has its formula in `rules.SLOPE_RULES`.
+_SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
+    "exp": lambda f, z: f,
+    "log": lambda f, z: Div(number(1), z),
+    "abs": lambda f, z: Apply("sign", z),
+    "sin": lambda f, z: Apply("cos", z),
+    "cos": lambda f, z: Neg(Apply("sin", z)),
+    "sigmoid": lambda f, z: entrywise(f, minus(bare_one(z.shape), f)),
+    "softplus": lambda f, z: Apply("sigmoid", z),
+    "tanh": lambda f, z: minus(bare_one(z.shape), square(f)),
+    "sinh": lambda f, z: Apply("cosh", z),
+    "cosh": lambda f, z: Apply("sinh", z),
+    "relu": lambda f, z: Mul((_HALF, Add((bare_one(z.shape), Apply("sign", z))))),
+    "sign": lambda f, z: filled(0, z.shape),
+}
+
+
+class Partial(NamedTuple):
+    child: Expr
+    slope: Expr
+    rule: Rule | None = None
+
+
+def entrywise(left: Expr, right: Expr) -> Expr:
+    return Mul((left, right)) if SCALAR in (left.shape, right.shape) else Hadamard(left, right)
+
+
+def partials(node: Expr) -> list[Partial]:
+    """How fast each entry of `node` changes with the matching entry of each child."""
+    if isinstance(node, Apply):
+        exponent = one_plus_exp(node.arg) if node.function == "log" else None
+        function, arg = (node.function, node.arg) if exponent is None else ("softplus", exponent)
+        return [Partial(arg, _SLOPES[function](node, arg), rules.SLOPE_RULES[function])]
+    if isinstance(node, Hadamard):
+        return [Partial(node.left, node.right), Partial(node.right, node.left)]
+    if isinstance(node, Div):
+        by_bottom = Neg(Div(node.top, square(node.bottom)))
+        return [Partial(node.top, Div(number(1), node.bottom)), Partial(node.bottom, by_bottom, rules.POWER)]
+    assert isinstance(node, Power)
+    return [_by_base(node), Partial(node.exponent, entrywise(node, Apply("log", node.base)), rules.SLOPE_RULES["exp"])]
+
+
+def _by_base(node: Power) -> Partial:
+    if node.exponent == _HALF:
+        return Partial(node.base, Div(number(1), Mul((number(2), node))), rules.ROOT)
+    value = node.exponent.value if isinstance(node.exponent, Number) else whole_exponent(node)
+    lowered = minus(node.exponent, number(1)) if value is None else number(value - 1)
+    return Partial(node.base, Mul((node.exponent, Power(node.base, lowered))), rules.POWER)
+
+
+def one_plus_exp(node: Expr) -> Expr | None:
+    """The z of 1 + exp(z)."""
+    if isinstance(node, Add) and len(node.terms) == 2:
+        for one, other in (node.terms, node.terms[::-1]):
+            if (one == number(1) or is_ones(one)) and is_call(other, "exp"):
+                return other.arg
+    return None
+
+
+def is_call(node: Expr, function: str) -> TypeGuard[Apply]:
+    return isinstance(node, Apply) and node.function == function
+
+
+def is_softmax(node: Expr) -> TypeGuard[Named]:
+    return isinstance(node, Named) and node.name == "softmax" and len(node.args) == 1
+
+
+def is_square_of_norm(node: Expr) -> TypeGuard[Power]:
+    return (
+        isinstance(node, Power) and whole_exponent(node) == 2 and isinstance(node.base, Norm) and node.base.order == 2
+    )
+
+
+def _summed_exponent(node: Expr) -> Expr | None:
+    """The z of 1ᵀexp(z)."""
+    sides = (node.left, node.right) if isinstance(node, Dot) else node.factors if isinstance(node, Mul) else ()
+    columns = [side.arg if isinstance(side, Transpose) else side for side in sides]
+    for ones, other in (columns, columns[::-1]) if len(columns) == 2 and node.shape == SCALAR else ():
+        if is_ones(ones) and is_call(other, "exp") and other.shape.cols == ONE:
+            return other.arg
+    return None
+
+
+def softmax(column: Expr) -> Expr:
+    powers = Apply("exp", column)
+    value = Div(powers, Dot(filled(1, column.shape), powers))
+    return Named("softmax", value, (column,), look=Look("softmax", "roman"))
+
+
+def special_gradient(setting: Setting, node: Expr, outer: Expr) -> tuple[Rule, Expr, Expr] | None:
+    """For a compound that is differentiated in one go: its rule, its argument, and the gradient by that."""
+    if is_square_of_norm(node) and isinstance(node.base, Norm):
+        arg = node.base.arg
+        rule = rules.SQUARE_OF_NORM if arg.shape.is_vector or arg.shape == SCALAR else rules.SQUARE_OF_FROBENIUS
+        return rule, arg, Mul((number(2), outer, arg))
+    if is_softmax(node):
+        return rules.SOFTMAX, node.args[0], _through_softmax(setting, node, Hadamard(node, outer))
+    if not is_call(node, "log"):
+        return None
+    arg = node.arg.arg if is_call(node.arg, "abs") else node.arg
+    if isinstance(arg, Det):
+        return rules.LOG_DET, arg.arg, Mul((outer, setting.transpose(Inverse(arg.arg))))
+    if is_softmax(arg):
+        return rules.LOG_SOFTMAX, arg.args[0], _through_softmax(setting, arg, outer)
+    exponent = _summed_exponent(arg)
+    return exponent and (rules.LOG_SUM_EXP, exponent, Mul((outer, softmax(exponent))))
+
+
+def _through_softmax(setting: Setting, shares: Expr, outer: Expr) -> Expr:
+    """From the gradient by log softmax(z) to that by z. The softmax of a matrix is that of each row."""
+    if shares.shape.is_vector:
+        return minus(outer, Mul((setting.inner(filled(1, shares.shape), outer), shares)))
+    return minus(outer, Mul((Diag(Mul((outer, filled(1, Shape(shares.shape.cols, ONE))))), shares)))

@@ -1,0 +1,73 @@
+"""Setting the gradients to zero, and solving for the unknowns one after another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.means import Means
+from symreg.derivation.script import Script, listed
+from symreg.derivation.solving import Solved, Solver, starred
+from symreg.expr import Expr, Named, Relation, Statement, Symbol, filled, substitute, symbols
+
+
+@dataclass
+class Stationary:
+    scripts: list[Script] = field(default_factory=list)
+    solved: dict[Symbol, Solved] = field(default_factory=dict)  # in the order in which they were found
+    solutions: tuple[Expr, ...] | None = None
+    means: tuple[Named, ...] = ()
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        return tuple(dict.fromkeys(given for solved in self.solved.values() for given in solved.conditions))
+
+
+def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) -> Stationary:
+    """Elimination if that succeeds; else each unknown in terms of the others, as far as that goes."""
+    variables = list(gradients)
+    apart = _solve(algebra, name, gradients, variables, eliminate=False)
+    if len(variables) > 1 and apart.solved:
+        # An unknown that needs no inverse, such as an intercept, goes first.
+        order = sorted(
+            variables, key=lambda v: len(apart.solved[v].conditions) if v in apart.solved else len(apart.conditions) + 1
+        )
+        together = _solve(algebra, name, gradients, order, eliminate=True)
+        if len(together.solved) < len(variables):
+            return apart
+        apart = together
+    if len(apart.solved) == len(variables):
+        values: dict[str, Expr] = {}
+        for variable, solved in reversed(apart.solved.items()):
+            values[variable.name] = substitute(solved.value, values)
+        apart.solutions = tuple(values[variable.name] for variable in variables)
+    return apart
+
+
+def _solve(
+    algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], order: Sequence[Symbol], *, eliminate: bool
+) -> Stationary:
+    found, means = Stationary(), Means(algebra, wanted=eliminate)
+    for variable in order:
+        script = Script("Set the gradient to zero and solve", about=variable if len(order) > 1 else None)
+        zero, derivative = filled(0, variable.shape), algebra.setting.derivative(name, variable)
+        script.impose(gradients[variable], zero, [Relation("=", derivative, zero)], "set ", derivative, " to zero")
+        known = [other for other in found.solved if eliminate and other.name in symbols(gradients[variable])]
+        if known:
+            _put_in(script, algebra, {other: found.solved[other].value for other in found.solved}, known)
+        try:
+            solved = Solver(script, algebra, variable, means).solve()
+        except TooManyTermsError:
+            solved = None
+        found.scripts.append(script)
+        if solved:
+            found.solved[variable] = solved
+    found.means = tuple(means.of_sum.values())
+    return found
+
+
+def _put_in(script: Script, algebra: Algebra, values: Mapping[Symbol, Expr], known: Sequence[Symbol]) -> None:
+    lhs, zero = script.lines[-1].lhs, script.lines[-1].rhs
+    for variable, value in values.items():
+        lhs = substitute(lhs, {variable.name: value})
+    using = [Relation("=", variable, value) for variable, value in values.items()]
+    script.follows(lhs, zero, "put in ", *listed(map(starred, known)), using=using, minor=True)

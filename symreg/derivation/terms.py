@@ -1,0 +1,149 @@
+"""A term is a number, times powers of scalars, times a product of matrices. This writes terms as a lecturer would."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+from symreg.expr import (
+    SCALAR,
+    Add,
+    Derivative,
+    Div,
+    Expr,
+    Filled,
+    Hadamard,
+    Identity,
+    Mul,
+    Neg,
+    Number,
+    Pi,
+    Power,
+    Shape,
+    Size,
+    Sum,
+    Symbol,
+    filled,
+    number,
+)
+
+Powers = tuple[tuple[Expr, int], ...]
+UNIT = Fraction(1)
+
+
+class Term(NamedTuple):
+    """An empty word is 1, or the identity matrix."""
+
+    number: Fraction = UNIT
+    scalars: Powers = ()
+    word: tuple[Expr, ...] = ()
+    shape: Shape = SCALAR
+
+    def scaled(self, by: Fraction | int) -> "Term":
+        return self._replace(number=self.number * by)
+
+    @property
+    def coefficient(self) -> "Term":
+        return Term(self.number, self.scalars)
+
+    @property
+    def matrix(self) -> "Term":
+        return Term(UNIT, (), self.word, self.shape)
+
+
+def atom(node: Expr) -> Term:
+    return Term(UNIT, ((node, 1),)) if node.shape == SCALAR else Term(UNIT, (), (node,), node.shape)
+
+
+def negated(terms: Iterable[Term]) -> list[Term]:
+    return [term.scaled(-1) for term in terms]
+
+
+def is_ones(node: Expr) -> bool:
+    return type(node) is Filled and type(node.value) is Number and node.value.value == 1
+
+
+def product(*factors: Expr) -> Expr:
+    return factors[0] if len(factors) == 1 else Mul(factors)
+
+
+def total(terms: Sequence[Expr], shape: Shape) -> Expr:
+    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else filled(0, shape)
+
+
+def minus(left: Expr, right: Expr) -> Expr:
+    return Add((left, Neg(right)))
+
+
+def square(base: Expr) -> Expr:
+    return Power(base, number(2))
+
+
+def bare_one(shape: Shape) -> Expr:
+    """The 1 of 1 − p."""
+    return number(1) if shape == SCALAR else Filled(number(1), shape, style="bare")
+
+
+def write(terms: Sequence[Term], shape: Shape) -> Expr:
+    return total([write_term(term, in_sum=len(terms) > 1) for term in terms], shape)
+
+
+def write_term(term: Term, *, in_sum: bool = False) -> Expr:
+    if term.number < 0:
+        return Neg(write_term(term.scaled(-1), in_sum=in_sum))
+    word = term.word or ((Identity(term.shape.rows),) if term.shape != SCALAR else ())
+    if in_sum and len(word) == 1 and is_ones(word[0]) and "bare" in word[0].style:
+        return Filled(write_term(term.coefficient), term.shape, style="bare")
+    word = tuple(replace(factor, style="") if is_ones(factor) else factor for factor in word)
+    factors = [*_write_scalars(term), *word]
+    return _side_by_side(factors) if factors else number(1)
+
+
+def _write_scalars(term: Term) -> list[Expr]:
+    """Plain letters make one fraction in front, as in (2/n) Σ …, unless the denominator is more than letters."""
+    ordered = sorted(term.scalars, key=lambda power: _rank(power[0]))
+    top = [_raised(base, exponent) for base, exponent in ordered if exponent > 0]
+    bottom = [_raised(base, -exponent) for base, exponent in ordered if exponent < 0]
+    in_front = sum(_rank(base) <= _LETTER for base, exponent in ordered if exponent > 0)
+    if any(_rank(base) > _LETTER for base, exponent in ordered if exponent < 0):
+        in_front = sum(not isinstance(factor, Derivative) for factor in top)
+    if term.number.numerator != 1:
+        top.insert(0, number(term.number.numerator))
+        in_front += 1
+    if term.number.denominator != 1:
+        bottom.insert(0, number(term.number.denominator))
+    if not bottom:
+        return top
+    return [Div(_side_by_side(top[:in_front] or [number(1)]), _side_by_side(bottom)), *top[in_front:]]
+
+
+_LETTER = 1
+
+
+def _rank(base: Expr) -> int:
+    """Sizes come first, then letters. Operators come last, since they reach over what follows them."""
+    if isinstance(base, Size | Pi):
+        return 0
+    return _LETTER if isinstance(base, Symbol) else 3 if isinstance(base, Sum | Derivative) else 2
+
+
+def _raised(base: Expr, exponent: int) -> Expr:
+    return base if exponent == 1 else Power(base, number(exponent))
+
+
+def _side_by_side(factors: Sequence[Expr]) -> Expr:
+    """An inner product such as wᵀx is bracketed, unless it ends a product of plain scalars."""
+    *front, last = factors
+    if isinstance(last, Mul) and not any(isinstance(factor, Mul) for factor in front):
+        return product(*front, *last.factors)
+    return product(*(replace(factor, style="paren") if isinstance(factor, Mul) else factor for factor in factors))
+
+
+def write_entrywise(powers: Powers, ones: Expr) -> Expr:
+    """A product of matrices of one shape, entry by entry."""
+    top = [_raised(base, exponent) for base, exponent in powers if exponent > 0]
+    bottom = [_raised(base, -exponent) for base, exponent in powers if exponent < 0]
+    if not bottom:
+        return reduce(Hadamard, top) if top else ones
+    return Div(reduce(Hadamard, top) if top else number(1), reduce(Hadamard, bottom))

@@ -1,0 +1,69 @@
+"""A derivation as lines of Unicode text."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from symreg.derivation.steps import Derivation, Role, Section, Step, plain
+from symreg.expr import Relation, Symbol, symbols
+from symreg.notation.printing import Declaration, unicode, width
+from symreg.verify.judgement import Verdict
+
+_SIGNS = {"=": "=", ">=": "≥", ">": ">", "<=": "≤", "<": "<"}
+_MAX_INDENT = 16  # a chain lines up under its first equals sign, unless that is further to the right
+_GAP = 3
+
+Fit = Callable[[str], str]  # to the characters that the screen has
+Paint = Callable[[str, str], str]  # a text in the colour of a verdict
+
+
+def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
+    """A reason stands beside its formula where `columns` allows, and else below it."""
+    yield fit(unicode(Relation("=", derivation.name, derivation.loss)))
+    givens = [unicode(Declaration(symbol)) for symbol in _declared(derivation)]
+    givens += map(unicode, derivation.assumptions)
+    if givens:
+        yield fit(f"where {', '.join(givens)}")
+    for count, section in enumerate(derivation.sections, start=1):
+        yield from ("", fit(f"{count}. {section.title}"))
+        yield from _section(section, columns, fit, paint)
+    yield from ("", _summary(derivation))
+
+
+def _declared(derivation: Derivation) -> list[Symbol]:
+    return [symbol for symbol in symbols(derivation.loss).values() if not symbol.shape.is_scalar]
+
+
+def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
+    formulas = list(map(fit, _formulas(section.steps)))
+    notes = [fit(f"[{step.verdict}] {step.reason}" if step.verdict else step.reason) for step in section.steps]
+    margin = max(map(width, formulas), default=0) + _GAP
+    fits = all(margin + width(note) <= columns for note in notes)
+    for step, formula, note in zip(section.steps, formulas, notes, strict=True):
+        if step.verdict:
+            note = note.replace(step.verdict, paint(step.verdict, step.verdict), 1)
+        if fits:
+            yield formula + " " * (margin - width(formula)) + note
+        else:
+            yield from (formula, " " * 10 + note)
+    if section.remark:
+        yield fit(f"   {plain(section.remark)}")
+
+
+def _formulas(steps: tuple[Step, ...]) -> Iterator[str]:
+    indent = 0
+    for step in steps:
+        sign = "←" if step.role is Role.UPDATES else _SIGNS[step.relation]
+        if step.role is Role.CONTINUES:
+            start = " " * indent
+        else:
+            start = f"{'⟹ ' if step.role is Role.FOLLOWS else ''}{unicode(step.lhs)} "
+            indent = width(start) if width(start) <= _MAX_INDENT else 2
+        yield f"   {start}{sign} {unicode(step.rhs)}"
+
+
+def _summary(derivation: Derivation) -> str:
+    verdicts = sorted((step.verdict for step in derivation.steps if step.verdict), key=list(Verdict).index)
+    if derivation.verdict is Verdict.PROVED:
+        return f"All {len(verdicts)} steps are proved, for all dimensions."
+    counts = (f"{len(list(group))} {verdict}" for verdict, group in groupby(verdicts))
+    return f"Of {len(verdicts)} steps: {', '.join(counts)}."
