@@ -45,11 +45,12 @@ class StepKind(StrEnum):
 class Step(Placed):
     """One judged step, placed where its right side starts."""
 
-    judgement: Judgement  # its spans count in `text`
+    judgement: Judgement  # for the place of its span, see `mark`
     kind: StepKind = StepKind.CLAIM
     mark: Mark | None = None  # the wrong or unreadable part
     chain: int = 0  # equal for the links of one chain, and for the consequences of one condition
     follows: "Step | Note | None" = field(default=None, repr=False, compare=False)  # what it was judged against
+    left: Expr | None = field(default=None, repr=False)  # the left side, if that much could be read
     remark: str = ""  # the author's reason, written beside the step
     shapes: Mapping[str, Shape] = field(default_factory=dict, repr=False)  # as declared or inferred
 

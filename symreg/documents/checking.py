@@ -1,0 +1,194 @@
+"""A whole document, from its text to its report."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from symreg.documents import cues
+from symreg.documents.chains import Chain, Tape
+from symreg.documents.fairness import Bench
+from symreg.documents.formats import Document
+from symreg.documents.givens import Givens
+from symreg.documents.ledger import Ledger
+from symreg.documents.loading import Folder, Settings, kind_of, nearest_settings, read_text
+from symreg.documents.reading import Reader, is_declaration
+from symreg.documents.sentences import Sentence, sentences
+from symreg.documents.setting import Setting
+from symreg.documents.steps import Note, NoteKind, Report, Step
+from symreg.errors import SymregError
+from symreg.notation import Scope
+from symreg.notation.names import head_of
+
+_GLOSS = re.compile(r"(?i)\W*(?:where|here|with|in which|note|recall|since|because|the last|this uses|其中|这里)(?![a-z])")
+_WHERE = re.compile(r"(?i)(?:\b(?:where|with|here|in which|writing|defining|denoting|letting)\b|其中)")
+
+
+def check_file(
+    path: str | Path,
+    *,
+    let: Iterable[str] = (),
+    layout: str | None = None,
+    macros: str = "",
+    root: str | Path | None = None,
+    settings: bool = True,
+    explain: bool = True,
+) -> Report:
+    r"""Judge every step of a .tex, .md, .qmd, .ipynb or .txt file.
+
+    `let`, `layout` and `macros` (LaTeX definitions) hold throughout, beside those of the nearest
+    symreg.toml, which `settings=False` leaves unread. \input may reach only files under `root`:
+    by default the folder of that settings file, or else the document's own.
+    """
+    path = Path(path)
+    kind, content = kind_of(path), read_text(path)
+    course = nearest_settings(path.parent) if settings else Settings()
+    folder = Folder(path.parent, Path(root or (course.path or path).parent))
+    document = Document(folder, f"{course.macros}\n{macros}".strip())
+    entries = _check(document, content, kind, str(path), [*course.let, *_items(let)], layout or course.layout, explain)
+    return Report(str(path), entries, (str(path), *document.files, *filter(None, [course.path and str(course.path)])))
+
+
+def check_source(
+    text: str,
+    kind: str = "txt",
+    *,
+    name: str = "<text>",
+    let: Iterable[str] = (),
+    layout: str | None = None,
+    macros: str = "",
+    explain: bool = True,
+) -> Report:
+    """As `check_file`, for a document's text. No file is opened."""
+    return Report(name, _check(Document(None, macros), text, kind, name, _items(let), layout, explain))
+
+
+def _items(let: Iterable[str]) -> list[str]:
+    return [let] if isinstance(let, str) else list(let)
+
+
+@dataclass
+class _Parsed:
+    sentence: Sentence
+    chains: list[Chain]
+    is_glossed: bool = False
+
+
+def _check(
+    document: Document, content: str, kind: str, name: str, let: list[str], layout: str | None, explain: bool
+) -> tuple[Step | Note, ...]:
+    found = sentences(document.passages(content, kind, name))
+    scope = Scope(layout=layout or _stated_layout(found))
+    for item in let:
+        try:
+            scope.let(item)
+        except SymregError as error:
+            raise SymregError(f"in the let item {item!r}: {error}") from error
+    return _Walk(document, scope, found, explain).entries()
+
+
+def _stated_layout(found: list[Sentence]) -> str | None:
+    for sentence in found:
+        if cues.DENOMINATOR_LAYOUT.search(sentence.words):
+            return "denominator"
+        if cues.ROW_LAYOUT.search(sentence.words):
+            return "numerator"
+    return None
+
+
+class _Walk:
+    def __init__(self, document: Document, scope: Scope, found: list[Sentence], explain: bool) -> None:
+        tape = Tape()
+        self._document = document
+        self._setting = Setting(scope)
+        self._ledger = Ledger(document.sources, tape)
+        self._givens = Givens(self._setting, self._ledger)
+        self._reader = Reader(Bench(self._setting, explain), self._givens)
+        self._done: set[int] = set()
+        self._lets = sorted(document.directives.lets, key=lambda item: -item.origins[0])
+        self._parsed = [
+            _Parsed(sentence, [chain for formula in sentence.formulas for chain in tape.chains(sentence, formula, scope.words)])
+            for sentence in found
+        ]
+
+    def entries(self) -> tuple[Step | Note, ...]:
+        for missing in self._document.missing:
+            self._ledger.note(NoteKind.PASSED, missing, reason="this included file is not in the document's folder")
+        for section in self._sections():
+            self._givens.survey([chain for parsed in section for chain in parsed.chains])
+            for parsed, following in zip(section, [*section[1:], None], strict=True):
+                self._enter(parsed.sentence)
+                self._gloss(parsed)
+                if following and not following.sentence.heading and _GLOSS.match(following.sentence.words):
+                    self._gloss(following, is_later=True)
+                self._read(parsed)
+        return self._ledger.in_order()
+
+    def _sections(self) -> Iterator[list[_Parsed]]:
+        section: list[_Parsed] = []
+        for parsed in self._parsed:
+            if parsed.sentence.heading and parsed.sentence.heading.opens and section:
+                yield section
+                section = []
+            section.append(parsed)
+        yield section
+
+    def _enter(self, sentence: Sentence) -> None:
+        if heading := sentence.heading:
+            self._ledger.enter(heading)
+            self._setting.section = tuple(id(outer) for outer in self._ledger.headings)
+            self._reader.equations.conditions.is_announced &= not heading.opens
+
+    def _is_skipped(self, chain: Chain) -> bool:
+        places = [chain.formula.start, *(side.text.origins[0] for side in chain.sides if side.text)]
+        return any(place in span for span in self._document.directives.skipped for place in places)
+
+    def _gloss(self, parsed: _Parsed, is_later: bool = False) -> None:
+        """Take in first what a sentence says of its names, since "where S is …" comes after S is used."""
+        if parsed.is_glossed:
+            return
+        parsed.is_glossed = True
+        self._obey(max((chain.text.origins[-1] for chain in parsed.chains), default=-1))
+        chains = [chain for chain in parsed.chains if not self._is_skipped(chain)]
+        for chain in chains:
+            if is_declaration(chain, self._setting.defined) and chain.marks[0].kind in ("in", ","):
+                self._once(chain)
+        if len(chains) == len(parsed.chains):
+            self._givens.listen(parsed.sentence, chains)
+        is_gloss = False
+        for chain in chains:
+            is_gloss = bool(_WHERE.search(chain.before)) or (is_gloss and not chain.before.strip(" ,and") and not chain.formula.display)
+            if (is_gloss and self._names_anew(chain) and (is_later or chain is not chains[0])) or is_declaration(chain, self._setting.defined):
+                self._once(chain)
+
+    def _names_anew(self, chain: Chain) -> bool:
+        name = chain.sides[0].node
+        head = head_of(name)
+        is_solved_for = self._reader.equations.is_unknown(name) or cues.CONCLUDES.search(chain.before[-30:])
+        return bool(head and chain.marks) and not self._setting.scope.is_defined(name) and not is_solved_for
+
+    def _obey(self, until: int) -> None:
+        while self._lets and self._lets[-1].origins[0] <= until:
+            item = self._lets.pop()
+            if not self._givens.let(item, NoteKind.ASSUMPTION):
+                raise SymregError(f"{self._document.sources.place(item.origins[0])}: cannot read the let item {item.string!r}")
+
+    def _once(self, chain: Chain) -> None:
+        if id(chain) not in self._done:
+            self._done.add(id(chain))
+            self._reader.read(chain, aside=True)
+
+    def _read(self, parsed: _Parsed) -> None:
+        sentence = parsed.sentence
+        if not any(chain.marks for chain in parsed.chains):
+            self._reader.hear(sentence.spelled(sentence.words))
+        for chain in parsed.chains:
+            if chain.marks:
+                self._reader.hear(chain.before)
+            if self._is_skipped(chain):
+                if chain.marks:
+                    self._reader.skip(chain)
+            elif id(chain) not in self._done:
+                self._reader.read(chain)
+            if chain.marks:
+                self._reader.hear(chain.after)

@@ -1,0 +1,140 @@
+"""Taking in what a document declares, assumes and defines."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from symreg.documents import cues
+from symreg.documents.chains import Chain, Side
+from symreg.documents.facts import Fact, facts_in
+from symreg.documents.hints import hints_in
+from symreg.documents.ledger import Ledger
+from symreg.documents.sentences import Sentence
+from symreg.documents.setting import Setting, keys_in
+from symreg.documents.steps import Note, NoteKind
+from symreg.documents.text import Text
+from symreg.errors import SymregError
+from symreg.expr import Statement
+from symreg.notation import parse
+from symreg.notation.names import head_of, reference
+from symreg.notation.syntax import Link, Node, nodes, unwrapped
+
+_SHAPES = re.compile(r"\\in|is a scalar|rows of|columns of")
+_DATA = frozenset("y Y t T b".split())
+
+
+class Loss(NamedTuple):
+    """Something that could be minimised."""
+
+    node: Node
+    variables: tuple[Node, ...]
+    text: Text
+
+
+class Givens:
+    def __init__(self, setting: Setting, ledger: Ledger) -> None:
+        self.setting = setting
+        self.ledger = ledger
+        self.used: set[str] = set()  # names that some formula has used
+        self.homes: dict[str, tuple[int, ...]] = {}  # the section in which each name was defined
+        self._residuals: list[tuple[set[str], set[str]]] = []
+
+    def survey(self, chains: list[Chain]) -> None:
+        """Look over a whole section before reading it."""
+        sides = [side.node for chain in chains for side in chain.sides if side.node.kind not in ("error", "empty")]
+        self.setting.scope.survey(*sides)
+        differences = dict.fromkeys(unwrapped(n) for n in nodes(*sides) if n.kind in ("group", "norm") and n.args)
+        self._residuals = []
+        for difference in (unwrapped(node.args[0]) if node.kind == "norm" else node for node in differences):
+            terms = [term.args[0] if term.kind == "neg" else term for term in difference.args]
+            if difference.kind == "add" and (bare := keys_in(*filter(reference, terms)) & _DATA):
+                self._residuals.append((bare, keys_in(difference)))
+
+    def is_model(self, key: str, value: Node) -> bool:
+        """Whether y = Xw stands beside a residual y − Xw, so that y is data and not a name for Xw."""
+        return key in _DATA and any(key in bare and names & keys_in(value) for bare, names in self._residuals)
+
+    def listen(self, sentence: Sentence, chains: list[Chain]) -> None:
+        """Take in what a sentence says in words."""
+        for word in hints_in(sentence.spelled(sentence.words)):
+            self.setting.hint(word)
+        heads = [head_of(chain.sides[0].node) for chain in chains if chain.marks and chain.marks[0].kind in ("=", ":=")]
+        defined = {head.key for head in heads if head and not head.indices}
+        for fact in facts_in(sentence):
+            if fact.subject:
+                self._fact(fact, defined)
+            elif not fact.denied:
+                self.setting.hint(fact.predicate)
+
+    def _fact(self, fact: Fact, being_defined: set[str]) -> None:
+        subjects = parse(fact.subject[:500]).sides
+        keys = [head.key for head in map(head_of, subjects) if head]
+        item = Text.made(f"{fact.subject} {fact.predicate}", fact.origin)
+        if fact.denied:
+            self._deny(subjects, keys, fact.predicate)
+        elif _SHAPES.match(fact.predicate):
+            if keys or "of" in fact.predicate:
+                self.let(item, NoteKind.DECLARATION, *keys)
+        elif keys and not set(keys) & (being_defined | self.setting.defined) and fact.predicate != "> 0":
+            if not self.let(item, NoteKind.ASSUMPTION, *keys):
+                self.setting.hint(fact.predicate.split()[-2:][0] if "ortho" in fact.predicate else fact.predicate)
+        elif item.string not in self.setting.spare_items and not any(node.kind == "derivative" for node in nodes(*subjects)):
+            self.setting.spare_items.append(item.string)
+            self.ledger.note(NoteKind.ASSUMPTION, item, reason="used only by a step that needs it")
+
+    def _deny(self, subjects: list[Node], keys: list[str], predicate: str) -> None:
+        if predicate == "symmetric":
+            self.setting.general.update(keys)
+            self._forget_stale(subjects)
+
+    def _forget_stale(self, subjects: list[Node]) -> None:
+        """A name that a new section introduces again has lost what the last one said of it."""
+        for subject in subjects:
+            head = head_of(subject)
+            if head and self.setting.is_stale(head.key):
+                self.setting.change(lambda scope, subject=subject: scope.forget(subject), head.key)  # type: ignore[misc]
+
+    def let(self, item: Text, kind: NoteKind, *keys: str) -> Note | None:
+        try:
+            self.setting.change(lambda scope: scope.let(item.string), *keys)
+        except SymregError:
+            return None
+        self.setting.general.difference_update(keys if kind is NoteKind.ASSUMPTION else ())
+        return self.ledger.note(kind, item, name=", ".join(keys))
+
+    def declare(self, chain: Chain) -> None:
+        """A formula such as a, x ∈ ℝⁿ or λ > 0."""
+        count = next(place for place, mark in enumerate(chain.marks) if mark.kind != ",") + 1
+        subjects = [side.node for side in chain.sides[:count]]
+        keys = [head.key for head in map(head_of, subjects) if head]
+        is_shape = chain.marks[count - 1].kind == "in"
+        if is_shape and (cues.REDEFINES.search(chain.before) or not chain.before.strip(" ,:and")):
+            self._forget_stale(subjects)
+        if not self.let(chain.text, NoteKind.DECLARATION if is_shape else NoteKind.ASSUMPTION, *keys):
+            self.ledger.note(NoteKind.PASSED, chain.text, reason="not a shape or an assumption that can be used")
+
+    def define(self, name: Side, value: Side, reason: str = "") -> Note | None:
+        head = head_of(name.node)
+        assert head is not None
+        replaces = self.setting.scope.is_defined(name.node)
+        text = Text.join([name.text, Text.made(" = ", value.text.origins[0]), value.text])
+        if not self.bind(name.node, value.node):
+            return None
+        details = {"name": head.key, "value": self.setting.expression(name.node), "replaces": replaces}
+        return self.ledger.note(NoteKind.DEFINITION, text, reason=reason, **details)
+
+    def bind(self, name: Node, value: Node) -> bool:
+        head = head_of(name)
+        if head is None or value.kind in ("error", "empty"):
+            return False
+        try:
+            self.setting.change(lambda scope: scope.define(name, value), head.key)
+        except SymregError:
+            return False
+        self.homes[head.key] = self.setting.section
+        return True
+
+    def statement(self, link: Link) -> Statement | None:
+        with suppress(SymregError):
+            return self.setting.scope.read(link).claims[0].conclusion
+        return None

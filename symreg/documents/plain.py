@@ -1,0 +1,115 @@
+"""Telling mathematics from words where no dollar signs do it."""
+
+import re
+from collections.abc import Iterator
+
+from symreg.documents.passages import Passage, Role
+from symreg.documents.text import Text
+
+_GREEK = (
+    "alpha beta gamma delta epsilon eps zeta eta theta kappa lambda lam mu nu xi pi rho sigma tau phi chi psi omega"
+)
+_NAMES = frozenset(_GREEK.split())
+_FUNCTIONS = frozenset(
+    "log ln exp tr trace det diag sum sqrt tanh sigmoid softmax grad nabla argmin argmax vec inv".split()
+)
+_SHORT_WORDS = frozenset("so is to we of if in at by as it be or on an my no up do me us eg ie ok et si la le es el de en".split())
+_WORD = re.compile(r"""[("'*_\[]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*|i\.e|e\.g|w\.r\.t|s\.t)[)"'*_\].,;:!?]*""")
+_TOKEN = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+|(?:\{[^{}\n]*\}|[^\s\u3000-\u9fff\uac00-\ud7af\uff00-\uffef])+")
+_SIGNS = "=+−*/^·×@<>≤≥≠∈-"
+_RELATION = re.compile(r"[=<>≤≥≠∈≻⪰⇒⇔→⟹⟺]|\\(?:[gl]eq?|in|succ|succeq|implies|iff|Rightarrow)\b")
+_BULLET = re.compile(r"[ \t]*(?:[•>]+|\(?\d{1,2}[.):]|\[\d{1,2}\]|\*|(?P<dash>-))[ \t]+")
+_SET = re.compile(r"R\^|R\b|ℝ|\\mathbb|\\?\{")
+_RULE = re.compile(r"[-=_*~#+ \t]{3,}")
+
+
+def _is_word(tokens: list[str], place: int) -> bool:
+    token = tokens[place]
+    before, after = tokens[place - 1] if place else "", "".join(tokens[place + 1 : place + 2])
+    match = _WORD.fullmatch(token)
+    if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "–", "#", "//", "✓", "✔"):
+        return True
+    if not match or match["word"].lower() in _NAMES:
+        return False
+    word = match["word"]
+    is_open = token[-1] not in ".,;:!?"
+    in_formula = (before and before[-1] in _SIGNS and before not in ("->", "=>", "--")) or (
+        is_open and after and after[0] in _SIGNS and after not in ("--", "->", "=>")
+    )
+    if word.lower() in _SHORT_WORDS and word not in ("AT", "BY", "AS", "US", "DO", "BE"):
+        return not (word == "in" and _SET.match(after)) and not (in_formula and word[0].isupper())
+    if word in _FUNCTIONS:
+        return not in_formula and (not after or bool(re.fullmatch(r"[a-z]{2,}\W*", after)) or not is_open)
+    if len(word) == 1:
+        follows = re.fullmatch(r"[a-z]{3,}\W*", after) and not re.match(r"(?:and|has|are|symmetric|gives)\b", after)
+        return bool(follows) and not in_formula and (word in "aI" or (word == "A" and not before))
+    plain = re.fullmatch(r"[^\W\d][a-zß-ÿа-я'’.-]{2,}", word) and re.search("[aeiouà-ÿа-я.]|^[A-Z]?[a-z]{3}|^[Ww]hy|^[Tt]ry", word)
+    if not plain and not (word.isupper() and len(word) > 2 and not is_open and token.endswith(":")):
+        return False
+    return not in_formula or word.lower() in ("and", "the", "then", "thus", "hence", "therefore", "where", "since", "gives")
+
+
+def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
+    """Stretches of words and stretches of mathematics, in turn."""
+    matches = list(_TOKEN.finditer(line.string))
+    tokens = [match[0] for match in matches]
+    start = 0
+    words = [_is_word(tokens, place) for place in range(len(tokens))]
+    for place, is_word in enumerate(words):
+        if words[place + 1 : place + 2] != [is_word] or (not is_word and tokens[place][-1] in ".:"):
+            yield is_word, line[matches[start].start() : matches[place].end()]
+            start = place + 1
+
+
+def _unbalanced(formula: Text) -> tuple[Text, Text, Text]:
+    """A formula without the punctuation and the brackets that belong to the sentence around it."""
+    string = formula.string
+    end = len(string.rstrip(".,;:?!"))
+    spare = string.count("(") - string.count(")")
+    start = int(spare > 0 and string[0] == "(")
+    if spare < 0 and string[:end].endswith(")"):
+        end = len(string[: end - 1].rstrip(".,;:?!"))
+    if spare > 0 and (remark := re.search(r"\s\([^()]*$", string[:end])):
+        start, end = 0, remark.start()
+    return formula[:start], formula[start:end], formula[end:]
+
+
+def _line(line: Text) -> Iterator[Passage]:
+    runs = list(_runs(line))
+    space = Text.made(" ", line.origins[0])
+    for place, (is_word, run) in enumerate(runs):
+        before, formula, after = (run, Text(), Text()) if is_word else _unbalanced(run)
+        yield Passage(Role.PROSE, Text.join([space, before]))
+        if formula:
+            stands_alone = place == 0 and (len(runs) == 1 or _RELATION.search(formula.string) or formula.string[0] in _SIGNS)
+            yield Passage(Role.DISPLAY if stands_alone else Role.INLINE, formula)
+            yield Passage(Role.PROSE, after)
+
+
+def scan_plain(text: Text) -> Iterator[Passage]:
+    """Lines of words and bare formulas."""
+    lines = list(re.finditer(r"[^\n]*\n?", text.string))
+    dashes = [line[0].lstrip().startswith("- ") for line in lines]
+    for number, match in enumerate(lines):
+        line = text.group(match)
+        if bullet := _BULLET.match(line.string):
+            is_listed = any(dashes[max(number - 1, 0) : number] + dashes[number + 1 : number + 2])
+            if not bullet["dash"] or (is_listed and _RELATION.search(line.string)) or re.match(r"[^\W\d]{3}", line.string[bullet.end() :]):
+                line = line[bullet.end() :]
+                yield Passage(Role.BREAK)
+        if line.string.strip() and not _RULE.fullmatch(line.string.strip()):
+            yield from _line(line)
+        if line.string.endswith("\n"):
+            yield Passage(Role.PROSE, line[-1:])
+
+
+def bare_lines(prose: Text) -> Iterator[Passage]:
+    """Markdown prose, in which a whole line may be a formula that was typed without dollar signs."""
+    done = 0
+    for match in re.finditer(r"(?<=\n)[^\n|]*[=⇒⟹][^\n]*(?=\n)", prose.string):
+        line = prose.group(match)
+        if re.search(r"[ᵀ∇‖∂²−]|\^T|\\(?:frac|nabla|top)|^\s*= ", line.string) and not _RULE.fullmatch(line.string):
+            yield Passage(Role.PROSE, prose[done : match.start()])
+            yield from scan_plain(line)
+            done = match.end()
+    yield Passage(Role.PROSE, prose[done:])

@@ -1,0 +1,191 @@
+"""Cutting a formula into rows, and each row into its mathematics and the remarks beside it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symreg.documents.passages import Passage, Role, split_dollars
+from symreg.documents.text import Text, argument, group_end
+
+_RELATIONS = (
+    r"[=<>≤≥≠≈≡∝≻⪰≔≜∈←]|:=|\\(?:[gl]eq?(?:slant|q)?|neq?|approx|equiv|propto|simeq|succ(?:eq)?|prec(?:eq)?|triangleq"
+    r"|coloneqq?|doteq|stackrel|overset|xlongequal|in|gets|leftarrow|[gl]t)(?![A-Za-z])"
+)
+_ARROWS = (
+    r"[⇒⇔⟹⟺→⟶∴]|[-=]+>|<=+>|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?[Rr]ightarrow|(?:[Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])"
+)
+_OPERATORS = r"[-+−×·*/⊙]|\\(?:times|cdot|odot|pm)(?![A-Za-z])"
+_FILLER = r"(?:[\s&~]|\\[,;:! ]|\\q?quad|\{\}|\\left\.|\\displaystyle)*"
+STARTS_LINK = re.compile(rf"{_FILLER}(?:{_ARROWS}|{_RELATIONS})")
+STARTS_RELATION = re.compile(rf"{_FILLER}(?!{_ARROWS})(?:{_RELATIONS})")
+STARTS_OPERATOR = re.compile(rf"{_FILLER}(?!->)(?P<sign>{_OPERATORS})")
+_ENDS_OPEN = re.compile(rf"(?:{_ARROWS}|{_RELATIONS}|(?<![\^{{\w])\*|(?!\*)(?:{_OPERATORS}))(?:{_FILLER}|\s*\\right\.\s*)$")
+_RELATION = re.compile(f"{_RELATIONS}|{_ARROWS}")
+_SCRIPT = re.compile(r"[_^]\s*\{[^{}]*\}")
+_EMPTY = re.compile(rf"{_FILLER}[.,;:]?{_FILLER}")
+
+_ALIGNMENTS = r"(?:align|aligned|alignat|alignedat|split|gather|gathered|multlined|eqnarray|equation|subequations)\*?"
+_LAYOUT = re.compile(
+    rf"\\begin\s*\{{{_ALIGNMENTS}\}}(?:\[[tcb]\])?(?:\{{\d\}})?|\\end\s*\{{{_ALIGNMENTS}\}}|\A\s*\{{(?:\d|[rclRCL]+)\}}(?=\s)"
+    r"|\\(?:nonumber|notag|checkmark|qed|square|blacksquare|Box|tiny|small|footnotesize|scriptsize|large|Large)(?![A-Za-z])"
+    r"|\\(?:mkern|kern|hskip)\s*-?[\d.]+\s*[a-z]{2}|[✓✔∎□■]"
+)
+_SYSTEM = re.compile(
+    r"(?:\\left\s*\\\{\s*)?\\begin\{(?P<name>array|cases)\}(?:\{[lcr@{} |]*\})?(?P<rows>.*?)\\end\{(?P=name)\}(?:\s*\\right\s*\.)?",
+    re.S,
+)
+_BRACED_SYSTEM = re.compile(r"\\left\s*\\\{(?=\s*\\begin\{aligned)|(?<=\\end\{aligned\})\s*\\right\s*\.")
+_NESTING = r"\\begin\s*\{[^{}]*\}|\\end\s*\{[^{}]*\}|\\.|[{}]"
+_ROW_TOKEN = re.compile(rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b)\\)|{_NESTING}", re.S)
+_PIECE_TOKEN = re.compile(
+    r"(?P<words>\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox|emph|tag\*?)(?![A-Za-z]))|(?P<because>\\because\b|∵)"
+    r"|(?P<script>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)|(?P<gap>\\q?quad(?![A-Za-z])|&|(?:\\[ ;]\s*){3,}|(?=\\forall|∀).)"
+    rf"|(?P<bracket>[(\[](?=\s*\\(?:because|text[a-z]*\s*\{{\s*[A-Za-z]+ )))|{_NESTING}",
+    re.S,
+)
+_LINKING_WORDS = re.compile(r"(?i)and|or|so|if|as|for|with|where|since|then|thus|hence|let|set|because|therefore|by|i\.?e\.?|s\.?t\.?")
+
+
+class Row(NamedTuple):
+    lead: list[Passage]  # words before the mathematics
+    main: Text
+    beside: list[Passage]  # remarks and further formulas after it
+    indented: bool = False  # it starts after the alignment mark
+
+
+def has_relation(string: str) -> bool:
+    return _RELATION.search(_SCRIPT.sub("", string)) is not None
+
+
+def is_empty(string: str) -> bool:
+    return _EMPTY.fullmatch(string) is not None
+
+
+def is_unfinished(string: str) -> bool:
+    """Whether more must follow: it ends in an operator or a relation, or leaves a bracket open."""
+    opened = sum(map(string.count, ("(", "[", r"\{"))) > sum(map(string.count, (")", "]", r"\}")))
+    return opened or _ENDS_OPEN.search(" ".join(string.split())[-60:]) is not None
+
+
+def _at_top(string: str, tokens: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """The named tokens that stand outside all braces and environments."""
+    depth = 0
+    for match in tokens.finditer(string):
+        if match.lastgroup is None:
+            depth += match[0].startswith(("{", r"\begin")) - match[0].startswith(("}", r"\end"))
+        elif depth <= 0:
+            yield match
+
+
+def _unwrapped(formula: Text) -> Text:
+    """Without the environments that only lay out rows. An array that holds equations is one of those."""
+
+    def opened(match: re.Match[str]) -> Text:
+        rows = match["rows"].split("\\\\")
+        is_value = formula.string[: match.start()].rstrip(" \n&").endswith("=") or "\\begin{array" in match["rows"]
+        return formula.group(match, "rows" if any(map(has_relation, rows)) and not is_value else 0)
+
+    formula = formula.blank(_BRACED_SYSTEM).replace(_SYSTEM, opened).blank(_LAYOUT).strip()
+    is_braced = formula.string.startswith("{") and group_end(formula.string, 0) == len(formula)
+    return formula[1:-1] if is_braced else formula
+
+
+def rows(formula: Text) -> Iterator[Row]:
+    formula = _unwrapped(formula)
+    done, lead = 0, list[Passage]()
+    for cut in [*_at_top(formula.string, _ROW_TOKEN), None]:
+        if cut and cut.start() < done:
+            continue
+        row = _row(formula[done : cut.start() if cut else None])
+        lead += row.lead
+        if not is_empty(row.main.string) or (cut is None and lead):
+            yield row._replace(lead=lead)
+            lead = []
+        done = cut.end() if cut else 0
+        if cut and cut[0] == "\\":
+            words, done = argument(formula, formula.string.index("intertext", done) + len("intertext"))
+            lead += split_dollars(words)
+
+
+def _is_remark(row: Text, start: int, end: int, words: str) -> bool:
+    r"""Whether a \text{…} holds words, and not a name such as tr or RSS."""
+    before, after = row.string[max(start - 12, 0) : start].rstrip(), row.string[end : end + 40]
+    if before.endswith(("_", "^")):
+        return False
+    if _LINKING_WORDS.fullmatch(words.strip()) or not re.fullmatch(r"\s?[\w.-]+\s?", words):
+        return True
+    return before.endswith(("quad", "&")) and is_empty(after)
+
+
+def _pieces(row: Text) -> Iterator[Passage]:
+    """Words as prose and stretches of mathematics as inline formulas, cut at every gap."""
+    done = 0
+    for match in _at_top(row.string, _PIECE_TOKEN):
+        if match.start() < done:
+            continue
+        words, end = [], match.end()
+        if match["words"]:
+            content, end = argument(row, end)
+            if not (match["words"].startswith(r"\tag") or _is_remark(row, match.start(), end, content.string)):
+                continue
+            words = split_dollars(content) if content.string.strip() else []
+        elif match["script"] or match["because"]:
+            words = [Passage(Role.PROSE, Text.made(match["script"] or "because", row.origins[match.start()]))]
+        elif match["bracket"] or row.string.startswith((r"\forall", "∀"), match.start()):
+            end = match.start()
+        yield Passage(Role.INLINE, row[done : match.start()])
+        yield from words
+        done = end
+    yield Passage(Role.INLINE, row[done:])
+
+
+def _belongs(left: str, right: str) -> bool:
+    """Whether a gap between two stretches is only spacing within one formula."""
+    if is_empty(left) or is_empty(right) or is_unfinished(left) or STARTS_LINK.match(right):
+        return True
+    if left.rstrip().endswith((",", ";")) or right.lstrip().startswith((r"\forall", "∀")):
+        return False
+    return STARTS_OPERATOR.match(right) is not None or not (has_relation(left) or STARTS_OPERATOR.match(left))
+
+
+def _row(row: Text) -> Row:
+    lead, main, beside = list[Passage](), Text(), list[Passage]()
+    for piece in _pieces(row):
+        is_words, string = piece.role is Role.PROSE, piece.text.string
+        if piece.quoted or is_words:
+            (beside if not is_empty(_RELATION.sub("", main.string)) else lead).append(piece)
+        elif not beside and _belongs(main.string, string):
+            main = _spaced(main, piece.text)
+        elif beside and beside[-1].role is Role.INLINE and not beside[-1].quoted and _belongs(beside[-1].text.string, string):
+            beside[-1] = beside[-1]._replace(text=_spaced(beside[-1].text, piece.text))
+        elif _goes_on(main.string, beside, string):
+            main = _spaced(main, piece.text)
+        elif not is_empty(string):
+            beside.append(piece)
+    return Row(lead, main, [_unbracketed(piece) for piece in beside], row.string.lstrip().startswith("&"))
+
+
+def _goes_on(main: str, beside: list[Passage], string: str) -> bool:
+    """Whether a row carries on after a remark in the middle of it."""
+    if not all(piece.quoted or piece.role is Role.PROSE for piece in beside):
+        return False
+    is_label = bool(beside) and beside[-1].quoted and ":=" in beside[-1].text.string  # left by an underbrace
+    return is_label or is_unfinished(main) or bool(STARTS_LINK.match(string)) or string.lstrip().startswith("+")
+
+
+def _spaced(left: Text, right: Text) -> Text:
+    if not left or not right:
+        return left or right or Text()
+    return Text.join([left, Text.made(" ", right.origins[0]), right])
+
+
+def _unbracketed(piece: Passage) -> Passage:
+    """A side remark without the brackets that set it off."""
+    if piece.role is Role.PROSE:
+        return piece
+    text = piece.text.blank(re.compile(r"\\(?:left|right|[Bb]igg?[lr]?)(?=[][()])|\\[,;: ]")).strip(" \n\t.,;")
+    string = text.string
+    spare = string.count("(") + string.count("[") - string.count(")") - string.count("]")
+    if string[:1] in ("(", "[") and (spare > 0 or group_end(string, 0) == len(string)):
+        text, spare = text[1:], spare - 1
+    return piece._replace(text=text[:-1] if spare < 0 and string[-1] in ")]" else text)

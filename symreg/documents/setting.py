@@ -1,0 +1,108 @@
+"""What has been declared, defined and assumed so far, and how firmly."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from symreg.errors import SymregError
+from symreg.expr import Expr
+from symreg.notation import Scope
+from symreg.notation.names import reference
+from symreg.notation.syntax import Link, Node, nodes
+
+Change = Callable[[Scope], object]
+Section = tuple[int, ...]
+
+# How far back a failing step looks. Fixed, so that time stays in proportion to the length of a document.
+_CHANGES, _SPARE = 80, 12
+
+
+def keys_in(*roots: Node) -> set[str]:
+    """The names that are written, without looking through definitions."""
+    found: set[str] = set()
+    stack = list(roots)
+    while stack:
+        node = stack.pop()
+        if named := reference(node):
+            found.add(named.key)
+        elif node.kind in ("sum", "prod", "stack"):
+            stack.append(node.args[0])
+        else:
+            stack += node.args[:1] if node.kind in ("sub", "index") else node.args
+    return found
+
+
+def has_derivative(node: Node) -> bool:
+    return any(part.kind == "derivative" for part in nodes(node))
+
+
+class Setting:
+    """The scope holds what is firm. The rest is used only where a step fails without it."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.section: Section = ()
+        self.spare_items: deque[str] = deque(maxlen=_SPARE)  # what prose says of a product or a defined name
+        self.spare_equations: deque[Link] = deque(maxlen=_SPARE)  # constraints, models and special cases
+        self.general: set[str] = set()  # names said to have no special form
+        self._givens = scope.copy()
+        self._changes: deque[tuple[Section, Change]] = deque(maxlen=_CHANGES)
+        self._hints: dict[str, Section] = {}
+        self._homes: dict[str, Section] = {}
+
+    def change(self, change: Change, *keys: str) -> None:
+        """Raises if the scope does not understand it."""
+        change(self.scope)
+        self._changes.append((self.section, change))
+        self._homes |= dict.fromkeys(keys, self.section)
+
+    def is_stale(self, key: str) -> bool:
+        """Whether all that is known of a name was said in a section that has ended."""
+        return key in self._homes and not self._is_open(self._homes[key])
+
+    def _is_open(self, section: Section) -> bool:
+        return self.section[: len(section)] == section
+
+    def hint(self, words: str) -> None:
+        self._hints[words.lower()] = self.section
+
+    @property
+    def hints(self) -> list[str]:
+        """Those of this question, and of what comes before the first."""
+        return [words for words, home in self._hints.items() if self._is_open(home[:-1] if home[1:] else home)]
+
+    def generous(self) -> Scope | None:
+        if not self.spare_items:
+            return None
+        scope = self.scope.copy()
+        for item in self.spare_items:
+            with suppress(SymregError):
+                scope.let(item)
+        return scope
+
+    def afresh(self, sides: Iterable[Node]) -> Scope | None:
+        """Without what ended sections said or suggested, since a new question may use their names anew."""
+        if not self.section:
+            return None
+        scope = self._givens.copy()
+        scope.survey(*sides)
+        for section, change in self._changes:
+            if self._is_open(section):
+                with suppress(SymregError):
+                    change(scope)
+        scope.variable = self.scope.variable
+        return scope
+
+    def expression(self, node: Node) -> Expr | None:
+        try:
+            return self.scope.expression(node)
+        except SymregError:
+            return None
+
+    def unknowns_in(self, *sides: Node) -> set[str]:
+        """The names that the sides come down to, once definitions are unfolded."""
+        return {key for side in sides for key in self.scope.mentions(side)} - self.defined - {"I", "e", "pi"}
+
+    @property
+    def defined(self) -> set[str]:
+        return set(self.scope.definitions)
