@@ -60,13 +60,14 @@ def triangle_of(rows: Rows, ridge: Array) -> Array:
     """The leading rows of R in the QR factorisation of [√W X, √W y], with [√Λ, 0] below it."""
     width = rows.width
 
-    def reduced(matrix: Array) -> Array:
-        return np.linalg.qr(matrix, mode="r")[:width]
-
     def of_piece(piece: Block) -> Array:
-        return reduced(piece.weighted(np.hstack([piece.X, piece.y])))
+        return upper_factor(piece.weighted(np.hstack([piece.X, piece.y])), width)
 
-    triangle = rows.fold(of_piece, lambda upper, lower: reduced(np.vstack([upper, lower])), 8 * width)
+    triangle = rows.fold(of_piece, lambda upper, lower: upper_factor(np.vstack([upper, lower]), width), 8 * width)
     if not ridge.any():
         return triangle
-    return reduced(np.vstack([triangle, np.eye(width, triangle.shape[1]) * np.sqrt(ridge)[:, None]]))
+    return upper_factor(np.vstack([triangle, np.eye(width, triangle.shape[1]) * np.sqrt(ridge)[:, None]]), width)
+
+
+def upper_factor(matrix: Array, height: int) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))[:height]

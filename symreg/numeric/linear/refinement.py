@@ -113,5 +113,5 @@ def sharpened_root(problem: Problem) -> Array:
         whitened = piece.weighted(product)
         return whitened.T @ whitened
 
-    gram = problem.rows.fold(of_piece, np.add) + root.T @ (problem.ridge[:, None] * root)
+    gram = problem.rows.total(of_piece) + root.T @ (problem.ridge[:, None] * root)
     return root @ invert_triangle(np.linalg.cholesky(gram).T)

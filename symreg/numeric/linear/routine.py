@@ -68,7 +68,7 @@ def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root
     others, size, sides = np.setdiff1d(np.arange(rows.width), basis), len(basis), len(units.y)
     if len(others):
         order = np.concatenate([basis, np.arange(rows.width, rows.width + sides), others])
-        triangle = np.linalg.qr(triangle[:, order], mode="r")[:size]
+        triangle = factors.upper_factor(triangle[:, order], size)
         rows = rows.changed(lambda p: Block(p.X[:, basis], np.hstack([p.y, p.X[:, others]]), p.weights), size)
     factor = factors.from_triangle(triangle[:, :size])
     on_basis = _refined(Problem(rows, ridge[basis], norms[basis], factor), factor.root @ triangle[:, size:], with_root)

@@ -1,5 +1,6 @@
 """A least-squares problem as blocks of rows, wherever they are kept: in memory, in a file or on a cluster."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -63,6 +64,9 @@ class Rows:
 
         result: T = self.source(measure_block, merge)
         return result
+
+    def total(self, measure: Callable[[Block], Array]) -> Array:
+        return self.fold(measure, operator.add)
 
     def fold(self, measure: Callable[[Block], T], merge: Callable[[T, T], T], least_height: int = 16) -> T:
         """One pass in which each piece is measured by itself."""

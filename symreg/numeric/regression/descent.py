@@ -91,7 +91,7 @@ def _bowl(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Bo
         features = piece.weighted((piece.X - centre) / spread)
         return features.T @ features
 
-    hessian = 2 / count * (rows.fold(gram, np.add) + to_coef.T @ (ridge[:, None] * to_coef))
+    hessian = 2 / count * (rows.total(gram) + to_coef.T @ (ridge[:, None] * to_coef))
     if not (np.isfinite(hessian).all() and hessian.any()):
         raise SymregError("gradient descent needs a Hessian that is finite and not zero: rescale the columns")
     curvatures, directions = np.linalg.eigh(hessian)
@@ -108,9 +108,9 @@ def _bowl(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Bo
 
 def _scaling(rows: Rows, has_intercept: bool) -> tuple[Array, Array]:
     """Each feature's mean and standard deviation; with no intercept to absorb a shift, 0 and its root mean square."""
-    centre = rows.fold(lambda piece: piece.X.sum(axis=0), np.add) / rows.count * has_intercept
+    centre = rows.total(lambda piece: piece.X.sum(axis=0)) / rows.count * has_intercept
     centre[0] = 0
-    spread = np.sqrt(rows.fold(lambda piece: ((piece.X - centre) ** 2).sum(axis=0), np.add) / rows.count)
+    spread = np.sqrt(rows.total(lambda piece: ((piece.X - centre) ** 2).sum(axis=0)) / rows.count)
     return centre, np.where(spread > 1e-14 * np.abs(centre), spread, 1.0)
 
 
@@ -118,7 +118,7 @@ def _run(bowl: _Bowl, rate: float, steps: int, scaled: bool, names: Sequence[str
     gap, losses = -bowl.minimum, []
     while True:
         gradient = bowl.hessian @ gap
-        losses.append(bowl.least_loss + max(gap @ gradient / 2, 0))
+        losses.append(bowl.least_loss + max(float(gap @ gradient) / 2, 0))
         arrived = bool((np.abs(bowl.to_coef @ gap) <= bowl.slack).all())
         if arrived or len(losses) > steps or not losses[-1] <= BLOW_UP * losses[0]:
             break

@@ -52,7 +52,7 @@ def estimate_exactly(model: Model, ridge: NDArray[Any]) -> Estimates:
     from flint import fmpq, fmpq_mat
 
     def matrix(values: NDArray[Any]) -> Any:
-        return fmpq_mat(*values.shape, [fmpq(value.numerator, value.denominator) for value in values.flat])
+        return fmpq_mat([[fmpq(value.numerator, value.denominator) for value in row] for row in values])
 
     def array(values: Any) -> NDArray[Any]:
         fractions = [Fraction(int(value.p), int(value.q)) for value in values.entries()]

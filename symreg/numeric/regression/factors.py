@@ -112,8 +112,8 @@ class Compiler:
     def _compile(self, node: ast.expr, depth: int) -> Column:
         if depth > MOST_NESTING:
             raise LimitError(f"a formula may be nested {MOST_NESTING} deep")
-        if name := _column_name(node, self.formula):
-            return lambda batch: batch.numbers[name]
+        if column := _column_name(node, self.formula):
+            return lambda batch: batch.numbers[column]
         match node:
             case ast.Constant(value=int(value) | float(value)) if abs(value) < 1e300:
                 number = Fraction(str(+value)) if self.table.exact else float(value)

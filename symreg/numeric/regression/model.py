@@ -67,22 +67,11 @@ class Model:
             raise SymregError(f"the response must be a column of numbers or a function of such, not {response.shown}")
         self.table = Table(source, numbers, labels, decimal=decimal, exact=exact)
         with np.errstate(all="ignore"):
-            self._require_rows()
             (self.response, self._response), *more = Compiler(formula, self.table).columns(response).items()
             if more:
                 raise SymregError(f"the response must be one column, and {response.shown} is several")
             self.census = self._take_census()
             self.design = Design(formula, factors, self.table)
-
-    def _require_rows(self) -> None:
-        any_row = False
-        for batch in self.table:
-            if len(batch):
-                return
-            any_row |= bool(len(batch.complete))
-        names = ", ".join(self.table.positions)
-        cause = f"has no row in which {names} are all filled in" if any_row else "has no rows of data"
-        raise SymregError(f"{self.source.name} {cause}")
 
     def _take_census(self) -> Census:
         census = Census()
@@ -134,7 +123,7 @@ class Model:
         numbers, labels = self.design.variables, list(self.design.levels)
         numbers = numbers if numbers or labels else list(self.table.numbers)
         source = open_source(data, [*numbers, *labels])
-        return Table(source, numbers, labels, decimal=self.decimal, exact=self.table.exact, refuse_totals=False)
+        return Table(source, numbers, labels, decimal=self.decimal, exact=self.table.exact, to_fit=False)
 
 
 def _other_columns(source: Source, text: str, weight_names: list[str]) -> list[str]:

@@ -61,7 +61,11 @@ class Points:
         self.y, self.fitted = model.response_of(self.batch).astype(np.float64), self.predicted(self.batch)
         self.variables = {name: numbers[name].astype(np.float64) for name in model.design.variables}
         self.response = printable(model.response)
-        self.dots = {"s": 28 if len(self.y) < 100 else 9, "alpha": 0.9 if len(self.y) < 100 else 0.45, "linewidths": 0}
+        self.dots: dict[str, Any] = {
+            "s": 28 if len(self.y) < 100 else 9,
+            "alpha": 0.9 if len(self.y) < 100 else 0.45,
+            "linewidths": 0,
+        }
         self.title = printable(model.text) + (f" ({len(self.y):,} of {model.census.count:,} rows)" if share < 1 else "")
 
     def predicted(self, batch: Batch) -> Array:
@@ -145,6 +149,7 @@ def _surface(axes: Any, points: Points) -> None:
     axes.set(xlabel=printable(first_name), ylabel=printable(second_name))
     axes.set_zlabel(points.response, labelpad=14)
     axes.tick_params(axis="z", pad=7)
+    axes.locator_params(nbins=5)
     axes.set_box_aspect(None, zoom=0.92)
 
 

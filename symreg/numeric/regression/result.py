@@ -48,13 +48,15 @@ class Fit:
         if as_array("ridge", ridge).ndim:
             raise SymregError("ridge must be one number")
         names = model.design.names
-        self._model, self._inputs = model, [data] if isinstance(data, str | os.PathLike) else []
+        self._model, self._inputs = model, [Path(data)] if isinstance(data, str | os.PathLike) else []
         self.formula, self.ridge, self.level = model.text, float(ridge), float(level)
         self._penalties = ridge_by_column(ridge, len(names)) * [bool(parts) for parts in model.design.columns]
         solve = estimate_exactly if model.table.exact else estimate
         with np.errstate(all="ignore"):
             self._estimates = estimates = solve(model, model.table.in_own_type(self._penalties))
-            self._statistics = s = infer(estimates, model.census, penalised=self._penalties.any(), level=self.level)
+            self._statistics = s = infer(
+                estimates, model.census, penalised=bool(self._penalties.any()), level=self.level
+            )
         self.coef, self.stderr, self.t, self.p = (
             ByName(zip(names, values.tolist(), strict=True)) for values in (estimates.coef, s.stderr, s.t, s.p)
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from symreg.numeric.arrays import EPS, Array
+from symreg.numeric.regression.distributions import f_tail, t_bound
 from symreg.numeric.regression.estimates import Estimates
 from symreg.numeric.regression.model import Census
 
@@ -31,8 +32,6 @@ class Statistics:
 
 
 def infer(estimates: Estimates, census: Census, *, penalised: bool, level: float) -> Statistics:
-    from scipy import special
-
     coef, squares = estimates.coef.astype(np.float64), estimates.squares
     rank, constant = len(coef) - len(estimates.dependent), int(estimates.has_constant)
     df_model, df_residual = rank - constant, max(census.count - rank, 0)
@@ -46,12 +45,12 @@ def infer(estimates: Estimates, census: Census, *, penalised: bool, level: float
     r2 = 1 - squares / total if total else math.nan
     stderr = sd * estimates.unit_errors
     t = coef / stderr if caveat is None else np.full_like(coef, math.nan)
-    margin = special.stdtrit(df_residual, (1 + level) / 2) * stderr
+    margin = t_bound(level, df_residual) * stderr
     f = max(float(total - squares), 0) / df_model / sd**2 if df_model and caveat is None else math.nan
     return Statistics(
         stderr=stderr,
         t=t,
-        p=2 * special.stdtr(df_residual, -np.abs(t)),
+        p=np.array([f_tail(square, 1, df_residual) for square in (t * t).tolist()]),
         low=coef - margin,
         high=coef + margin,
         r2=r2,
@@ -60,7 +59,7 @@ def infer(estimates: Estimates, census: Census, *, penalised: bool, level: float
         df_model=df_model,
         df_residual=df_residual,
         f=f,
-        f_p=float(special.fdtrc(df_model, df_residual, f)),
+        f_p=f_tail(f, df_model, df_residual),
         caveat=caveat,
     )
 

@@ -108,8 +108,13 @@ class Delimited(Source):
             frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
         except pl.exceptions.PolarsError:
             return None
-        some_number = pl.any_horizontal(pl.lit(False), *(pl.col(str(index)).is_not_null() for index in floats))
-        return frame if frame.select(some_number.all()).item() else None
+        may_have_blank_rows = (
+            all(frame[str(index)].has_nulls() for index in floats)
+            and not frame.select(
+                pl.any_horizontal(pl.lit(False), *(pl.col(str(index)).is_not_null() for index in floats)).all()
+            ).item()
+        )
+        return None if may_have_blank_rows else frame
 
     def _parse_as_text(self, chunk: bytes, first_row: int) -> pl.DataFrame:
         if not self._needs_rewriting(chunk):
@@ -142,6 +147,8 @@ class Delimited(Source):
 
     def _refuse_surplus(self, surplus: pl.Series, rows: pl.Series) -> None:
         """A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted."""
+        if surplus.null_count() == len(surplus):
+            return
         found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
         if found.any():
             raise SymregError(

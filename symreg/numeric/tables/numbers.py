@@ -27,7 +27,8 @@ class NumberColumn:
         """Numbers, or text that should be numbers, with null where a cell is missing."""
         if column.dtype.is_float():
             self.mark = self.mark or "."
-            return column.fill_nan(None) if column.is_nan().any() else column
+            column = column.rechunk()
+            return column.fill_nan(None) if np.isnan(column.to_numpy()).any() else column
         if column.dtype.is_numeric():
             return column
         if column.dtype not in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null):
@@ -38,7 +39,7 @@ class NumberColumn:
         """Floats, or fractions if `exact`, from a tidied column with nothing missing."""
         if column.dtype == pl.String:
             column = self._plain(column, rows)
-        floats = column.cast(pl.Float64).to_numpy()
+        floats = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
         if not np.isfinite(floats).all():
             row = rows[int(np.argmin(np.isfinite(floats)))]
             raise SymregError(f"{self.source.place(row)}: {self.name} is infinite, or too large for floating point")

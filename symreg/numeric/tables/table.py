@@ -45,6 +45,8 @@ class Batch:
 
 
 class Table:
+    """Iterating gives its batches. A table `to_fit` must have a complete row, and no row of totals."""
+
     def __init__(
         self,
         source: Source,
@@ -53,14 +55,14 @@ class Table:
         *,
         decimal: str | None = None,
         exact: bool = False,
-        refuse_totals: bool = True,
+        to_fit: bool = True,
     ) -> None:
         if decimal not in DECIMAL_MARKS:
             raise SymregError(f"decimal must be 'point' or 'comma', not {decimal!r}")
         self.source, self.labels, self.exact = source, labels, exact
         self.positions = {name: find_column(source, name) for name in (*numbers, *labels)}
         self.numbers = {name: NumberColumn(source, name, DECIMAL_MARKS[decimal]) for name in numbers}
-        self.refuse_totals = refuse_totals and source.is_sheet
+        self.to_fit, self.refuse_totals = to_fit, to_fit and source.is_sheet
         self._kept: list[Batch] | None = None
         self._passes = 0
         self._rows_read: int | None = None
@@ -74,19 +76,22 @@ class Table:
 
     def _read(self) -> Iterator[Batch]:
         kept: list[Batch] = []
-        count, totals = 0, TotalsWatch(self.source)
+        count, complete, totals = 0, 0, TotalsWatch(self.source)
         wanted = sorted({*self.positions.values(), *([0] if self.refuse_totals else [])})
         self._passes += 1
         try:
             for cells in _with_progress(self.source.read(wanted, self._plain_columns()), self.source, self._passes):
                 batch = self._batch(cells)
                 if self.refuse_totals:
-                    totals.see(cells.columns[0].filter(batch.complete), batch.numbers.values(), batch.rows)
-                count += len(batch.complete)
+                    totals.see(cells.columns[0], batch.complete, batch.numbers.values(), batch.rows)
+                count, complete = count + len(batch.complete), complete + len(batch)
                 kept = [*kept, batch] if self._fits_in_memory(count) else []
                 yield batch
         except OSError as error:
             raise SymregError(f"cannot read {self.source.name}: {error.strerror}") from error
+        if self.to_fit and not complete:
+            cause = f"no row in which {', '.join(self.positions)} are all filled in" if count else "no rows of data"
+            raise SymregError(f"{self.source.name} has {cause}")
         totals.finish()
         if self._rows_read not in (None, count):
             raise SymregError(f"{self.source.name} changed while it was in use")

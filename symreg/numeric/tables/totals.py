@@ -25,10 +25,13 @@ class TotalsWatch:
         self.sums = self.last = np.zeros(1)
         self.called_total: list[tuple[int, int]] = []
 
-    def see(self, first_column: pl.Series, numbers: Iterable[NDArray[Any]], rows: NDArray[np.int64]) -> None:
+    def see(
+        self, first_column: pl.Series, used: NDArray[np.bool_], numbers: Iterable[NDArray[Any]], rows: NDArray[np.int64]
+    ) -> None:
         if not len(rows):
             return
         if first_column.dtype == pl.String:
+            first_column = first_column.filter(used)
             if (subtotals := first_column.str.contains(SUBTOTAL)).any():
                 row = int(rows[subtotals.arg_true()[0]])
                 raise SymregError(f"{self.source.place(row)} is called a total, so it is no observation. Delete it")
