@@ -35,6 +35,7 @@ from symreg.expr import (
     Shape,
     Size,
     Sum,
+    Symbol,
     Trace,
     Transpose,
     filled,
@@ -72,6 +73,10 @@ class Algebra:
 
     def opening(self, opens: Callable[[Expr], bool] = lambda bracket: True) -> "Algebra":
         return replace(self, opens=opens)
+
+    def freeing(self, *variables: Symbol) -> "Algebra":
+        setting = self.setting.freeing(*variables)
+        return self if setting is self.setting else Algebra(setting)
 
     @property
     def literal(self) -> "Algebra":
@@ -161,9 +166,11 @@ class Algebra:
     def _unbracketed(self, term: Term) -> list[Term]:
         """A bracket with nothing left in front of it is no longer needed."""
         parts = (*term.scalars, *((factor, 1) for factor in term.word))
-        if term.number == 1 and len(parts) == 1 and parts[0][1] == 1 and isinstance(parts[0][0], Add):
-            return self.terms(parts[0][0]) if parts[0][0].shape == term.shape else [term]
-        return [term]
+        if term.number != 1 or len(parts) != 1:
+            return [term]
+        ((bracket, exponent),) = parts
+        is_alone = exponent == 1 and isinstance(bracket, Add) and bracket.shape == term.shape
+        return self.terms(bracket) if is_alone and not self.setting.is_authors(bracket) else [term]
 
     def power(self, term: Term, exponent: int) -> Term:
         """Entry by entry."""
@@ -332,13 +339,19 @@ def _diag(algebra: Algebra, node: Diag) -> list[Term]:
 
 
 def _sum(algebra: Algebra, node: Sum) -> list[Term]:
+    def is_fixed(factor: Expr) -> bool:
+        return node.index not in free_indices(factor)
+
     def summed(term: Term) -> Term:
         """What does not depend on the index goes outside."""
-        inside = tuple(power for power in term.scalars if node.index in free_indices(power[0]))
+        inside = tuple(power for power in term.scalars if not is_fixed(power[0]))
         outside = Term(term.number, tuple(power for power in term.scalars if power not in inside))
-        places = [place for place, factor in enumerate(term.word) if node.index in free_indices(factor)]
+        places = [place for place, factor in enumerate(term.word) if not is_fixed(factor)]
         if not inside and not places:
             return algebra.times(algebra.size(node.index.size), term)
+        inner, exponent = inside[0] if len(inside) == 1 and not places else (None, 0)
+        if exponent == 1 and isinstance(inner, Mul) and any(map(is_fixed, (inner.factors[0], inner.factors[-1]))):
+            return algebra.times(outside, summed(Term(word=inner.factors)), term.matrix)
         start, end = (places[0], places[-1] + 1) if places else (0, 0)
         body = algebra.times(Term(UNIT, inside), *map(atom, term.word[start:end]))
         middle = atom(algebra.setting.known_value(replace(node, body=write([body], body.shape))))

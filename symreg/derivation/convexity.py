@@ -1,6 +1,7 @@
 """The steps that find the Hessian and show that a stationary point is a minimum."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
@@ -23,14 +24,20 @@ from symreg.expr import (
 Blocks = tuple[tuple[Expr, ...], ...]
 
 
+class Hessian(NamedTuple):
+    plain: Blocks
+    shown: Blocks  # as restated, with the author's names or in matrix form
+
+
 def hessian(
     script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], restate: Callable[[Script], None]
-) -> Blocks | None:
+) -> Hessian | None:
     """Each pair of unknowns is narrated once, as the blocks across the diagonal are transposes."""
     setting, variables = algebra.setting, list(gradients)
     if any(variable.shape.cols != ONE for variable in variables):
         return None
-    blocks: dict[tuple[Symbol, Symbol], Expr] = {}
+    plain: dict[tuple[Symbol, Symbol], Expr] = {}
+    shown: dict[tuple[Symbol, Symbol], Expr] = {}
     for place, first in enumerate(variables):
         for second in variables[place:]:
             row, col = (second, first) if first.shape == SCALAR else (first, second)
@@ -39,17 +46,26 @@ def hessian(
             if found is None:
                 return None
             script.begin(
-                setting.derivative(setting.derivative(name, row), col) if row != col else _second(algebra, name, row)
+                setting.derivative(setting.derivative(name, row), col)
+                if row != col
+                else second_derivative(algebra, name, row)
             )
             script.equals(setting.derivative(gradients[row], col), "differentiate the gradient", minor=True)
             script.equals(simplest(algebra, found, factor=False), *cited(calculus.facts) or ["term by term"])
+            plain[row, col] = script.current
             restate(script)
-            blocks[col, row] = algebra.tidy(setting.transpose(script.current))
-            blocks[row, col] = script.current
-    return tuple(tuple(blocks[row, col] for col in variables) for row in variables)
+            shown[row, col] = script.current
+
+    def table(half: Mapping[tuple[Symbol, Symbol], Expr]) -> Blocks:
+        return tuple(
+            tuple(half.get((row, col)) or algebra.tidy(setting.transpose(half[col, row])) for col in variables)
+            for row in variables
+        )
+
+    return Hessian(table(plain), table(shown))
 
 
-def _second(algebra: Algebra, body: Expr, variable: Symbol) -> Expr:
+def second_derivative(algebra: Algebra, body: Expr, variable: Symbol) -> Expr:
     first = algebra.setting.derivative(body, variable)
     return type(first)(first, variable, style=first.style)
 
@@ -58,12 +74,15 @@ def show_sign(
     script: Script, algebra: Algebra, name: Named, loss: Expr, variables: Sequence[Symbol], blocks: Blocks | None
 ) -> int | None:
     """1 if the loss is shown convex in `variables`, −1 if concave, 0 if linear; None if nothing is shown."""
+    algebra = algebra.freeing(*variables)
     setting = algebra.setting
     is_scalar = len(variables) == 1 and variables[0].shape == SCALAR
     directions: dict[Symbol, Expr] = {
         variable: number(1)
         if is_scalar
-        else setting.new_symbol("abcs" if variable.shape == SCALAR else "vudpq", variable.shape)
+        else setting.letter_for(
+            ("direction", variable), "abcs" if variable.shape == SCALAR else "vudepq", variable.shape
+        )
         for variable in variables
     }
     found = squares(algebra, loss, directions)
@@ -71,7 +90,7 @@ def show_sign(
         return found and 0
     value, why = found.value, ["write with squares"]
     if is_scalar:
-        script.begin(_second(algebra, name, variables[0]))
+        script.begin(second_derivative(algebra, name, variables[0]))
     elif blocks is None:
         value = _along_line(script, algebra, name, directions, value)
         why = ["along any line, the second derivative is made of squares"]
@@ -85,9 +104,9 @@ def show_sign(
 
 
 def _along_line(script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], value: Expr) -> Expr:
-    time = algebra.setting.new_symbol("ts", SCALAR)
+    time = algebra.setting.letter_for("time", "ts")
     line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
-    script.begin(_second(algebra, substitute(name, line), time))
+    script.begin(second_derivative(algebra, substitute(name, line), time))
     return substitute(value, line)
 
 
@@ -100,7 +119,7 @@ def _quadratic_form(
         script.begin(Mul((transpose(stacked), Block(blocks), stacked)))
         return
     ((variable, direction),) = directions.items()
-    script.begin(Mul((transpose(direction), _second(algebra, name, variable), direction)))
+    script.begin(Mul((transpose(direction), second_derivative(algebra, name, variable), direction)))
     form = Mul((transpose(direction), blocks[0][0], direction))
     opened = algebra.opening(lambda bracket: bracket is blocks[0][0] and isinstance(bracket, Add)).tidy(form)
     script.equals(opened, "put in the Hessian, for any ", direction, minor=True)

@@ -7,29 +7,26 @@ from typing import Literal, get_args
 from symreg import notation
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
-from symreg.derivation.convexity import Blocks, hessian, show_sign
+from symreg.derivation.convexity import Blocks, Hessian, hessian, show_sign
 from symreg.derivation.differentiating import Differentiator
+from symreg.derivation.iterating import descent, newton
 from symreg.derivation.rewriting import Rewriter
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
-from symreg.derivation.stationary import Stationary, stationary
+from symreg.derivation.stationary import stationary
 from symreg.derivation.steps import Derivation, Goal
-from symreg.derivation.structure import Unknowns, bottom_up, replaced
-from symreg.derivation.terms import write
+from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
 from symreg.derivation.vectorising import without_index
 from symreg.errors import SymregError
 from symreg.expr import (
     SCALAR,
-    Add,
     Claim,
     Derivative,
     Entry,
     Expr,
-    Inverse,
     Look,
     Mul,
     Named,
-    Neg,
     Relation,
     Statement,
     Sum,
@@ -43,6 +40,9 @@ from symreg.verify import judge
 
 Detail = Literal["full", "brief"]
 Method = Literal["auto", "expand", "chain"]
+
+_CURVATURES: dict[int, tuple[str, Goal]] = {1: ("convex", "minimum"), -1: ("concave", "maximum")}
+_MAX_HESSIAN = 90  # a longer one is a result, but no step that anybody would show
 
 
 def derive_text(
@@ -114,8 +114,7 @@ class _Author:
     def __init__(self, setting: Setting, name: Named) -> None:
         self.setting, self.name, self.variables = setting, name, setting.variables
         self.informed = Algebra(setting)
-        free = setting.before_differentiating()
-        self.algebra = self.informed if free is setting else Algebra(free)
+        self.algebra = self.informed.freeing(*self.variables)
         self.unknowns = Unknowns(*self.variables)
         self.scripts: list[Script] = []
         self.names: list[Named] = []  # the author's, which were written out
@@ -127,7 +126,7 @@ class _Author:
 
     def derivation(self, method: Method) -> Derivation:
         rewritten = self._rewrite(method)
-        differentiator = Differentiator(self.algebra, self.informed)
+        differentiator = Differentiator(self.informed)
         plain, shown = {}, {}
         for variable in self.variables:
             script = self._section("Differentiate", variable)
@@ -136,8 +135,10 @@ class _Author:
             shown[variable] = script.current
         point = stationary(self.informed, self.name, shown)
         self.scripts += point.scripts
-        blocks, goal = self._curvature(plain, point)
-        descent, newton = self._updates(shown, blocks, goal, point)
+        second = self._hessian(plain)
+        blocks = second.shown if second else None
+        goal = self._curvature(second.plain if second else None)
+        iterating = Script("Iterate") if point.solutions else self._section("Iterate")
         return Derivation(
             self.setting.loss,
             self.name,
@@ -149,8 +150,8 @@ class _Author:
             point.solutions,
             point.conditions if point.solutions else (),
             goal,
-            descent,
-            newton,
+            descent(iterating, self.informed, shown, goal),
+            newton(iterating, self.informed, self.name, shown, blocks),
             point.means,
         )
 
@@ -194,59 +195,34 @@ class _Author:
         is_weighted = isinstance(node, Sum) and isinstance(node.body, Mul) and node.shape != SCALAR
         return (without_index(self.informed, node) if is_weighted and isinstance(node, Sum) else None) or node
 
-    def _curvature(self, gradients: Mapping[Symbol, Expr], point: Stationary) -> tuple[Blocks | None, Goal]:
+    def _hessian(self, gradients: Mapping[Symbol, Expr]) -> Hessian | None:
         script = self._section("Find the Hessian")
-        blocks = hessian(script, self.algebra, self.name, gradients, self._restate)
-        if blocks is None:
+        found = hessian(script, self.algebra, self.name, gradients, self._restate)
+        if found is None or length(*(block for row in found.shown for block in row)) > _MAX_HESSIAN:
             script.lines.clear()
+        return found
+
+    def _curvature(self, blocks: Blocks | None) -> Goal:
         script = self._section("Look at the curvature")
-        sign = show_sign(script, self.algebra, self.name, self.prepared, self.variables, blocks)
+        sign = show_sign(script, self.informed, self.name, self.prepared, self.variables, blocks)
+        if sign is None:
+            return self._curvature_apart(script, blocks)
+        shape, goal = _CURVATURES[sign or 1]
         if sign:
-            shape, goal = ("convex", "minimum") if sign > 0 else ("concave", "maximum")
             script.title = f"Show that it is a {goal}"
             script.say("So ", self.name, f" is {shape}, and every stationary point is a {goal}.")
-        elif sign == 0:
-            script.say(self.name, " is linear, apart from any kinks.")
         else:
-            self._curvature_apart(script, blocks)
-        return blocks, "maximum" if sign == -1 else "minimum"
+            script.say("The second derivative of ", self.name, " is zero wherever it exists.")
+        return goal
 
-    def _curvature_apart(self, script: Script, blocks: Blocks | None) -> None:
+    def _curvature_apart(self, script: Script, blocks: Blocks | None) -> Goal:
+        signs = []
         for place, variable in enumerate(self.variables if len(self.variables) > 1 else ()):
             block = blocks and ((blocks[place][place],),)
-            if sign := show_sign(script, self.algebra, self.name, self.prepared, [variable], block):
-                script.say(self.name, f" is {'convex' if sign > 0 else 'concave'} in ", variable, " alone.")
+            if sign := show_sign(script, self.informed, self.name, self.prepared, [variable], block):
+                script.say(self.name, f" is {_CURVATURES[sign][0]} in ", variable, " alone.")
+                signs.append(sign)
+        shape, goal = _CURVATURES[max(signs, default=1)]
         together = " in all its unknowns together" if len(self.variables) > 1 else ""
-        script.say(
-            "It is not shown that ", self.name, f" is convex{together}, so a stationary point need not be a minimum."
-        )
-
-    def _updates(
-        self, gradients: Mapping[Symbol, Expr], blocks: Blocks | None, goal: Goal, point: Stationary
-    ) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
-        rate = self.setting.new_symbol(("eta", "alpha", "gamma"), SCALAR)
-        against = Neg(rate) if goal == "minimum" else rate
-        descent = tuple(self._moved(variable, Mul((against, gradient))) for variable, gradient in gradients.items())
-        newton: tuple[Expr, ...] = ()
-        if blocks and len(gradients) == 1 and self.algebra.terms(blocks[0][0]):
-            ((variable, gradient),) = gradients.items()
-            newton = (self._moved(variable, Neg(Mul((Inverse(blocks[0][0]), gradient)))),)
-        if point.solutions is None:
-            script = self._section("Iterate")
-            method = "gradient descent" if goal == "minimum" else "gradient ascent"
-            for variable, value in zip(self.variables, descent, strict=True):
-                script.update(variable, value, f"{method}, with step size ", rate)
-            for value in newton:
-                script.update(self.variables[0], value, "Newton's method, if the Hessian is invertible")
-            last = point.scripts[-1]
-            if len(point.solved) == len(self.variables):
-                last.say(
-                    "No closed form is found for all the unknowns together. Solving for each in turn is one way to iterate."
-                )
-            elif not last.remark:
-                last.say("No closed form is found for this equation, so it is solved by iteration.")
-        return descent, newton
-
-    def _moved(self, variable: Symbol, step: Expr) -> Expr:
-        written = write(self.informed.factor(step), variable.shape)
-        return Add((variable, written))
+        script.say(self.name, f" is not shown to be {shape}{together}, so a stationary point need not be a {goal}.")
+        return goal

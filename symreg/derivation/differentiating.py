@@ -1,5 +1,7 @@
 """The steps from a loss to its gradient: term by term, and each term by the chain rule where it needs one."""
 
+from math import inf
+
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
@@ -7,7 +9,7 @@ from symreg.derivation.factoring import shortest, simplest
 from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, Words, cited
 from symreg.derivation.slopes import partials, special_gradient
-from symreg.derivation.structure import Unknowns, flattened, joined, replaced
+from symreg.derivation.structure import Unknowns, flattened, joined, length, replaced
 from symreg.derivation.terms import minus, square, total, write
 from symreg.expr import (
     ONE,
@@ -20,6 +22,7 @@ from symreg.expr import (
     Expr,
     Mul,
     Named,
+    Neg,
     Power,
     Relation,
     Symbol,
@@ -36,13 +39,13 @@ _MAX_PASSES = 4  # deeper layers of the chain rule are taken in one step
 
 
 class Differentiator:
-    def __init__(self, algebra: Algebra, informed: Algebra) -> None:
-        """`algebra` knows nothing about the unknowns. `informed` does, and is used only on finished derivatives."""
-        self.algebra, self.informed, self.setting = algebra, informed, algebra.setting
+    def __init__(self, algebra: Algebra) -> None:
+        # What is assumed of a variable is used only on finished derivatives: by `informed`, and never by `algebra`.
+        self.algebra, self.informed, self.setting = algebra, algebra, algebra.setting
         self._outer: dict[Expr, tuple[Symbol, Expr]] = {}  # for a piece f(z): z, and the gradient by it
-        self._letters: dict[Expr, Symbol] = {}
 
     def gradient(self, script: Script, name: Named, loss: Expr, variable: Symbol) -> Expr:
+        self.algebra = self.informed.freeing(variable)
         unknowns, subject = Unknowns(variable), self.setting.derivative(name, variable)
 
         def is_piece(node: Expr) -> bool:
@@ -68,7 +71,7 @@ class Differentiator:
         terms = self.informed.terms(collected)
         script.equals(write(terms, variable.shape), "collect the terms" if len(found) > 1 else "put this in")
         if unknowns.degree(loss) > 2 or len(found) == 1:
-            script.equals(simplest(self.informed, script.current, factor=False), "tidy up")
+            _tidy_up(script, simplest(self.informed, script.current, factor=False))
         return script.current
 
     def _inner(self, piece: Expr, variable: Symbol) -> Expr | None:
@@ -95,10 +98,8 @@ class Differentiator:
         return script.current
 
     def _by_inner(self, script: Script, piece: Expr, inner: Expr) -> tuple[Symbol, Expr]:
-        if inner not in self._letters:
-            is_residual = isinstance(inner, Add) and Unknowns(*self.setting.variables).degree(piece) <= 4
-            self._letters[inner] = self.setting.new_symbol("rezs" if is_residual else "zsru", inner.shape)
-        letter = self._letters[inner]
+        is_residual = isinstance(inner, Add) and Unknowns(*self.setting.variables).degree(piece) < inf
+        letter = self.setting.letter_for(inner, "rzs" if is_residual else "zsr", inner.shape)
         outer = replaced(piece, inner, letter)
         if outer not in self._outer:
             self.setting.keep(outer)
@@ -134,7 +135,7 @@ class Differentiator:
         script.equals(self.algebra.tidy(current), "cancel and collect", minor=True)
         terms = self.algebra.terms(current)
         script.equals(write(shortest(self.algebra, terms), current.shape), "multiply out and collect", minor=True)
-        script.equals(simplest(self.algebra, script.current), "tidy up")
+        _tidy_up(script, simplest(self.algebra, script.current))
 
 
 class _Layer:
@@ -214,6 +215,13 @@ class _Layer:
         middle = word.factors[1:-1]
         is_symmetric = tuple(map(self.algebra.flip, middle[::-1])) == middle
         return rules.SYMMETRIC_FORM if is_symmetric else rules.QUADRATIC_FORM
+
+
+def _tidy_up(script: Script, result: Expr) -> None:
+    has_lost_sign = isinstance(script.current, Neg) and not isinstance(result, Neg)
+    is_reordered = isinstance(result, Add) and length(result) == length(script.current)
+    why = "take the minus sign inside" if has_lost_sign else "reorder" if is_reordered else "take out common factors"
+    script.equals(result, why)
 
 
 def _count(node: Expr, variable: Symbol) -> int:

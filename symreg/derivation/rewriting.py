@@ -31,6 +31,7 @@ from symreg.expr import (
     Product,
     Relation,
     Sum,
+    Symbol,
     Trace,
     Transpose,
     filled,
@@ -225,9 +226,9 @@ def _log_of_quotient(setting: Setting, node: Expr) -> Expr:
 
 
 def _log_of_power(setting: Setting, node: Expr) -> Expr:
-    if is_call(node, "log") and isinstance(node.arg, Power) and not isinstance(node.arg.exponent, Number):
-        if _are_positive(setting, node.arg.base):
-            return Mul((node.arg.exponent, replace(node, arg=node.arg.base)))
+    if is_call(node, "log") and isinstance(node.arg, Power) and _are_positive(setting, node.arg.base):
+        is_plain = isinstance(node.arg.exponent, Number) and isinstance(node.arg.base, Symbol)  # as log σ²
+        return node if is_plain else Mul((node.arg.exponent, replace(node, arg=node.arg.base)))
     return node
 
 

@@ -1,6 +1,6 @@
 """What is given in one derivation: the assumptions, and the author's way of writing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from symreg.expr import (
@@ -50,6 +50,7 @@ class Setting:
         self._names = {node.name for node in nodes if isinstance(node, Symbol | Named)} | {*size_names(loss, *sides)}
         self._names |= {node.index.name for node in nodes if isinstance(node, Sum | Product)}
         self._names |= {index.name for index in free_indices(loss)}
+        self._letters: dict[Hashable, Symbol] = {}
         self._shown: dict[Statement, bool] = {}
         self._constrained = symbols(*sides).keys()
         self._values = {
@@ -59,14 +60,14 @@ class Setting:
         }
         self.has_equations = any(isinstance(given, Relation) and given.operator == "=" for given in assumptions)
 
-    def before_differentiating(self) -> "Setting":
-        """Without what is assumed of the unknowns, since a derivative moves all their entries freely."""
-        names = {variable.name for variable in self.variables}
+    def freeing(self, *variables: Symbol) -> "Setting":
+        """Without what is assumed of these unknowns, since a derivative moves all their entries freely."""
+        names = {variable.name for variable in variables}
         kept = [given for given in self.assumptions if not names & symbols(*given.sides).keys()]
         if len(kept) == len(self.assumptions):
             return self
         free = Setting(self.loss, self.variables, kept)
-        free._names, free._authors = self._names, self._authors
+        free._names, free._authors, free._letters, free.mark = self._names, self._authors, self._letters, self.mark
         return free
 
     # What is known
@@ -76,11 +77,14 @@ class Setting:
             self._shown[statement] = statement in self.assumptions or prove(Claim(statement, self.assumptions))
         return self._shown[statement]
 
+    def is_given(self, matrix: Expr, *kinds: str) -> bool:
+        properties = (given for given in self.assumptions if isinstance(given, Property))
+        return any(given.kind in kinds and given.subject == matrix for given in properties)
+
     def is_symmetric(self, matrix: Expr) -> bool:
         if isinstance(matrix, Derivative) or (isinstance(matrix, Symbol) and matrix.name not in self._constrained):
             return False
-        is_given = any(Property(kind, matrix) in self.assumptions for kind in _SYMMETRIC_KINDS)  # type: ignore[arg-type]
-        return is_given or self.shows(Relation("=", Transpose(matrix), matrix))
+        return self.is_given(matrix, *_SYMMETRIC_KINDS) or self.shows(Relation("=", Transpose(matrix), matrix))
 
     def known_value(self, node: Expr) -> Expr:
         """The number that an assumed equation gives a constant, as 1 for the sum of a one-hot label; else `node`."""
@@ -127,8 +131,14 @@ class Setting:
         self._names.add(name)
         return name
 
-    def new_symbol(self, wishes: Iterable[str], shape: Shape) -> Symbol:
-        """A vector is written as the author writes the first unknown, in bold or with an arrow, and a matrix in capitals."""
+    def letter_for(self, purpose: Hashable, wishes: Iterable[str], shape: Shape = SCALAR) -> Symbol:
+        """A new symbol, and the same one whenever it is asked for again."""
+        if purpose not in self._letters:
+            self._letters[purpose] = self._new_symbol(wishes, shape)
+        return self._letters[purpose]
+
+    def _new_symbol(self, wishes: Iterable[str], shape: Shape) -> Symbol:
+        """A matrix gets a capital, and a vector the bold face or arrow that the author gives an unknown."""
         is_matrix = shape != SCALAR and not shape.is_vector
         name = self.new_name(wish.upper() if is_matrix else wish for wish in wishes)
         alike = (v.look for v in self.variables if v.look and v.shape != SCALAR and v.shape.is_vector != is_matrix)

@@ -55,6 +55,10 @@ def starred(variable: Symbol) -> Named:
     return Named(f"{variable.name}_star", variable, look=look if look.sup else look._replace(sup="*"))
 
 
+def _weight(power: tuple[Expr, int]) -> int:
+    return length(power[0])
+
+
 class Solver:
     """Goes on from the equation that ends `script`, whose right side is zero."""
 
@@ -127,7 +131,9 @@ class Solver:
         )
         kind = "an eigenvector" if len(second.word) == 1 else "a generalised eigenvector"
         self.script.say("So a stationary ", self.variable, f" other than zero is {kind}, with eigenvalue ")
-        self.script.remark += [write([right.coefficient], SCALAR), "."]
+        eigenvalue = write([right.coefficient], SCALAR)
+        is_loss = self.setting.shows(Relation("=", eigenvalue, self.setting.loss))
+        self.script.remark += [eigenvalue, ", which is the loss there." if is_loss else "."]
         return True
 
     def _clear_inverses(self) -> None:
@@ -146,9 +152,7 @@ class Solver:
                 break
 
     def _is_given_invertible(self, matrix: Expr) -> bool:
-        return matrix.shape.is_square and any(
-            Property(kind, matrix) in self.setting.assumptions for kind in ("invertible", "positive definite")
-        )
+        return self.setting.is_given(matrix, "invertible", "positive definite", "orthogonal")
 
     def _clear_denominators(self) -> None:
         lowest: dict[object, tuple[Expr, int]] = {}
@@ -163,7 +167,7 @@ class Solver:
         left = [term for term in self.terms if self._varies(term)]
         if not left:
             return None
-        lead = max(left, key=lambda term: length(*term.word))
+        lead = max(left, key=lambda term: (length(*term.word), max(map(_weight, term.scalars), default=0)))
         shared = self._safe(common_coefficient(self.algebra, self.terms)).scalars
         below = tuple(power for power in lead.scalars if power[1] < 0 and not self.unknown.occur_in(power[0]))
         above = tuple(power for power in shared if power[1] > 0 and not self.unknown.occur_in(power[0]))
@@ -260,9 +264,9 @@ class Solver:
         if not term.word:
             return Div(number(1), coefficient)
         matrix = write([term.matrix], term.shape)
-        if not isinstance(matrix, Inverse) and not self._is_given_invertible(matrix):
-            if not self.setting.shows(Property("positive definite", matrix)):
-                self.conditions.append(Property("invertible", matrix))
+        is_known = isinstance(matrix, Inverse) or self._is_given_invertible(matrix)
+        if not is_known and not self.setting.shows(Property("positive definite", matrix)):
+            self.conditions.append(Property("invertible", matrix))
         return Div(Inverse(matrix), write([term.coefficient], SCALAR))
 
     def _through_function(self, left: list[Term], rhs: Expr) -> Solved | None:
@@ -296,7 +300,7 @@ class Solver:
 
     def _finish(self, value: Expr, equation: Relation, *why: Words) -> Solved:
         if len(self.conditions) == 1 and isinstance(self.conditions[0], Property) and len(why) == 2:
-            why = ("if ", self.conditions[0], ", multiply by its inverse")
+            why = ("if ", self.conditions[0].subject, " is invertible, multiply by its inverse")
         else:
             why = (*(why or ["name the solution"]), *self._provided())
         self.script.follows(starred(self.variable), value, *why, conditions=self.conditions)

@@ -32,14 +32,18 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
             variables, key=lambda v: len(apart.solved[v].conditions) if v in apart.solved else len(apart.conditions) + 1
         )
         together = _solve(algebra, name, gradients, order, eliminate=True)
-        if len(together.solved) < len(variables):
+        if len(together.solved) == len(variables):
+            apart = together
+        elif len(apart.solved) == len(variables):
+            apart.scripts[-1].say("No closed form is found for all the unknowns together; they can be solved in turn.")
             return apart
-        apart = together
     if len(apart.solved) == len(variables):
         values: dict[str, Expr] = {}
         for variable, solved in reversed(apart.solved.items()):
             values[variable.name] = substitute(solved.value, values)
         apart.solutions = tuple(values[variable.name] for variable in variables)
+    elif not apart.scripts[-1].remark:
+        apart.scripts[-1].say("No closed form is found, so a stationary point has to be sought by iteration.")
     return apart
 
 

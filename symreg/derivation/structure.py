@@ -1,6 +1,6 @@
 """How an expression depends on the unknowns, and which pieces a loss is made of."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
@@ -118,9 +118,9 @@ class Unknowns:
         """The affine z for which `node` is a function of z alone, as wᵀx in log(1 + exp(wᵀx)) − y wᵀx."""
         bound = {part.index for part in walk(node) if isinstance(part, Sum)} - {*free_indices(node)}
         for inner in self._affine_parts(node):
-            if not bound & {*free_indices(inner)}:
-                if not self.occur_in(replaced(node, inner, Symbol("", inner.shape))):
-                    return inner
+            is_bound = bound & {*free_indices(inner)}
+            if not is_bound and not self.occur_in(replaced(node, inner, Symbol("", inner.shape))):
+                return inner
         return None
 
     def _affine_parts(self, node: Expr) -> Iterator[Expr]:
@@ -171,7 +171,7 @@ def replaced(root: Expr, old: Expr, new: Expr) -> Expr:
             return new
         if isinstance(node, Mul) and isinstance(old, Mul):
             node = _with_run_replaced(node, old.factors, new)
-        return map_children(node, visit)
+        return node if isinstance(node, Named) and not node.args else map_children(node, visit)
 
     return visit(root)
 
@@ -189,7 +189,3 @@ def _with_run_replaced(node: Mul, run: Sequence[Expr], new: Expr) -> Expr:
 def length(*nodes: Expr) -> int:
     """Roughly how much ink a formula takes."""
     return sum(1 + length(*(node.args if isinstance(node, Named) else children(node))) for node in nodes)
-
-
-def distinct(nodes: Iterable[Expr]) -> list[Expr]:
-    return list(dict.fromkeys(nodes))

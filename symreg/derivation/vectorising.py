@@ -127,7 +127,7 @@ class _Stacker:
         if isinstance(node, Dot):
             return self.stacked(self.setting.inner(node.left, node.right))
         if isinstance(node, Transpose):
-            return self.stacked(node.arg)
+            return self._stacked_factor(node.arg)
         if isinstance(node, Named) and not is_softmax(node):
             return self.stacked(node.value)
         if isinstance(node, Power) and not self.varies(node.exponent):

@@ -1,0 +1,51 @@
+"""The gradient-descent and Newton updates."""
+
+from collections.abc import Mapping
+
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.convexity import Blocks, second_derivative
+from symreg.derivation.script import Script
+from symreg.derivation.steps import Goal
+from symreg.derivation.structure import length
+from symreg.derivation.terms import minus, write
+from symreg.expr import SCALAR, Add, Block, Div, Expr, Inverse, Mul, Named, Neg, Symbol
+
+_MAX_LENGTH = 45  # a longer Newton step is shown by the names of its parts
+
+
+def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal) -> tuple[Expr, ...]:
+    rate = algebra.setting.letter_for("rate", ("eta", "alpha", "gamma"))
+    signed, method = (Neg(rate), "descent") if goal == "minimum" else (rate, "ascent")
+    updates = []
+    for variable, gradient in gradients.items():
+        (step,) = algebra.factor(Mul((signed, gradient))) or [None]
+        updates.append(Add((variable, write([step], variable.shape))) if step else variable)
+        script.update(variable, updates[-1], f"gradient {method}, with step size ", rate)
+    return tuple(updates)
+
+
+def newton(
+    script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], blocks: Blocks | None
+) -> tuple[Expr, ...]:
+    """Returns the update where there is one unknown. Several are shown stacked."""
+    if blocks is None or not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
+        return ()
+    why = "Newton's method, where the Hessian is invertible"
+    first = [algebra.setting.derivative(name, variable) for variable in gradients]
+    if len(gradients) > 1:
+        stacked = Block(tuple((variable,) for variable in gradients))
+        script.update(stacked, _step(stacked, Block(blocks), Block(tuple((slope,) for slope in first))), why)
+        return ()
+    ((variable, gradient),) = gradients.items()
+    update = _step(variable, blocks[0][0], gradient)
+    by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
+    script.update(variable, update if length(update) <= _MAX_LENGTH else by_name, why)
+    return (update,)
+
+
+def _step(variable: Expr, hessian: Expr, gradient: Expr) -> Expr:
+    if variable.shape == SCALAR:
+        return minus(variable, Div(gradient, hessian))
+    is_word = isinstance(gradient, Mul) and all(factor.shape != SCALAR for factor in gradient.factors)
+    factors = gradient.factors if isinstance(gradient, Mul) and is_word else (gradient,)
+    return minus(variable, Mul((Inverse(hessian), *factors)))
