@@ -14,7 +14,7 @@ from symreg import expr as e
 from symreg.errors import LimitError
 from symreg.expr import ONE, SCALAR, Expr, Position, number
 from symreg.expr.bridge.names import Names, UnsupportedError, is_sympy
-from symreg.expr.bridge.shaped import Shaped
+from symreg.expr.bridge.shaped import EvaluatedAt, Shaped
 
 MAX_DEPTH = 100
 MAX_DERIVATIVES = 8
@@ -230,12 +230,12 @@ class SympyReader:
 
     def _evaluated_at(self, obj: Any) -> Expr:
         values = {}
-        for variable, point in zip(obj.variables, obj.point, strict=True):
+        for variable, point in zip(*obj.args[1:], strict=True):
             symbol = self.expression(variable)
             if not isinstance(symbol, e.Symbol):
                 raise UnsupportedError(f"only a symbol can be substituted for, not {variable}")
             values[symbol.name] = e.At(symbol, symbol, self.expression(point)).value
-        return e.substitute(self.expression(obj.expr), values)
+        return e.substitute(self.expression(obj.args[0]), values)
 
     def _dot(self, obj: Any) -> Expr:
         left, right = map(self.expression, obj.args)
@@ -289,7 +289,7 @@ _READERS: list[tuple[Any, Callable[[SympyReader, Any], Expr]]] = [
     (sympy.BlockMatrix, lambda reader, obj: reader._grid(obj.blocks.tolist())),
     (sympy.MatrixBase, lambda reader, obj: reader._grid(obj.tolist())),
     (sympy.Derivative, SympyReader._derivative),
-    (sympy.Subs, SympyReader._evaluated_at),
+    (sympy.Subs | EvaluatedAt, SympyReader._evaluated_at),
     (sympy.core.function.Application, SympyReader._function),
 ]
 

@@ -10,7 +10,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symreg import expr as e
 from symreg.expr import SCALAR, Expr
 from symreg.expr.bridge.names import UnsupportedError
-from symreg.expr.bridge.shaped import Shaped
+from symreg.expr.bridge.shaped import EvaluatedAt, Shaped
 
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     **{name: getattr(sympy, name) for name in ("exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "sign")},
@@ -231,8 +231,9 @@ class _Writer:
             case e.Derivative():
                 return self._derivative(node)
             case e.At(body, symbol, value):
-                point = self.scalar(value) if symbol.shape == SCALAR else self.matrix(value)
-                return self._unevaluated(sympy.Subs(self.write(body), (self.write(symbol),), (point,)), node)
+                kind, point = (sympy.Subs, self.scalar) if symbol.shape == SCALAR else (EvaluatedAt, self.matrix)
+                at = sympy.Tuple(self.write(symbol)), sympy.Tuple(point(value))
+                return self._unevaluated(kind(self.write(body), *at), node)
         raise TypeError(f"no SymPy form for {type(node).__name__}")
 
     def _product(self, factors: tuple[Expr, ...]) -> Any:

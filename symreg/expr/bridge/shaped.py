@@ -1,4 +1,4 @@
-"""The one thing that SymPy has no class for."""
+"""The two things that SymPy has no working class for. Both are only ever around a derivative."""
 
 from typing import Any
 
@@ -28,3 +28,15 @@ class Shaped(sympy.MatrixExpr):
 
     def _latex(self, printer: Any) -> str:
         return rf"\left({printer._print(self.content)}\right)"
+
+
+class EvaluatedAt(sympy.Expr):
+    """EvaluatedAt(expression, (symbol,), (point,)): Subs, which SymPy has only for scalar symbols."""
+
+    is_commutative = True
+
+    def doit(self, **hints: Any) -> "EvaluatedAt":
+        return self
+
+    def _latex(self, printer: Any) -> str:
+        return printer._print_Subs(self)

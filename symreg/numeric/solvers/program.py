@@ -30,10 +30,6 @@ class _Written(sympy.Expr):
     is_commutative = True
     is_number = False
 
-    @property
-    def precedence(self) -> int:
-        return PRECEDENCE["Add"] + 1 if self.args[0].name == _MATMUL else PRECEDENCE["Atom"]
-
 
 def written(template: str, *operands: Code) -> Code:
     return _Written(Str(template), *operands)
@@ -50,6 +46,12 @@ def matmul(left: Code, right: Code) -> Code:
 class _Printer(NumPyPrinter):
     def _module_format(self, fqn: str, register: bool = True) -> str:
         return fqn.replace("numpy.", "np.")
+
+    def parenthesize(self, item: Code, level: int, strict: bool = False) -> str:
+        """In Python, a*u @ v is (a*u) @ v."""
+        if isinstance(item, _Written) and item.args[0].name == _MATMUL:
+            return f"({self._print(item)})"
+        return super().parenthesize(item, level, strict)
 
     def _print__Written(self, node: _Written) -> str:
         template, operands = node.args[0].name, node.args[1:]
