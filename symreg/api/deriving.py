@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from symreg import derivation as engine
-from symreg.derivation import Derivation, Detail, Method, Step
+from symreg import notation
+from symreg.derivation import Derivation, Step
 from symreg.derivation.text import lines
 from symreg.documents.reports.terminal import Terminal
 from symreg.errors import SymregError
@@ -130,20 +131,25 @@ def derive(
     >>> d.conditions
     ['XᵀX is invertible']
     """
+    return DerivationResult(*derivation_of(loss, wrt, let, detail=detail, method=method))
+
+
+def derivation_of(
+    loss: Any, wrt: Any, let: Iterable[Any] | str = (), **options: Any
+) -> tuple[Derivation, Mapping[str, Any] | None]:
+    """The derivation as plain data, and the caller's own SymPy symbols by name, if the loss has any."""
     items = (let,) if isinstance(let, str) else tuple(let or ())
-    given = list(wrt) if isinstance(wrt, list | tuple) else [wrt]
+    given = wrt if isinstance(wrt, list | tuple) else [wrt]
     unknowns = [part for item in given for part in (_names(item) if isinstance(item, str) else [item])]
-    options = {"detail": cast(Detail, detail), "method": cast(Method, method)}
     if not isinstance(loss, str):
         from symreg.verify.symbolic import read_sympy_loss
 
         read = read_sympy_loss(loss, unknowns, items)
-        return DerivationResult(engine.derive(read.expr, read.variables, read.assumptions, **options), read.originals)  # type: ignore[arg-type]
+        return engine.derive(read.expr, read.variables, read.assumptions, **options), read.originals
     if not all(isinstance(item, str) for item in (*items, *unknowns)):
-        raise SymregError(
-            'beside a loss in text, wrt and each item of let are texts too, such as "w" and "A symmetric"'
-        )
-    return DerivationResult(engine.derive_text(loss, unknowns, items, **options))  # type: ignore[arg-type]
+        raise SymregError('beside a loss in text, wrt and each item of let are texts too, such as "w" and "a > 0"')
+    formula = notation.read_expression(loss, items, unknowns)
+    return engine.derive(formula.expr, formula.variables, formula.assumptions, name=formula.name, **options), None
 
 
 def _names(text: str) -> list[str]:

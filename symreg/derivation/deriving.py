@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
-from symreg import notation
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.convexity import Blocks, Hessian, hessian, show_sign
@@ -43,20 +42,6 @@ Method = Literal["auto", "expand", "chain"]
 
 _CURVATURES: dict[int, tuple[str, Goal]] = {1: ("convex", "minimum"), -1: ("concave", "maximum")}
 _MAX_HESSIAN = 90  # a longer one is a result, but no step that anybody would show
-
-
-def derive_text(
-    text: str,
-    wrt: Sequence[str],
-    let: Sequence[str] = (),
-    *,
-    detail: Detail = "full",
-    method: Method = "auto",
-    narrate: bool = True,
-) -> Derivation:
-    formula = notation.read_expression(text, let, wrt)
-    options = {"name": formula.name, "detail": detail, "method": method, "narrate": narrate}
-    return derive(formula.expr, formula.variables, formula.assumptions, **options)  # type: ignore[arg-type]
 
 
 def derive(
