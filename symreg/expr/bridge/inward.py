@@ -13,7 +13,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symreg import expr as e
 from symreg.errors import LimitError
 from symreg.expr import ONE, SCALAR, Expr, Position, number
-from symreg.expr.bridge.names import Names, UnsupportedError, is_sympy
+from symreg.expr.bridge.names import Names, UnsupportedError, is_sympy, shown
 from symreg.expr.bridge.shaped import EvaluatedAt, Shaped
 
 MAX_DEPTH = 100
@@ -60,7 +60,7 @@ class SympyReader:
         for kind, read in _READERS:
             if isinstance(obj, kind):
                 return read(self, obj)
-        raise UnsupportedError(f"SymPy's {type(obj).__name__} is not something that can be read: {obj}")
+        raise UnsupportedError(f"SymPy's {type(obj).__name__} is not something that can be read: {shown(obj)}")
 
     def relation(self, operator: e.Operator, lhs: Any, rhs: Any) -> e.Relation:
         """The number 0 is a zero matrix of any shape, and an inequality holds any number against each entry."""
@@ -79,7 +79,7 @@ class SympyReader:
                 f"SymPy has already turned the claim into {obj}, which cannot be trusted for matrices: "
                 "pass the two sides, as in check(lhs, rhs), or use Eq(lhs, rhs, evaluate=False)"
             )
-        raise UnsupportedError(f"{obj} claims nothing: pass two sides, an Eq or an inequality")
+        raise UnsupportedError(f"{shown(obj)} claims nothing: pass two sides, an Eq or an inequality")
 
     def _symbol(self, obj: Any) -> Expr:
         return self._entrywise.get(obj) or self.names.scalar(obj)
@@ -103,7 +103,7 @@ class SympyReader:
                 (matrices if factor.is_Matrix or read.shape != SCALAR else tops).append(read)
         shaped = [part for part in matrices if part.shape != SCALAR]
         if len(shaped) > max(1, sum(bool(factor.is_Matrix) for factor in _factors(obj))):
-            raise UnsupportedError(f"SymPy does not keep the place of a derivative or a Sum in a product: {obj}")
+            raise UnsupportedError(f"SymPy does not keep the place of a derivative or a Sum in a product: {shown(obj)}")
         if bottoms:
             tops = [e.Div(_product(tops), _product(bottoms))]
         product = _product([*tops, *matrices])
@@ -130,7 +130,7 @@ class SympyReader:
         arguments = [self.expression(argument) for argument in obj.args]
         if any(argument.shape != SCALAR for argument in arguments):
             raise UnsupportedError(
-                f"in SymPy, {obj} is a function of the whole matrix, such as the matrix exponential: "
+                f"in SymPy, {shown(obj)} is a function of the whole matrix, such as the matrix exponential: "
                 f"to act on entries, use .applyfunc({obj.func})"
             )
         if obj.func is sympy.log and len(arguments) == 2:
@@ -152,20 +152,19 @@ class SympyReader:
 
     def _indexed(self, obj: Any) -> Expr:
         if obj.rank > 2:
-            raise UnsupportedError(f"{obj} has more than two indices")
+            raise UnsupportedError(f"{shown(obj)} has more than two indices")
         axes = self.names.axes(obj)
         base = self.names.unknown(obj.base, e.shape(*(size for _, size in axes)))
         self.names.assume(obj.base, base, e.filled(0, base.shape))
-        return _entry(
-            base, *(self.names.position(at, n, first) for at, (first, n) in zip(obj.indices, axes, strict=True))
-        )
+        places = (self.names.position(at, size, first) for at, (first, size) in zip(obj.indices, axes, strict=True))
+        return _entry(base, *places, first=axes[0][0])
 
     def _delta(self, obj: Any) -> Expr:
         sizes = [self.names.size(obj.args[2][1] + 1)] if len(obj.args) > 2 else []
         bound = [self.names.bound[letter].index for letter in obj.args[:2] if letter in self.names.bound]
         sizes += [index.size for index in bound if index]
         if not sizes:
-            raise UnsupportedError(f"the range of the indices of {obj} is not known")
+            raise UnsupportedError(f"the range of the indices of {shown(obj)} is not known")
         first = bound[0].first if bound and bound[0] and len(obj.args) == 2 else 0
         return _entry(e.Identity(sizes[0]), *(self.names.position(at, sizes[0], first) for at in obj.args[:2]))
 
@@ -176,7 +175,7 @@ class SympyReader:
         runs: list[e.Index | None] = []
         for (start, stop, step), size in zip((obj.rowslice, obj.colslice), base.shape, strict=True):
             if step != 1:
-                raise UnsupportedError(f"a slice cannot skip entries: {obj}")
+                raise UnsupportedError(f"a slice cannot skip entries: {shown(obj)}")
             length, letter = self.names.size(stop - start), sympy.Dummy("k")
             runs.append(None if length == ONE else self.names.bind(letter, start, length))
             places.append(self.names.position(start if length == ONE else letter, size))
@@ -247,7 +246,9 @@ class SympyReader:
     def _diagonal(self, obj: Any) -> Expr:
         inner = self.expression(obj.args[0])
         if inner.shape != SCALAR and inner.shape.is_vector != isinstance(obj, sympy.DiagMatrix):
-            raise UnsupportedError(f"DiagMatrix takes a vector, DiagonalOf and DiagonalMatrix a square matrix: {obj}")
+            raise UnsupportedError(
+                f"DiagMatrix takes a vector, DiagonalOf and DiagonalMatrix a square matrix: {shown(obj)}"
+            )
         return e.Diag(e.Diag(inner)) if isinstance(obj, sympy.DiagonalMatrix) else e.Diag(inner)
 
 
@@ -342,8 +343,8 @@ def _product(factors: list[Expr]) -> Expr:
     return e.Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else number(1)
 
 
-def _entry(base: Expr, row: Position | None, col: Position | None = None) -> Expr:
-    return e.Entry(base, row, col) if row or col else base
+def _entry(base: Expr, row: Position | None, col: Position | None = None, *, first: int = 0) -> Expr:
+    return e.Entry(base, row, col, style="one" if first else "zero") if row or col else base
 
 
 def _larger(a: Expr, b: Expr) -> Expr:

@@ -28,6 +28,11 @@ def is_sympy(obj: object) -> bool:
     return isinstance(obj, sympy.Basic | sympy.MatrixBase)
 
 
+def shown(obj: Any) -> str:
+    """SymPy's printer takes the derivatives in a product, and often fails to."""
+    return "this expression" if obj.has(sympy.Derivative) else str(obj)
+
+
 class Names:
     """Symbols of one name are one thing, whatever SymPy assumes about each."""
 
