@@ -1,12 +1,13 @@
 """Roots of the inverse: matrices T with TTᵀ ≈ (XᵀWX + Λ)⁻¹, from Cholesky's factor or from blocked QR."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from symreg.numeric.arrays import EPS, Array
 from symreg.numeric.linear.precise import column_norms
-from symreg.numeric.linear.rows import Block, Rows
+from symreg.numeric.linear.rows import Pieces, Rows
 
 # Cholesky often succeeds on a singular matrix, so its result is used only below this condition.
 CHOLESKY_LIMIT = 1e12
@@ -60,13 +61,16 @@ def triangle_of(rows: Rows, ridge: Array) -> Array:
     """The leading rows of R in the QR factorisation of [√W X, √W y], with [√Λ, 0] below it."""
     width = rows.width
 
-    def of_piece(piece: Block) -> Array:
-        return upper_factor(piece.weighted(np.hstack([piece.X, piece.y])), width)
+    def merge(upper: Array, lower: Array) -> Array:
+        return upper_factor(np.vstack([upper, lower]), width)
 
-    triangle = rows.fold(of_piece, lambda upper, lower: upper_factor(np.vstack([upper, lower]), width), 8 * width)
+    def of_block(pieces: Pieces) -> Array:
+        return reduce(merge, (upper_factor(piece.weighted(np.hstack([piece.X, piece.y])), width) for piece in pieces))
+
+    triangle = rows.reduce(of_block, merge, least_height=8 * width)
     if not ridge.any():
         return triangle
-    return upper_factor(np.vstack([triangle, np.eye(width, triangle.shape[1]) * np.sqrt(ridge)[:, None]]), width)
+    return merge(triangle, np.eye(width, triangle.shape[1]) * np.sqrt(ridge)[:, None])
 
 
 def upper_factor(matrix: Array, height: int) -> Array:

@@ -13,6 +13,7 @@ from symreg.errors import SymregError
 from symreg.numeric.arrays import Array, as_array, as_real, column_names, flattened, is_dask, require_real
 from symreg.numeric.linear.routine import Solution, solve_rows
 from symreg.numeric.linear.rows import Block, Rows
+from symreg.numeric.linear.wide import solve_wide
 
 MOST_NAMED = 10
 
@@ -36,10 +37,9 @@ def least_squares(
     """
     design, sides = _real(names[0], X), _real(names[1], y)
     arrays = [design, sides] if weights is None else [design, sides, flattened(names[2], _real(names[2], weights))]
-    rows = _rows(arrays, names)
-    solution = solve_rows(rows, ridge_by_column(ridge, rows.width))
+    solution = _solve([array[:, None] if array.ndim == 1 else array for array in arrays], ridge, names)
     if solution.dependent and warn:
-        labels = column_names(X) or [f"{index}" for index in range(rows.width)]
+        labels = column_names(X) or [f"{index}" for index in range(len(solution.coef))]
         message = f"{names[0]} {describe_dependence(solution.dependent, labels)}"
         warn_of_rank(message if column_names(X) else f"{message} (columns count from 0)")
     return replace(solution, coef=solution.coef[:, 0]) if sides.ndim == 1 else solution
@@ -84,13 +84,15 @@ def _real(name: str, value: Any) -> Any:
     return value
 
 
-def _rows(arrays: list[Any], names: tuple[str, str, str]) -> Rows:
-    X, *rest = columns = [array[:, None] if array.ndim == 1 else array for array in arrays]
-    for name, array in zip(names[1:], rest, strict=False):
-        if len(array) != len(X):
-            raise SymregError(f"{names[0]} has {len(X):,} rows, but {name} has {len(array):,}")
-    if any(map(is_dask, columns)):
+def _solve(arrays: list[Any], ridge: Any, names: tuple[str, str, str]) -> Solution:
+    count, width = arrays[0].shape
+    for name, array in zip(names, arrays, strict=False):
+        if len(array) != count:
+            raise SymregError(f"{names[0]} has {count:,} rows, but {name} has {len(array):,}")
+    penalties = ridge_by_column(ridge, width)
+    if any(map(is_dask, arrays)):
         from symreg.numeric.linear.cluster import cluster_source
 
-        return Rows(len(X), X.shape[1], cluster_source(*columns), names)
-    return Rows(len(X), X.shape[1], lambda measure, _: measure(Block(*columns)), names)
+        return solve_rows(Rows(count, width, cluster_source(*arrays), names), penalties)
+    block = Block(*arrays)
+    return solve_wide(block, penalties) or solve_rows(replace(Rows.of_block(block), names=names), penalties)

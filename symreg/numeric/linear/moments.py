@@ -1,5 +1,6 @@
 """The first pass over the data: the Gram matrix, which also shows whether every number is finite and in range."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from symreg.errors import SymregError
 from symreg.numeric.arrays import Array, first_fault
 from symreg.numeric.linear.precise import column_norms, power_above
-from symreg.numeric.linear.rows import Block, Rows
+from symreg.numeric.linear.rows import Block, Pieces, Rows
 
 # Norms within this factor of 1 leave room for squares, and for twice the precision, without overflow or underflow.
 SAFE_RANGE = 2.0**200
-GRAM_HEIGHT = 1024  # below this, adding up d×d results costs more than making them
+# A d×d result is worth making only from many rows, but rows that must be copied take memory.
+GRAM_ROWS, GRAM_ROWS_IF_COPIED = 8192, 768
+ONE_THREAD_WORK = 400_000  # multiplications up to which OpenBLAS starts no threads
 
 
 @dataclass
@@ -24,23 +27,44 @@ class Moments:
     squares: Array
     y_squares: Array
 
-    def merge(self, other: "Moments") -> "Moments":
-        return Moments(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def absorb(self, other: "Moments") -> "Moments":
+        """In place, since a third Gram matrix would be most of the memory used."""
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            mine += theirs
+        return self
 
     def in_range(self) -> bool:
         squares = np.concatenate([self.plain_squares, self.squares, self.y_squares])
         return bool(squares.min() > SAFE_RANGE**-2 and squares.max() < SAFE_RANGE**2)
 
 
+def gram_of(X: Array) -> Array:
+    """XᵀX. Threads gain nothing on narrow input, and on a busy machine wait for one another, so it is cut up."""
+    height = ONE_THREAD_WORK // X.shape[1] ** 2
+    if not 128 <= height < len(X):
+        return X.T @ X
+    whole = len(X) - len(X) % height
+    stack, rest = X[:whole].reshape(-1, height, X.shape[1]), X[whole:]
+    return (stack.mT @ stack).sum(axis=0) + rest.T @ rest
+
+
 def measure(rows: Rows, with_gram: bool) -> Moments:
     def of_piece(piece: Block) -> Moments:
         X, y = piece.weighted(piece.X), piece.weighted(piece.y)
-        gram, cross = (X.T @ X, X.T @ y) if with_gram else (np.empty(0), np.empty(0))
+        gram, cross = (gram_of(X), X.T @ y) if with_gram else (np.empty(0), np.empty(0))
         squares = gram.diagonal().copy() if with_gram else column_norms(X) ** 2
-        plain_squares = squares if piece.weights is None else column_norms(piece.X) ** 2
+        plain_squares = squares.copy() if piece.weights is None else column_norms(piece.X) ** 2
         return Moments(gram, cross, plain_squares, squares, np.einsum("ij,ij->j", y, y))
 
-    return rows.fold(of_piece, Moments.merge, GRAM_HEIGHT)
+    height = (GRAM_ROWS if rows.is_ready else GRAM_ROWS_IF_COPIED) if with_gram else 1
+
+    def of_block(pieces: Pieces) -> Moments:
+        total = of_piece(next(pieces))
+        for piece in pieces:
+            total.absorb(of_piece(piece))
+        return total
+
+    return rows.reduce(of_block, lambda first, second: deepcopy(first).absorb(second), height)
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,13 @@ class Slicer:
         return slices
 
 
+def precise_product(X: Array, norms: Array, w: Pair) -> Array:
+    """Xw, rounded once. `norms` bound those of the columns of X."""
+    slicer = Slicer(X, norms, heads=1)
+    slicer.load(X)
+    return slicer.add_product(np.zeros(1), slicer.cut_coefficients(w))[0]
+
+
 def _accumulate(total: Array, parts: Sequence[Array], slices: Sequence[Pair]) -> Pair:
     """Add up the exact products of the large slices, and the rounded products of all that is smaller."""
     small = parts[-1] @ slices[0][1]

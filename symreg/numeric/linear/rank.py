@@ -19,7 +19,7 @@ def tolerance(count: int, width: int) -> float:
     return EPS * (2 * width**0.5 + min(count, 1 << 16) ** 0.5)
 
 
-def choose_basis(triangle: Array, noise: float) -> tuple[Indices, Indices]:
+def choose_basis(triangle: Array, units: Array, noise: float) -> tuple[Indices, Indices]:
     """Independent columns to compute with, and the columns to name as dependent: the later, given a choice."""
     norms = column_norms(triangle)
     unit_columns = triangle / np.where(norms > 0, norms, 1)
@@ -32,11 +32,16 @@ def choose_basis(triangle: Array, noise: float) -> tuple[Indices, Indices]:
 
     row_space = np.linalg.svd(unit_columns, full_matrices=False)[2][:rank]
 
-    def pivots(last_weight: float) -> Indices:
-        order: Indices = scipy.linalg.qr(row_space * np.geomspace(1, last_weight, width), mode="r", pivoting=True)[1]
+    def pivots(preference: Array) -> Indices:
+        """A preference may span only so much that it cannot lift the noise in `row_space` above its signal."""
+        span = (noise * values[0] / values[rank - 1]) ** -0.5
+        weights = span ** ((preference - preference.max()) / max(np.ptp(preference), np.log(span)))
+        order: Indices = scipy.linalg.qr(row_space * weights, mode="r", pivoting=True)[1]
         return order
 
-    return np.sort(pivots(0.9)[:rank]), np.sort(pivots(1e-6)[rank:])
+    # On a basis of large columns C is small, so little cancels in the solution of least norm.
+    sizes = np.log(np.where(norms > 0, norms, norms.max())) + np.log(units)
+    return np.sort(pivots(sizes)[:rank]), np.sort(pivots(-100.0 * np.arange(width))[rank:])
 
 
 def without_noise(relations: Array, factor: Factor, noise: float) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 from symreg.numeric.arrays import EPS, Array
 from symreg.numeric.linear import precise
 from symreg.numeric.linear.factors import CHOLESKY_LIMIT, Factor, invert_triangle
-from symreg.numeric.linear.precise import Pair, Slicer, column_norms
+from symreg.numeric.linear.moments import gram_of
+from symreg.numeric.linear.precise import Pair, Slicer, column_norms, precise_product
 from symreg.numeric.linear.rows import Block, Pieces, Rows
 
 MOST_PASSES = 30
@@ -31,12 +32,16 @@ PLAIN, SPLIT, THOROUGH = Effort(0, EPS), Effort(1, EPS * 2.0**-10), Effort(2, EP
 
 @dataclass(frozen=True)
 class Problem:
-    """A problem of full rank. `plain_norms` are those of the columns of X without weights or ridge."""
+    """A problem of full rank. `plain_norms` are those of the columns of X without weights or ridge.
+
+    `pull` is added to the right side of the normal equations.
+    """
 
     rows: Rows
     ridge: Array
     plain_norms: Array
     factor: Factor
+    pull: Array | None = None
 
     @property
     def effort(self) -> Effort:
@@ -45,7 +50,7 @@ class Problem:
         return PLAIN if self.factor.condition < 10 * self.rows.width else SPLIT
 
 
-def refine(problem: Problem, start: Array) -> tuple[Array, Array]:
+def refine(problem: Problem, start: Array) -> tuple[Pair, Array]:
     """The coefficients, and the weighted sum of squared residuals of each right-hand side."""
     factor, ridge = problem.factor, problem.ridge[:, None]
     reach = column_norms(factor.root.T)[:, None]  # how far a unit of error in Xw can move each coefficient
@@ -54,6 +59,8 @@ def refine(problem: Problem, start: Array) -> tuple[Array, Array]:
         gradient, squares = _gradient(problem, w)
         if ridge.any():
             gradient = precise.add(gradient, precise.times(w, -ridge))
+        if problem.pull is not None:
+            gradient = precise.add(gradient, (problem.pull, np.zeros(1)))
         whitened = factor.root.T @ (gradient[0] + gradient[1])
         step, size = factor.root @ whitened, column_norms(whitened)
         squares = squares - size**2 - (ridge * step * (2 * w[0] + step)).sum(axis=0)
@@ -65,7 +72,7 @@ def refine(problem: Problem, start: Array) -> tuple[Array, Array]:
         previous = np.where(settled, 0, size)
     # A coefficient that the last step all but cancelled, to far below rounding, is on its way to exactly zero.
     vanishing = (np.abs(w[0]) <= np.abs(step)) & (np.abs(w[0]) <= 64 * reach * floor) & (problem.effort is THOROUGH)
-    return np.where(vanishing, 0.0, w[0]), np.maximum(squares, 0)
+    return (np.where(vanishing, 0.0, w[0]), w[1]), np.maximum(squares, 0)
 
 
 def _gradient(problem: Problem, w: Pair) -> tuple[Pair, Array]:
@@ -104,14 +111,8 @@ def sharpened_root(problem: Problem) -> Array:
         return root
 
     def of_piece(piece: Block) -> Array:
-        if thorough:
-            slicer = Slicer(piece.X, norms, heads=1)
-            slicer.load(piece.X)
-            product = slicer.add_product(np.zeros(1), slicer.cut_coefficients((root, np.zeros(1))))[0]
-        else:
-            product = piece.X @ root
-        whitened = piece.weighted(product)
-        return whitened.T @ whitened
+        product = precise_product(piece.X, norms, (root, np.zeros(1))) if thorough else piece.X @ root
+        return gram_of(piece.weighted(product))
 
     gram = problem.rows.total(of_piece) + root.T @ (problem.ridge[:, None] * root)
     return root @ invert_triangle(np.linalg.cholesky(gram).T)

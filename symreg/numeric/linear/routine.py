@@ -64,7 +64,7 @@ def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root
     """Fit both y and the dependent columns, if there are any, on a basis of the columns."""
     triangle = factors.triangle_of(rows, ridge)
     noise = rank.tolerance(rows.count, rows.width)
-    basis, named = rank.choose_basis(triangle[:, : rows.width], noise)
+    basis, named = rank.choose_basis(triangle[:, : rows.width], units.X, noise)
     others, size, sides = np.setdiff1d(np.arange(rows.width), basis), len(basis), len(units.y)
     if len(others):
         order = np.concatenate([basis, np.arange(rows.width, rows.width + sides), others])
@@ -80,7 +80,7 @@ def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root
 
 
 def _refined(problem: Problem, start: Array, with_root: bool) -> Solution:
-    coef, squares = refine(problem, start)
+    (coef, _), squares = refine(problem, start)
     return Solution(coef, (), squares, sharpened_root(problem) if with_root else None)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from symreg.errors import LimitError, SymregError
 from symreg.numeric.arrays import Array, as_vector
-from symreg.numeric.linear import Block, Rows
+from symreg.numeric.linear import Rows
+from symreg.numeric.linear.moments import gram_of
 from symreg.numeric.regression.estimates import Estimates
 from symreg.numeric.regression.model import Model
 
@@ -87,11 +88,8 @@ def _bowl(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Bo
     to_coef = np.diag(1 / spread)
     to_coef[0] -= centre / spread  # the intercept comes first; without one, nothing is centred
 
-    def gram(piece: Block) -> Array:
-        features = piece.weighted((piece.X - centre) / spread)
-        return features.T @ features
-
-    hessian = 2 / count * (rows.total(gram) + to_coef.T @ (ridge[:, None] * to_coef))
+    gram = rows.total(lambda piece: gram_of(piece.weighted((piece.X - centre) / spread)))
+    hessian = 2 / count * (gram + to_coef.T @ (ridge[:, None] * to_coef))
     if not (np.isfinite(hessian).all() and hessian.any()):
         raise SymregError("gradient descent needs a Hessian that is finite and not zero: rescale the columns")
     curvatures, directions = np.linalg.eigh(hessian)
