@@ -15,6 +15,7 @@ from symreg.exact.truth import Test
 from symreg.exact.values import Matrix, Undefined, Value
 
 _NEWTON_STEPS = 40
+_PATIENCE = 6  # steps within which the squared error must halve
 _SETTLED = arb(2) ** -110  # a step and a residual below this end Newton's method
 _BLUR = arb(0, 2.0**-90)  # added to its result, to say that it is not exact
 _DAMPING = arb(2) ** -30  # keeps the steps finite where equations repeat one another
@@ -96,12 +97,16 @@ def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[st
 
 def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> list[Point]:
     """Newton's method with shortest steps: the rationals that it seems to reach, then the approximation itself."""
+    errors: list[arb] = []
     for _ in range(_NEWTON_STEPS):
         point = point.moved({name: arb_mat(point.values[name]).mid() for name in names})
         residual, jacobian = (arb_mat(part).mid() for part in _linearise(point, equations, names))
         error = (residual.transpose() * residual)[0, 0]
         if error == 0:
             break
+        errors.append(error)
+        if len(errors) > _PATIENCE and not 2 * error < errors[-_PATIENCE]:
+            return []
         gram = jacobian * jacobian.transpose() + arb_mat(v.identity(residual.nrows())) * (error.min(1) * _DAMPING)
         step = (-jacobian.transpose() * gram.solve(residual, nonstop=True, algorithm="approx")).mid().entries()
         if not all(abs(change) < _FAR for change in step):

@@ -13,6 +13,7 @@ from symreg.exact.values import Undefined
 Sizes = dict[str, int]
 
 _ORDERS = 6  # of the names by size
+_SMALL = 4  # named sizes start above those written as a number up to this
 _REACH = 24  # how far a size is raised to meet what is assumed about it
 
 
@@ -48,7 +49,8 @@ class SizeChoices:
 
     def distinct(self, start: int = 2, step: int = 1) -> Iterator[Sizes]:
         """Unequal sizes from `start` up, in several orders. Only what is assumed about sizes makes two equal."""
-        values = range(start, start + step * len(self.names), step)
+        spaced = (range(low, low + gap * len(self.names), gap) for low, gap in self._spacings(start, step))
+        values = next(filter(self._keeps_apart, spaced), range(start, start + step * len(self.names), step))
         orders = chain([values, values[::-1]], islice(permutations(values), 1, None))
         return self._fitted(islice(orders, _ORDERS))
 
@@ -56,13 +58,22 @@ class SizeChoices:
         """Sizes of which some are equal."""
         count = len(self.names)
         mixed = (values for values in product((2, 3), repeat=count) if len(set(values)) < count)
-        return self._fitted(chain([(2,) * count, (3,) * count], islice(mixed, 2 * _ORDERS))) if count > 1 else iter(())
+        return self._fitted(chain([(2,) * count, (3,) * count], islice(mixed, 2 * _ORDERS)))
 
     def below(self, found: Sizes, count: int) -> list[Sizes]:
         """The smallest sizes up to those found, from the smallest on."""
         smallest = islice(product(*(range(1, found[name] + 1) for name in self.names)), 4096)
         choices = (dict(zip(self.names, values, strict=True)) for values in sorted(smallest, key=sum))
         return list(islice(filter(self.fit, choices), count))
+
+    def _spacings(self, start: int, step: int) -> Iterator[tuple[int, int]]:
+        start = max([start, *(size + start - 1 for size in self.literals if size <= _SMALL)])
+        return ((start + higher, step + wider) for higher in range(2) for wider in range(3))
+
+    def _keeps_apart(self, values: range) -> bool:
+        """n = 3 and d = 2 would make an n × (d + 1) matrix square."""
+        sizes = dict(zip(self.names, values, strict=True))
+        return len({size.at(sizes) for size in self._least}) == len(self._least)
 
     def _fitted(self, choices: Iterator[Sequence[int]]) -> Iterator[Sizes]:
         seen: list[Sizes] = []

@@ -81,6 +81,11 @@ class Trials:
             choices = islice(self.sampler.sizes.distinct(start, step), 2)
             yield from islice(chain.from_iterable(self.run([sizes], _SPREAD_ROUNDS) for sizes in choices), 1)
 
+    def glance(self) -> Iterator[Trial]:
+        """A few trials, with zeros and signs among them."""
+        choices = islice(self.sampler.sizes.distinct(), 2)
+        return self.run(choices, (styles.SPARSE, styles.GENERIC, styles.LOW_RANK, styles.ZERO_ONE, styles.NEGATIVE))
+
     def at_smallest_sizes(self, found: Sizes) -> Iterator[Trial]:
         """Trials with small integers, at sizes from 1 up to those given."""
         for sizes in self.sampler.sizes.below(found, 30):
