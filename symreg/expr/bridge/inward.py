@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import sympy
@@ -21,14 +21,13 @@ MAX_DERIVATIVES = 8
 
 _OPERATORS: dict[str, e.Operator] = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _FUNCTIONS: dict[Any, Callable[..., Expr]] = {
-    **{getattr(sympy, name): lambda x, name=name: e.Apply(name, x) for name in ("exp", "log", "sin", "cos", "sign")},
-    **{getattr(sympy, name): lambda x, name=name: e.Apply(name, x) for name in ("tanh", "sinh", "cosh")},
-    sympy.Abs: lambda x: e.Apply("abs", x),
+    **{getattr(sympy, name): partial(e.Apply, name) for name in e.FUNCTIONS if hasattr(sympy, name)},
+    sympy.Abs: partial(e.Apply, "abs"),
     sympy.tan: lambda x: e.Div(e.Apply("sin", x), e.Apply("cos", x)),
     sympy.conjugate: lambda x: x,
     sympy.re: lambda x: x,
     sympy.Max: lambda *xs: reduce(_larger, xs),
-    sympy.Min: lambda *xs: e.Neg(reduce(_larger, map(e.Neg, xs))),
+    sympy.Min: lambda *xs: e.Neg(_FUNCTIONS[sympy.Max](*map(e.Neg, xs))),
 }
 
 
@@ -69,7 +68,7 @@ class SympyReader:
             bound = operator not in ("=", "!=") and _basic((lhs, rhs)[this]).is_number
             if (sides[this] == number(0) or bound) and sides[this].shape == SCALAR != sides[other].shape:
                 sides[this] = e.Filled(sides[this], sides[other].shape)
-        return e.Relation(operator, *sides)
+        return e.Relation(operator, sides[0], sides[1])
 
     def statement(self, obj: Any) -> e.Relation:
         if isinstance(obj, Relational):
@@ -90,7 +89,10 @@ class SympyReader:
         return e.Add(tuple(terms)) if len(terms) > 1 else terms[0]
 
     def _mul(self, obj: Any) -> Expr:
-        tops, bottoms, matrices, negative = [], [], [], False
+        tops: list[Expr] = []
+        bottoms: list[Expr] = []
+        matrices: list[Expr] = []
+        negative = False
         for factor in _factors(obj):
             if factor.is_Rational:
                 negative ^= bool(factor < 0)

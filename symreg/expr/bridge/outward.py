@@ -133,8 +133,8 @@ class _Writer:
 
     def write(self, node: Expr) -> Any:
         match node:
-            case e.Number(value):
-                return sympy.Rational(value.numerator, value.denominator)
+            case e.Number():
+                return sympy.Rational(node.value.numerator, node.value.denominator)
             case e.Pi():
                 return sympy.pi
             case e.Size(size):
@@ -168,7 +168,7 @@ class _Writer:
                 if top.shape == SCALAR:
                     return _times(self.scalar(top), reciprocal)
                 return sympy.HadamardProduct(self.matrix(top), reciprocal)
-            case e.Power(e.Norm(arg, 2), e.Number(value)) if value == 2:
+            case e.Power(e.Norm(arg, 2), e.Number(2)):
                 return self.write(e.Dot(arg, arg))
             case e.Power(base, exponent):
                 return self._entrywise(lambda x: x ** self.scalar(exponent), base)

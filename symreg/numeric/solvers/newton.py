@@ -11,10 +11,10 @@ from symreg.numeric.arrays import Array
 
 MOST_STEPS = 500
 MOST_HALVINGS = 80
-ACCURACY = 1e-13  # the error left in the point, relative to its size
+ACCURACY = 1e-12  # the error left in the point, relative to its size
 NOISE = 1e-13  # the rounding error in the loss, relative to its size
 FLAT = 1e-14  # a curvature this far below the largest is rounding error
-REUSE = 1e-3  # a Hessian is kept while each step cuts the expected gain by this factor
+REUSE = 0.05  # a Hessian is kept while each step cuts the expected gain by this factor
 FAR = 1e3  # in steps; further than exp can reach in floating point
 
 
@@ -25,10 +25,12 @@ class ConvergenceError(SymregError):
 class Objective(NamedTuple):
     """`allows` says whether a point meets what is assumed about the unknowns."""
 
-    loss: Callable[[Array], float]
     loss_and_gradient: Callable[[Array], tuple[float, Array]]
     hessian: Callable[[Array], Array]
     allows: Callable[[Array], bool]
+
+    def loss(self, point: Array) -> float:
+        return self.loss_and_gradient(point)[0]
 
 
 class Minimum(NamedTuple):
@@ -51,6 +53,7 @@ class Curvature:
         self.units = np.sqrt(np.where(sizes > 1e-300, sizes, 1))
         scaled = (hessian + hessian.T) / 2 / self.units / self.units[:, None]
         self.flat = self.downward = np.empty((len(scaled), 0))
+        self._lessons: list[tuple[Array, Array]] = []
         self._factor, failed = scipy.linalg.lapack.dpotrf(scaled)
         self.is_positive = not failed and scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0] > 1e-11
         if not self.is_positive:
@@ -60,7 +63,22 @@ class Curvature:
             self.flat = vectors[:, ~curved] / self.units[:, None]
             self.downward = vectors[:, values < -1e-9 * np.abs(values).max()] / self.units[:, None]
 
+    def learn(self, moved: Array, change: Array) -> None:
+        """A BFGS correction from a step and the change in the gradient, which costs far less than a new Hessian."""
+        if moved @ change > 0:
+            self._lessons.append((moved, change))
+
     def step(self, gradient: Array) -> Array:
+        shares = []
+        for moved, change in reversed(self._lessons):
+            shares.append(moved @ gradient / (moved @ change))
+            gradient = gradient - shares[-1] * change
+        step = self._plain_step(gradient)
+        for (moved, change), share in zip(self._lessons, reversed(shares), strict=True):
+            step = step - moved * (share + change @ step / (moved @ change))
+        return step
+
+    def _plain_step(self, gradient: Array) -> Array:
         scaled = gradient / self.units
         if self.is_positive:
             return -scipy.linalg.lapack.dpotrs(self._factor, scaled)[0] / self.units
@@ -78,7 +96,7 @@ def minimise(objective: Objective, start: Array) -> Minimum:
 class _Search:
     def __init__(self, objective: Objective, start: Array) -> None:
         self.objective = objective
-        self.point = start
+        self.point = self.start = start
         self.loss, self.gradient = objective.loss_and_gradient(start)
         self.first_loss = self.loss
 
@@ -96,7 +114,7 @@ class _Search:
             if shrinking > 0.7 and gain < 1e-9 * self.scale:
                 self._refuse_runaway(step)
             size = curvature.length(self.point)
-            arrived = length <= 1e-6 * size and length * min(shrinking, 1) <= ACCURACY * size
+            arrived = length <= 1e-6 * size and length * np.clip(shrinking, 0.01, 1) <= ACCURACY * size
             in_noise = gain <= 1e-15 * self.scale and gain >= last_gain / 2
             if arrived or in_noise or gain <= 1e-100 * self.scale:
                 self.point = self.point + step * arrived
@@ -126,10 +144,20 @@ class _Search:
             falls = loss <= self.loss - 1e-4 * gain / 2**halvings
             settles = loss <= self.loss + 1e-10 * self.scale and -gradient @ curvature.step(gradient) < gain / 2
             if (falls or settles) and np.isfinite(gradient).all():
+                if not halvings and self.point is self.start and gradient @ step < -gain / 8:
+                    point, loss, gradient = self._stretched(step, point, loss, gradient)
+                curvature.learn(point - self.point, gradient - self.gradient)
                 self.point, self.loss, self.gradient = point, loss, gradient
                 return
         if gain > 1e-15 * self.scale:
             raise ConvergenceError(self._why_not())
+
+    def _stretched(self, step: Array, point: Array, loss: float, gradient: Array) -> tuple[Array, float, Array]:
+        """A classifier curves most at zero, so its first step falls far short. Twice that step saves a Hessian."""
+        further, slope = self.objective.loss_and_gradient(point + step)
+        return (
+            (point + step, further, slope) if further < loss and np.isfinite(slope).all() else (point, loss, gradient)
+        )
 
     def _refuse_runaway(self, step: Array) -> None:
         """Steps of one size that gain next to nothing lead to infinity, if the loss never turns up along them."""

@@ -25,6 +25,7 @@ class Problem:
     def __init__(self, model: Model, data: Data) -> None:
         self._model, self._data = model, data
         self._unknowns = Unknowns(model.compiler, data)
+        self._last: tuple[Array, float, Array] | None = None
         require(model.checks, data)
 
     @property
@@ -71,20 +72,23 @@ class Problem:
         return self._unknowns.joined_blocks([self._listed(row) for row in rows])
 
     def _loss_and_gradient(self, point: Array) -> tuple[float, Array]:
-        loss, *gradients = self._model.loss_and_gradient(self._data, self._unknowns.values(point))
-        return self._model.sign * float(loss), self._model.sign * self._unknowns.joined(gradients)
+        """The last point is remembered, for the search begins where the choice of a start ended."""
+        if self._last is None or self._last[0] is not point:
+            try:
+                loss, *gradients = self._model.loss_and_gradient(self._data, self._unknowns.values(point))
+            except FormulaError:  # a singular matrix at a trial point only means that the step was too long
+                return np.nan, np.full(self.size, np.nan)
+            self._last = point, self._model.sign * float(loss), self._model.sign * self._unknowns.joined(gradients)
+        return self._last[1:]
 
     def _broken(self, point: Array) -> str | None:
         faults = (check.fault(self._data, self._unknowns.values(point)) for check in self._model.constraints)
         return next(filter(None, faults), None)
 
     def solve(self, method: str = "auto", start: Any = None) -> Any:
-        if method == "formula":
-            point = self._by_formula()
-        else:
-            point = self._in_closed_form() if method == "auto" else None
-            if point is None:
-                point = self._by_iteration(method, None if start is None else self._flat(start))
+        point = self._by_formula() if method == "formula" else self._in_closed_form() if method == "auto" else None
+        if point is None:
+            point = self._by_iteration(method, None if start is None else self._flat(start))
         if fault := self._broken(point):
             raise SymregError(f"the solver does not impose constraints, and the point that it found breaks {fault}")
         return Parts.of(self._unknowns.names, self._unknowns.split(point))
@@ -156,8 +160,7 @@ class Problem:
             with suppress(FormulaError):
                 start = model.squares.descended(self._data, self._unknowns, start)
         objective = Objective(
-            _undefined_as(np.nan, lambda point: sign * self._loss(point)),
-            _undefined_as((np.nan, np.full(self.size, np.nan)), self._loss_and_gradient),
+            self._loss_and_gradient,
             lambda point: sign * self._hessian(point),
             lambda point: not self._broken(point),
         )
@@ -168,10 +171,9 @@ class Problem:
 
     def _start(self, given: Array | None) -> Array:
         """Zeros, unless the loss is not defined there, or some unknown has no slope to follow."""
-        measure = _undefined_as((np.nan, np.full(self.size, np.nan)), self._loss_and_gradient)
 
         def height(point: Array, *, sloped: bool = False) -> float:
-            loss, gradient = measure(point)
+            loss, gradient = self._loss_and_gradient(point)
             level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
             return np.inf if level or not np.isfinite([loss, *gradient]).all() else loss
 
@@ -194,15 +196,3 @@ class Problem:
             f"the minimum is not unique: {named} can change with no change in the loss, as when columns "
             "depend on each other. This is the solution of least norm among those along the same line"
         )
-
-
-def _undefined_as(value: Any, function: Callable[[Array], Any]) -> Callable[[Array], Any]:
-    """A singular matrix at a trial point only means that the step was too long."""
-
-    def guarded(point: Array) -> Any:
-        try:
-            return function(point)
-        except FormulaError:
-            return value
-
-    return guarded

@@ -53,6 +53,10 @@ class _Printer(NumPyPrinter):
             return f"({self._print(item)})"
         return super().parenthesize(item, level, strict)
 
+    def _as_ordered_terms(self, node: Code, order: Any = None) -> list[Code]:
+        """p − y, not −y + p."""
+        return sorted(super()._as_ordered_terms(node, order), key=lambda term: term.could_extract_minus_sign())
+
     def _print__Written(self, node: _Written) -> str:
         template, operands = node.args[0].name, node.args[1:]
         tight = len(operands) if template == _MATMUL else int(template.startswith("{}"))

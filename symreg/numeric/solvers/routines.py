@@ -23,7 +23,7 @@ __all__ = [
     "unit",
 ]
 
-GRAM_BYTES = 2**18  # a block of rows, and its weighted copy, stay in the processor's cache
+GRAM_BYTES = 2**19  # a block of rows, and its weighted copy, stay in the processor's cache
 SYMMETRY = 1e-6  # loose enough for matrices that were computed in float32
 
 
@@ -89,7 +89,7 @@ def root(A: Array) -> Array:
 
 def gram(X: Array, weights: Array) -> Array:
     """Xᵀ diag(weights) X, a block of rows at a time. Weights of one sign need only half the products."""
-    height = max(GRAM_BYTES // (8 * X.shape[1]), 512)
+    height = max(GRAM_BYTES // (8 * X.shape[1]), 1024)
     sign = 1 if weights.min() >= 0 else -1 if weights.max() <= 0 else 0
     scales = np.sqrt(np.abs(weights)) if sign else weights
     result = np.zeros((X.shape[1],) * 2)

@@ -52,7 +52,7 @@ class Unknowns:
         yield np.zeros(self.count)
         pairs = zip(self.shapes, self._square, strict=True)
         yield self.joined(
-            [(np.eye(*shape) if shape else 1.0) if square else np.zeros(shape) for shape, square in pairs]
+            [(np.eye(shape[0]) if shape else 1.0) if square else np.zeros(shape) for shape, square in pairs]
         )
 
     def random_starts(self) -> Iterator[Array]:

@@ -86,7 +86,8 @@ class Vectoriser:
     def _contracted(self, node: Total) -> Array:
         """Nested sums of products are one network, whose labels are summed away one at a time."""
         summed: list[Label] = []
-        pending, parts = [node], []
+        parts: list[Term] = []
+        pending = [node]
         while pending:
             part = pending.pop()
             if isinstance(part, Total):
@@ -99,11 +100,11 @@ class Vectoriser:
             label = min(summed, key=lambda label: self._cost(label, parts))
             holders, parts = sympy.sift(parts, lambda part, label=label: label in _axes(part), binary=True)
             elsewhere = _union(map(_axes, parts))
-            local = [other for other in summed if other not in elsewhere]
+            held = _union([[label], *map(_axes, holders)])
+            local = [other for other in summed if other in held and other not in elsewhere]
             result = self._summed(label, local, holders)
             parts.append(result)
-            summed = [other for other in summed if other not in local or other in result.axes]
-            summed = [other for other in summed if other != label]
+            summed = [other for other in summed if other in result.axes or other not in local]
         return _entrywise(sympy.Mul, list(map(self._built, parts)))
 
     def _cost(self, label: Label, parts: list[Term]) -> tuple[int, int]:
@@ -173,6 +174,8 @@ def _union(groups: Iterable[Iterable[Label]]) -> tuple[Label, ...]:
 
 
 def _transposed(code: Code) -> Code:
+    if code.args[:1] == call("gram", code, code).args[:1]:
+        return code
     return code.args[1] if code.args[:1] == written("{}.T", code).args[:1] else written("{}.T", code)
 
 
@@ -209,7 +212,9 @@ def _gram(label: Label, weights: Array, left: Array, right: Array) -> Array | No
         return None
     i, j = (array.axes[array.axes[0] == label] for array in (left, right))
     matrix = _aligned(left, (label, i))
-    return Array(call("gram", matrix, weights.code), (i, j)) if matrix == _aligned(right, (label, j)) else None
+    if matrix != _aligned(right, (label, j)):
+        return None
+    return Array(call("gram", matrix, weights.code), (i, j))
 
 
 def _einsum(arrays: list[Array], axes: tuple[Label, ...]) -> Array:
