@@ -1,0 +1,97 @@
+"""A place in a list of tokens, with the look-ahead that the grammar needs."""
+
+from symreg.notation.syntax import Node, ReadError
+from symreg.notation.tokens import Token
+
+_OPENERS = {"matrix": "matrix", "\\{": "{", "‖": "norm bar", "|": "bar"}
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token]) -> None:
+        end = tokens[-1].end
+        self.tokens = [*tokens, Token("end", "", end, end)]
+        self.position = self.depth = 0
+        self.token = tokens[0]
+        self.end = tokens[0].start  # of the last token taken
+
+    def move_to(self, position: int) -> None:
+        self.position = min(position, len(self.tokens) - 1)
+        self.token = self.tokens[self.position]
+
+    def take(self) -> Token:
+        token = self.token
+        if token.kind == "end":
+            raise self.unexpected()
+        self.position += 1
+        self.token = self.tokens[self.position]
+        self.end = token.end
+        return token
+
+    def peek(self, ahead: int = 1) -> Token:
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    def node(self, kind: str, text: str, args: tuple[Node, ...], start: int) -> Node:
+        return Node(kind, text, args, (start, self.end))
+
+    def close(self, opener: Token) -> None:
+        if self.token.kind == "close" and self.token.text == opener.text:
+            self.take()
+        elif self.token.kind in ("close", "end"):
+            raise self.error(f"this {_OPENERS.get(opener.text, opener.text)} is never closed", opener)
+        else:
+            raise self.unexpected()
+
+    def until(self, kind: str) -> list[Token]:
+        """The tokens before the next one of a kind, which is taken too."""
+        found = []
+        while (token := self.take()).kind != kind:
+            found.append(token)
+        return found
+
+    def after_group(self, position: int) -> int:
+        """The position after the token or bracketed group that starts at `position`."""
+        depth = 0
+        for place in range(position, len(self.tokens) - 1):
+            kind = self.tokens[place].kind
+            depth += (kind == "open") - (kind == "close")
+            if depth <= 0:
+                return place + 1
+        return len(self.tokens) - 1
+
+    def group_ahead(self) -> list[Token]:
+        return self.tokens[self.position : self.after_group(self.position)]
+
+    def skip_argument(self) -> None:
+        self.move_to(self.after_group(self.position) - 1)
+        self.take()
+
+    def outermost(self, position: int | None = None) -> list[Token]:
+        """The tokens up to the end of the present bracket; an inner group shows only as its opener."""
+        place = self.position if position is None else position
+        found = []
+        while self.tokens[place].kind not in ("close", "end"):
+            found.append(self.tokens[place])
+            place = self.after_group(place)
+        return found
+
+    def cell_end(self) -> Token:
+        """The last token of the matrix cell that starts here."""
+        last, place = self.token, self.position
+        while self.tokens[place].kind not in ("close", "end", "&", "break"):
+            last, place = self.tokens[place], self.after_group(place)
+        return last
+
+    def error(self, message: str, token: Token) -> ReadError:
+        return ReadError(message, (token.start, token.end))
+
+    def unexpected(self) -> ReadError:
+        token = self.token
+        if token.kind == "unknown":
+            return self.error(token.text, token)
+        if token.kind == "end":
+            return self.error("the formula ends where more was expected", self.tokens[-2])
+        if token.kind == "prose":
+            return self.error(f'the words "{token.text}" are not mathematics', token)
+        if token.kind == "close":
+            return self.error("this bracket closes too early, or was never opened", token)
+        return self.error(f'"{token.text}" was not expected here', token)

@@ -1,0 +1,228 @@
+"""Everything that has been said about names: shapes, definitions, rows and assumptions."""
+
+from copy import copy
+from typing import NamedTuple, Self
+
+from symreg.errors import SymregError
+from symreg.expr import ONE, Dim, Shape
+from symreg.notation.evidence import Evidence
+from symreg.notation.names import Reference, head_of, reference
+from symreg.notation.sizes import typed_size
+from symreg.notation.syntax import Link, Node, ReadError, nodes, terms_of, transposed_part, unwrapped
+
+LAYOUTS = ("mixed", "numerator", "denominator")
+
+_RESPONSES = frozenset("yYtz")
+_NOISE = frozenset(("u", "e", "epsilon", "eta", "xi", "nu", "E", "U", "noise"))
+
+
+class Declared(NamedTuple):
+    """A shape as far as it was given: None is a size that is not 1, but has no name yet."""
+
+    rows: Dim | None
+    cols: Dim | None
+    is_square: bool = False
+
+
+class Definition(NamedTuple):
+    head: Node  # the name with its indices
+    name: Reference
+    params: tuple[Node, ...]
+    body: Node
+    is_model: bool = False  # y = Xβ + ε, which holds, but does not make y a function of β
+
+
+class Family(NamedTuple):
+    """Vectors x_i that are the rows or the columns of a matrix."""
+
+    matrix: Node | None = None  # None if only their size was given
+    are_rows: bool = True
+    is_flat: bool = False  # x_i itself is a row
+    width: Dim | None = None
+    count_: Dim | None = None
+
+
+def name_in(node: Node) -> Reference:
+    found = reference(node)
+    if found is None:
+        raise ReadError("a name was expected here", node.span)
+    return found
+
+
+def _letters(*roots: Node) -> set[str]:
+    return {node.text.lower() for node in nodes(*roots) if node.kind == "name"}
+
+
+class Knowledge:
+    def __init__(self, layout: str | None = None) -> None:
+        if layout not in (None, *LAYOUTS):
+            raise SymregError(f'there is no layout "{layout}": choose {", ".join(LAYOUTS)}')
+        self.layout = layout or LAYOUTS[0]
+        self.declared: dict[str, Declared] = {}
+        self.definitions: dict[str, Definition] = {}
+        self.indexed: dict[str, Definition] = {}
+        self.families: dict[str, Family] = {}
+        self.aliases: dict[str, Node] = {}
+        self.assumptions: dict[Link, set[str]] = {}  # each with the letters in it
+        self.sizes: set[str] = set()
+        self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
+        self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
+        self.variable: Node | None = None  # what a bare ∇ differentiates by
+        self.remembered: dict[str, Shape] = {}  # inferred earlier, and preferred from then on
+        self.invented: set[str] = set()  # size names of our own making
+        self._evidence = Evidence()
+        self._unsurveyed: list[Node] = []
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        vars(twin).update({name: held.copy() for name, held in vars(self).items() if isinstance(held, dict | set)})
+        return twin
+
+    def survey(self, *sides: Node) -> None:
+        """Take note of how names are used. The work is put off until an undeclared name needs it."""
+        self._unsurveyed += sides
+
+    @property
+    def evidence(self) -> Evidence:
+        for side in self._unsurveyed:
+            self._evidence.add(side)
+        self._unsurveyed.clear()
+        return self._evidence
+
+    def knows(self, key: str) -> bool:
+        return key in self.declared or key in self.definitions or key in self.indexed or key in self.aliases
+
+    def is_defined(self, node: Node) -> bool:
+        head = head_of(node)
+        return head is not None and (head.key in self.definitions or head.key in self.indexed)
+
+    def is_declared(self, node: Node) -> bool:
+        head = head_of(node)
+        return head is not None and (head.key in self.declared or head.key in self.families)
+
+    def declare(self, name: Reference, shape: Declared) -> None:
+        """A part of a shape adds to what is known; anything that contradicts it replaces it."""
+        old = self.declared.get(name.key)
+        if old and ((old.cols == ONE) == (shape.cols == ONE) and (old.rows == ONE) == (shape.rows == ONE)):
+            shape = Declared(shape.rows or old.rows, shape.cols or old.cols, shape.is_square or old.is_square)
+        self.declared[name.key] = shape
+        self._meet(name, shape.rows, shape.cols)
+
+    def declare_family(self, name: Reference, family: Family) -> None:
+        old = self.families.get(name.key, family)
+        family = family._replace(width=family.width or old.width, count_=family.count_ or old.count_)
+        self.families[name.key] = family if family.matrix else old._replace(width=family.width, count_=family.count_)
+        self._meet(name, family.width, family.count_)
+
+    def _meet(self, name: Reference, *sizes: Dim | None) -> None:
+        self.words.add(name.look.base)
+        self.remembered.pop(name.key, None)
+        self.aliases.pop(name.key, None)
+        for size in sizes:
+            if size is not None:
+                self.sizes |= size.names
+
+    def define(self, lhs: Node, rhs: Node) -> None:
+        head = head_of(lhs)
+        if head is None:
+            raise ReadError("only a name, perhaps with indices or parameters, can be defined", lhs.span)
+        node = lhs.args[0] if head.params else lhs
+        name = name_in(node)
+        self.survey(rhs)
+        if not head.params and not name.indices and self._lists_own_entries(node, name, rhs):
+            return
+        self._meet(name)
+        if len(head.params) > 1:
+            self.apart |= {name_in(param).key for param in head.params}
+        is_model = not head.params and name.key in _RESPONSES and _has_noise(rhs)
+        (self.indexed if name.indices else self.definitions)[name.key] = Definition(
+            node, name, head.params, rhs, is_model
+        )
+        if len(head.params) == 1 and head.params[0].text not in ("z", "a", "t"):
+            self.variable = head.params[0]
+
+    def _lists_own_entries(self, node: Node, name: Reference, rhs: Node) -> bool:
+        """t = (t₁, …, t_N)ᵀ gives a shape, and X = [x₁ᵀ; …; xₙᵀ] names rows; neither defines anything."""
+        flipped = transposed_part(rhs)
+        run = flipped or rhs
+        while run.kind in ("group", "matrix", "row") and len(run.args) == 1:
+            run = run.args[0]
+        if run.kind != "stack" or (high := typed_size(run.args[3])) is None:
+            return False
+        count = high.plus(ONE) if run.args[2].text == "0" else high
+        item = transposed_part(run.args[0])
+        member = reference(item or run.args[0])
+        if member is None or member.indices != (run.args[1],) or member.key in self.indexed:
+            return False
+        if member.key == name.key:
+            self.declare(name, Declared(count, ONE))
+            return True
+        if not (name.key[0].isupper() and (item or member.look.font or member.key in self.families)):
+            return False
+        are_rows = (run.text == "down") != bool(flipped)
+        self.declare_family(member, Family(node, are_rows, is_flat=run.text == "down" and not item, count_=count))
+        return True
+
+    def assume(self, link: Link) -> None:
+        self.assumptions[link] = _letters(link.lhs, link.rhs)
+        self.survey(link.lhs, link.rhs)
+
+    def alias(self, node: Node, target: Node) -> None:
+        """From now on `node` is another way to write `target`, as w* is for w at the optimum."""
+        key = name_in(node).key
+        if key != name_in(target).key:
+            self.aliases[key] = target
+
+    def forget(self, node: Node) -> None:
+        head = head_of(node)
+        if head is not None:
+            for table in (self.declared, self.definitions, self.indexed, self.families, self.aliases, self.remembered):
+                table.pop(head.key, None)
+            for link in [link for link, letters in self.assumptions.items() if head.base.lower() in letters]:
+                if head.key in self._keys(link.lhs, link.rhs):
+                    del self.assumptions[link]
+
+    def _keys(self, *roots: Node) -> set[str]:
+        keys, stack = set(), list(roots)
+        while stack:
+            node = stack.pop()
+            found = reference(node)
+            if found:
+                keys |= {found.key, (found.numbered or found).key}
+            else:
+                stack += node.args
+        return keys
+
+    def bodies(self, *roots: Node) -> list[Node]:
+        """`roots`, and the bodies of all definitions that they rest on."""
+        found, seen = list(roots), set()
+        for root in found:
+            for key in sorted(self._keys(root) - seen):
+                seen.add(key)
+                found += [table[key].body for table in (self.definitions, self.indexed) if key in table]
+                found += [self.aliases[key]] if key in self.aliases else []
+                found += [matrix] if (matrix := self.families.get(key, Family()).matrix) else []
+        return found
+
+    def mentions(self, *roots: Node) -> set[str]:
+        """The keys of the names in `roots`, also through definitions."""
+        return self._keys(*self.bodies(*roots))
+
+    def assumptions_about(self, *roots: Node) -> list[Link]:
+        """Those that share a letter with `roots`, or with another such assumption."""
+        if not self.assumptions:
+            return []
+        letters = _letters(*self.bodies(*roots))
+        letters |= {size.lower() for size in self.sizes}
+        chosen: set[Link] = set()
+        for _ in range(3):
+            for link, own in self.assumptions.items():
+                if not letters.isdisjoint(own - {"i"}):
+                    chosen.add(link)
+                    letters |= own
+        return [link for link in self.assumptions if link in chosen]
+
+
+def _has_noise(rhs: Node) -> bool:
+    terms = terms_of(unwrapped(rhs))
+    return len(terms) > 1 and any((found := reference(term)) and found.key in _NOISE for term in terms)

@@ -1,0 +1,253 @@
+"""Numbers, sums, brackets, powers and transposes."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from symreg.errors import LimitError
+from symreg.expr import (
+    Add,
+    Apply,
+    Dot,
+    Expr,
+    Filled,
+    Identity,
+    Inverse,
+    MatrixPower,
+    Mul,
+    Neg,
+    Number,
+    Power,
+    Transpose,
+    number,
+)
+from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.sizes import UNIT, Axis, typed_size
+from symreg.notation.syntax import (
+    MAX_EXPONENT,
+    Node,
+    ReadError,
+    constant,
+    core_of,
+    factors_of,
+    is_name,
+    is_number,
+    terms_of,
+    transposed_part,
+    unwrapped,
+)
+
+
+def literal(attempt: Attempt, node: Node) -> Term:
+    if node.style in ("bold", "vec") and node.text in ("0", "1"):
+        return ones(attempt, node)
+    value = Number(constant(node) or Fraction(0), span=span_of(node), style="" if node.text.isdigit() else "decimal")
+    return Term(UNIT, UNIT, lambda: value, node if node.text == "0" else None)
+
+
+def filled(node: Node, rows: Axis, cols: Axis, style: str = "") -> Term:
+    value, span = Fraction(int(core_of(node).text)), span_of(node)
+    if rows is UNIT and cols is UNIT:
+        return scalar(lambda: Number(value, span=span))
+    term: Term = Term(rows, cols, lambda: Filled(Number(value), term.shape, span=span, style=style))
+    return term
+
+
+def ones(attempt: Attempt, node: Node) -> Term:
+    """𝟏 or 𝟎: a column, unless it is added to something else."""
+    declared = attempt.known.declared.get("1") if node.text == "1" else None
+    axis = attempt.axes.fresh()
+    attempt.ones.append(axis)
+    if declared and declared.rows and not attempt.ask(("ones", node.span), 2, node):
+        attempt.axes.tie(axis, attempt.axes.of(declared.rows))
+    term = filled(node, axis, UNIT)
+    term.fill = node
+    return term
+
+
+def sized(attempt: Attempt, node: Node, name: str, items: tuple[Node, ...]) -> Term:
+    """I_n, 𝟏_n, 0_{m×n}, eye(n) and ones((m, n))."""
+    if len(items) == 1 and items[0].kind == "group":
+        items = items[0].args
+    if len(items) == 1 and items[0].kind == "product" and "×" in items[0].text:
+        items = items[0].args
+    sizes = [size for item in items if (size := typed_size(item)) and size.terms]
+    if len(sizes) != len(items) or len(sizes) > 2:
+        raise ReadError("a size was expected here", items[0].span)
+    known = attempt.known.sizes | attempt.evidence.sizes
+    if not all(size.names <= known for size in sizes):
+        attempt.doubt("this size is not among those declared", items[0])
+    rows, cols = attempt.axes.of(sizes[0]), attempt.axes.of(sizes[-1])
+    if name == "I":
+        return Term(rows, rows, lambda: Identity(rows.size, span=span_of(node), style="sized"))
+    return filled(Node("number", name, span=node.span), rows, cols if len(sizes) == 2 else UNIT, "sized")
+
+
+def adapted(attempt: Attempt, term: Term, model: Term) -> Term:
+    """`term` tied to the shape of `model`, which a 0 or a 𝟏 simply takes."""
+    if term.fill and not (term.is_column and model.is_column) and not (term.fill.text == "1" and model.is_scalar):
+        if not term.is_scalar:
+            attempt.axes.tie(term.rows, model.rows if model.rows is not UNIT else term.rows)
+        return filled(term.fill, model.rows, model.cols, "" if term.fill.style else "bare")
+    attempt.same_shape(term, model)
+    return term
+
+
+def spread(term: Term, model: Term) -> Term:
+    """A scalar in every entry."""
+    return model.like(lambda: Filled(term.expr, model.shape, span=term.expr.span, style="bare"))
+
+
+def model_among(terms: list[Term]) -> Term:
+    """The term whose shape the others must have."""
+    return min(
+        terms,
+        key=lambda term: (term.is_scalar + 2 * (term.fill is not None and term.fill.text == "0"), bool(term.fill)),
+    )
+
+
+def addition(attempt: Attempt, node: Node) -> Term:
+    parts = terms_of(node)
+    terms = [attempt.term(part) for part in parts]
+    model = model_among(terms)
+    terms = [_fitted(attempt, part, term, model, parts) for part, term in zip(parts, terms, strict=True)]
+
+    def make() -> Expr:
+        signed = zip(node.args, terms, strict=True)
+        exprs = [Neg(term.expr, span=span_of(arg)) if arg.kind == "neg" else term.expr for arg, term in signed]
+        return Add(tuple(exprs), span=span_of(node))
+
+    return model.like(make)
+
+
+def _fitted(attempt: Attempt, node: Node, term: Term, model: Term, siblings: list[Node]) -> Term:
+    if term.is_scalar and not model.is_scalar and not term.fill and _spreads(attempt, node, model, siblings):
+        return spread(term, model)
+    if (
+        term.is_column
+        and model.is_matrix
+        and is_name(core_of(node), "b")
+        and not attempt.ask(("bias", node.span), 2, node)
+    ):
+        attempt.axes.tie(term.rows, model.rows)
+        attempt.strain += 1
+        row = filled(Node("number", "1"), UNIT, model.cols)
+        return model.like(lambda: Mul((term.expr, row.expr), span=span_of(node)))
+    return adapted(attempt, term, model)
+
+
+def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) -> bool:
+    """1 − p and Xw + b act on entries. XᵀX + λ lacks an identity, and Xᵀy + wᵀw is a slip."""
+    if model.is_matrix:
+        is_entrywise = any(_acts_on_entries(attempt, sibling) for sibling in siblings)
+        return node.kind == "number" and (is_entrywise or model.rows.root is not model.cols.root)
+    factors = factors_of(unwrapped(node))
+    if any(
+        transposed_part(part) or core_of(part).kind in ("norm", "angle") or part.text == "trace" for part in factors
+    ):
+        return False
+    if node.kind == "product" and any(sign in node.text for sign in "·@") and len(factors) == 2:
+        return False
+    if node.kind != "number" and core_of(node).text not in attempt.known.declared and node.kind != "accent":
+        attempt.strain += 1
+    return True
+
+
+def _acts_on_entries(attempt: Attempt, node: Node) -> bool:
+    definition = attempt.known.definitions.get(core_of(node).text)
+    node = core_of(definition.body if definition else node)
+    return node.kind == "call" or (node.kind == "product" and ("⊙" in node.text or is_name(node.args[0], "sigma")))
+
+
+def negation(attempt: Attempt, node: Node) -> Term:
+    term = attempt.term(node.args[0])
+    return term.like(lambda: Neg(term.expr, span=span_of(node)))
+
+
+def bracketed(attempt: Attempt, node: Node) -> Term:
+    term = attempt.term(node.args[0])
+
+    def make() -> Expr:
+        expr = term.expr
+        return replace(expr, span=span_of(node), style=f"{expr.style} {node.text}".strip())
+
+    return Term(term.rows, term.cols, make, term.fill)
+
+
+def transposed(term: Term, node: Node, style: str) -> Term:
+    return Term(term.cols, term.rows, lambda: Transpose(term.expr, span=span_of(node), style=style))
+
+
+def transpose(attempt: Attempt, node: Node) -> Term:
+    inner = node.args[0]
+    term = ones(attempt, inner) if is_number(inner, "1") or is_number(inner, "0") else attempt.term(inner)
+    if node.kind == "prime" and term.is_scalar and inner.kind != "group":
+        raise ReadError("a prime on a scalar could be a derivative or part of its name", node.span)
+    if node.kind == "prime" and term.is_scalar:
+        attempt.doubt("this prime could be a transpose or a derivative", node)
+    return transposed(term, node, "prime" if node.kind == "prime" else node.style)
+
+
+def power(attempt: Attempt, node: Node) -> Term:
+    base_node, exponent_node = node.args
+    if is_name(base_node, "e") and not (attempt.known.knows("e") and constant(exponent_node) is not None):
+        return _exponential(attempt, node)
+    value, outer = constant(exponent_node), attempt.power
+    attempt.power *= max(abs(value.numerator), value.denominator) if value and abs(value) <= MAX_EXPONENT else 1
+    if (value and abs(value) > MAX_EXPONENT) or attempt.power > 10 * MAX_EXPONENT or _is_tower(exponent_node):
+        raise LimitError(f"an exponent may be at most {MAX_EXPONENT}")
+    base = attempt.term(base_node)
+    attempt.power = outer
+    if is_name(exponent_node, "t") and not base.is_scalar and "t" not in attempt.frame.places:
+        return transposed(base, node, "T")
+    if is_name(exponent_node, "*", "H") or (exponent_node.kind == "group" and not base.is_scalar and value is None):
+        raise ReadError("this superscript is not understood", exponent_node.span)
+    exponent = attempt.term(exponent_node)
+    attempt.axes.clashes += not exponent.is_scalar
+    if base.is_matrix and node.style != "entrywise" and not _is_entrywise(attempt, node, value):
+        return matrix_power(attempt, node, base, value)
+    if base.is_vector and value == -1 and not node.style:
+        attempt.axes.clashes += 1
+        return base.like(lambda: Inverse(base.expr))
+    if base.is_vector and value == 2 and not node.style and attempt.ask(("square", node.span), 2, node):
+        attempt.strain += 1
+        return scalar(lambda: Dot(base.expr, base.expr, span=span_of(node), style="cdot"))
+    return base.like(lambda: Power(base.expr, exponent.expr, span=span_of(node)))
+
+
+def _is_tower(exponent: Node) -> bool:
+    """A numerical exponent that is itself a power, as in 9^(9^9)."""
+    exponent = unwrapped(exponent)
+    return exponent.kind == "sup" and constant(exponent.args[0]) is not None and exponent.args[1].kind != "name"
+
+
+def _is_entrywise(attempt: Attempt, node: Node, value: Fraction | None) -> bool:
+    if node.style != "numpy" or value == -1:
+        return False
+    return not attempt.ask(("power", node.span), 2, node, "** could act on entries or be a matrix power")
+
+
+def matrix_power(attempt: Attempt, node: Node, base: Term, value: Fraction | None) -> Term:
+    if value is None or value.denominator > 2:
+        raise ReadError("a matrix can be raised only to a whole number or a number of halves", node.span)
+    attempt.axes.tie(base.rows, base.cols)
+    span = span_of(node)
+    return base.like(lambda: Inverse(base.expr, span=span) if value == -1 else MatrixPower(base.expr, value, span=span))
+
+
+def inverse(attempt: Attempt, node: Node, base: Term) -> Term:
+    if base.is_scalar:
+        return scalar(lambda: Power(base.expr, Neg(number(1)), span=span_of(node)))
+    return matrix_power(attempt, node, base, Fraction(-1))
+
+
+def _exponential(attempt: Attempt, node: Node) -> Term:
+    exponent = attempt.term(node.args[1])
+
+    def make() -> Expr:
+        if exponent.is_matrix and exponent.shape.is_square:
+            raise ReadError(
+                "e^A could be the matrix exponential or act on entries: write exp(A) for entries", node.span
+            )
+        return Apply("exp", exponent.expr, span=span_of(node), style="power")
+
+    return exponent.like(make)

@@ -1,0 +1,207 @@
+"""One attempt at reading some formulas, under one set of answers to the questions that they leave open."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from symreg.errors import LimitError
+from symreg.expr import Expr, Index, Look, Shape, Span
+from symreg.notation.evidence import Evidence
+from symreg.notation.knowledge import Knowledge
+from symreg.notation.sizes import UNIT, Axes, Axis
+from symreg.notation.syntax import Link, Node
+
+MAX_PARTS = 20_000  # of a claim with its definitions unfolded
+MAX_DEPTH = 90
+
+
+class Term:
+    """A part of a formula whose sizes may still be open. Its node is built once they are all named."""
+
+    __slots__ = ("_expr", "cols", "fill", "make", "rows")
+
+    def __init__(self, rows: Axis, cols: Axis, make: Callable[[], Expr], fill: Node | None = None) -> None:
+        self.rows, self.cols, self.make = rows, cols, make
+        self.fill = fill  # the 0 or 𝟏 that was typed, if this takes its shape from where it stands
+        self._expr: Expr | None = None
+
+    @property
+    def expr(self) -> Expr:
+        if self._expr is None:
+            self._expr = self.make()
+        return self._expr
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.rows.size, self.cols.size)
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.rows is UNIT and self.cols is UNIT
+
+    @property
+    def is_column(self) -> bool:
+        return self.rows is not UNIT and self.cols is UNIT
+
+    @property
+    def is_vector(self) -> bool:
+        return (self.rows is UNIT) != (self.cols is UNIT)
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.rows is not UNIT and self.cols is not UNIT
+
+    @property
+    def length(self) -> Axis:
+        return self.rows if self.cols is UNIT else self.cols
+
+    def like(self, make: Callable[[], Expr]) -> "Term":
+        return Term(self.rows, self.cols, make)
+
+
+def scalar(make: Callable[[], Expr]) -> Term:
+    return Term(UNIT, UNIT, make)
+
+
+def span_of(node: Node) -> Span | None:
+    """Where `node` stands in the text being read. A let item is elsewhere, and has places below zero."""
+    return node.span if node.span[0] >= 0 else None
+
+
+@dataclass(eq=False)
+class Slot:
+    """An index, and how many values it takes."""
+
+    name: str
+    count: Axis
+    low: int | None = None  # its first value, if limits were given
+    axes: list[Axis] = field(default_factory=list)  # those that it runs along
+
+    @property
+    def index(self) -> Index:
+        return Index(self.name, self.count.size, 1 if self.low is None else self.low)
+
+
+class Place(NamedTuple):
+    """An index plus a number, or a number alone, as the author counts."""
+
+    slot: Slot | None
+    shift: int = 0
+
+
+class Frame(NamedTuple):
+    """What parameters and indices stand for at some point of a formula."""
+
+    params: Mapping[str, Term]
+    places: Mapping[str, Place]
+    live: frozenset[str]  # the indices that a new sum must not capture
+    unfolded: dict[str, Term]
+
+
+class Question(NamedTuple):
+    """Something that the text leaves open. The first answer is the usual one."""
+
+    answers: int
+    is_fair: bool  # another answer is as likely to be meant even if the usual one fits
+    doubt: str
+    span: Span | None
+
+
+class Doubt(NamedTuple):
+    """A reason why a claim that looks wrong may only have been misread."""
+
+    message: str
+    span: Span | None
+
+
+class Unknown(NamedTuple):
+    rows: Axis
+    cols: Axis
+    look: Look
+
+
+Handler = Callable[["Attempt", Node], Term]
+
+
+class Attempt:
+    def __init__(
+        self, known: Knowledge, answers: Mapping[Hashable, int], handlers: Mapping[str, Handler], sides: list[Node]
+    ) -> None:
+        self.known, self.answers, self.handlers, self.sides = known, answers, handlers, sides
+        self.questions: dict[Hashable, Question] = {}
+        self.doubts: list[Doubt] = []
+        self.axes = Axes()
+        self.strain = 0  # readings that fit, but only just
+        self.unknowns: dict[str, Unknown] = {}
+        self.defined: dict[str, Term] = {}
+        self.equations: dict[str, Link] = {}  # data models that were not unfolded
+        self.slots: list[Slot] = []
+        self.free: dict[str, Slot] = {}
+        self.loose: dict[str, Node] = {}  # letters such as the n of 1/n that no declared shape explains
+        self.softly_named: dict[str, Axis] = {}
+        self.ones: list[Axis] = []
+        self.frame = Frame({}, {}, frozenset(), {})
+        self.unfolding: list[str] = []
+        self.uses: list[str] = []  # every name, each time it is met
+        self.parts = self.depth = 0
+        self.power = 1.0  # the exponents around the present part, multiplied
+        self._evidence: Evidence | None = None
+
+    def term(self, node: Node) -> Term:
+        self.parts += 1
+        self.depth += 1
+        if self.parts > MAX_PARTS or self.depth > MAX_DEPTH:
+            raise LimitError(f"with its definitions, a claim may have {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep")
+        term = self.handlers[node.kind](self, node)
+        self.depth -= 1
+        return term
+
+    def ask(self, label: Hashable, answers: int, node: Node, doubt: str = "") -> int:
+        """Which answer this attempt takes. A `doubt` makes the others fair readings, and says what they differ in."""
+        if answers > 1 and label not in self.questions:
+            self.questions[label] = Question(answers, bool(doubt), doubt, span_of(node))
+        return min(self.answers.get(label, 0), answers - 1)
+
+    def doubt(self, message: str, node: Node) -> None:
+        self.doubts.append(Doubt(message, span_of(node)))
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether to set aside what earlier formulas suggested, as when a letter has been reused."""
+        return bool(self.known.remembered) and self.ask("afresh", 2, self.sides[0]) == 1
+
+    @property
+    def evidence(self) -> Evidence:
+        if self._evidence is None:
+            self._evidence = self.known.evidence
+            if self.starts_afresh:
+                self._evidence = Evidence()
+                self._evidence.grams = self.known.evidence.grams
+                for body in self.known.bodies(*self.sides):
+                    self._evidence.add(body)
+        return self._evidence
+
+    @contextmanager
+    def within(self, params: Mapping[str, Term] = {}, places: Mapping[str, Place] = {}) -> Iterator[None]:
+        outer = self.frame
+        if params or places:
+            live = outer.live | {place.slot.name for place in places.values() if place.slot}
+            self.frame = Frame({**outer.params, **params}, {**outer.places, **places}, live, {})
+        yield
+        self.frame = outer
+
+    def slot(self, name: str, count: Axis | None = None, low: int | None = None) -> Slot:
+        self.slots.append(Slot(name, count or self.axes.fresh(), low))
+        return self.slots[-1]
+
+    def unused_index(self, wanted: str) -> str:
+        taken = self.frame.live | self.free.keys()
+        name = next((letter for letter in (wanted, *"ijkl") if letter not in taken), wanted)
+        while name in taken:
+            name += "′"
+        return name
+
+    def same_shape(self, first: Term, second: Term) -> None:
+        self.axes.tie(first.rows, second.rows)
+        self.axes.tie(first.cols, second.cols)

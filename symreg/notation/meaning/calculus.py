@@ -1,0 +1,306 @@
+"""Derivatives: by what, of how much, at which point, and in which layout."""
+
+from dataclasses import replace
+
+from symreg.expr import (
+    FUNCTIONS,
+    Apply,
+    At,
+    Block,
+    Derivative,
+    Div,
+    Dot,
+    Expr,
+    Look,
+    Mul,
+    Named,
+    Symbol,
+    filled,
+    number,
+    variable_symbol,
+)
+from symreg.notation.knowledge import name_in
+from symreg.notation.meaning.arithmetic import adapted, inverse, transposed
+from symreg.notation.meaning.attempt import Attempt, Term, span_of
+from symreg.notation.meaning.calls import arguments, definition_of, merge_calls
+from symreg.notation.meaning.references import resolved, whole
+from symreg.notation.names import Reference, reference
+from symreg.notation.sizes import UNIT
+from symreg.notation.syntax import (
+    EMPTY,
+    Node,
+    ReadError,
+    constant,
+    core_of,
+    cover,
+    nodes,
+    product,
+    replaced,
+    transposed_part,
+    unwrapped,
+    with_args,
+)
+
+_USUAL_VARIABLES = ("w", "theta", "beta", "W", "Theta", "x")
+
+
+def derivative(attempt: Attempt, node: Node) -> Term:
+    shorter = _shorter_reach(attempt, node) if node.style == "operator" else None
+    if shorter:
+        return attempt.term(shorter)
+    body = node.args[0]
+    if body is EMPTY:
+        raise ReadError("this derivative has nothing to act on", node.span)
+    call = _call_in(attempt, body)
+    variables = [_implied(attempt, node, call) if each is EMPTY else unwrapped(each) for each in node.args[1:]]
+    variables[1:] = [transposed_part(each) or each for each in variables[1:]]
+    if len(variables) == 2:
+        variables[0] = transposed_part(variables[0]) or variables[0]
+    point = _point(attempt, node, call, variables[0]) if call else None
+    if point:
+        body, bound = point
+        with attempt.within(params=bound):
+            return _taken(attempt, node, body, variables)
+    return _taken(attempt, node, body, variables)
+
+
+def _call_in(attempt: Attempt, body: Node) -> Node | None:
+    """The f(x) or bare f that is differentiated, if that is all."""
+    body = unwrapped(body)
+    if body.kind == "product":
+        parts, _ = merge_calls(attempt, body)
+        body = parts[0] if len(parts) == 1 else body
+    if body.kind == "derivative" and body.args[1] is EMPTY:
+        return _call_in(attempt, body.args[0])
+    head = body.args[0] if body.kind == "apply" and not body.text else body
+    if definition_of(attempt, reference(head, attempt.frame.places)) is None:
+        return None
+    return body if head is not body else Node("apply", "", (head,), head.span)
+
+
+def _shorter_reach(attempt: Attempt, node: Node) -> Node | None:
+    """∇f(x)ᵀv is (∇f(x))ᵀv, though an operator otherwise takes the whole product after it."""
+    body = node.args[0]
+    parts, signs = merge_calls(attempt, body) if body.kind == "product" else ([body], "")
+    first = operand = parts[0]
+    while transposed_part(operand) or (operand.kind == "sup" and constant(operand.args[1]) == -1):
+        operand = operand.args[0]
+    is_call = operand.kind != "group" and _call_in(attempt, operand) is not None
+    is_function = is_call and (operand.kind == "apply" or node.args[1] is EMPTY)
+    if operand is not first and not is_function:
+        return None
+    if operand is first and (len(parts) == 1 or not (is_call or first.kind in ("group", "norm"))):
+        return None
+    is_usual = is_function and (node.text == "nabla" or operand is not first)
+    doubt = "this derivative could act on the next factor or on the whole product: add brackets"
+    if attempt.ask(("reach", node.span), 2, node, doubt) == is_usual:
+        return None
+    short = Node("derivative", node.text, (operand, *node.args[1:]), cover(node, operand))
+    shortened = product([replaced(first, operand, short), *parts[1:]], signs)
+    return replace(shortened, style=body.style) if len(parts) > 1 else shortened
+
+
+def _implied(attempt: Attempt, node: Node, call: Node | None) -> Node:
+    """What a bare ∇ differentiates by."""
+    known = attempt.known
+    definition = call and definition_of(attempt, reference(call.args[0], attempt.frame.places))
+    if definition and len(definition.params) == 1:
+        return definition.params[0]
+    keys = known.mentions(node.args[0])
+    named = [each for part in nodes(*attempt.sides) if part.kind == "derivative" for each in part.args[1:]]
+    if call and len(call.args) == 2:
+        named.append(call.args[1])
+    stated = [each for each in (*named, known.variable or EMPTY) if reference(each)]
+    usual = [Node("name", key) for key in _USUAL_VARIABLES if key in keys]
+    lone = [Node("name", key) for key in keys if len(keys) == 1 and key.isalpha()]
+    candidates = [each for each in stated if name_in(each).key in keys][:1] or usual or stated[:1] or lone
+    if not candidates or (definition and len(definition.params) > 1):
+        raise ReadError("∇ needs a subscript here, to say what it differentiates by", node.span)
+    return candidates[attempt.ask("variable", len(candidates), node, "∇ does not say what it differentiates by")]
+
+
+def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[Node, dict[str, Term]] | None:
+    """∇J(θ₀) is the gradient at θ₀: the call with its own parameters, and what they stand for."""
+    definition = definition_of(attempt, reference(call.args[0], attempt.frame.places))
+    name = reference(variable, attempt.frame.places)
+    if not (definition and name and len(call.args) - 1 == len(definition.params)):
+        return None
+    stem = (name.numbered or name).key
+    changed = [
+        (name_in(param).key, arg) for param, arg in zip(definition.params, call.args[1:], strict=True) if param != arg
+    ]
+    if not any(key in (name.key, stem) for key, _ in changed):
+        return None
+    if node.args[1] is not EMPTY and node.text != "prime" and {name.key, stem} & attempt.known.mentions(*call.args[1:]):
+        if not attempt.ask(("point", node.span), 2, node, "this could be the gradient at a point, or of a composition"):
+            return None
+    own_call = with_args(call, call.args[0], *definition.params)
+    inner = unwrapped(node.args[0])
+    body = with_args(inner, own_call, *inner.args[1:]) if inner.kind == "derivative" else own_call
+    return body, arguments(attempt, call, definition)[1]
+
+
+def _variable_name(attempt: Attempt, variable: Node) -> Reference:
+    is_power = variable.kind == "sup" and constant(variable.args[1]) in (2, -1)
+    inner = variable.args[0] if is_power or variable.kind == "index" else transposed_part(variable) or variable
+    name = reference(unwrapped(inner), attempt.frame.places)
+    if name is None:
+        raise ReadError("a derivative can be taken only by a name, or an entry of one", variable.span)
+    return resolved(attempt, variable, name)
+
+
+def _stand_in(attempt: Attempt, key: str, look: Look, value: Term) -> Term:
+    """A new symbol, free to vary, that takes the value `value` once the derivative has been taken."""
+    name = key + "′" * (1 + sum(each.startswith(key + "′") for each in attempt.uses))
+    attempt.uses.append(name)
+    return value.like(lambda: Symbol(name, value.shape, look))
+
+
+def _at(node: Node, body: Term, symbol: Term, value: Term) -> Term:
+    def make() -> Expr:
+        assert isinstance(symbol.expr, Symbol)
+        return At(body.expr, symbol.expr, value.expr, span=span_of(node))
+
+    return body.like(make)
+
+
+def _taken(attempt: Attempt, node: Node, body: Node, variables: list[Node]) -> Term:
+    """A variable that stands for something else is set free while the derivative is taken."""
+    known = attempt.known
+    parts = _listed_unknowns(attempt, variables[0])
+    if parts:
+        return _stacked_partials(attempt, node, body, parts, variables[1:])
+    freed: dict[str, Term] = {}
+    points: list[tuple[Term, Term]] = []
+    for place, variable in enumerate(variables):
+        name = _variable_name(attempt, variable)
+        key, is_inverse = name.key, variable.kind == "sup" and constant(variable.args[1]) == -1
+        is_defined = key in known.definitions or key in known.indexed
+        if key not in freed and (is_defined or is_inverse or key in attempt.frame.params):
+            value = attempt.term(variable) if is_inverse else whole(attempt, variable, name._replace(indices=()))
+            symbol = _stand_in(attempt, key, name.look._replace(sup="-1") if is_inverse else name.look, value)
+            freed[key] = inverse(attempt, variable, symbol) if is_inverse else symbol
+            points.append((symbol, value))
+            if is_defined and key not in attempt.frame.params and key not in known.mentions(body):
+                raise ReadError(f"what is differentiated is not written in terms of {key}", node.span)
+        if is_inverse:
+            freed[key + "^-1"], variables[place] = points[-1][0], Node("name", key + "^-1")
+    with attempt.within(params=freed):
+        term = _differentiated(attempt, node, body, variables)
+    for symbol, value in points:
+        term = _at(node, term, symbol, value)
+    return term
+
+
+def _listed_unknowns(attempt: Attempt, variable: Node) -> list[Node]:
+    """The parts of a w that is defined as [b; v] or (w₀, w₁)ᵀ."""
+    name = reference(variable)
+    definition = None if name is None or name.indices else definition_of(attempt, name)
+    listing = definition and (transposed_part(definition.body) or definition.body)
+    if not listing or listing.kind not in ("matrix", "group"):
+        return []
+    parts = [cell for row in listing.args for cell in row.args] if listing.kind == "matrix" else list(listing.args)
+    is_line = listing.kind == "group" or len(listing.args) in (1, len(parts))
+    parts = [transposed_part(part) or part for part in parts]
+    are_names = all(reference(part) and not attempt.known.is_defined(part) for part in parts)
+    return parts if is_line and are_names and len(parts) > 1 else []
+
+
+def _stacked_partials(attempt: Attempt, node: Node, body: Node, parts: list[Node], later: list[Node]) -> Term:
+    terms = [_differentiated(attempt, node, body, [part], "mixed") for part in parts]
+    is_jacobian = not attempt.term(body).is_scalar
+    axis = attempt.axes.combine([term.cols if is_jacobian else term.rows for term in terms], is_sum=True)
+    if is_jacobian:
+        first = Term(terms[0].rows, axis, lambda: Block((tuple(term.expr for term in terms),), span=span_of(node)))
+    else:
+        first = Term(axis, UNIT, lambda: Block(tuple((term.expr,) for term in terms), span=span_of(node)))
+    if not later:
+        return _laid_out(attempt.known.layout, node, first, is_jacobian)
+    return _taken(attempt, node, Node("derivative", node.text, (body, later[0]), node.span), later)
+
+
+def _differentiated(attempt: Attempt, node: Node, body: Node, variables: list[Node], layout: str = "") -> Term:
+    _require_known(attempt, node, body, variables)
+    term = first = attempt.term(body)
+    for variable in variables:
+        is_square = variable.kind == "sup" and constant(variable.args[1]) == 2
+        by = attempt.term(unwrapped(variable.args[0]) if is_square else variable)
+        if is_square and not by.is_scalar:
+            raise ReadError("a derivative by a square can be read only for a scalar", variable.span)
+        term = _once(attempt, node, term, by, is_square)
+    if len(variables) > 1 or by.is_scalar or transposed_part(variables[0]):
+        return term
+    is_gradient_of_gradient = unwrapped(body).kind == "derivative"
+    return (
+        term if is_gradient_of_gradient else _laid_out(layout or attempt.known.layout, node, term, not first.is_scalar)
+    )
+
+
+def _laid_out(layout: str, node: Node, term: Term, is_jacobian: bool) -> Term:
+    return transposed(term, node, "silent") if layout == ("denominator" if is_jacobian else "numerator") else term
+
+
+def _once(attempt: Attempt, node: Node, body: Term, by: Term, is_square: bool) -> Term:
+    def make() -> Expr:
+        try:
+            variable_symbol(by.expr)
+        except TypeError:
+            raise ReadError("a derivative can be taken only by an unknown, or an entry of one", node.span) from None
+        if not (body.is_scalar or by.is_scalar or (body.is_vector and by.is_vector)):
+            raise ReadError("this derivative has more than two axes, which is outside the language", node.span)
+        taken = Derivative(body.expr, by.expr, span=span_of(node), style=node.text.replace("prime", "d"))
+        return Div(taken, Mul((number(2), by.expr)), span=span_of(node)) if is_square else taken
+
+    if body.is_scalar or by.is_scalar:
+        return (by if body.is_scalar else body).like(make)
+    attempt.axes.clashes += not (body.is_vector and by.is_vector)
+    return Term(body.length, by.length, make)
+
+
+def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Node]) -> None:
+    """∂L/∂w for an L that is defined nowhere is not 0: we cannot know how L depends on w."""
+    known, lone = attempt.known, reference(unwrapped(body), attempt.frame.places)
+    wanted = {name.look.base.lower() for name in (_variable_name(attempt, each) for each in variables)}
+    if lone and lone.look.base.lower() not in wanted and lone.key not in attempt.frame.params:
+        if not (known.is_defined(unwrapped(body)) or (lone.look.accent == "bar" and not known.knows(lone.key))):
+            attempt.doubt(f"{lone.key} is not defined, so it is taken as a constant", body)
+            if not known.knows(lone.key) and lone.key not in ("c", "C", "b", "a"):
+                raise ReadError(f"{lone.key} is differentiated, but is defined nowhere", body.span)
+    for part in nodes(body):
+        is_estimate = part.kind == "accent" and part.text == "hat" and core_of(part.args[0]).text.lower() not in wanted
+        if is_estimate and (name := reference(part)) and not known.knows(name.key):
+            attempt.doubt(f"{name.key} is not defined, so it is taken as a constant", part)
+
+
+def slope(attempt: Attempt, node: Node) -> Term:
+    """σ′(z) and tanh′(z), entry by entry."""
+    name, order = node.text.rstrip("′"), node.text.count("′")
+    argument = attempt.term(node.args[0])
+    if len(node.args) > 1 or order > 4 or name not in FUNCTIONS:
+        raise ReadError(f"a prime on {name} is not understood", node.span)
+    symbol = _stand_in(attempt, "z", Look("z"), argument)
+
+    def make() -> Expr:
+        value: Expr = Apply(name, symbol.expr)
+        for _ in range(order):  # each entry depends on its own argument only, so their total has all the slopes
+            value = Derivative(
+                value if symbol.is_scalar else Dot(filled(1, value.shape), value), symbol.expr, style="d"
+            )
+        return value
+
+    slopes = _at(node, symbol.like(make), symbol, argument)
+    look = Look(name.replace("sigmoid", "sigma"), sup="′" * order)
+    return slopes.like(lambda: Named(node.text, slopes.expr, (argument.expr,), look=look, span=span_of(node)))
+
+
+def evaluation(attempt: Attempt, node: Node) -> Term:
+    """f(x)|_{x = a}."""
+    body, variable, value_node = node.args
+    if variable is EMPTY:
+        variable = next((part.args[1] for part in nodes(body) if part.kind == "derivative"), EMPTY)
+    name = reference(variable)
+    if name is None or name.indices:
+        raise ReadError("an evaluation bar needs a subscript such as {x = 0}", node.span)
+    value = attempt.term(value_node)
+    with attempt.within(params={name.key: adapted(attempt, value, attempt.term(variable))}):
+        return attempt.term(body)

@@ -1,0 +1,161 @@
+"""f(x): a call if f was introduced as a function, and otherwise a product."""
+
+from symreg.expr import Named
+from symreg.notation.knowledge import Definition, Family, name_in
+from symreg.notation.meaning.arithmetic import adapted
+from symreg.notation.meaning.attempt import Attempt, Term, span_of
+from symreg.notation.meaning.indices import place_of
+from symreg.notation.meaning.references import defined_member, member, resolved, unfolded
+from symreg.notation.meaning.unknowns import undefined
+from symreg.notation.names import Reference, reference
+from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, nodes, replaced, with_args
+
+_FUNCTION_LETTERS = frozenset((*"fghFJL", "ell", "phi", "psi", "Gamma"))
+_FEATURE_MAPS = frozenset(("phi", "psi"))
+
+
+def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
+    """The factors and signs of a product, with each function joined to its arguments."""
+    parts, signs = [node.args[0]], ""
+    for sign, part in zip(node.text, node.args[1:], strict=True):
+        group = core_of(part)
+        call = _call(attempt, parts[-1], group) if sign == " " and group.kind == "group" and group.text else None
+        if call is None:
+            parts.append(part)
+            signs += sign
+        else:
+            parts[-1] = replaced(part, group, call)
+            parts[-1].span = cover(call, part)
+    return parts, signs
+
+
+def definition_of(attempt: Attempt, name: Reference | None) -> Definition | None:
+    """The definition of a function, or of a name that is used as one."""
+    if name is None or name.key in attempt.frame.params:
+        return None
+    return (attempt.known.indexed if name.indices else attempt.known.definitions).get(name.key)
+
+
+def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
+    primes, inner = 0, head
+    while inner.kind == "prime":
+        primes, inner = primes + 1, inner.args[0]
+    name = reference(inner, attempt.frame.places)
+    if name is None:
+        is_power = head.kind == "sup" and head.args[1].kind in ("number", "neg")
+        return _powered_call(attempt, head, group) if is_power else None
+    known, span = attempt.known, cover(head, group)
+    definition = definition_of(attempt, name)
+    if (definition and _takes(attempt, definition, group)) or (name.key in known.families and not name.indices):
+        is_family = definition is None
+        if not is_family or _sample_index(attempt, group):
+            return Node("apply", "′" * primes, (inner, *group.args), span)
+    if definition or name.key in attempt.frame.params or name.key in attempt.frame.places:
+        return None
+    if name.key == "sigma" and not name.indices and not known.knows("sigma"):
+        is_number = any(part.kind == "sup" and is_name(part.args[0], "sigma") for part in nodes(*attempt.sides))
+        if not attempt.ask("sigma", 1 + is_number, head, "σ could be the logistic function or a number"):
+            return Node("call", "sigmoid" + "′" * primes, group.args, span)
+    if name.key in _FEATURE_MAPS and not known.knows(name.key) and _sample_index(attempt, group):
+        return Node("apply", "′" * primes, (inner, *group.args), span)
+    if _looks_like_function(attempt, name, head, group):
+        raise undefined(Node("apply", span=span), name.key)
+    return None
+
+
+def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
+    """f²(x) for a defined f. σ²(…) is a variance times a bracket."""
+    definition = definition_of(attempt, reference(head.args[0], attempt.frame.places))
+    if not (definition and definition.params):
+        return None
+    if head.args[1].kind == "neg":
+        raise ReadError("this could be an inverse function or a reciprocal", head.span)
+    call = Node("apply", "", (head.args[0], *group.args), cover(head, group))
+    return Node("sup", "", (call, head.args[1]), call.span)
+
+
+def _takes(attempt: Attempt, definition: Definition, group: Node) -> bool:
+    """J = … may later be written J(w), with names that it depends on."""
+    if definition.params:
+        return True
+    names = [reference(arg) for arg in group.args]
+    keys = {resolved(attempt, group, name).key for name in names if name}
+    return all(names) and keys <= attempt.known.mentions(definition.body) and group.text == "paren"
+
+
+def _sample_index(attempt: Attempt, group: Node) -> Node | None:
+    sample = reference(group.args[0], attempt.frame.places) if len(group.args) == 1 else None
+    return sample.indices[0] if sample and len(sample.indices) == 1 else None
+
+
+def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: Node) -> bool:
+    if len(group.args) > 1 and not any(arg.kind == "stack" for arg in group.args):
+        return group.text == "paren"
+    if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
+        return False
+    is_expectation = name.look.base in "EP" and group.text == "bracket"
+    if is_expectation or name.look.font == "roman" or reference(group.args[0], attempt.frame.places):
+        return True
+    if name.look.base not in _FUNCTION_LETTERS and name.key not in "EP":
+        return False
+    uses = sum(part == head for part in nodes(*attempt.known.bodies(*attempt.sides)))
+    calls = sum(
+        left == head and core_of(right).kind == "group"
+        for part in nodes(*attempt.known.bodies(*attempt.sides))
+        if part.kind == "product"
+        for left, right in zip(part.args, part.args[1:], strict=False)
+    )
+    return uses == calls
+
+
+def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
+    """The arguments of a call, and those of them that are not simply the parameter itself."""
+    args = node.args[1:]
+    if definition.params and len(args) != len(definition.params):
+        raise ReadError(f"{definition.name.key} is defined with {len(definition.params)} parameters", node.span)
+    terms = [attempt.term(arg) for arg in args]
+    bound = {}
+    for param, arg, term in zip(definition.params, args, terms, strict=False):
+        name = name_in(param)
+        if param != arg:
+            if name.indices:
+                raise ReadError("a parameter with an index can only be called with itself", arg.span)
+            bound[name.key] = adapted(attempt, term, attempt.term(param)) if term.fill else term
+    return terms, bound
+
+
+def application(attempt: Attempt, node: Node) -> Term:
+    head = node.args[0]
+    name = reference(head, attempt.frame.places)
+    assert name is not None
+    definition = definition_of(attempt, name)
+    if definition is None:
+        return _feature(attempt, node, name)
+    if node.text:
+        return attempt.term(_primed(node, definition))
+    terms, bound = arguments(attempt, node, definition)
+    places = [place_of(attempt, index) for index in name.indices]
+    with attempt.within(params=bound):
+        if places:
+            return defined_member(attempt, node, name, definition, places, lambda: tuple(t.expr for t in terms))
+        value = unfolded(attempt, node, definition)
+    return value.like(
+        lambda: Named(name.key, value.expr, tuple(term.expr for term in terms), look=name.look, span=span_of(node))
+    )
+
+
+def _primed(node: Node, definition: Definition) -> Node:
+    """g′(z) as the derivative of g by its parameter, at z."""
+    if len(definition.params) != 1 or len(node.text) > 4:
+        raise ReadError("a prime needs a function of one parameter", node.span)
+    call = Node("apply", "", node.args, node.span)
+    return Node("derivative", "prime", (call, *definition.params * len(node.text)), node.span)
+
+
+def _feature(attempt: Attempt, node: Node, name: Reference) -> Term:
+    """φ(x_i) for a φ that is never defined: row i of Φ."""
+    index = _sample_index(attempt, with_args(node, *node.args[1:]))
+    if index is None or node.text:
+        raise undefined(node, name.key)
+    family = attempt.known.families.get(name.key, Family())
+    return member(attempt, node, name, family, [place_of(attempt, each) for each in (index, *name.indices)])

@@ -1,0 +1,210 @@
+"""The built-in functions. Those that are no node of their own are names for what they abbreviate."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from symreg.errors import LimitError
+from symreg.expr import (
+    FUNCTIONS,
+    Add,
+    Apply,
+    Block,
+    Det,
+    Diag,
+    Div,
+    Dot,
+    Expr,
+    Filled,
+    Mul,
+    Named,
+    Neg,
+    Norm,
+    Power,
+    Size,
+    Trace,
+    Transpose,
+    Vec,
+    filled,
+    number,
+)
+from symreg.notation.meaning.arithmetic import inverse, matrix_power, sized, transposed
+from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.meaning.blocks import stacked
+from symreg.notation.meaning.calculus import slope
+from symreg.notation.meaning.products import entrywise, inner, kronecker, multiplied
+from symreg.notation.reach import first_free_index, free_script_letters
+from symreg.notation.sizes import UNIT
+from symreg.notation.syntax import EMPTY, MAX_EXPONENT, Node, ReadError, constant, is_zero, product, with_args
+from symreg.notation.vocabulary import INDEX_LETTERS
+
+
+def _total(x: Expr) -> Expr:
+    return x if x.shape.is_scalar else Dot(filled(1, x.shape), x)
+
+
+def _logsumexp(x: Expr) -> Expr:
+    return Apply("log", _total(Apply("exp", x)))
+
+
+_ON_ENTRIES: dict[str, Callable[[Expr], Expr]] = {
+    "tan": lambda x: Div(Apply("sin", x), Apply("cos", x)),
+    "sech": lambda x: Div(number(1), Apply("cosh", x)),
+    "logit": lambda x: Apply("log", Div(x, Add((filled(1, x.shape), Neg(x))))),
+    "log1p": lambda x: Apply("log", Add((filled(1, x.shape), x))),
+    "square": lambda x: Power(x, number(2)),
+}
+_VECTOR_TO_VECTOR: dict[str, Callable[[Expr], Expr]] = {
+    "softmax": lambda x: Div(Apply("exp", x), _total(Apply("exp", x))),
+    "logsoftmax": lambda x: Add((x, Neg(Filled(_logsumexp(x), x.shape)))),
+}
+_TO_SCALAR: dict[str, Callable[[Expr], Expr]] = {
+    "sum": _total,
+    "mean": lambda x: Div(_total(x), Size(x.shape.rows.times(x.shape.cols))),
+    "logsumexp": _logsumexp,
+}
+
+
+def call(attempt: Attempt, node: Node) -> Term:
+    name = node.text
+    if name.endswith("′"):
+        return slope(attempt, node)
+    rewritten = _rewritten(attempt, node)
+    if rewritten:
+        return attempt.term(rewritten)
+    if name in ("eye", "ones", "zeros"):
+        return sized(attempt, node, {"eye": "I", "ones": "1", "zeros": "0"}[name], node.args)
+    if name == "matrix_power" and len(node.args) == 2:
+        value = constant(node.args[1])
+        if value and abs(value) > MAX_EXPONENT:
+            raise LimitError(f"an exponent may be at most {MAX_EXPONENT}")
+        return matrix_power(attempt, node, attempt.term(node.args[0]), value)
+    terms = [attempt.term(arg) for arg in node.args]
+    term = _unary(attempt, node, terms[0]) if len(terms) == 1 else _binary(attempt, node, terms)
+    if term is None:
+        raise ReadError(f"{name} with these arguments is outside the language that can be checked", node.span)
+    return term
+
+
+def _rewritten(attempt: Attempt, node: Node) -> Node | None:
+    """Calls that are only another spelling of something else."""
+    name, args, span = node.text, node.args, node.span
+    if name == "norm" and len(args) <= 2:
+        return Node("norm", args[1].text[:1].upper() if args[1:] else "", args[:1], span)
+    if name == "max" and len(args) == 2 and any(map(is_zero, args)):
+        return Node("call", "relu", (args[is_zero(args[0])],), span)
+    if name == "logdet":
+        return Node("call", "log", (Node("call", "det", args, span),), span)
+    if name == "diag" and (len(args) > 1 or args[0].kind == "stack"):
+        return with_args(node, stacked(args, "down", span))
+    if name in ("hstack", "vstack") and args[0].kind == "group":
+        return stacked(args[0].args, "down" if name == "vstack" else "across", span)
+    if name in ("array", "block") and len(args) == 1:
+        return args[0]
+    if name == "differ":
+        delta = Node("sub", "", (Node("name", "I"), product(args)), span)
+        return Node("group", "paren", (Node("add", "", (Node("number", "1"), Node("neg", "", (delta,)))),), span)
+    if name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys():
+        return Node("sum", "", (args[0], Node("name", first_free_index(node)), EMPTY, EMPTY), span, "bare")
+    return None
+
+
+def _named(node: Node, meaning: Callable[..., Expr], *terms: Term) -> Callable[[], Expr]:
+    def make() -> Expr:
+        args = tuple(term.expr for term in terms)
+        return Named(node.text, meaning(*args), args, span=span_of(node))
+
+    return make
+
+
+def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
+    name, span = node.text, span_of(node)
+    if name in FUNCTIONS or name == "ln":
+        return x.like(lambda: Apply(name.replace("ln", "log"), x.expr, span=span, style="ln" * (name == "ln")))
+    if name in ("trace", "det"):
+        attempt.axes.tie(x.rows, x.cols)
+        return scalar(lambda: (Trace if name == "trace" else Det)(x.expr, span=span))
+    if name in _ON_ENTRIES or (name in _VECTOR_TO_VECTOR and not x.is_matrix):
+        attempt.axes.clashes += name in _VECTOR_TO_VECTOR and x.is_scalar
+        return x.like(_named(node, _ON_ENTRIES.get(name) or _VECTOR_TO_VECTOR[name], x))
+    if name in _TO_SCALAR:
+        return scalar(_named(node, _TO_SCALAR[name], x))
+    if name == "sqrt":
+        if x.is_matrix and not attempt.ask(
+            ("root", node.span), 2, node, "this root could be of the matrix or its entries"
+        ):
+            return matrix_power(attempt, node, x, Fraction(1, 2))
+        return x.like(lambda: Power(x.expr, number(Fraction(1, 2)), span=span, style="sqrt"))
+    return _reshaping(attempt, node, x)
+
+
+def _reshaping(attempt: Attempt, node: Node, x: Term) -> Term | None:
+    name, span = node.text, span_of(node)
+    if name == "inv":
+        return inverse(attempt, node, x)
+    if name == "transpose":
+        return transposed(x, node, "T")
+    if name == "adj":
+        inverted = inverse(attempt, node, x)
+        return x.like(_named(node, lambda matrix: Mul((Det(matrix), inverted.expr)), x))
+    if name == "vec":
+        return Term(attempt.axes.combine([x.cols, x.rows], is_sum=False), UNIT, lambda: Vec(x.expr, span=span))
+    if name == "diag":
+        attempt.axes.tie(x.rows, x.cols if x.is_matrix else x.rows)
+        return Term(x.length, x.length if x.is_vector else UNIT, lambda: Diag(x.expr, span=span))
+    if name == "Aug" and x.cols is UNIT:
+        rows = attempt.axes.combine([UNIT, x.rows], is_sum=True)
+        return Term(rows, UNIT, _named(node, lambda vector: Block(((number(1),), (vector,))), x))
+    return None
+
+
+def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
+    name, (left, right, *more) = node.text, terms
+    if more:
+        return None
+    if name == "dot" and left.is_vector and right.is_vector and left.is_column == right.is_column:
+        return inner(attempt, node, left, right, "cdot")
+    if name in ("dot", "matmul"):
+        return multiplied(attempt, node, left, right)
+    if name == "solve":
+        return multiplied(attempt, node, inverse(attempt, node, left), right)
+    if name == "outer" and left.is_column and right.is_column:
+        return Term(left.rows, right.rows, _named(node, lambda u, v: Mul((u, Transpose(v))), left, right))
+    combine = {"kron": kronecker, "hadamard": entrywise}.get(name)
+    return combine and combine(attempt, node, left, right)
+
+
+def norm(attempt: Attempt, node: Node) -> Term:
+    x, span = attempt.term(node.args[0]), span_of(node)
+    if node.text == "weighted":
+        return _weighted_norm(attempt, node, x)
+    if node.text not in ("", "1", "2", "F") or (x.is_matrix and node.text in ("1", "2")):
+        raise ReadError(
+            "of the norms of a matrix only the Frobenius norm can be checked, and of a vector ‖·‖₁ and ‖·‖₂", node.span
+        )
+    return scalar(lambda: Norm(x.expr, 1 if node.text == "1" else 2, span=span, style=node.text.strip("1")))
+
+
+def _weighted_norm(attempt: Attempt, node: Node, x: Term) -> Term:
+    """‖x‖_A is the root of xᵀAx."""
+    weight = attempt.term(node.args[1])
+    if not (weight.is_matrix and x.is_column):
+        raise ReadError("this norm is outside the language that can be checked", node.span)
+    form = multiplied(attempt, node, multiplied(attempt, node, transposed(x, node, "top"), weight), x)
+    return scalar(lambda: Power(form.expr, number(Fraction(1, 2)), span=span_of(node), style="sqrt"))
+
+
+def bars(attempt: Attempt, node: Node) -> Term:
+    """|·| is a determinant, a length or an absolute value."""
+    x, span = attempt.term(node.args[0]), span_of(node)
+    if x.is_matrix and not attempt.ask(("bars", node.span), 2, node):
+        attempt.axes.tie(x.rows, x.cols)
+        return scalar(lambda: Det(x.expr, span=span, style="bars"))
+    if x.is_vector and not attempt.ask(("bars", node.span), 2, node, "these bars could be a length or act on entries"):
+        return scalar(lambda: Norm(x.expr, span=span))
+    return x.like(lambda: Apply("abs", x.expr, span=span))
+
+
+def angle(attempt: Attempt, node: Node) -> Term:
+    if node.text not in ("", "F", "2"):
+        raise ReadError("this inner product is outside the language that can be checked", node.span)
+    return inner(attempt, node, attempt.term(node.args[0]), attempt.term(node.args[1]), "angle")

@@ -1,0 +1,155 @@
+"""Products and quotients. What ·, * and / mean, and how far they reach, depends on the shapes beside them."""
+
+from typing import NamedTuple
+
+from symreg.expr import Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
+from symreg.notation.meaning.arithmetic import adapted, ones, transposed
+from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.meaning.calls import merge_calls
+from symreg.notation.sizes import UNIT
+from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number
+
+
+class Factor(NamedTuple):
+    term: Term
+    node: Node  # of which only the place matters once factors are joined
+
+
+def _joined(left: Factor, right: Factor) -> Node:
+    return Node("product", span=cover(left.node, right.node))
+
+
+def product(attempt: Attempt, node: Node) -> Term:
+    parts, signs = merge_calls(attempt, node)
+    factors: list[Factor] = []
+    for part, sign in zip(parts, " " + signs, strict=True):
+        is_ones = is_number(part, "1") and factors and sign == " " and not factors[-1].term.is_scalar
+        factors.append(Factor(ones(attempt, part) if is_ones else attempt.term(part), part))
+    if "/" in signs:
+        factors, signs = _group_denominators(attempt, factors, signs)
+    # Code is read from left to right. In mathematics, juxtaposition binds tighter than ⊙ and ⊗, and those than a dot.
+    return _fold(attempt, factors, signs, node.style, ("·×", "⊙⊘⊗")).term
+
+
+def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose: tuple[str, ...]) -> Factor:
+    if loose and signs.strip():
+        cuts = [k for k, sign in enumerate(signs) if sign in loose[0]]
+        runs = zip([0, *(k + 1 for k in cuts)], [*cuts, len(signs)], strict=True)
+        factors = [_fold(attempt, factors[a : b + 1], signs[a:b], style, loose[1:]) for a, b in runs]
+        signs = "".join(signs[k] for k in cuts)
+    result, is_turned = factors[0], False
+    for place, (sign, right) in enumerate(zip(signs, factors[1:], strict=True)):
+        is_open = sign in "·×" and place + 1 < len(signs)
+        if (is_open or (sign == "@" and style == "array")) and result.term.is_column and right.term.is_matrix:
+            result, is_turned = Factor(transposed(result.term, result.node, "T"), result.node), True
+        result = Factor(_combine(attempt, result, sign, right, style), _joined(result, right))
+    if is_turned and result.term.is_vector and not result.term.is_column:
+        return Factor(transposed(result.term, result.node, "T"), result.node)
+    return result
+
+
+def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: str) -> Term:
+    node, a, b = _joined(left, right), left.term, right.term
+    if sign in "/⊘":
+        return quotient(attempt, node, a, b, "slash")
+    if sign == "⊗":
+        return kronecker(attempt, node, a, b)
+    if a.is_scalar or b.is_scalar:
+        return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
+    if sign == "⊙" or (sign == "*" and _star_acts_on_entries(attempt, node, a, b, style)):
+        return entrywise(attempt, node, a, b)
+    are_alike = a.is_vector and b.is_vector and a.is_column == b.is_column
+    if are_alike and (sign == "·" or (sign == "@" and style == "array")):
+        return inner(attempt, node, a, b, "cdot")
+    if are_alike and sign == "×":
+        raise ReadError("the cross product is outside the language that can be checked", node.span)
+    return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
+
+
+def _star_acts_on_entries(attempt: Attempt, node: Node, left: Term, right: Term, style: str) -> bool:
+    """Shapes decide. Where both products fit, * acts on entries only in text that uses @."""
+    if not (left.is_matrix and right.is_matrix):
+        return left.is_vector and right.is_vector and left.is_column == right.is_column
+    return attempt.ask(("star", node.span), 2, node) != bool(style)
+
+
+def _group_denominators(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[list[Factor], str]:
+    """After a slash comes one factor, or as many as it takes to make a scalar: xᵀAx / xᵀx."""
+    grouped, kept, place = [factors[0]], "", 1
+    while place < len(factors):
+        sign, end = signs[place - 1], place + 1
+        if sign == "/":
+            run = end + len(signs[place:]) - len(signs[place:].lstrip(" "))
+            end = place + _denominator_length(attempt, factors[place:run])
+        grouped.append(_fold(attempt, factors[place:end], signs[place : end - 1], "", ()))
+        kept, place = kept + sign, end
+    return grouped, kept
+
+
+def _denominator_length(attempt: Attempt, run: list[Factor]) -> int:
+    first = run[0]
+    if not first.term.is_scalar:
+        closing = (k + 1 for k, factor in enumerate(run) if factor.term.is_column)
+        return next(closing, 1) if first.term.rows is UNIT else 1
+    if len(run) == 1 or not run[1].term.is_scalar or run[1].node.span[0] > first.node.span[1]:
+        return 1
+    if core_of(run[1].node).kind != "name":
+        return 1
+    is_usual = first.node.kind == "number" and is_name(core_of(run[1].node), *"nmNM", "sigma", "tau", "pi")
+    doubt = "the slash could divide by one factor or by two: add brackets"
+    return 1 + (attempt.ask(("slash", first.node.span), 2, run[1].node, doubt) != is_usual)
+
+
+def multiplied(attempt: Attempt, node: Node, left: Term, right: Term, style: str = "") -> Term:
+    rows, cols = (
+        (right.rows, right.cols) if left.is_scalar else (left.rows, left.cols if right.is_scalar else right.cols)
+    )
+    if not (left.is_scalar or right.is_scalar):
+        attempt.axes.tie(left.cols, right.rows)
+
+    def make() -> Expr:
+        a, b = left.expr, right.expr
+        head = a.factors if type(a) is Mul and a.style == style else (a,)
+        if type(b) is Mul and not b.style:
+            try:
+                return Mul((*head, *b.factors), span=span_of(node), style=style)
+            except ShapeError:
+                pass  # b is a scalar only as a whole
+        try:
+            return Mul((*head, b), span=span_of(node), style=style)
+        except ShapeError as error:
+            raise ShapeError(error.rule, a, b) from None
+
+    return Term(rows, cols, make)
+
+
+def entrywise(attempt: Attempt, node: Node, left: Term, right: Term) -> Term:
+    if left.fill:
+        left = adapted(attempt, left, right)
+    else:
+        right = adapted(attempt, right, left)
+    return left.like(lambda: Hadamard(left.expr, right.expr, span=span_of(node)))
+
+
+def inner(attempt: Attempt, node: Node, left: Term, right: Term, style: str) -> Term:
+    right = adapted(attempt, right, left)
+    return scalar(lambda: Dot(left.expr, right.expr, span=span_of(node), style=style))
+
+
+def kronecker(attempt: Attempt, node: Node, left: Term, right: Term) -> Term:
+    rows = attempt.axes.combine([left.rows, right.rows], is_sum=False)
+    cols = attempt.axes.combine([left.cols, right.cols], is_sum=False)
+    return Term(rows, cols, lambda: Kron(left.expr, right.expr, span=span_of(node)))
+
+
+def quotient(attempt: Attempt, node: Node, top: Term, bottom: Term, style: str = "") -> Term:
+    if bottom.is_matrix:
+        attempt.doubt("dividing by a matrix could act on entries or mean its inverse", node)
+    if not (top.is_scalar or bottom.is_scalar):
+        top = adapted(attempt, top, bottom)
+    model = bottom if top.is_scalar else top
+    return model.like(lambda: Div(top.expr, bottom.expr, span=span_of(node), style=style))
+
+
+def fraction(attempt: Attempt, node: Node) -> Term:
+    return quotient(attempt, node, attempt.term(node.args[0]), attempt.term(node.args[1]))

@@ -1,0 +1,339 @@
+"""What a name stands for: a parameter, a definition, a size, a row of a matrix, or an unknown."""
+
+from collections.abc import Callable, Mapping
+
+from symreg.expr import (
+    Apply,
+    Build,
+    Diag,
+    Div,
+    Entry,
+    Expr,
+    Identity,
+    Look,
+    Mul,
+    Named,
+    Pi,
+    Position,
+    Size,
+    Sum,
+    Transpose,
+    dim,
+    number,
+)
+from symreg.notation.evidence import use_of
+from symreg.notation.knowledge import Definition, Family
+from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
+from symreg.notation.meaning.indices import entry, place_of
+from symreg.notation.meaning.unknowns import MATRIX, VECTOR, declared_axes, symbol
+from symreg.notation.names import Reference, key_of, reference
+from symreg.notation.sizes import UNIT
+from symreg.notation.syntax import Link, Node, ReadError, nodes
+
+
+def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
+    name = resolved(attempt, node, name)
+    if name.indices:
+        return indexed(attempt, node, name, [place_of(attempt, index) for index in name.indices])
+    return whole(attempt, node, name)
+
+
+def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
+    """`name` with its alias followed, and its digits settled as a label or as indices."""
+    known = attempt.known
+    for _ in range(4):
+        if name.numbered and _digits_are_indices(attempt, node, name, name.numbered):
+            name = name.numbered
+        target = reference(known.aliases[name.key]) if name.key in known.aliases else None
+        if target is None:
+            break
+        name = target._replace(indices=target.indices + name.indices, look=name.look, is_upper=name.is_upper)
+    return name
+
+
+def _is_bound(attempt: Attempt, key: str) -> bool:
+    return key in attempt.frame.params or attempt.known.knows(key)
+
+
+def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered: Reference) -> bool:
+    """w_0 beside a vector w is its entry, unless it is a name or a vector in its own right."""
+    known, stem = attempt.known, numbered.key
+    if _is_bound(attempt, name.key) or stem in attempt.unfolding or name.key in known.apart:
+        return False
+    if stem in known.definitions and name.key in known.mentions(known.definitions[stem].body):
+        return False
+    if stem in known.indexed or stem in known.families:
+        return True
+    evidence = attempt.evidence
+    if name.indices:
+        return _is_bound(attempt, stem.capitalize()) or not evidence.used.isdisjoint((stem + "[][]", stem.capitalize()))
+    if use_of(name) in evidence.firm or (stem[0].isupper() and not (len(name.look.sub) == 2 and known.knows(stem))):
+        return False
+    is_listed = stem + "[]" in evidence.used and name.look.sub != "0"
+    if not (_is_bound(attempt, stem) or stem in evidence.used or is_listed) or not evidence.has_matrices | is_listed:
+        return False
+    is_apart = use_of(name) in evidence.wide
+    doubt = f"{name.key} could be an entry of {stem} or a name of its own: declare it"
+    return attempt.ask(("entry", name.key), 2, node, doubt) == is_apart
+
+
+def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term:
+    known, key, span = attempt.known, name.key, span_of(node)
+    if key in attempt.frame.params:
+        attempt.uses.append(key)
+        return attempt.frame.params[key]
+    if key in attempt.frame.places and not kind:
+        raise ReadError(f"the index {key} is used as a number, which is outside the language", node.span)
+    if key in known.definitions and not _stays_an_equation(attempt, node, known.definitions[key]):
+        value = unfolded(attempt, node, known.definitions[key])
+        return value.like(lambda: Named(key, value.expr, look=name.look, span=span))
+    if key in known.indexed and not _stays_an_equation(attempt, node, known.indexed[key]):
+        return _assembled(attempt, node, name, known.indexed[key])
+    if key in known.declared or key in attempt.unknowns:
+        return symbol(attempt, node, key, name.look)
+    if key == "I":
+        size = attempt.axes.fresh()
+        return Term(size, size, lambda: Identity(size.size, span=span))
+    if key == "pi" and not kind and key not in attempt.evidence.firm:
+        return scalar(lambda: Pi(span=span))
+    if not kind and (key in known.sizes or key in attempt.evidence.sizes):
+        return scalar(lambda: Size(dim(key), span=span))
+    if key == "e" and not kind and not attempt.evidence.has_matrices:
+        return scalar(lambda: Named("e", Apply("exp", number(1)), span=span))
+    if name.look.accent == "bar" and _is_mean(attempt, node, name):
+        return _mean(attempt, node, name)
+    return symbol(attempt, node, key, name.look, kind)
+
+
+def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> bool:
+    """Unfolded under a derivative, the model y = Xβ + ε would make ‖y − Xβ‖² constant in β."""
+    if not definition.is_model:
+        return False
+    bodies = [part.args[0] for part in nodes(*attempt.known.bodies(*attempt.sides)) if part.kind == "derivative"]
+    key = definition.name.key
+    if all(
+        key not in attempt.known.mentions(body) or reference(body) for body in bodies if not _is_call(attempt, body)
+    ):
+        if not any(_is_call(attempt, body) and key in attempt.known.mentions(body) for body in bodies):
+            return False
+    if attempt.ask(("model", key), 2, node, f"the equation for {key} could be a model of the data or a definition"):
+        return False
+    attempt.equations[key] = Link("=", definition.head, definition.body)
+    return True
+
+
+def _is_call(attempt: Attempt, body: Node) -> bool:
+    found = reference(body)
+    definition = attempt.known.definitions.get(found.key) if found else None
+    return definition is not None and not definition.is_model
+
+
+def unfolded(attempt: Attempt, node: Node, definition: Definition) -> Term:
+    """The body of a definition, with parameters and indices as they stand in the present frame."""
+    key = use_of(definition.name)
+    if key in attempt.unfolding:
+        raise ReadError(f"{definition.name.key} is defined in terms of itself", node.span)
+    if key not in attempt.frame.unfolded:
+        attempt.unfolding.append(key)
+        value = attempt.term(definition.body)
+        attempt.unfolding.pop()
+        declared = attempt.known.declared.get(key)
+        if declared and not definition.params:
+            attempt.same_shape(value, Term(*declared_axes(attempt, declared), value.make))
+        attempt.frame.unfolded[key] = value
+        attempt.defined.setdefault(key, value)
+    return attempt.frame.unfolded[key]
+
+
+def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapping[str, Place]) -> Term:
+    if any(index.kind != "name" for index in definition.name.indices):
+        raise ReadError(f"{definition.name.key} is defined only in part", node.span)
+    with attempt.within(places=places):
+        return unfolded(attempt, node, definition)
+
+
+def _assembled(attempt: Attempt, node: Node, name: Reference, definition: Definition) -> Term:
+    """The vector p of p_i = …, the matrix H of H_{jk} = …, and the diagonal matrix S of S_{ii} = …."""
+    letters = [index.text for index in definition.name.indices]
+    slots = {}
+    for letter in dict.fromkeys(letters):
+        with attempt.within(places={slot.name: Place(slot) for slot in slots.values()}):
+            slots[letter] = attempt.slot(attempt.unused_index(letter))
+    body = _instance(attempt, node, definition, {letter: Place(slot) for letter, slot in slots.items()})
+    if not body.is_scalar or len(letters) > 2 or definition.params:
+        raise ReadError(f"{name.key} is defined only with an index", node.span)
+    first, last = slots[letters[0]], slots[letters[-1]]
+
+    def make() -> Expr:
+        value: Expr = Build(first.index, None if first is last else last.index, body.expr)
+        is_diagonal = first is last and len(letters) == 2
+        return Named(name.key, Diag(value) if is_diagonal else value, look=name.look, span=span_of(node))
+
+    term = Term(first.count, last.count if len(letters) == 2 else UNIT, make)
+    if name.key in attempt.known.declared:
+        attempt.same_shape(term, Term(*declared_axes(attempt, attempt.known.declared[name.key]), make))
+    return attempt.defined.setdefault(name.key, term) and term
+
+
+def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
+    stem, evidence = key_of(name.look._replace(accent="")), attempt.evidence
+    if stem + "[]" in evidence.used or stem in attempt.known.families:
+        return True
+    is_data = attempt.known.knows(stem) or stem in evidence.used
+    return is_data and attempt.ask(("mean", name.key), 2, node, f"{name.key} is not defined") == (
+        name.key in evidence.firm or stem[0].isupper() or not evidence.has_matrices
+    )
+
+
+def _mean(attempt: Attempt, node: Node, name: Reference) -> Term:
+    slot, look = attempt.slot(attempt.unused_index("i")), name.look._replace(accent="")
+    member = Reference(key_of(look), look, (Node("name", slot.name),))
+    item = indexed(attempt, Node("empty"), member, [Place(slot)])
+
+    def make() -> Expr:
+        value = Mul((Div(number(1), Size(slot.count.size)), Sum(slot.index, item.expr)))
+        return Named(name.key, value, look=name.look, span=span_of(node))
+
+    return item.like(make)
+
+
+def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | None]) -> Term:
+    known, key = attempt.known, name.key
+    is_param = key in attempt.frame.params and not name.is_upper
+    definition = None if key in attempt.frame.params else known.indexed.get(key)
+    if definition and not _stays_an_equation(attempt, node, definition):
+        return defined_member(attempt, node, name, definition, places)
+    if key in known.families and not is_param:
+        return member(attempt, node, name, known.families[key], places)
+    if key == "delta" and len(places) == 2 and not known.knows(key):
+        return entry(attempt, node, whole(attempt, node, Reference("I", Look("I"))), places)
+    if not key[0].isupper() and _is_member(attempt, node, name):
+        return member(attempt, node, name, Family(), places)
+    is_new = not (_is_bound(attempt, key) or key in attempt.evidence.used)
+    if key[0].isupper() and is_new and len(places) == 1:
+        return _capital_member(attempt, node, name, places)
+    kind = MATRIX if len(places) > 1 or (key[0].isupper() and key != "Y") else VECTOR
+    base = whole(attempt, node, name._replace(indices=()), kind)
+    if base.is_scalar and not is_param:
+        base = symbol(attempt, node, key + "_all", name.look, kind)
+    if base.is_matrix and len(places) == 1:
+        return _line(attempt, node, name, base, places)
+    if base.is_matrix and len(name.indices) == 1:
+        raise ReadError("this index could pick a row or a column", node.span)
+    has_zero = any(place and not place.slot for place in places) and f"{key}[0]" in attempt.evidence.used
+    return entry(attempt, node, base, places, 0 if has_zero else None)
+
+
+def _is_member(attempt: Attempt, node: Node, name: Reference) -> bool:
+    """Whether x_i is one of several vectors, rather than an entry of the vector x."""
+    key, known = name.key, attempt.known
+    if key in known.definitions or (key in attempt.frame.params and not name.is_upper):
+        return False
+    declared = known.declared.get(key)
+    if len(name.indices) > 1:
+        return declared is None or dim(1) in declared[:2]
+    if declared and not name.is_upper and not known.remembered:
+        return False
+    evidence, use = attempt.evidence, use_of(name)
+    is_vector = use in evidence.firm or key + "[][]" in evidence.used
+    is_likely = use in evidence.wide and key not in ("y", "t")
+    is_recalled = key.capitalize() in known.remembered and key == "x" and not attempt.starts_afresh
+    is_usual = (
+        is_vector or is_likely or is_recalled or (key == "x" and known.knows("X") and "X" not in known.definitions)
+    )
+    return attempt.ask(("member", key), 2, node) != (is_usual and not (declared and key != "x"))
+
+
+def _capital_member(attempt: Attempt, node: Node, name: Reference, places: list[Place | None]) -> Term:
+    """X_i and Y_i of a statistics course; a list of matrices A_i is beyond the language, but one A_k is a name."""
+    index = name.indices[0]
+    if name.look.base in "XYZ":
+        is_vector = use_of(name) in attempt.evidence.firm | attempt.evidence.wide and name.key != "Y"
+        if attempt.ask(("member", name.key), 2, node) != is_vector:
+            return _line(attempt, node, name, symbol(attempt, node, name.key, name.look, MATRIX), places)
+        return entry(attempt, node, symbol(attempt, node, name.key, name.look, VECTOR), places)
+    if index.text in attempt.frame.places or index.kind != "name":
+        raise ReadError(f"{name.key} with an index could be a list of matrices: declare {name.key}", node.span)
+    look = name.look._replace(sub=index.text)
+    return symbol(attempt, node, key_of(look), look)
+
+
+def _line(attempt: Attempt, node: Node, name: Reference, matrix: Term, places: list[Place | None]) -> Term:
+    """X_i alone: a row, written as a column or not, or a column."""
+    answer = attempt.ask(("line", name.key), 3, node, f"{name.key} with one index could be a row or a column")
+    return _member_of(attempt, node, name, matrix, Family(None, answer < 2, answer == 1), places)
+
+
+def member(attempt: Attempt, node: Node, name: Reference, family: Family, places: list[Place | None]) -> Term:
+    """x_i, x^{(i)} or φ(x_i), perhaps with a second index for its entry."""
+    if family.matrix:
+        found = reference(family.matrix)
+        matrix = whole(attempt, family.matrix, found, MATRIX) if found else attempt.term(family.matrix)
+    else:
+        matrix, is_hidden = _matrix_for(attempt, node, name)
+        if not is_hidden and len(places) == 1:
+            doubt = f"the vectors {name.key} could be the rows or the columns of {name.key.capitalize()}: declare which"
+            family = family._replace(are_rows=not attempt.ask(("rows", name.key), 2, node, doubt))
+    count, width = (matrix.rows, matrix.cols) if family.are_rows else (matrix.cols, matrix.rows)
+    for axis, size in ((count, family.count_), (width, family.width)):
+        if size:
+            attempt.axes.tie(axis, attempt.axes.of(size))
+    return _member_of(attempt, node, name, matrix, family, places)
+
+
+def _matrix_for(attempt: Attempt, node: Node, name: Reference) -> tuple[Term, bool]:
+    """The X that goes with x_i, or a matrix of our own if X is something else; and whether the author never wrote it."""
+    known, look = attempt.known, Look(name.look.base.capitalize(), "", name.look.accent, name.look.sub)
+    key = key_of(look)
+    declared, definition = known.declared.get(key), known.definitions.get(key)
+    is_other = key in known.sizes or key in attempt.evidence.sizes or key == "I" or key in known.indexed
+    is_other |= bool(definition and (definition.params or name.key in known.mentions(definition.body)))
+    if is_other or (declared and dim(1) in declared[:2]):
+        look = look._replace(sub="all")
+        return symbol(attempt, node, key_of(look), look, MATRIX), True
+    return whole(attempt, node, Reference(key, look), MATRIX), not (known.knows(key) or key in attempt.evidence.used)
+
+
+def _member_of(
+    attempt: Attempt, node: Node, name: Reference, matrix: Term, family: Family, places: list[Place | None]
+) -> Term:
+    pair = [*places, None][:2] if len(places) < 3 else places
+    is_entry = len(places) > 1
+    part = entry(attempt, node, matrix, pair if family.are_rows or (is_entry and not name.is_upper) else pair[::-1])
+    is_turned = not is_entry and family.are_rows != family.is_flat
+
+    def make() -> Expr:
+        value = part.expr
+        assert isinstance(value, Entry)
+        shown = tuple(position for position in (value.row, value.col) if position)
+        inner = Transpose(value, style="silent") if is_turned else value
+        return Named(name.key, inner, (), shown, name.look, span=span_of(node), style="upper" * name.is_upper)
+
+    return Term(part.cols, part.rows, make) if is_turned else part.like(make)
+
+
+def defined_member(
+    attempt: Attempt,
+    node: Node,
+    name: Reference,
+    definition: Definition,
+    places: list[Place | None],
+    args: Callable[[], tuple[Expr, ...]] = tuple,
+) -> Term:
+    """p_j where p_i is defined. What its body cannot give directly is an entry of the assembled whole."""
+    letters = [index.text for index in definition.name.indices]
+    given: dict[str, Place] = {}
+    if len(places) < len(letters) or any(
+        place is None or given.setdefault(letter, place) != place
+        for letter, place in zip(letters, places, strict=False)
+    ):
+        return entry(attempt, node, _assembled(attempt, node, name, definition), [*places, None][:2])
+    value = _instance(attempt, node, definition, given)
+
+    def make() -> Expr:
+        used = filter(None, places[: len(letters)])
+        shown = tuple(Position(p.slot.index, p.shift) if p.slot else Position(None, max(p.shift - 1, 0)) for p in used)
+        return Named(name.key, value.expr, args(), shown, name.look, span=span_of(node), style="upper" * name.is_upper)
+
+    term = value.like(make)
+    return entry(attempt, node, term, places[len(letters) :]) if len(places) > len(letters) else term

@@ -1,0 +1,107 @@
+"""The shape of a name: as declared, as inferred before, or as its letter and its use suggest."""
+
+from symreg.expr import ONE, Dim, Look, Size, Symbol, dim
+from symreg.notation.evidence import VECTOR_LETTERS
+from symreg.notation.knowledge import Declared
+from symreg.notation.meaning.attempt import Attempt, Term, Unknown, scalar, span_of
+from symreg.notation.sizes import UNIT, Axis
+from symreg.notation.syntax import Node, ReadError
+
+SCALAR, VECTOR, MATRIX = "scalar", "vector", "matrix"
+SIZE_LETTERS = frozenset("nmdNMD")
+
+_CAPITAL_VECTORS = frozenset("YWBEZUT")
+_CAPITAL_SCALARS = frozenset("NKTLJEZC")
+
+
+def symbol(attempt: Attempt, node: Node, key: str, look: Look, kind: str = "") -> Term:
+    """The unknown of that name. `kind` is what its use here demands, if it is new."""
+    unknown = attempt.unknowns.get(key)
+    if unknown is None:
+        if key not in attempt.known.declared:
+            kind = kind or _guess(attempt, node, key, look)
+            if kind == SCALAR and key in SIZE_LETTERS:
+                return _loose_size(attempt, node, key, look)
+        unknown = attempt.unknowns[key] = Unknown(*_axes(attempt, key, kind), look)
+    attempt.uses.append(key)
+    term: Term = Term(unknown.rows, unknown.cols, lambda: Symbol(key, term.shape, look, span=span_of(node)))
+    return term
+
+
+def _loose_size(attempt: Attempt, node: Node, key: str, look: Look) -> Term:
+    """The n of 1/n counts something if an axis is left without a name, and is an ordinary number otherwise."""
+    attempt.loose.setdefault(key, node)
+    size, span = dim(key), span_of(node)
+    return scalar(lambda: Size(size, span=span) if size in attempt.axes.named else Symbol(key, look=look, span=span))
+
+
+def declared_axes(attempt: Attempt, declared: Declared) -> tuple[Axis, Axis]:
+    rows, cols = attempt.axes.of(declared.rows), attempt.axes.of(declared.cols)
+    if declared.is_square and None in declared[:2]:
+        attempt.axes.tie(rows, cols)
+    return rows, cols
+
+
+def _axes(attempt: Attempt, key: str, kind: str) -> tuple[Axis, Axis]:
+    known, declared = attempt.known, attempt.known.declared.get(key)
+    if declared and None not in declared[:2]:
+        return declared_axes(attempt, declared)
+    declared = declared or Declared(ONE if kind == SCALAR else None, None if kind == MATRIX else ONE)
+    rows, cols = declared_axes(attempt, declared)
+    if key in known.remembered and not attempt.starts_afresh:
+        for axis, size in zip((rows, cols), known.remembered[key], strict=True):
+            if axis.is_open and size != ONE:
+                attempt.axes.tie(axis, remembered_axis(attempt, size))
+    if UNIT not in (rows, cols) and not declared.is_square and key in attempt.evidence.grams:
+        attempt.axes.apart.append((rows, cols))
+    return rows, cols
+
+
+def remembered_axis(attempt: Attempt, size: Dim) -> Axis:
+    """A size that we named ourselves stays open, so that it can still turn out to be one that the author names."""
+    if size.names.isdisjoint(attempt.known.invented - attempt.known.sizes):
+        return attempt.axes.of(size)
+    name = str(size)
+    if name not in attempt.softly_named:
+        attempt.softly_named[name] = attempt.axes.fresh(name if name in size.names else "")
+    return attempt.softly_named[name]
+
+
+def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
+    if look.font == "roman":
+        attempt.doubt(f"{key} is neither declared nor defined", node)
+    kinds, is_fair = _capital_kinds(attempt, key, look) if key[0].isupper() else _small_kinds(attempt, key, look)
+    before = attempt.known.remembered.get(key) or attempt.known.remembered.get(look.base)
+    if before and not attempt.starts_afresh:
+        kind = SCALAR if before.is_scalar else VECTOR if before.is_vector else MATRIX
+        kinds.sort(key=lambda other: other != kind)
+    if not attempt.evidence.has_matrices or attempt.ask("all scalars", 2, node):
+        kinds.sort(key=lambda other: other != SCALAR)
+    doubt = f"{key} could be a {' or a '.join(kinds)}: declare its shape" if is_fair else ""
+    return kinds[attempt.ask(("kind", key), len(kinds), node, doubt)]
+
+
+def _capital_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], bool]:
+    evidence = attempt.evidence
+    is_wide = key in evidence.firm or key + "[][]" in evidence.used
+    if look.font == "roman" or (not is_wide and (key in evidence.thin or key == "N")):
+        return [SCALAR, MATRIX], False
+    if look.font == "vec":
+        return [VECTOR, MATRIX], False
+    kinds = [MATRIX] + [VECTOR] * (look.base in _CAPITAL_VECTORS)
+    return kinds + [SCALAR] * (look.base in _CAPITAL_SCALARS and not is_wide), False
+
+
+def _small_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], bool]:
+    evidence = attempt.evidence
+    if key in evidence.firm:
+        return [VECTOR], False
+    if key in evidence.wide or (key + "[]" in evidence.used and key + "[]" not in evidence.firm):
+        return [VECTOR, SCALAR], False
+    if key in evidence.thin or key in SIZE_LETTERS:
+        return [SCALAR, VECTOR], False
+    return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS else [SCALAR, VECTOR], True
+
+
+def undefined(node: Node, name: str) -> ReadError:
+    return ReadError(f"{name} is used as a function, but is defined nowhere", node.span)

@@ -1,0 +1,140 @@
+"""Which scripts are part of a name, and which are indices."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from symreg.expr import Look
+from symreg.notation.syntax import Node, factors_of, is_name, nodes, unwrapped
+from symreg.notation.vocabulary import INDEX_LETTERS, LABELS, SPELLED
+
+
+class Reference(NamedTuple):
+    """A name with its indices: x_j^{(i)} has the key "x" and the indices i, j.
+
+    Digits may be either. They are in `key` (w_0), and in `numbered` as indices of the name without them.
+    """
+
+    key: str
+    look: Look
+    indices: tuple[Node, ...] = ()
+    is_upper: bool = False  # the first index is a superscript, so it picks a sample
+    numbered: "Reference | None" = None
+
+
+class Head(NamedTuple):
+    """A side that is only a name, perhaps with indices or parameters, and so could be defined."""
+
+    key: str
+    base: str
+    params: tuple[Node, ...]
+    indices: tuple[Node, ...]
+
+
+def key_of(look: Look) -> str:
+    key = "_".join(part for part in (look.base, look.accent, look.sub, "star" * (look.sup == "*")) if part)
+    return key if look.sup in ("", "*") else f"{key}^{look.sup}"
+
+
+def _label(items: tuple[Node, ...]) -> str:
+    """A script as plain text."""
+    return ",".join(map(_plain, items))
+
+
+def _plain(node: Node) -> str:
+    if node.kind == "add":
+        return "+".join(map(_plain, node.args)).replace("+-", "-")
+    if node.kind == "group":
+        return ("[{}]" if node.text == "bracket" else "({})").format(_label(node.args))
+    if node.kind in ("name", "number"):
+        return node.text
+    return "-" * (node.kind == "neg") + "".join(map(_plain, node.args)) + node.text * (node.kind == "accent")
+
+
+def index_parts(items: tuple[Node, ...], bound: Container[str]) -> list[Node] | None:
+    """A subscript as one or two indices, or None if it is a label."""
+    parts = [part for item in items for part in factors_of(item)]
+    if len(parts) > 2 or not all(_is_index(part, bound) for part in parts):
+        return None
+    return parts
+
+
+def _is_index(node: Node, bound: Container[str]) -> bool:
+    if node.kind == "add":
+        step = node.args[-1].args[0] if node.args[-1].kind == "neg" else node.args[-1]
+        return (
+            len(node.args) == 2 and node.args[0].kind == "name" and node.args[0].text in bound and step.text.isdigit()
+        )
+    if node.kind == "name":
+        return node.text in INDEX_LETTERS or node.text in bound
+    return node.kind == "all" or (node.kind == "number" and node.text.isdigit())
+
+
+def reference(node: Node, bound: Container[str] = ()) -> Reference | None:
+    """`bound` holds the indices of the sums around `node`."""
+    if node.kind == "name":
+        font = node.style if node.style in ("bold", "vec", "cal") else ""
+        return Reference(node.text, Look(node.text, font or "roman" * _is_word(node.text)))
+    if node.kind not in ("accent", "sub", "sup"):
+        return None
+    inner = reference(node.args[0], bound)
+    if inner is None:
+        return None
+    if node.kind == "accent":
+        return None if inner.look.accent else _relabelled(inner, accent=node.text)
+    return _with_subscript(inner, node.args[1:], bound) if node.kind == "sub" else _with_superscript(inner, node, bound)
+
+
+def _is_word(text: str) -> bool:
+    return len(text) > 1 and text not in SPELLED
+
+
+def _relabelled(inner: Reference, **parts: str) -> Reference:
+    look = inner.look._replace(**parts)
+    numbered = inner.numbered and "sub" not in parts and _relabelled(inner.numbered, **parts)
+    return inner._replace(key=key_of(look), look=look, numbered=numbered or None)
+
+
+def _with_subscript(inner: Reference, items: tuple[Node, ...], bound: Container[str]) -> Reference | None:
+    parts = index_parts(items, bound)
+    if parts is None:
+        if inner.indices and not inner.is_upper:
+            return None
+        *labels, last = items
+        if labels and last.kind == "name" and _is_index(last, bound):
+            return _with_subscript(_relabelled(inner, sub=_label(tuple(labels))), (last,), bound)
+        if any(part.kind == "name" and part.text in bound for part in nodes(*items)) and len(factors_of(last)) < 2:
+            return None
+        return _relabelled(inner, sub="_".join(filter(None, (inner.look.sub, _label(items)))))
+    digits = "".join(part.text for part in parts if part.kind == "number")
+    indexed = inner._replace(indices=(*inner.indices, *parts), numbered=None)
+    if not digits or any(part.kind == "all" for part in parts):
+        return indexed
+    letters = tuple(part for part in parts if part.kind != "number")
+    named = _relabelled(inner, sub="_".join(filter(None, (inner.look.sub, digits))))
+    return named._replace(indices=inner.indices + letters, numbered=indexed)
+
+
+def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Reference | None:
+    script = node.args[1]
+    content = unwrapped(script)
+    if inner.key == "e" or node.style:
+        return None
+    is_sample = content.kind == "name" and (content.text in bound or (content is not script and content.text in "ijn"))
+    if is_sample and not inner.is_upper:
+        numbered = inner.numbered and _with_superscript(inner.numbered, node, bound)
+        return inner._replace(indices=(content, *inner.indices), is_upper=True, numbered=numbered)
+    is_label = script.kind == "group" and content.kind in ("name", "number", "add")
+    if (is_label or is_name(script, "*", *LABELS)) and not inner.look.sup:
+        return _relabelled(inner, sup=_plain(script))
+    return None
+
+
+def head_of(node: Node) -> Head | None:
+    """H, ŵ, J(θ), h_θ(x), p_i and S_{ii} are heads; Xw and J(0) are not."""
+    params: tuple[Node, ...] = ()
+    if node.kind == "product" and node.text == " " and node.args[1].kind == "group":
+        node, params = node.args[0], node.args[1].args
+        if not all(reference(param) for param in params):
+            return None
+    found = reference(node)
+    return found and Head(found.key, found.look.base, params, found.indices)

@@ -1,0 +1,61 @@
+"""How far an unbracketed Σ reaches: over the following terms that contain its index."""
+
+from symreg.notation.syntax import Node, addition, nodes, with_args
+from symreg.notation.vocabulary import INDEX_LETTERS
+
+
+def free_script_letters(node: Node) -> list[str]:
+    """The letters in scripts that no sum inside `node` binds, in order of appearance."""
+    if node.kind in ("sum", "prod", "stack"):
+        return [letter for letter in free_script_letters(node.args[0]) if letter != node.args[1].text]
+    if node.kind in ("sub", "index") or (node.kind == "sup" and node.args[1].kind in ("group", "name")):
+        own = [part.text for part in nodes(*node.args[1:]) if part.kind == "name"]
+        is_size = node.kind == "sub" and node.args[0].text in ("I", "0", "1")
+        return free_script_letters(node.args[0]) + ([] if is_size else own)
+    return [letter for arg in node.args for letter in free_script_letters(arg)]
+
+
+def first_free_index(body: Node) -> str:
+    """The index of a Σ that names none."""
+    letters = [letter for letter in free_script_letters(body) if letter in INDEX_LETTERS or letter == "t"]
+    return next((letter for letter in "in" if letter in letters), letters[0] if letters else "i")
+
+
+def gather_sums(terms: list[Node]) -> list[Node]:
+    """`terms`, with those that a Σ reaches moved inside it."""
+    gathered: list[Node] = []
+    letters: list[list[str]] = []
+    place = 0
+    while place < len(terms):
+        term = terms[place]
+        place += 1
+        for path in _open_sums(term):
+            letters = letters or [free_script_letters(each) for each in terms]
+            index = path[-1].args[1].text
+            reached = [k for k in range(place, len(terms)) if index in letters[k]]
+            if reached:
+                term = _extended(path, terms[place : reached[-1] + 1])
+                place = reached[-1] + 1
+                break
+        gathered.append(term)
+    return gathered
+
+
+def _open_sums(term: Node) -> list[list[Node]]:
+    """The paths to the sums that run to the very end of a term, outermost first."""
+    paths, path = [], [term]
+    while term.kind in ("product", "neg", "sum") or term.style == "operator":
+        if term.kind == "sum":
+            paths.append(list(path))
+        term = term.args[-1 if term.kind == "product" else 0]
+        path.append(term)
+    return paths
+
+
+def _extended(path: list[Node], more: list[Node]) -> Node:
+    node = addition(gather_sums([path[-1].args[0], *more]))
+    for outer in reversed(path):
+        args = (*outer.args[:-1], node) if outer.kind == "product" else (node, *outer.args[1:])
+        node = with_args(outer, *args)
+        node.span = (outer.span[0], more[-1].span[1])
+    return node

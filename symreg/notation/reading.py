@@ -1,0 +1,145 @@
+"""Reading one claim or one expression, with its let items."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from symreg.expr import Expr, Look, Named, Shape, Statement, Symbol
+from symreg.notation.knowledge import Declared, name_in
+from symreg.notation.meaning.attempt import Attempt
+from symreg.notation.names import Reference, head_of
+from symreg.notation.rows import parse
+from symreg.notation.scope import Reading, Scope, Step
+from symreg.notation.syntax import Link, Mark, Node, ReadError, Row
+
+Items = str | Iterable[str]
+
+_ARROWS = ("=>", "<=>", "<==")
+_CONDITION = re.compile(
+    r"(?:,\s*|\s+|\\q?quad\s*)(?:\\text\{\s*)?(?:where|if|when|given|provided|assuming|for(?: all| any| every)?)\b\s*\}?"
+)
+_PROPERTY = re.compile(
+    r"(?:\\text\{\s*|\s+)(?:is\s+)?(symmetric|diagonal|orthogonal|invertible|positive (?:semi-?)?definite|S?PD|PSD)\s*\}?"
+    r"(?=\s*(?:$|\.|,|and\b|\\text\{\s*and|=>|<=>|[⟹⇒⟺⇔]|\\(?:implies|iff|Right|Long|Left)))"
+)
+_ABBREVIATIONS = {"SPD": "positive definite", "PD": "positive definite", "PSD": "positive semidefinite"}
+
+
+@dataclass(frozen=True)
+class Formula:
+    expr: Expr
+    assumptions: tuple[Statement, ...]
+    variables: tuple[Symbol, ...]
+    shapes: dict[str, Shape]
+    name: Named | None = None  # the J(w) of "J(w) = …"
+
+
+def read_claim(text: str, let: Items = (), layout: str | None = None) -> Reading:
+    """One claim for each link of a chain and each direction of an arrow."""
+    scope = Scope(layout, is_closed=True)
+    scope.let_all(let)
+    return scope.read_steps(steps_of(text, scope))
+
+
+def steps_of(text: str, scope: Scope) -> list[Step]:
+    """The steps that `text` claims. A condition after "where" or "if" goes to the scope."""
+    if condition := _CONDITION.search(text):
+        text, item = text[: condition.start()], text[condition.end() :]
+        if not re.fullmatch(r"[\s$]*(?:\w|\\\w+)(?:\s*,\s*\w)*[\s$.]*|\s*[ijk]\s*=\s*[01]\s*,.*", item):
+            scope.let(item)
+    properties: dict[int, str] = {}
+
+    def as_relation(found: re.Match[str]) -> str:
+        properties[found.start()] = _ABBREVIATIONS.get(found[1], found[1].replace("-", ""))
+        return "=0".ljust(len(found[0]))
+
+    row = parse(_PROPERTY.sub(as_relation, text), words=scope.words)
+    marks = [mark._replace(kind=properties.get(mark.span[0], mark.kind)) for mark in row.marks]
+    for side in row.sides:
+        if side.kind == "error":
+            raise ReadError(side.text, side.span)
+    if not marks:
+        raise ReadError("there is nothing to check: a claim needs = or another relation", (0, len(text)))
+    return _steps(Row(row.sides, marks))
+
+
+def _steps(row: Row) -> list[Step]:
+    groups: list[list[Link]] = [[]]
+    arrows: list[Mark] = []
+    for (lhs, rhs), mark in zip(pairwise(row.sides), row.marks, strict=True):
+        if mark.kind in _ARROWS:
+            groups.append([])
+            arrows.append(mark)
+        elif mark.kind != ",":
+            groups[-1].append(Link(mark.kind, lhs, rhs))
+    related = {id(side) for group in groups for link in group for side in link[1:]}
+    for side in row.sides:
+        if id(side) not in related:
+            raise ReadError("this part is not in an equation or an inequality", side.span)
+    if not arrows:
+        return [Step(link) for link in groups[0]]
+    steps = []
+    for (before, after), arrow in zip(pairwise(groups), arrows, strict=True):
+        if arrow.kind != "<==":
+            steps += [Step(link, tuple(before)) for link in after]
+        if arrow.kind != "=>":
+            steps += [Step(link, tuple(after)) for link in before]
+    return steps
+
+
+def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
+    """An expression, or `J(w) = …`, with the unknowns `wrt` that it will be differentiated by."""
+    scope = Scope(is_closed=True)
+    scope.let_all(let)
+    wanted = [wrt] if isinstance(wrt, str) else list(wrt)
+    scope.words.update(word for each in wanted for word in re.findall(r"(?<![\\\w])[a-z]{3,}(?<!hat)(?<!bar)\b", each))
+    variables = [side for each in wanted for side in parse(each, -len(each) - 1, scope.words).sides]
+    head, body = _head_and_body(text, scope)
+    for variable in variables:
+        if head_of(variable) is None or name_in(variable).indices:
+            raise ReadError(f"{', '.join(wanted)}: only a name can be an unknown")
+    scope.apart = {name_in(variable).key for variable in variables}
+    params = list(found.params) if head and (found := head_of(head)) else []
+
+    def job(attempt: Attempt) -> Callable[[], list[Expr]]:
+        terms = [attempt.term(body)]
+        attempt.axes.clashes += not terms[0].is_scalar
+        attempt.strain += not terms[0].is_scalar
+        for variable in variables:
+            if name_in(variable).key not in attempt.uses:
+                raise ReadError(f"{name_in(variable).key} is not an unknown of this expression", (0, len(text)))
+        terms += map(attempt.term, (*variables, *params))
+        return lambda: [term.expr for term in terms]
+
+    _, attempt, ((expr, *others), assumptions) = scope.solve([body, *variables], job)
+    symbols = tuple(other for other in others[: len(variables)] if isinstance(other, Symbol))
+    name = name_in(head.args[0] if params else head) if head else None
+    named = name and Named(name.key, expr, tuple(others[len(variables) :]), look=name.look)
+    return Formula(expr, assumptions, symbols, scope.shapes_in(attempt), named)
+
+
+def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:
+    words = scope.words | set(re.findall(r"^\s*([A-Za-z]{2,})\s*(?:\([^()]*\))?\s*:?=", text))
+    sides, marks = parse(text, words=words)
+    for side in sides:
+        if side.kind == "error":
+            raise ReadError(side.text, side.span)
+    body = sides[-1].args[0] if sides[-1].kind in ("argmin", "min") else sides[-1]
+    if len(marks) > 1 or (marks and (marks[0].kind not in ("=", ":=") or head_of(sides[0]) is None)):
+        raise ReadError("an expression was expected, or a name and its definition", marks[-1].span)
+    if body.kind == "empty":
+        raise ReadError("an expression was expected", body.span)
+    return sides[0] if marks and body is sides[-1] else None, body
+
+
+def read_assumptions(let: Items, shapes: Mapping[str, Shape]) -> tuple[Statement, ...]:
+    """Let items about names whose shapes are known from elsewhere. A definition is read as an equation."""
+    scope = Scope(is_closed=True)
+    for key, shape in shapes.items():
+        scope.declare(Reference(key, Look(key)), Declared(*shape))
+    scope.let_all(let)
+    for key in shapes.keys() & scope.definitions.keys():
+        definition = scope.definitions.pop(key)
+        scope.assume(Link("=", definition.head, definition.body))
+    return scope.solve([], lambda attempt: lambda: None)[2][1]

@@ -1,0 +1,79 @@
+"""A line of text as sides with relations and arrows between them."""
+
+from collections.abc import Collection
+
+from symreg.expr import Span
+from symreg.notation.parser import Parser
+from symreg.notation.syntax import Mark, Node, ReadError, Row
+from symreg.notation.tokens import Token, is_code, tokenize
+
+_LAYOUT = frozenset(("&", "break"))
+
+
+def parse(text: str, offset: int = 0, words: Collection[str] = ()) -> Row:
+    """Each side is parsed by itself: one that fails is an "error" node, and a missing one is "empty"."""
+    tokens = _unboxed(tokenize(text, offset, words))
+    while tokens and (tokens[-1].kind in (".", ";", "break", "prose") or tokens[-1].text == ","):
+        tokens.pop()
+    row = Row([], [])
+    side: list[Token] = []
+    opened: list[str] = []
+    end = offset
+    for token in tokens:
+        if token.kind == "open":
+            opened.append(token.text)
+        elif token.kind == "close" and opened:
+            opened.pop()
+        elif token.kind in _LAYOUT and "matrix" not in opened:
+            continue
+        elif token.kind in ("mark", ";") and not opened:
+            row.sides.append(_side(side, (end, token.start)))
+            row.marks.append(Mark("," if token.kind == ";" else token.text, (token.start, token.end), token.note))
+            side, end = [], token.end
+            continue
+        side.append(token)
+    row.sides.append(_side(side, (end, offset + len(text))))
+    if is_code(text):
+        _mark_as_code(row.sides, "array" if "@" in text and ".T" not in text else "numpy" if "@" in text else "")
+    return row
+
+
+def _unboxed(tokens: list[Token]) -> list[Token]:
+    r"""`tokens` without any \boxed{…} that holds a relation."""
+    for place in [k for k, token in enumerate(tokens) if token.kind == "wrapper"][::-1][:50]:
+        depth, has_mark = 0, False
+        for end in range(place + 1, len(tokens)):
+            depth += (tokens[end].kind == "open") - (tokens[end].kind == "close")
+            has_mark |= depth == 1 and tokens[end].kind == "mark"
+            if depth <= 0:
+                if has_mark:
+                    tokens = [*tokens[:place], *tokens[place + 2 : end], *tokens[end + 1 :]]
+                break
+    return tokens
+
+
+def _side(tokens: list[Token], gap: Span) -> Node:
+    while tokens and tokens[-1].kind in ("prose", "."):
+        tokens.pop()
+    if not tokens:
+        return Node("empty", span=gap)
+    parser = Parser(tokens)
+    try:
+        node = parser.sum()
+        if parser.token.kind != "end":
+            raise parser.unexpected()
+    except ReadError as error:
+        return Node("error", str(error), span=error.span or gap)
+    return node
+
+
+def _mark_as_code(sides: list[Node], style: str) -> None:
+    """Where @ is used, * acts on entries; where .T is not, a vector has no orientation either."""
+    stack = list(sides)
+    while stack and style:
+        node = stack.pop()
+        if node.kind == "product":
+            node.style = style
+        elif node.kind == "sup" and node.style == "code":
+            node.style = "numpy"
+        stack += node.args

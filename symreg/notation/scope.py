@@ -1,0 +1,178 @@
+"""A scope reads formulas in the light of everything that has been said so far."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from symreg.expr import Claim, Expr, Shape, ShapeError, Statement
+from symreg.notation import items
+from symreg.notation.knowledge import Definition, Knowledge
+from symreg.notation.meaning.attempt import Attempt, Doubt, Term
+from symreg.notation.meaning.references import unfolded
+from symreg.notation.meaning.statements import statement
+from symreg.notation.search import MAX_ATTEMPTS, Outcome, Search
+from symreg.notation.syntax import EMPTY, MAX_LENGTH, Link, Node, ReadError
+
+Result = TypeVar("Result")
+
+_ITEM_ROOM = 2 * MAX_LENGTH  # each let item has places of its own, below zero
+
+
+class Step(NamedTuple):
+    """A claim as it was typed."""
+
+    conclusion: Link
+    premises: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    claims: tuple[Claim, ...]
+    shapes: dict[str, Shape]  # as declared or inferred
+    doubts: tuple[Doubt, ...] = ()  # why a claim that looks wrong may only have been misread
+    alternatives: Callable[[], Iterator[tuple[Doubt, tuple[Claim, ...]]]] = field(default=lambda: iter(()), repr=False)
+
+
+class Scope(Knowledge):
+    def __init__(self, layout: str | None = None, is_closed: bool = False) -> None:
+        super().__init__(layout)
+        self.items: dict[int, str] = {}
+        self.is_closed = is_closed  # every item bears on what is read, as for a single claim
+
+    def let(self, text: str, offset: int | None = None) -> None:
+        """Take in a let item. If it cannot be read, nothing changes."""
+        if offset is None:
+            self.items[len(self.items)] = text
+            offset = -_ITEM_ROOM * (len(self.items) + 1)
+        trial = self if self.is_closed else self.copy()
+        try:
+            items.say(trial, text, offset)
+        except ReadError as error:
+            raise self._placed(error, text if offset < 0 else "") from None
+        vars(self).update(vars(trial))
+
+    def let_all(self, items: str | Iterable[str]) -> None:
+        for item in [items] if isinstance(items, str) else items:
+            if item.strip():
+                self.let(item)
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        """Those that were declared in full."""
+        return {
+            key: Shape(rows, cols) for key, (rows, cols, _) in self.declared.items() if rows and cols and key != "1"
+        }
+
+    def shapes_in(self, attempt: Attempt) -> dict[str, Shape]:
+        return self.shapes | {key: Shape(rows.size, cols.size) for key, (rows, cols, _) in attempt.unknowns.items()}
+
+    def _placed(self, error: ReadError, item: str = "") -> ReadError:
+        """An error inside a let item quotes the item, since it has no place in the text."""
+        if not item and error.span and error.span[0] < 0:
+            item = self.items.get((-error.span[0] - 1) // _ITEM_ROOM - 1, "")
+            error.span = None
+        return ReadError(f'in "{item}": {error}') if item else error
+
+    def read(self, link: Link, premises: Sequence[Link] = ()) -> Reading:
+        return self.read_steps([Step(link, tuple(premises))])
+
+    def read_steps(self, steps: Sequence[Step], is_thorough: bool = True) -> Reading:
+        """Unless `is_thorough`, only a few readings are tried."""
+        links = list({id(link): link for step in steps for link in (*step.premises, step.conclusion)}.values())
+        sides = [side for link in links for side in (link.lhs, link.rhs) if side is not EMPTY]
+
+        def job(attempt: Attempt) -> Callable[[], list[Statement]]:
+            terms: dict[int, Term] = {}
+            makers = [statement(attempt, link, terms) for link in links]
+            return lambda: [make() for make in makers]
+
+        def claims(result: tuple[list[Statement], tuple[Statement, ...]]) -> tuple[Claim, ...]:
+            built = {id(link): made for link, made in zip(links, result[0], strict=True)}
+            return tuple(
+                Claim(built[id(step.conclusion)], result[1], tuple(built[id(link)] for link in step.premises))
+                for step in steps
+            )
+
+        search, attempt, result = self.solve(sides, job, is_thorough)
+
+        def alternatives() -> Iterator[tuple[Doubt, tuple[Claim, ...]]]:
+            for doubt, other in search.alternatives(attempt):
+                yield doubt, claims(_value(other))
+
+        return Reading(claims(result), self.shapes_in(attempt), tuple(attempt.doubts), alternatives)
+
+    def expression(self, node: Node) -> Expr:
+        def job(attempt: Attempt) -> Callable[[], Expr]:
+            term = attempt.term(node)
+            return lambda: term.expr
+
+        return self.solve([node], job)[2][0]
+
+    def solve(
+        self, sides: list[Node], job: Callable[[Attempt], Callable[[], Result]], is_thorough: bool = True
+    ) -> tuple[Search[tuple[Result, tuple[Statement, ...]]], Attempt, tuple[Result, tuple[Statement, ...]]]:
+        """Do `job` under the reading that fits best. Its result comes with the assumptions that bear on it."""
+        if is_thorough:
+            self.survey(*sides)
+        assumed = list(self.assumptions) if self.is_closed else self.assumptions_about(*sides)
+
+        def with_assumptions(attempt: Attempt) -> Callable[[], tuple[Result, tuple[Statement, ...]]]:
+            makers = [_separately(attempt, link) for link in assumed]
+            bodies = [unfolded(attempt, each.head, each) for each in self._plain_definitions(sides)]
+            attempt.free, attempt.doubts = {}, []
+            build = job(attempt)
+            makers += [_separately(attempt, link) for link in list(attempt.equations.values())]
+
+            def make() -> tuple[Result, tuple[Statement, ...]]:
+                assumptions = tuple(each() for each in makers)
+                for body in bodies:
+                    _ = body.expr
+                return build(), assumptions
+
+            return make
+
+        search = Search(self, sides or [EMPTY], with_assumptions)
+        try:
+            outcome = search.best(MAX_ATTEMPTS if is_thorough else 3)
+            result = _value(outcome)
+        except ReadError as error:
+            raise self._placed(error) from None
+        self._remember(outcome.attempt)
+        return search, outcome.attempt, result
+
+    def _plain_definitions(self, sides: list[Node]) -> list[Definition]:
+        """The definitions that a single claim does not use, which still tell how its names fit together."""
+        if not (self.is_closed and self.definitions):
+            return []
+        used = self.mentions(*sides)
+        return [each for key, each in self.definitions.items() if key not in used and not each.is_model]
+
+    def _remember(self, attempt: Attempt) -> None:
+        """Keep inferred shapes as preferences, unless this formula alone made a matrix square, as a slip can."""
+        if self.is_closed:
+            return
+        shapes = {key: Shape(unknown.rows.size, unknown.cols.size) for key, unknown in attempt.unknowns.items()}
+        old = self.remembered
+        if any(shape.is_square and key in old and not old[key].is_square for key, shape in shapes.items()):
+            return
+        written = {name for size in attempt.axes.named for name in size.names}
+        self.invented = (
+            self.invented - written | {name for s in shapes.values() for d in s for name in d.names} - written
+        )
+        old.update(shapes)
+        if attempt.ones:
+            old["1"] = Shape(attempt.ones[0].size, attempt.ones[0].size)
+
+
+def _separately(attempt: Attempt, link: Link) -> Callable[[], Statement]:
+    """An assumption holds for all values of its own free indices, whatever other statements call theirs."""
+    attempt.free = {}
+    return statement(attempt, link, {})
+
+
+def _value(outcome: Outcome[Result]) -> Result:
+    if isinstance(outcome.result, ShapeError) and outcome.attempt.doubts:
+        raise ReadError(*outcome.attempt.doubts[0])
+    if isinstance(outcome.result, ShapeError | ReadError):
+        raise outcome.result
+    return outcome.result

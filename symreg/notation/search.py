@@ -1,0 +1,95 @@
+"""Finding the reading whose shapes fit, by changing as few of the usual answers as possible."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from heapq import heappop, heappush
+from typing import Generic, NamedTuple, TypeVar
+
+from symreg.expr import ShapeError
+from symreg.notation.knowledge import Knowledge
+from symreg.notation.meaning.attempt import Attempt, Doubt
+from symreg.notation.meaning.naming import settle
+from symreg.notation.meaning.statements import HANDLERS
+from symreg.notation.syntax import Node, ReadError
+
+MAX_ATTEMPTS = 60
+MAX_PARTS_SEARCHED = 30_000
+MAX_ALTERNATIVES = 8
+
+Result = TypeVar("Result")
+Answers = Mapping[Hashable, int]
+
+
+class Outcome(NamedTuple, Generic[Result]):
+    attempt: Attempt
+    result: Result | ShapeError | ReadError
+
+    @property
+    def has_failed(self) -> bool:
+        return isinstance(self.result, ShapeError | ReadError)
+
+    @property
+    def misfit(self) -> tuple[bool, int, int]:
+        return self.has_failed, self.attempt.axes.clashes if self.has_failed else 0, self.attempt.strain
+
+
+class Search(Generic[Result]):
+    """`job` reads everything into an attempt, and returns what builds the result once sizes are named."""
+
+    def __init__(self, known: Knowledge, sides: list[Node], job: Callable[[Attempt], Callable[[], Result]]) -> None:
+        self.known, self.sides, self.job = known, sides, job
+
+    def run(self, answers: Answers) -> Outcome[Result]:
+        attempt = Attempt(self.known, answers, HANDLERS, self.sides)
+        try:
+            build = self.job(attempt)
+        except ReadError as error:
+            if not answers:
+                raise
+            attempt.axes.clashes = MAX_PARTS_SEARCHED
+            return Outcome(attempt, error)
+        try:
+            settle(attempt)
+            return Outcome(attempt, build())
+        except (ShapeError, ReadError) as error:
+            return Outcome(attempt, error)
+
+    def best(self, most: int) -> Outcome[Result]:
+        """The first reading that fits without strain, or else the one that fits best."""
+        best = self.run({})
+        if not any(best.misfit):
+            return best
+        frontier = [(best.misfit, 0, best)]
+        seen: set[frozenset[tuple[Hashable, int]]] = set()
+        parts = 0
+        while frontier:
+            *_, start = heappop(frontier)
+            for _, answers in _neighbours(start.attempt):
+                if frozenset(answers.items()) in seen:
+                    continue
+                if len(seen) == most or parts > MAX_PARTS_SEARCHED:
+                    return best
+                seen.add(frozenset(answers.items()))
+                outcome = self.run(answers)
+                if not any(outcome.misfit):
+                    return outcome
+                parts += outcome.attempt.parts
+                best = outcome if outcome.misfit < best.misfit else best
+                heappush(frontier, (outcome.misfit, len(seen), outcome))
+        return best
+
+    def alternatives(self, chosen: Attempt) -> Iterator[tuple[Doubt, Outcome[Result]]]:
+        """The other readings that fit, and that the author may as well have meant."""
+        fair = [(label, answers) for label, answers in _neighbours(chosen, True) if chosen.questions[label].is_fair]
+        for label, answers in fair[:MAX_ALTERNATIVES]:
+            outcome = self.run(answers)
+            if not outcome.has_failed:
+                yield Doubt(chosen.questions[label].doubt, chosen.questions[label].span), outcome
+
+
+def _neighbours(attempt: Attempt, revisit: bool = False) -> Iterator[tuple[Hashable, Answers]]:
+    """Sweeping changes, whose labels are plain words, come last."""
+    for label, question in sorted(attempt.questions.items(), key=lambda item: isinstance(item[0], str)):
+        if revisit or label not in attempt.answers:
+            for answer in range(question.answers):
+                if answer != attempt.answers.get(label, 0):
+                    yield label, {**attempt.answers, label: answer}

@@ -1,0 +1,174 @@
+"""What was typed, as a tree that knows nothing of shapes or definitions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from symreg.errors import SymregError
+from symreg.expr import Span
+
+MAX_LENGTH = 20_000  # characters in a formula
+MAX_NESTING = 40  # brackets, scripts and operators inside one another
+MAX_FACTORS = 100  # in one product
+MAX_DIGITS = 100  # in a number, and its power of ten
+MAX_EXPONENT = 100  # of a power; powers of powers multiply
+
+
+class ReadError(SymregError):
+    """Text that is not understood, or has no single meaning. It is never held against the author."""
+
+    def __init__(self, message: str, span: Span | None = None) -> None:
+        super().__init__(message)
+        self.span = span
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Node:
+    """Never changed once made. Equality ignores where and in which font something was typed.
+
+    kind         text                      args
+    name, number the letter, word, digits
+    accent       hat, bar, tilde           what it stands over
+    add, neg                               the terms; the operand
+    product      a sign between each pair  the factors; " " stands for juxtaposition
+    group        paren, bracket, brace     the items between commas
+    sub, index                             the base, then the items of x_{i,j} or X[i, j]
+    sup                                    the base and the superscript
+    transpose, prime, frac, angle          the operands
+    norm, bars   a norm's subscript        the operand
+    call         the function              the arguments
+    sum, prod                              the body, the index, the lower and the upper limit
+    derivative   nabla, partial, d         the body, then a variable for each order
+    at                                     the body, the variable and its value
+    argmin, argmax, min, max               the body, then the variables
+    matrix, row                            the rows; the cells
+    stack        down, across              like sum: the entries that dots stand for
+    dots, all, empty                       nothing: "…", the colon of X[:, j], a missing part
+    error        why it cannot be read
+    """
+
+    kind: str
+    text: str = ""
+    args: tuple["Node", ...] = ()
+    span: Span = field(default=(-1, -1), compare=False, repr=False)
+    style: str = field(default="", compare=False, repr=False)
+
+
+EMPTY = Node("empty")
+
+
+class Mark(NamedTuple):
+    """A relation, arrow or comma between two sides. `note` is what was written over it."""
+
+    kind: str
+    span: Span
+    note: str = ""
+
+
+class Row(NamedTuple):
+    """A line of mathematics: sides, with a mark between each pair."""
+
+    sides: list[Node]
+    marks: list[Mark]
+
+
+class Link(NamedTuple):
+    """A relation between two sides. `operator` is the kind of a mark, or a property such as "symmetric"."""
+
+    operator: str
+    lhs: Node
+    rhs: Node = EMPTY
+
+
+def nodes(*roots: Node) -> Iterator[Node]:
+    """Every node, parents first and from left to right."""
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += node.args[::-1]
+
+
+def cover(first: Node, last: Node) -> Span:
+    return first.span[0], last.span[1]
+
+
+def with_args(node: Node, *args: Node) -> Node:
+    return replace(node, args=args)
+
+
+def replaced(root: Node, old: Node, new: Node) -> Node:
+    """`root` with one node, found by identity, exchanged for another."""
+    if root is old:
+        return new
+    return with_args(root, *(replaced(arg, old, new) for arg in root.args)) if root.args else root
+
+
+def product(factors: list[Node] | tuple[Node, ...], signs: str | None = None) -> Node:
+    if len(factors) == 1:
+        return factors[0]
+    signs = " " * (len(factors) - 1) if signs is None else signs
+    return Node("product", signs, tuple(factors), cover(factors[0], factors[-1]))
+
+
+def addition(terms: list[Node] | tuple[Node, ...]) -> Node:
+    return terms[0] if len(terms) == 1 else Node("add", "", tuple(terms), cover(terms[0], terms[-1]))
+
+
+def factors_of(node: Node) -> tuple[Node, ...]:
+    return node.args if node.kind == "product" else (node,)
+
+
+def unwrapped(node: Node) -> Node:
+    """`node` without the brackets around it."""
+    while node.kind == "group" and len(node.args) == 1:
+        node = node.args[0]
+    return node
+
+
+def is_name(node: Node, *texts: str) -> bool:
+    return node.kind == "name" and node.text in texts
+
+
+def is_number(node: Node, text: str) -> bool:
+    return node.kind == "number" and node.text == text
+
+
+def is_zero(node: Node) -> bool:
+    """0 in any font, also with a size below it or transposed."""
+    while node.kind in ("sub", "transpose"):
+        node = node.args[0]
+    return is_number(node, "0")
+
+
+def core_of(node: Node) -> Node:
+    """What a chain of scripts and transposes stands on."""
+    while node.kind in ("sup", "sub", "index", "transpose", "prime"):
+        node = node.args[0]
+    return node
+
+
+def transposed_part(node: Node) -> Node | None:
+    """The x of xᵀ, x′ and x^t."""
+    is_marked = node.kind in ("transpose", "prime") or (node.kind == "sup" and is_name(node.args[1], "t"))
+    return node.args[0] if is_marked and not is_name(node.args[0], "e") else None
+
+
+def terms_of(node: Node) -> list[Node]:
+    """The terms of a sum, without their signs."""
+    return [term.args[0] if term.kind == "neg" else term for term in (node.args if node.kind == "add" else (node,))]
+
+
+def constant(node: Node) -> Fraction | None:
+    """The value of a number, a negated one, or a quotient of two."""
+    node = unwrapped(node)
+    if node.kind == "number":
+        return Fraction(int(node.text) if node.text.isdigit() else node.text)
+    if node.kind == "neg":
+        value = constant(node.args[0])
+        return None if value is None else -value
+    if node.kind == "frac" or (node.kind == "product" and node.text == "/"):
+        top, bottom = map(constant, node.args)
+        return top / bottom if top is not None and bottom else None
+    return None

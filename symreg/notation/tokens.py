@@ -1,0 +1,338 @@
+"""Text to tokens: LaTeX, Unicode and NumPy spellings of one thing become the same token."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+from symreg.errors import LimitError
+from symreg.notation.syntax import MAX_LENGTH
+from symreg.notation.vocabulary import (
+    ACCENT_WORDS,
+    COMBINING,
+    FUNCTIONS,
+    IGNORED,
+    INDEX_LETTERS,
+    LABELS,
+    MATRIX_ENVIRONMENTS,
+    OUTSIDE,
+    PROSE,
+    SPELLED,
+    SUBSCRIPTS,
+    SUPERSCRIPTS,
+    TOKENS,
+    WORD_NAMES,
+)
+
+
+class Token(NamedTuple):
+    kind: str  # those of vocabulary.TOKENS; number; prose; or unknown, whose text says what is wrong
+    text: str
+    start: int
+    end: int
+    note: str = ""
+
+
+_ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
+_TOKEN = re.compile(
+    rf"""\s*(?:
+      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)? | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
+        | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
+    | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
+    | (?P<letters>matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
+    | (?P<number>(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname)\*?\s*\{{(?P<words>[^{{}}]*)\}}
+    | \\(?P<sized>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*(?P<delimiter>\\?\||\\[vV]ert|[.<>‖])?
+    | \\(?:stackrel|overset)(?P<over>{_ARGUMENT}|\s*[!?])\s*(?:\{{\s*(?P<under>[^{{}}\s]+)\s*\}}|=)
+    | \\(?P<edge>begin|end)\s*\{{(?P<environment>\w+)\*?\}}(?:(?<=array\}})\s*\{{[lcr|:\s]*\}})?
+    | (?P<raised>[{"".join(SUPERSCRIPTS)}]+) | (?P<lowered>[{"".join(SUBSCRIPTS)}]+)
+    | (?P<sign>\\\\(?:\[[-0-9.]+[a-z]{{2}}\])?|\\[A-Za-z]+|\\.|<=+>|<->|<==|==?>|--?>|[=!<>:]=|=:|\*\*|\.\.\.|\.[*/^]|\S)
+    )""",
+    re.VERBOSE,
+)
+_CODE = re.compile(r"@|\*\*|\.T\b|\bnp\.")
+_EMBEDDED = re.compile(
+    "|".join(sorted((w for w in (*SPELLED, "log", "exp", "det", "diag", "sqrt") if len(w) > 2), key=len, reverse=True))
+    + "|^(?:tr|ln)(?=[A-Z])|."
+)
+_ENDS_OPERAND = frozenset(("name", "number", "close", "prime", "top"))
+
+
+def is_code(text: str) -> bool:
+    """Whether this is NumPy style, where `*` can act on entries and letters run together make one name."""
+    return _CODE.search(text) is not None
+
+
+def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[Token]:
+    """`words` are the names known so far; a run of letters that is none of them is a product."""
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"a formula may have at most {MAX_LENGTH:,} characters")
+    scanner = _Scanner(text, offset, words)
+    scanner.scan()
+    return _pair_bars(scanner.tokens) if scanner.has_bars else scanner.tokens
+
+
+class _Scanner:
+    def __init__(self, text: str, offset: int, words: Collection[str]) -> None:
+        self.text, self.offset, self.words = text.rstrip(), offset, words
+        self.tokens: list[Token] = []
+        self.has_bars = False
+        self.braces: list[bool] = []  # for each open brace, whether it is part of a subscript
+        self.start = self.end = 0
+
+    def scan(self) -> None:
+        position = 0
+        while match := _TOKEN.match(self.text, position):
+            position = match.end()
+            self.end = position
+            self.start = position - len(match[0].lstrip())
+            group = match.lastgroup
+            if group == "sign":
+                self.sign(match[group])
+            elif group == "letters":
+                position = self.letters(match[group])
+            elif group == "number":
+                self.emit("number", match[group])
+            elif group != "skip":
+                self.construct(match)
+
+    def emit(self, kind: str, text: str, note: str = "") -> None:
+        self.tokens.append(Token(kind, text, self.start + self.offset, self.end + self.offset, note))
+
+    def previous(self) -> str:
+        return self.tokens[-1].kind if self.tokens else ""
+
+    def in_subscript(self) -> bool:
+        return bool(self.braces) and self.braces[-1]
+
+    def sign(self, sign: str) -> None:
+        meaning = TOKENS.get(sign)
+        if meaning is None:
+            self.unusual(sign)
+            return
+        if sign == "{":
+            self.braces.append(self.previous() == "_" or self.in_subscript())
+        elif sign == "}" and self.braces:
+            self.braces.pop()
+        elif meaning[0].endswith("bar") or sign == "<":
+            self.has_bars = True
+        elif sign == "Σ" and re.match(r"_\{?[ijkn]\b|[ᵢⱼₖₙ]", self.text[self.end : self.end + 4]):
+            meaning = ("big", "sum")
+        self.emit(*meaning, sign if meaning[0] == "font" else "")
+
+    def unusual(self, sign: str) -> None:
+        if sign in IGNORED:
+            return
+        if sign.startswith("\\\\"):
+            self.emit("break", "\\\\")
+        elif sign in COMBINING and self.previous() in ("name", "number"):
+            letter = self.tokens.pop()
+            self.start = letter.start - self.offset
+            self.emit(*COMBINING[sign])
+            self.emit(letter.kind, letter.text)
+        elif sign.startswith("\\"):
+            self.emit("unknown", f"the command {sign} is not known")
+        else:
+            self.character(sign)
+
+    def character(self, character: str) -> None:
+        """A letter or digit with its font or accent built in, or a fraction such as ½."""
+        plain, name = unicodedata.normalize("NFKD", character), unicodedata.name(character, "")
+        if "FRACTION" in name and re.fullmatch("[0-9]⁄[0-9]", plain):
+            for meaning in (("frac", "frac"), ("number", plain[0]), ("number", plain[2])):
+                self.emit(*meaning)
+        elif plain == character or any(mark not in COMBINING for mark in plain[1:]):
+            self.emit("unknown", f"the character {character!r} is not known")
+        else:
+            if "BOLD" in name or "DOUBLE-STRUCK" in name or "SCRIPT " in name:
+                self.emit("font", "cal" if "SCRIPT" in name else "bold", "\\mathbb" * ("DOUBLE" in name))
+            for part in plain:
+                self.simple(part)
+
+    def simple(self, character: str) -> None:
+        if character.isascii() and character.isalnum():
+            self.emit("number" if character.isdigit() else "name", character)
+        else:
+            self.sign(character)
+
+    def construct(self, match: re.Match[str]) -> None:
+        if match["optimum"]:
+            self.emit("optimum", "arg" + match["goal"])
+            if "{" in match["optimum"]:
+                self.text = self.text[: self.end] + self.text[self.end :].replace("}", " ", 1)
+        elif match["upright"]:
+            self.upright(match)
+        elif match["sized"]:
+            self.sized(match["sized"], match["delimiter"])
+        elif match["over"]:
+            kind, text = TOKENS.get(match["under"] or "=", ("", ""))
+            note = re.sub(r"\\text\w*|\\mathrm|\\rm|[{}\s]", "", match["over"])
+            self.emit(*((kind, text, note) if kind == "mark" else ("unknown", "only a relation can carry a note")))
+        elif match["edge"]:
+            self.environment(match["edge"], match["environment"])
+        elif match["raised"]:
+            self.script("^", "".join(SUPERSCRIPTS[character] for character in match["raised"]))
+        else:
+            self.script("_", "".join(SUBSCRIPTS[character] for character in match["lowered"]))
+
+    def script(self, sign: str, content: str) -> None:
+        self.emit(sign, sign)
+        self.emit("open", "{")
+        for part in re.findall("[0-9]+|.", content):
+            if part.isdigit():
+                self.emit("number", part)
+            else:
+                self.simple(part)
+        self.emit("close", "{")
+
+    def sized(self, size: str, delimiter: str | None) -> None:
+        if delimiter in ("<", ">"):
+            self.emit("open" if delimiter == "<" else "close", "⟨")
+        elif delimiter and delimiter != ".":
+            side = "left " if size == "left" or size[-1] == "l" else "right " * (size == "right" or size[-1] == "r")
+            self.has_bars = True
+            self.emit(side + "bar", TOKENS[delimiter][1])
+
+    def environment(self, edge: str, name: str) -> None:
+        if name in MATRIX_ENVIRONMENTS:
+            self.emit("open" if edge == "begin" else "close", "matrix", name)
+        elif name not in ("aligned", "align", "split", "equation", "gathered"):
+            self.emit("unknown", f"the environment {name} is not known")
+
+    def upright(self, match: re.Match[str]) -> None:
+        r"""\text{…} and its kin hold a function, a name, or a remark."""
+        word, is_text = match["words"].strip(), match["upright"] not in ("mathrm", "operatorname")
+        is_script = self.previous() in ("_", "^") or self.in_subscript()
+        if not (word.isascii() and word.isalpha()) or re.fullmatch("d[a-z]", word):
+            if is_script and word:
+                self.emit("name", re.sub(r"\W", "", word) or word)
+            elif not is_text:
+                self.rescan(match.start("words"), word)
+            elif word:
+                self.emit("prose", word)
+        elif len(word) == 1:
+            self.emit("font", "roman")
+            self.emit("name", word)
+        elif is_script or not self.known_word(word):
+            in_script = len(self.tokens) > 1 and self.tokens[-2].kind == "^"
+            is_name = is_script or in_script or not is_text or not self.tokens or word.isupper()
+            self.emit("name" if is_name else "prose", word)
+
+    def rescan(self, start: int, content: str) -> None:
+        self.emit("open", "{")
+        self.tokens += tokenize(content, start + self.offset, self.words)
+        self.emit("close", "{")
+
+    def known_word(self, word: str) -> bool:
+        if word in self.words and word not in SPELLED:
+            self.emit("name", word)
+        elif word in FUNCTIONS:
+            self.emit("function", FUNCTIONS[word])
+        elif word in TOKENS:
+            self.emit(*TOKENS[word])
+        elif word in WORD_NAMES:
+            self.emit("name", word)
+        elif word in OUTSIDE:
+            self.emit("unknown", f"{word} is outside the language that can be checked")
+        else:
+            return False
+        return True
+
+    def letters(self, run: str) -> int:
+        """Emit as much of a run of letters as belongs together, and return where to go on."""
+        previous = self.previous()
+        if len(run) == 1:
+            self.emit("name", run)
+        elif previous in ("_", "^") and self.tokens[-1].text != "**":
+            self.bare_script(run, previous)
+        elif run in SPELLED and (len(run) > 2 or "\\" not in self.text):
+            self.emit("name", SPELLED[run])
+        elif self.in_subscript():
+            self.split(run)
+        elif run in LABELS and self.braces and any(token.kind == "^" for token in self.tokens[-3:]):
+            self.emit("name", run)
+        elif not self.known_word(run):
+            self.unknown_word(run)
+        return self.end
+
+    def bare_script(self, run: str, sign: str) -> None:
+        """TeX takes one letter after ^ or _. People who are not writing TeX also mean A_ij and w_new."""
+        is_tex = "\\" in self.text or self.text[self.end : self.end + 1] in ("_", "^")
+        if run in LABELS or (run in SPELLED and len(run) > 2):
+            self.emit("name", SPELLED.get(run, run))
+        elif sign == "_" and not is_tex and INDEX_LETTERS.issuperset(run):
+            self.emit("open", "{")
+            for letter in run:
+                self.emit("name", letter)
+            self.emit("close", "{")
+        elif sign == "_" and not is_tex and (is_code(self.text) or (len(run) > 3 and run.islower())):
+            self.emit("name", run)
+        else:
+            self.end = self.start + 1
+            self.emit("name", run[0])
+
+    def unknown_word(self, run: str) -> None:
+        for suffix in (*ACCENT_WORDS, "star"):
+            stem = run.removesuffix(suffix)
+            if stem != run and (len(stem) == 1 or stem in SPELLED):
+                for meaning in (("name", SPELLED.get(stem, stem)), ("_", "_"), ("name", suffix)):
+                    self.emit(*meaning)
+                return
+        parts = _EMBEDDED.findall(run)
+        strange = "".join(part if len(part) == 1 and part not in self.words else " " for part in parts)
+        is_called = self.text[self.end : self.end + 1] == "("
+        if run in PROSE and strange.strip():
+            self.emit("unknown", f'the word "{run}" is not mathematics')
+        elif is_code(self.text) and strange.strip() and run[0] != "d":
+            self.emit("name", run)
+        elif re.search("[a-z]{4}", strange) or (is_called and re.fullmatch("[A-Za-z][a-z]{2,}", strange)):
+            self.emit("unknown", f'the word "{run}" is not known')
+        else:
+            self.split(run)
+
+    def split(self, run: str) -> None:
+        for part in _EMBEDDED.findall(run):
+            self.end = self.start + len(part)
+            if part in FUNCTIONS and not self.in_subscript():
+                self.emit("function", FUNCTIONS[part])
+            else:
+                self.emit("name", SPELLED.get(part, part))
+            self.start = self.end
+
+
+def _pair_bars(tokens: list[Token]) -> list[Token]:
+    """Tell opening bars from closing ones: a bar closes if one is open and an operand has just ended."""
+    paired: list[Token] = []
+    opened: list[str] = []
+    position = 0
+    while position < len(tokens):
+        token = tokens[position]
+        position += 1
+        innermost = opened[-1] if opened else ""
+        after_operand = bool(paired) and (paired[-1].kind in _ENDS_OPERAND or paired[-1].text == "*")
+        following = tokens[position] if position < len(tokens) else token._replace(kind="end")
+        if token.kind.endswith("bar"):
+            may_close = token.kind == "right bar" or (token.kind == "bar" and after_operand)
+            if token.text == following.text == "|" and following.kind != "end" and not (may_close and innermost == "|"):
+                token = token._replace(text="‖", end=following.end)
+                position += 1
+            if may_close and innermost == token.text:
+                token = token._replace(kind="close")
+            else:
+                token = token._replace(
+                    kind="at" if may_close and token.text == "|" and following.kind == "_" else "open"
+                )
+        elif token.text == "<" and not after_operand and _opens_angle(tokens[position : position + 200]):
+            token = token._replace(kind="open", text="⟨", note="<")
+        elif token.text == ">" and innermost == "⟨":
+            token = token._replace(kind="close", text="⟨")
+        if token.kind == "open":
+            opened.append(token.text)
+        elif token.kind == "close" and opened:
+            opened.pop()
+        paired.append(token)
+    return paired
+
+
+def _opens_angle(following: list[Token]) -> bool:
+    return [token.text for token in following if token.kind == "mark"][:2] == [",", ">"]

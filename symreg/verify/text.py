@@ -1,0 +1,160 @@
+"""From text to verdict. No verdict holds a guess of the reader against the author."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from symreg.errors import LimitError
+from symreg.expr import Add, Claim, Expr, Filled, Neg, Number, Shape, ShapeError, Span, Statement, walk
+from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
+from symreg.notation.printing import unicode
+from symreg.notation.repairs import edits
+from symreg.verify.judge import judge
+from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.verify.proving import prove
+
+MAX_EDITS = 60  # tried in search of a repair for an ill-formed step
+MAX_PARTS_TO_REPAIR = 300
+
+_UNREADABLE = (ReadError, LimitError)
+
+
+class Judged(NamedTuple):
+    judgements: tuple[Judgement, ...]  # one for each link of a chain and each direction of an arrow
+    shapes: dict[str, Shape]
+
+
+def judge_text(text: str, let: str | Iterable[str] = (), layout: str | None = None) -> Judged:
+    scope = Scope(layout, is_closed=True)
+    try:
+        scope.let_all(let)
+        steps = steps_of(text, scope)
+        reading = scope.read_steps(steps)
+    except _UNREADABLE as error:
+        return Judged((_unreadable(error),), {})
+    except ShapeError as error:
+        return Judged(_each_alone(scope, steps, error), scope.shapes)
+    judgements = [_judged(scope, step, reading, place, explain=True) for place, step in enumerate(steps)]
+    return Judged(tuple(judgements), reading.shapes)
+
+
+def judge_link(scope: Scope, link: Link, premises: Sequence[Link] = (), explain: bool = True) -> Judgement:
+    """One step of a document, in the light of everything that `scope` has been told."""
+    step = Step(link, tuple(premises))
+    try:
+        reading = scope.read_steps([step])
+    except _UNREADABLE as error:
+        return _unreadable(error)
+    except ShapeError as error:
+        return _ill_formed(scope, step, error, explain)
+    return _judged(scope, step, reading, 0, explain)
+
+
+def _each_alone(scope: Scope, steps: list[Step], error: ShapeError) -> tuple[Judgement, ...]:
+    """In a chain that does not fit as a whole, the links that do still get their verdicts."""
+    if len(steps) > 1:
+        judgements = tuple(judge_link(scope, *step) for step in steps)
+        if any(judgement.verdict == Verdict.ILL_FORMED for judgement in judgements):
+            return judgements
+    return (_ill_formed(scope, steps[-1], error, explain=len(steps) == 1),)
+
+
+def _unreadable(error: ReadError | LimitError) -> Judgement:
+    return Judgement(Verdict.UNREADABLE, message=str(error), span=getattr(error, "span", None))
+
+
+def _judged(scope: Scope, step: Step, reading: Reading, place: int, explain: bool) -> Judgement:
+    claim = reading.claims[place]
+    judgement = judge(claim, explain=explain)
+    if not judgement.verdict.is_wrong:
+        return judgement
+    for doubt in reading.doubts[:1]:
+        return Judgement(Verdict.UNREADABLE, claim, doubt.message, span=doubt.span)
+    for doubt, claims in reading.alternatives():
+        if judge(claims[place], explain=False).verdict in (Verdict.PROVED, Verdict.TESTED):
+            return Judgement(Verdict.UNREADABLE, claim, f"ambiguous: {doubt.message}", span=doubt.span)
+    if stray := _stray_scalar(claim):
+        return _ill_formed(scope, step, stray, explain)
+    return _with_layout(scope, step, judgement) if explain else judgement
+
+
+def _stray_scalar(claim: Claim) -> ShapeError | None:
+    """A scalar was spread over a vector to make the last side fit. If that is false too, it was never meant."""
+
+    def is_spread(node: Expr) -> bool:
+        return isinstance(node, Filled) and "bare" in node.style and not isinstance(node.value, Number)
+
+    *before, last = claim.conclusion.sides
+    earlier = [*before, *(side for premise in claim.premises for side in premise.sides)]
+    if not isinstance(last, Add) or any(map(is_spread, walk(*earlier))):
+        return None
+    terms = [term.arg if isinstance(term, Neg) else term for term in last.terms]
+    for term in terms:
+        if isinstance(term, Filled) and is_spread(term):
+            return ShapeError(
+                "terms of a sum need equal shapes", next(t for t in terms if not is_spread(t)), term.value
+            )
+    return None
+
+
+def _ill_formed(scope: Scope, step: Step, error: ShapeError, explain: bool) -> Judgement:
+    described = [f"{unicode(part)} is {'a scalar' if part.shape.is_scalar else part.shape}" for part in error.parts]
+    message = f"{error.rule}, but {' and '.join(described)}"
+    judgement = Judgement(Verdict.ILL_FORMED, None, message, Mistake.SHAPE, _blamed(error), error.parts[-1])
+    if not explain:
+        return judgement
+    noted = _with_layout(scope, step, judgement)
+    if noted is judgement and (repair := _repair(scope, step)):
+        return replace(judgement, message=f"{message}: {repair[0]}", repair=repair[1])
+    return noted
+
+
+def _blamed(error: ShapeError) -> Span | None:
+    """The second of two sides, or else everything from the first part to the last."""
+    spans = [part.span for part in error.parts if part.span]
+    if not spans or "sides" in error.rule or "sum" in error.rule:
+        return spans[-1] if spans else None
+    return min(spans)[0], max(span[1] for span in spans)
+
+
+def _proved(scope: Scope, step: Step) -> Claim | None:
+    try:
+        claim = scope.copy().read_steps([step], is_thorough=False).claims[0]
+    except (ShapeError, *_UNREADABLE):
+        return None
+    return claim if prove(claim) else None
+
+
+def _repair(scope: Scope, step: Step) -> tuple[str, Statement] | None:
+    link = step.conclusion
+    if sum(1 for _ in nodes(link.lhs, link.rhs)) > MAX_PARTS_TO_REPAIR:
+        return None
+    for name, side in (("rhs", link.rhs), ("lhs", link.lhs)):
+        for fault, edited in islice(edits(side), MAX_EDITS):
+            changed = Link(link.operator, edited, link.rhs) if name == "lhs" else Link(link.operator, link.lhs, edited)
+            if claim := _proved(scope, Step(changed, step.premises)):
+                return fault, claim.conclusion
+    return None
+
+
+def _with_layout(scope: Scope, step: Step, judgement: Judgement) -> Judgement:
+    sides = [side for link in (*step.premises, step.conclusion) for side in (link.lhs, link.rhs)]
+    if not any(node.kind == "derivative" for node in nodes(*scope.bodies(*sides))):
+        return judgement
+
+    def holds(layout: str) -> bool:
+        other = scope.copy()
+        other.layout = layout
+        return _proved(other, step) is not None
+
+    return noting_layout(judgement, scope.layout, holds)
+
+
+def noting_layout(judgement: Judgement, layout: str | None, holds: Callable[[str], bool]) -> Judgement:
+    """A wrong claim's judgement, with a note if the claim `holds` in another layout."""
+    for other in LAYOUTS:
+        if other != (layout or LAYOUTS[0]) and holds(other):
+            note = f"it holds in the {other} layout, which --layout {other} selects"
+            return replace(judgement, message=f"{judgement.message}; {note}")
+    return judgement
