@@ -109,7 +109,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
 def _prose(text: str) -> str:
     r"""`text` without $ and \text{}, its length kept so that places stay right."""
     text = re.sub(r"\\(?:text|mbox)\{([^{}]*[ ][^{}]*|[a-z-]{6,})\}", lambda m: f"{m[1]} ".rjust(len(m[0])), text)
-    return re.sub(r"\$|~|\\[,;: ]|\\q?quad|^\s*(?:let|where|assume|suppose)\b|\.\s*$", lambda m: " " * len(m[0]), text)
+    return re.sub(r"\$|~|(?<!\\)\\[,;: ]|\\q?quad|^\s*(?:let|where|assume|suppose)\b|\.\s*$", lambda m: " " * len(m[0]), text)
 
 
 class _Item:
