@@ -4,23 +4,28 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symreg import derivation as engine
-from symreg import notation
 from symreg.derivation import Derivation, Step
 from symreg.derivation.text import lines
 from symreg.documents.reports.terminal import Terminal
 from symreg.errors import SymregError
-from symreg.expr import Block, Expr, Relation, Statement
+from symreg.expr import Block, Expr, Relation
+from symreg.notation import Formula, read_expression
 from symreg.notation.printing import unicode
 from symreg.verify.judgement import Verdict
+
+if TYPE_CHECKING:
+    from symreg.verify.symbolic import SympyFormula
+
+Originals = Mapping[str, Any] | None  # the caller's own SymPy symbols by name, for the results to hold
 
 _OUTER_COMMA = re.compile(r"(?<!\\),(?![^{]*\})")
 _COLUMNS = 120
 
 
-def _sympy(node: Expr | Statement, like: Mapping[str, Any] | None) -> Any:
+def _sympy(node: Expr | Relation, like: Originals) -> Any:
     from symreg.expr.bridge import to_sympy
 
     return to_sympy(node, like=like)
@@ -29,7 +34,7 @@ def _sympy(node: Expr | Statement, like: Mapping[str, Any] | None) -> Any:
 class DerivedStep:
     """One judged line. `lhs` and `rhs` are SymPy; `str()` gives them as the derivation writes them."""
 
-    def __init__(self, step: Step, like: Mapping[str, Any] | None) -> None:
+    def __init__(self, step: Step, like: Originals) -> None:
         self._step, self._like = step, like
         self.relation, self.verdict = step.relation, step.verdict
 
@@ -55,12 +60,12 @@ class DerivedStep:
 class DerivationResult:
     """The steps, and what they arrive at, as SymPy. With several unknowns, a result is a tuple in their order."""
 
-    def __init__(self, derivation: Derivation, like: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, derivation: Derivation, like: Originals = None) -> None:
         self.derivation, self._like = derivation, like
         self.steps = [DerivedStep(step, like) for step in derivation.steps if step.verdict]
         self.verdict: Verdict = derivation.verdict
 
-    def _each(self, results: Iterable[Expr | Statement] | None) -> Any:
+    def _each(self, results: Iterable[Expr | Relation] | None) -> Any:
         converted = tuple(_sympy(result, self._like) for result in results or ())
         return converted if len(converted) > 1 else converted[0] if converted else None
 
@@ -134,10 +139,12 @@ def derive(
     return DerivationResult(*derivation_of(loss, wrt, let, detail=detail, method=method))
 
 
-def derivation_of(
-    loss: Any, wrt: Any, let: Iterable[Any] | str = (), **options: Any
-) -> tuple[Derivation, Mapping[str, Any] | None]:
-    """The derivation as plain data, and the caller's own SymPy symbols by name, if the loss has any."""
+def derivation_of(loss: Any, wrt: Any, let: Iterable[Any] | str = (), **options: Any) -> tuple[Derivation, Originals]:
+    formula, like = formula_of(loss, wrt, let)
+    return engine.derive(formula.expr, formula.variables, formula.assumptions, name=formula.name, **options), like
+
+
+def formula_of(loss: Any, wrt: Any, let: Iterable[Any] | str = ()) -> tuple["Formula | SympyFormula", Originals]:
     items = (let,) if isinstance(let, str) else tuple(let or ())
     given = wrt if isinstance(wrt, list | tuple) else [wrt]
     unknowns = [part for item in given for part in (_names(item) if isinstance(item, str) else [item])]
@@ -145,11 +152,10 @@ def derivation_of(
         from symreg.verify.symbolic import read_sympy_loss
 
         read = read_sympy_loss(loss, unknowns, items)
-        return engine.derive(read.expr, read.variables, read.assumptions, **options), read.originals
+        return read, read.originals
     if not all(isinstance(item, str) for item in (*items, *unknowns)):
         raise SymregError('beside a loss in text, wrt and each item of let are texts too, such as "w" and "a > 0"')
-    formula = notation.read_expression(loss, items, unknowns)
-    return engine.derive(formula.expr, formula.variables, formula.assumptions, name=formula.name, **options), None
+    return read_expression(loss, items, unknowns), None
 
 
 def _names(text: str) -> list[str]:

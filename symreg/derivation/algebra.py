@@ -17,6 +17,7 @@ from symreg.expr import (
     ONE,
     SCALAR,
     Add,
+    Apply,
     Diag,
     Dim,
     Div,
@@ -28,6 +29,7 @@ from symreg.expr import (
     Inverse,
     MatrixPower,
     Mul,
+    Named,
     Neg,
     Norm,
     Number,
@@ -38,6 +40,7 @@ from symreg.expr import (
     Symbol,
     Trace,
     Transpose,
+    children,
     filled,
     free_indices,
 )
@@ -214,11 +217,23 @@ class Algebra:
     def flip(self, matrix: Expr) -> Expr:
         if isinstance(matrix, Transpose) and "silent" not in matrix.style:
             return matrix.arg
-        if is_ones(matrix) and not matrix.shape.is_vector:
+        if is_ones(matrix) and matrix.shape.cols != ONE:
             return filled(1, matrix.shape.transposed)
-        if matrix.shape.is_square and (_is_diagonal(matrix) or self.setting.is_symmetric(matrix)):
+        if matrix.shape.is_square and self._is_symmetric(matrix):
             return matrix
         return self.setting.transpose(replace(matrix, style="") if is_ones(matrix) else matrix)
+
+    def _is_symmetric(self, matrix: Expr) -> bool:
+        if _is_diagonal(matrix) or self.setting.is_symmetric(matrix):
+            return True
+        if isinstance(matrix, Inverse | MatrixPower | Sum | Named | Apply):
+            inside = children(matrix)[0]
+        elif isinstance(matrix, Add):
+            inside = matrix
+        else:
+            return False
+        terms = Algebra(self.setting, _keys=self._keys).terms(inside)
+        return self._terms_key(terms) == self._terms_key(map(self.transposed, terms))
 
     def transposed(self, term: Term) -> Term:
         return Term(term.number, term.scalars, tuple(map(self.flip, reversed(term.word))), term.shape.transposed)
@@ -243,7 +258,7 @@ class Algebra:
         if isinstance(factor, Sum):
             return factor.index, self.sum_key(factor.body)
         if isinstance(factor, Transpose | Inverse | Diag):
-            return type(factor), self.key(factor.arg)
+            return type(factor).__name__, self.key(factor.arg)
         if isinstance(factor, Hadamard):
             return Hadamard, self._powers_key(self.entries(atom(factor)))
         if isinstance(factor, Mul) and factor.shape == SCALAR:
@@ -260,8 +275,10 @@ class Algebra:
         return frozenset(tuple(map(self.key, word)) for word in both)
 
     def sum_key(self, node: Expr) -> Hashable:
-        plain = Algebra(self.setting, _keys=self._keys)
-        return frozenset((self.term_key(term), term.number) for term in plain.terms(node))
+        return self._terms_key(Algebra(self.setting, _keys=self._keys).terms(node))
+
+    def _terms_key(self, terms: Iterable[Term]) -> Hashable:
+        return frozenset((self.term_key(term), term.number) for term in terms)
 
 
 def _is_diagonal(matrix: Expr) -> bool:

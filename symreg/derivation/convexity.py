@@ -87,7 +87,7 @@ def show_sign(
     }
     found = squares(algebra, loss, directions)
     if found is None or found.sign == 0:
-        return found and 0
+        return 0 if found else None
     value, why = found.value, ["write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]))

@@ -18,8 +18,7 @@ def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], 
     signed, method = (Neg(rate), "descent") if goal == "minimum" else (rate, "ascent")
     updates = []
     for variable, gradient in gradients.items():
-        (step,) = algebra.factor(Mul((signed, gradient))) or [None]
-        updates.append(Add((variable, write([step], variable.shape))) if step else variable)
+        updates.append(Add((variable, write(algebra.factor(Mul((signed, gradient))), variable.shape))))
         script.update(variable, updates[-1], f"gradient {method}, with step size ", rate)
     return tuple(updates)
 

@@ -1,5 +1,7 @@
 """Means such as x̄, which make short work of an intercept."""
 
+from dataclasses import replace
+
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.script import Script, listed
 from symreg.derivation.structure import bottom_up, replaced
@@ -16,7 +18,6 @@ from symreg.expr import (
     Sum,
     Symbol,
     free_indices,
-    map_children,
     number,
     walk,
 )
@@ -73,8 +74,7 @@ class Means:
     def _centred_sum(self, node: Expr) -> Expr:
         if not isinstance(node, Sum):
             return node
+        body = node.body
         for summed, mean in self.of_sum.items():
-            node = map_children(
-                node, lambda body, datum=summed.body, mean=mean: replaced(body, datum, minus(datum, mean))
-            )  # type: ignore[misc]
-        return node
+            body = replaced(body, summed.body, minus(summed.body, mean))
+        return replace(node, body=body)

@@ -52,7 +52,7 @@ class Rewriter:
 
     def prepare(self) -> list[Named]:
         """Bring the unknowns into view. Returns the names that were written out, each with its value as rewritten."""
-        names = [node for node in walk(self.script.current) if self._hides_unknown(node)]
+        names = [node for node in walk(self.script.current) if isinstance(node, Named) and self._hides_unknown(node)]
         self.script.equals(self._unfolded(self.script.current), "write out ", *listed(names))
         table: list[tuple[Rule, Change]] = [
             (rules.LOGISTIC, _as_logistic),
@@ -71,8 +71,8 @@ class Rewriter:
         self.setting.keep(self.script.current)
         return [replace(name, value=self._everywhere(self._unfolded(name), _as_logistic)) for name in names]
 
-    def _hides_unknown(self, node: Expr) -> bool:
-        return isinstance(node, Named) and self.unknowns.occur_in(node) and not is_softmax(node) and not _is_part(node)
+    def _hides_unknown(self, name: Named) -> bool:
+        return self.unknowns.occur_in(name) and not _is_part(name) and not is_softmax(name)
 
     def _unfolded(self, node: Expr) -> Expr:
         if isinstance(node, Named) and self._hides_unknown(node):

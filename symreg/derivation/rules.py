@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from symreg import notation
 from symreg.expr import Claim
+from symreg.notation import read_claim
 
 # What the letters of the formulas below stand for, unless a rule says otherwise.
 _VECTORS = ("a in R^p", "u in R^p", "v in R^p", "x in R^p")
@@ -28,7 +28,7 @@ class Rule:
 
     @cached_property
     def claim(self) -> Claim:
-        (claim,) = notation.read_claim(self.formula, self.let).claims
+        (claim,) = read_claim(self.formula, self.let).claims
         return claim
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from symreg.derivation.rules import Rule
 from symreg.derivation.setting import Setting
 from symreg.derivation.steps import Prose, Role, Section, Step
-from symreg.expr import Add, Claim, Expr, Named, Operator, Relation, Statement, children
+from symreg.expr import Add, Claim, Expr, Named, Operator, Relation, Statement, children, filled
 from symreg.notation.printing import unicode
 from symreg.verify import judge
 
@@ -23,6 +24,7 @@ class Line:
     conditions: tuple[Statement, ...] = ()
     premises: tuple[Statement, ...] = ()
     minor: bool = False  # a brief derivation does it together with the next line
+    judged_as: Relation | None = None
 
     @property
     def statement(self) -> Relation:
@@ -62,8 +64,10 @@ class Script:
         self.lines.append(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
         self._subject = None
 
-    def impose(self, gradient: Expr, zero: Expr, premises: Sequence[Statement], *why: Words) -> None:
-        self.lines.append(Line(gradient, zero, why, Role.IMPOSED, premises=tuple(premises)))
+    def impose(self, derivative: Expr, gradient: Expr) -> None:
+        """The equation itself claims nothing. What is judged is that its left side is the derivative."""
+        why, identity = ("set ", derivative, " to zero"), Relation("=", derivative, gradient)
+        self.lines.append(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
 
     def follows(
         self,
@@ -120,7 +124,7 @@ def _look_alike(first: Expr, second: Expr) -> bool:
 def _merged(lines: Sequence[Line]) -> Iterator[Line]:
     """Each run of minor lines joined to the line that ends it."""
     run: list[Line] = []
-    for line, following in zip(lines, [*lines[1:], None], strict=True):
+    for line, following in zip_longest(lines, lines[1:]):
         run.append(line)
         is_chain = line.role in (Role.STARTS, Role.CONTINUES)
         next_role = Role.CONTINUES if is_chain else Role.FOLLOWS
@@ -145,7 +149,7 @@ def _step(line: Line, setting: Setting, assumptions: tuple[Statement, ...]) -> S
     step = Step(line.lhs, line.rhs, _prose(line.why, setting), line.role, line.relation, fact=fact)
     if line.role in (Role.DEFINES, Role.UPDATES):
         return step
-    claim = Claim(line.statement, assumptions, line.premises)
+    claim = Claim(line.judged_as or line.statement, assumptions, line.premises)
     verdict = judge(claim, explain=False).verdict
     return replace(step, verdict=verdict, claim=claim, changed=_highlights(line), conditions=line.conditions)
 
@@ -166,7 +170,7 @@ def _citation(rule: Rule, setting: Setting) -> Prose:
         return (rule.name,)
     formula = rule.claim.conclusion
     assert isinstance(formula, Relation)
-    return f"{rule.name}: ", Relation(formula.operator, *map(setting.with_mark, formula.sides))
+    return f"{rule.name}: ", Relation(formula.operator, setting.with_mark(formula.lhs), setting.with_mark(formula.rhs))
 
 
 def _highlights(line: Line) -> tuple[Expr, ...]:

@@ -52,7 +52,8 @@ class Setting:
         self._names |= {index.name for index in free_indices(loss)}
         self._letters: dict[Hashable, Symbol] = {}
         self._shown: dict[Statement, bool] = {}
-        self._constrained = symbols(*sides).keys()
+        relations = [given for given in assumptions if isinstance(given, Relation)]
+        self._constrained = symbols(*(side for given in relations for side in given.sides)).keys()
         self._values = {
             statement.rhs
             for statement in assumptions
@@ -82,9 +83,11 @@ class Setting:
         return any(given.kind in kinds and given.subject == matrix for given in properties)
 
     def is_symmetric(self, matrix: Expr) -> bool:
-        if isinstance(matrix, Derivative) or (isinstance(matrix, Symbol) and matrix.name not in self._constrained):
-            return False
-        return self.is_given(matrix, *_SYMMETRIC_KINDS) or self.shows(Relation("=", Transpose(matrix), matrix))
+        """By what is assumed of it."""
+        is_tied = isinstance(matrix, Symbol) and matrix.name in self._constrained
+        return self.is_given(matrix, *_SYMMETRIC_KINDS) or (
+            is_tied and self.shows(Relation("=", Transpose(matrix), matrix))
+        )
 
     def known_value(self, node: Expr) -> Expr:
         """The number that an assumed equation gives a constant, as 1 for the sum of a one-hot label; else `node`."""

@@ -141,7 +141,7 @@ def special_gradient(setting: Setting, node: Expr, outer: Expr) -> tuple[Rule, E
     if is_softmax(arg):
         return rules.LOG_SOFTMAX, arg.args[0], _through_softmax(setting, arg, outer)
     exponent = _summed_exponent(arg)
-    return exponent and (rules.LOG_SUM_EXP, exponent, Mul((outer, softmax(exponent))))
+    return (rules.LOG_SUM_EXP, exponent, Mul((outer, softmax(exponent)))) if exponent else None
 
 
 def _through_softmax(setting: Setting, shares: Expr, outer: Expr) -> Expr:

@@ -11,7 +11,7 @@ from symreg.derivation.factoring import common_coefficient, divided, factored, o
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import UNIT, Term, atom, bare_one, minus, negated, write
+from symreg.derivation.terms import UNIT, Term, atom, bare_one, is_ones, minus, negated, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -68,12 +68,16 @@ class Solver:
         self.unknown = Unknowns(variable)
         self.shape = variable.shape
         self.terms = algebra.terms(script.lines[-1].lhs)
+        self.is_linear = self.unknown.degree(script.lines[-1].lhs) == 1
         self.conditions: list[Statement] = []
 
     def solve(self) -> Solved | None:
         """Where there is no closed form, the script keeps only the steps that made the equation simpler."""
+        if not any(map(self._varies, self.terms)):
+            self.script.say("This equation does not depend on ", self.variable, ", so it singles out no value of it.")
+            return None
         self._drop_factor()
-        if not self.terms or self._as_eigenvalue_problem():
+        if self._as_eigenvalue_problem():
             return None
         kept = len(self.script.lines)
         self._clear_inverses()
@@ -165,8 +169,8 @@ class Solver:
 
     def _isolate(self) -> Solved | None:
         left = [term for term in self.terms if self._varies(term)]
-        if not left:
-            return None
+        if not left or (len(left) == len(self.terms) and not self.is_linear):
+            return None  # zero would solve it, but may be just where a cleared denominator vanishes
         lead = max(left, key=lambda term: (length(*term.word), max(map(_weight, term.scalars), default=0)))
         shared = self._safe(common_coefficient(self.algebra, self.terms)).scalars
         below = tuple(power for power in lead.scalars if power[1] < 0 and not self.unknown.occur_in(power[0]))
@@ -192,7 +196,7 @@ class Solver:
         if self.means.are_introduced(self.script, lhs, rhs, self.variable):
             lhs, rhs = self.script.lines[-1].lhs, self.script.lines[-1].rhs
         sides = self._coefficients(lhs)
-        if sides is None:
+        if sides is None or any(map(self._has_rank_one, sides)):
             return None
         before, after = sides
         why: list[Words] = ["take out ", self.variable]
@@ -202,6 +206,10 @@ class Solver:
             before, rhs = centred
             self.script.follows(self._applied(before, self.variable, after), rhs, rules.CENTRING)
         return self._divide(before, after, rhs)
+
+    def _has_rank_one(self, matrix: Expr) -> bool:
+        (term,) = self.algebra.factor(matrix)
+        return any(factor.shape.cols == ONE or is_ones(factor) for factor in term.word)
 
     def _applied(self, before: Expr, middle: Expr, after: Expr) -> Expr:
         """The unknown stands last, where the algebra would put a letter first."""

@@ -7,7 +7,7 @@ from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.solving import Solved, Solver, starred
-from symreg.expr import Expr, Named, Relation, Statement, Symbol, filled, substitute, symbols
+from symreg.expr import Expr, Named, Relation, Statement, Symbol, substitute, symbols
 
 
 @dataclass
@@ -53,8 +53,7 @@ def _solve(
     found, means = Stationary(), Means(algebra, wanted=eliminate)
     for variable in order:
         script = Script("Set the gradient to zero and solve", about=variable if len(order) > 1 else None)
-        zero, derivative = filled(0, variable.shape), algebra.setting.derivative(name, variable)
-        script.impose(gradients[variable], zero, [Relation("=", derivative, zero)], "set ", derivative, " to zero")
+        script.impose(algebra.setting.derivative(name, variable), gradients[variable])
         known = [other for other in found.solved if eliminate and other.name in symbols(gradients[variable])]
         if known:
             _put_in(script, algebra, {other: found.solved[other].value for other in found.solved}, known)

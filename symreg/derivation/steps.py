@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from symreg.expr import Claim, Expr, Named, Operator, Statement, Symbol
+from symreg.expr import Claim, Expr, Named, Operator, Relation, Statement, Symbol
 from symreg.notation import printing
 from symreg.verify.judgement import Verdict
 
@@ -23,7 +23,7 @@ class Role(StrEnum):
 
     STARTS = "starts"  # lhs = rhs, a new identity
     CONTINUES = "continues"  # = rhs; its lhs is the rhs of the line before, and is not shown again
-    IMPOSED = "imposed"  # lhs = 0, the condition for a stationary point
+    IMPOSED = "imposed"  # lhs = 0, the condition for a stationary point; its claim is that lhs is the gradient
     FOLLOWS = "follows"  # ⟹ lhs = rhs, from the line before
     DEFINES = "defines"  # lhs is a Named, and rhs is what it means
     UPDATES = "updates"  # lhs ← rhs, one step of an iteration
@@ -68,7 +68,7 @@ class Derivation:
     gradients: tuple[Expr, ...]
     # hessian[a][b] is the Jacobian of gradients[a] by variables[b]. None if a variable is a matrix, or none was found.
     hessian: tuple[tuple[Expr, ...], ...] | None = None
-    normal_equations: tuple[Statement, ...] = ()  # as XᵀXw = Xᵀy; empty unless the gradient is linear
+    normal_equations: tuple[Relation, ...] = ()  # as XᵀXw = Xᵀy; empty unless the gradient is linear
     solutions: tuple[Expr, ...] | None = None  # in the data alone; None where no closed form is found
     conditions: tuple[Statement, ...] = ()  # what the solutions need beyond the assumptions
     goal: Goal = "minimum"  # "maximum" if the loss is shown to be concave, as a log-likelihood is

@@ -89,7 +89,7 @@ class _Stacker:
         return self.setting.inner(self._column(scalars[:first]), self._column(scalars[first:]))
 
     def _column(self, scalars: Powers) -> Expr:
-        columns = [Power(self.stacked(base), number(exponent)) for base, exponent in scalars]
+        columns: list[Expr] = [Power(self._stacked_factor(base), number(power)) for base, power in scalars]
         return reduce(entrywise, columns) if columns else self.ones
 
     def stacked(self, node: Expr) -> Expr:
@@ -108,8 +108,7 @@ class _Stacker:
         if not scalars and not any(map(self.varies, term.word)):
             return self.stacked(write([term], term.shape))
         if not term.word:
-            columns = (Power(self._stacked_factor(base), number(exponent)) for base, exponent in scalars)
-            return Mul((front, reduce(entrywise, columns)))
+            return Mul((front, self._column(scalars)))
         row = term.word if term.shape.rows == ONE else self.algebra.transposed(term).word
         return Mul((front, Diag(self._column(scalars)), self._stacked_word(row)))
 
