@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Any
+from typing import Any, get_args
 
 import sympy
 from sympy.core.relational import Relational
@@ -46,6 +46,7 @@ class SympyReader:
         roots = tuple(map(_basic, roots))
         _check_depth(roots)
         self.names = Names(roots)
+        self.has_derivative = any(root.has(sympy.Derivative) for root in roots)
         self._lay_out = lay_out
         self._entrywise: dict[Any, Expr] = {}
 
@@ -70,7 +71,11 @@ class SympyReader:
                 sides[this] = e.Filled(sides[this], sides[other].shape)
         return e.Relation(operator, sides[0], sides[1])
 
-    def statement(self, obj: Any) -> e.Relation:
+    def statement(self, obj: Any) -> e.Statement:
+        if isinstance(obj, sympy.AppliedPredicate) and (kind := obj.function.name.replace("_", " ")) in get_args(
+            e.Kind
+        ):
+            return e.Property(kind, self.expression(obj.arguments[0]))
         if isinstance(obj, Relational):
             return self.relation(_OPERATORS[obj.rel_op], obj.lhs, obj.rhs)
         if isinstance(obj, bool | sympy.logic.boolalg.BooleanAtom):
