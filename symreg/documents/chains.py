@@ -11,6 +11,7 @@ from symreg.errors import LimitError
 from symreg.expr import Span
 from symreg.notation import parse
 from symreg.notation.syntax import Mark, Node, Row
+from symreg.notation.vocabulary import FUNCTIONS, SPELLED
 
 ARROWS = ("=>", "<=>", "<==")
 
@@ -18,7 +19,9 @@ _RANGE = re.compile(
     r"(?<![{_\w])(?:\\forall|∀)?\s*[a-z]\s*(?:=|\\in|∈)\s*(?:\\\{)?\s*\d\s*(?:,\s*\d\s*)*,?\s*(?:\\[lc]?dots\w*|\.\.\.?|…)[^=]{0,20}$"
     r"|(?:\\forall|∀)\s*(?:\\[,; ]\s*)?\\?[A-Za-z]+(?:\s*,\s*[a-z]\b)?\s*[.,:]?(?=\s*$)|\\forall|∀"
 )
-_PADDING = re.compile(r"\\[,;:! ]|\\displaystyle|~|(?<![\w}^_])\{\}")
+# A word that a formula defines, such as loss, stays whole from then on.
+_WORD = re.compile(r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z])\s*(?:\([^()]*\))?\s*:?=")
+_PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$)|\\displaystyle|~|(?<![\w}^_])\{\}")
 
 
 class Side(NamedTuple):
@@ -44,18 +47,21 @@ class Chain:
 class Tape:
     """Every formula that has been parsed, end to end, so that a span in any of them leads back to its source."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: Collection[str]) -> None:
         self._origins: list[int] = []
+        self._words = set(words)
 
     def origins(self, span: Span) -> list[int]:
         return self._origins[span[0] : max(span[1], span[0] + 1)] if span[0] >= 0 else []
 
-    def chains(self, sentence: Sentence, formula: Formula, words: Collection[str]) -> Iterator[Chain]:
+    def chains(self, sentence: Sentence, formula: Formula) -> Iterator[Chain]:
         text = formula.text.blank(_RANGE).blank(_PADDING)
         offset = len(self._origins)
         self._origins += text.origins
+        if (word := _WORD.match(text.string)) and word[1] not in FUNCTIONS and word[1] not in SPELLED:
+            self._words.add(word[1])
         try:
-            row = parse(text.string, offset, words)
+            row = parse(text.string, offset, self._words)
         except LimitError as error:
             whole = (offset, offset + len(text))
             row = Row([Node("error", str(error), span=whole)] * 2, [Mark("=", (offset, offset))])

@@ -17,10 +17,11 @@ from symreg.documents.sentences import Sentence, sentences
 from symreg.documents.setting import Setting
 from symreg.documents.steps import Note, NoteKind, Report, Step
 from symreg.errors import SymregError
-from symreg.notation import Scope
 from symreg.notation.names import head_of
 
-_GLOSS = re.compile(r"(?i)\W*(?:where|here|with|in which|note|recall|since|because|the last|this uses|其中|这里)(?![a-z])")
+_GLOSS = re.compile(
+    r"(?i)\W*(?:where|here|with|in which|note|recall|since|because|the last|this uses|其中|这里)(?![a-z])"
+)
 _WHERE = re.compile(r"(?i)(?:\b(?:where|with|here|in which|writing|defining|denoting|letting)\b|其中)")
 
 
@@ -78,13 +79,7 @@ def _check(
     document: Document, content: str, kind: str, name: str, let: list[str], layout: str | None, explain: bool
 ) -> tuple[Step | Note, ...]:
     found = sentences(document.passages(content, kind, name))
-    scope = Scope(layout=layout or _stated_layout(found))
-    for item in let:
-        try:
-            scope.let(item)
-        except SymregError as error:
-            raise SymregError(f"in the let item {item!r}: {error}") from error
-    return _Walk(document, scope, found, explain).entries()
+    return _Walk(document, Setting(let, layout or _stated_layout(found)), found, explain).entries()
 
 
 def _stated_layout(found: list[Sentence]) -> str | None:
@@ -97,17 +92,17 @@ def _stated_layout(found: list[Sentence]) -> str | None:
 
 
 class _Walk:
-    def __init__(self, document: Document, scope: Scope, found: list[Sentence], explain: bool) -> None:
-        tape = Tape()
+    def __init__(self, document: Document, setting: Setting, found: list[Sentence], explain: bool) -> None:
+        tape = Tape(setting.scope.words)
         self._document = document
-        self._setting = Setting(scope)
+        self._setting = setting
         self._ledger = Ledger(document.sources, tape)
         self._givens = Givens(self._setting, self._ledger)
         self._reader = Reader(Bench(self._setting, explain), self._givens)
         self._done: set[int] = set()
         self._lets = sorted(document.directives.lets, key=lambda item: -item.origins[0])
         self._parsed = [
-            _Parsed(sentence, [chain for formula in sentence.formulas for chain in tape.chains(sentence, formula, scope.words)])
+            _Parsed(sentence, [chain for formula in sentence.formulas for chain in tape.chains(sentence, formula)])
             for sentence in found
         ]
 
@@ -157,8 +152,12 @@ class _Walk:
             self._givens.listen(parsed.sentence, chains)
         is_gloss = False
         for chain in chains:
-            is_gloss = bool(_WHERE.search(chain.before)) or (is_gloss and not chain.before.strip(" ,and") and not chain.formula.display)
-            if (is_gloss and self._names_anew(chain) and (is_later or chain is not chains[0])) or is_declaration(chain, self._setting.defined):
+            is_gloss = bool(_WHERE.search(chain.before)) or (
+                is_gloss and not chain.before.strip(" ,and") and not chain.formula.display
+            )
+            if (is_gloss and self._names_anew(chain) and (is_later or chain is not chains[0])) or is_declaration(
+                chain, self._setting.defined
+            ):
                 self._once(chain)
 
     def _names_anew(self, chain: Chain) -> bool:
@@ -171,7 +170,9 @@ class _Walk:
         while self._lets and self._lets[-1].origins[0] <= until:
             item = self._lets.pop()
             if not self._givens.let(item, NoteKind.ASSUMPTION):
-                raise SymregError(f"{self._document.sources.place(item.origins[0])}: cannot read the let item {item.string!r}")
+                raise SymregError(
+                    f"{self._document.sources.place(item.origins[0])}: cannot read the let item {item.string!r}"
+                )
 
     def _once(self, chain: Chain) -> None:
         if id(chain) not in self._done:

@@ -61,13 +61,23 @@ def unmarked(node: Node, unknowns: set[str], kept: set[str]) -> Node:
     named = reference(node)
     if named is None or named.look.base not in unknowns:
         changed = [unmarked(arg, unknowns, kept) for arg in node.args]
-        return node if all(new is old for new, old in zip(changed, node.args, strict=True)) else with_args(node, *changed)
+        return (
+            node if all(new is old for new, old in zip(changed, node.args, strict=True)) else with_args(node, *changed)
+        )
     look = named.look
-    if named.key in kept or node.kind == "name" or look.sub in _ITERATES or look.sup.strip("()") in _ITERATES or look.sup[:1] == "(":
+    if (
+        named.key in kept
+        or node.kind == "name"
+        or look.sub in _ITERATES
+        or look.sup.strip("()") in _ITERATES
+        or look.sup[:1] == "("
+    ):
         return node
     inner = unmarked(node.args[0], unknowns, kept)
     below = reference(node.args[0])
-    is_label = below is not None and below.key != named.key and not (node.kind == "sub" and node.args[-1].kind == "number")
+    is_label = (
+        below is not None and below.key != named.key and not (node.kind == "sub" and node.args[-1].kind == "number")
+    )
     if is_label:
         return replace(inner, span=node.span)
     return node if inner is node.args[0] else with_args(node, inner, *node.args[1:])
@@ -104,7 +114,15 @@ class Conditions:
     def open(self, thread: Thread) -> Thread:
         if gradient := thread.gradient:
             self.pending.pop(gradient.variable, None)
-            self._drop([t for t in self.threads if t.gradient and t.gradient.variable == gradient.variable and t.gradient.is_whole <= gradient.is_whole])
+            self._drop(
+                [
+                    t
+                    for t in self.threads
+                    if t.gradient
+                    and t.gradient.variable == gradient.variable
+                    and t.gradient.is_whole <= gradient.is_whole
+                ]
+            )
             if gradient.head is not gradient.value:
                 thread.sound.append(Link("=", gradient.head, ZERO))
         self.threads.appendleft(thread)
@@ -117,7 +135,11 @@ class Conditions:
     def in_force(self, but: Node | None = None) -> list[Link]:
         """The equations that a value may be rewritten with. A gradient is never judged by its own vanishing."""
         threads = [t for t in self.threads if t.is_stated and not (but and t.gradient and t.gradient.variable == but)]
-        found = [*(t.latest for t in threads), *reversed(self._bench.setting.spare_equations), *(t.root for t in threads)]
+        found = [
+            *(t.latest for t in threads),
+            *reversed(self._bench.setting.spare_equations),
+            *(t.root for t in threads),
+        ]
         return list(dict.fromkeys(found))
 
     def derive(self, equation: Link, threads: list[Thread]) -> tuple[Thread, Judgement]:
@@ -140,7 +162,9 @@ class Conditions:
             if premise != first.latest:
                 yield first, [premise]
         names |= unknowns_in(first.latest.lhs, first.latest.rhs)
-        others = [t.latest for t in self.threads if t is not first] + list(reversed(self._bench.setting.spare_equations))
+        others = [t.latest for t in self.threads if t is not first] + list(
+            reversed(self._bench.setting.spare_equations)
+        )
         others = [other for other in dict.fromkeys(others) if names & unknowns_in(other.lhs, other.rhs)][:4]
         for other in others:
             yield first, [first.latest, other]

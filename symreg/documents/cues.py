@@ -9,7 +9,9 @@ def _words(*choices: str) -> re.Pattern[str]:
 
 def _leading(words: str, others: str = "") -> re.Pattern[str]:
     """Words that govern the formula after them: no "then" or "we get" has ended their clause."""
-    ended = r"\b(?:then|so|thus|hence|therefore|gets?|gives?|obtain|find|yields?|becomes?|have|leads?|follows)\b|[;]|则|得"
+    ended = (
+        r"\b(?:then|so|thus|hence|therefore|gets?|gives?|obtain|find|yields?|becomes?|have|leads?|follows)\b|[;]|则|得"
+    )
     return re.compile(rf"(?:\b(?:{words})\b{'|' + others if others else ''})(?:(?!{ended}).){{0,90}}$", re.I | re.S)
 
 
@@ -69,6 +71,8 @@ DROPS_CONSTANTS = _words(
     r"\b(?:drop|ignor|omit|discard|neglect|absorb|leav|remov)\w*\b.{0,40}\b(?:constants?|terms?|factors?)\b|\bup to\b|\bmodulo\b"
     r"|\bconst\b|\b(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)|\bkeep\w* only|\bproportional|忽略|略去"
 )
-APPROXIMATES = _words(r"\b(?:approxim\w+|roughly|(?:first|second)[- ]order|Taylor|for (?:large|small)|in the limit|asymptot\w+|in expectation)\b")
+APPROXIMATES = _words(
+    r"\b(?:approxim\w+|roughly|(?:first|second)[- ]order|Taylor|for (?:large|small)|in the limit|asymptot\w+|in expectation)\b"
+)
 ROW_LAYOUT = _words(r"numerator[- ](?:layout|convention)|\b(?:gradient|derivative)s? (?:\w+ ){0,5}rows?\b|分子布局")
 DENOMINATOR_LAYOUT = _words(r"denominator[- ](?:layout|convention)|分母布局")

@@ -33,15 +33,19 @@ class Equations:
 
     @property
     def unknowns(self) -> set[str]:
-        return self.conditions.unknowns | {base_of(v) for loss in self.losses[:1] for v in loss.variables if self.conditions.is_announced}
+        return self.conditions.unknowns | {
+            base_of(v) for loss in self.losses[:1] for v in loss.variables if self.conditions.is_announced
+        }
 
     def unmarked(self, link: Link) -> Link:
         """With the unknown in place of its name at the optimum, unless the two stand side by side."""
         written = keys_in(link.lhs, link.rhs)
-        values = [gradient.value for gradient in self.conditions.gradients.values()] + [loss.node for loss in self.losses]
+        values = [gradient.value for gradient in self.conditions.gradients.values()] + [
+            loss.node for loss in self.losses
+        ]
         if not any("_" in key for key in written):
             return link
-        kept = (self._setting.unknowns_in(*values) | self._setting.defined) - self.optima
+        kept = (self._setting.scope.mentions(*values) | self._setting.defined) - self.optima
         return Link(link.operator, *(unmarked(side, self.unknowns, kept) for side in (link.lhs, link.rhs)))
 
     def is_unknown(self, node: Node) -> bool:
@@ -76,7 +80,7 @@ class Equations:
         conditions = self.conditions
         names = self._setting.unknowns_in(equation.lhs, equation.rhs)
         for gradient in [*self._implied(names), *conditions.pending.values()]:
-            if keys_in(gradient.variable) & names or conditions.is_announced:
+            if self._setting.unknowns_in(gradient.variable) & names or conditions.is_announced:
                 zero = Text.join([gradient.text, Text.made(" = 0", gradient.text.origins[-1])])
                 self.set_to_zero(gradient, zero, conditions.is_announced)
         solved_for = base_of(equation.lhs) if head_of(equation.lhs) else ""
@@ -84,12 +88,19 @@ class Equations:
         def distance(thread: Thread) -> tuple[object, ...]:
             known = self._setting.unknowns_in(thread.latest.lhs, thread.latest.rhs)
             variable = thread.gradient and thread.gradient.variable
-            is_target = variable is not None and solved_for != "" and (variable == equation.lhs or base_of(variable) == solved_for)
+            is_target = (
+                variable is not None
+                and solved_for != ""
+                and (variable == equation.lhs or base_of(variable) == solved_for)
+            )
             is_part = thread.gradient is not None and not thread.gradient.is_whole
             is_linked = thread is self.last and (bool(chain.arrow) or chain.formula.stacked)
             return not is_linked, variable != equation.lhs, not is_target, is_part, len(known ^ names)
 
-        return sorted((t for t in conditions.threads if names & self._setting.unknowns_in(t.latest.lhs, t.latest.rhs)), key=distance)
+        return sorted(
+            (t for t in conditions.threads if names & self._setting.unknowns_in(t.latest.lhs, t.latest.rhs)),
+            key=distance,
+        )
 
     def _implied(self, names: set[str]) -> list[Gradient]:
         """The gradient of the loss, where the author sets it to zero without having written it out whole."""
@@ -99,7 +110,7 @@ class Equations:
             return []
         for loss in self.losses:
             variables = [gradient.variable for gradient in known] or list(loss.variables)
-            if keys_in(*variables) & names & self._setting.unknowns_in(loss.node):
+            if self._setting.unknowns_in(*variables) & names & self._setting.unknowns_in(loss.node):
                 slopes = [(slope(loss.node, variable), variable) for variable in dict.fromkeys(variables)]
                 label = Text.join([Text.made(r"\nabla ", loss.text.origins[0]), loss.text])
                 return [Gradient(value, value, label, variable, None) for value, variable in slopes]
@@ -115,7 +126,9 @@ class Equations:
             return thread, self._both_ways(equation, thread, found) if chain.arrow == "<=>" else found
         is_linked = bool(chain.arrow) and thread is self.last
         words = f"{chain.before} {chain.after[:80]}"
-        if not is_linked and (cues.CONTRASTS.search(chain.before) or _is_assumed(chain) or cues.DISOWNS_AFTER.match(chain.after)):
+        if not is_linked and (
+            cues.CONTRASTS.search(chain.before) or _is_assumed(chain) or cues.DISOWNS_AFTER.match(chain.after)
+        ):
             return None
         is_expected = is_linked or (thread.is_stated and not thread.is_solved and thread.gradient is not None)
         if found.verdict.is_wrong:

@@ -34,7 +34,9 @@ _FONT = r"\\(?:math[a-z]+|boldsymbol|bm|pmb|vec|bf|underline|textbf|mathop)(?![A
 _LETTER = r"(?:\\[A-Za-z]+|[^\W\d_][\u0300-\u036f]?)"
 _NAME = re.compile(rf"(?:\\(?:hat|tilde|bar|widehat)\b)?{_LETTER}(?:_(?:\\[A-Za-z]+)?\w+|\^\(?\w\)|\^i|[ᵢₙ₀-₉])*")
 _LENGTH = r"(?:\(?[A-Za-z\d]{1,3}(?:_\w)?(?: ?[-+] ?\d)?\)?)"
-_SIZE = re.compile(rf"(?P<rows>{_LENGTH}) ?(?:\\times|×|\bx\b|\*|-? ?by ?-?) ?(?P<cols>{_LENGTH})|\((?P<first>\w(?:\+1)?), ?(?P<second>\w(?:\+1)?)?\)")
+_SIZE = re.compile(
+    rf"(?P<rows>{_LENGTH}) ?(?:\\times|×|\bx\b|\*|-? ?by ?-?) ?(?P<cols>{_LENGTH})|\((?P<first>\w(?:\+1)?), ?(?P<second>\w(?:\+1)?)?\)"
+)
 _SPACE = re.compile(r"(?:\\mathbb ?R|ℝ|R)[\^ⁿᵈᵖᵐᵏ].*")
 _RELATION = re.compile(r"=|∈|\\in(?![a-z])|>|\\succ")
 _SLOT = r"⟦(\d+)⟧"
@@ -89,7 +91,11 @@ class _Reader:
         formulas, text = self.sentence.formulas, self.texts[slot]
         subject = _RELATION.split(text)[0].strip(" :")
         is_row = slot < len(formulas) and formulas[slot].display and not _is_name(subject)
-        return None if is_row or not subject or _SIZE.fullmatch(_plain(text)) or _SPACE.fullmatch(_plain(text)) else subject
+        return (
+            None
+            if is_row or not subject or _SIZE.fullmatch(_plain(text)) or _SPACE.fullmatch(_plain(text))
+            else subject
+        )
 
     def _masked(self, words: str) -> str:
         """With ▭ for each formula that is only a size."""
@@ -106,7 +112,9 @@ class _Reader:
         denied = bool(_NEGATION.search(" ".join(gap.split()[-4:])) or _DENIAL.search(before))
         earlier, later = self._earlier(before, gap, after), self._later(after)
         found = earlier if earlier and (not later or re.match(r"\s*an?\b|.*\b(?:is|are|be|has|have)\b", gap)) else later
-        facts = [Fact(subject, predicate, self._origin(slot), denied) for slot in found if (subject := self._subject(slot))]
+        facts = [
+            Fact(subject, predicate, self._origin(slot), denied) for slot in found if (subject := self._subject(slot))
+        ]
         return facts or [Fact("", predicate, self.sentence.origin, denied)]
 
     def _earlier(self, before: str, gap: str, after: str) -> list[int]:
@@ -135,7 +143,7 @@ class _Reader:
             for fact in self.about(*match.span(), predicate):
                 is_matrix = re.match(r"[A-ZΑ-Ω]|\\[A-Z]", _plain(fact.subject))
                 yield fact if is_matrix or predicate in ("is a scalar", "> 0") else fact._replace(subject="")
-        for match in re.finditer(r"\b(?:general|arbitrary|any square)\b", self.words):
+        for match in re.finditer(r"\b(?:(?<!in )general|arbitrary|any square)\b", self.words):
             yield from (fact._replace(denied=True) for fact in self.about(*match.span(), "symmetric") if fact.subject)
 
     def shapes(self) -> Iterator[Fact]:
@@ -156,7 +164,9 @@ class _Reader:
             for match in re.finditer(phrase, self.words):
                 lengths = [_plain(SLOT.sub(lambda slot: self.texts[int(slot[1])], part)) for part in match.groups()]
                 is_worded = len(lengths) == 1 and not re.search(r"-|dim|length|size|维", match[0])
-                if not is_worded and all(re.fullmatch(r"\(?(?:[A-Za-z](?:_\w)?|\d+)(?: ?[-+] ?\d)?\)?", part) for part in lengths):
+                if not is_worded and all(
+                    re.fullmatch(r"\(?(?:[A-Za-z](?:_\w)?|\d+)(?: ?[-+] ?\d)?\)?", part) for part in lengths
+                ):
                     yield *match.span(), _space(*lengths)
 
     def rows(self) -> Iterator[Fact]:
@@ -164,9 +174,14 @@ class _Reader:
         slots = {slot.start(): self._subject(int(slot[1])) or "" for slot in SLOT.finditer(self.words)}
         matrices = {at: name for at, name in slots.items() if re.fullmatch(r"[A-Z]|\\[A-Z][a-z]+|[Α-Ω]", _plain(name))}
         vectors = {at: found for at, name in slots.items() if (found := _one_of_many(name))}
-        for match in re.finditer(r"(?<!⟧ )\b(row|column)s?\b(?! (?:vector|rank))|(?<=⟧ )(row|column)s(?= are)|(行)|(列)(?!向量|满)", self.words):
+        for match in re.finditer(
+            r"(?<!⟧ )\b(row|column)s?\b(?! (?:vector|rank))|(?<=⟧ )(row|column)s(?= are)|(行)|(列)(?!向量|满)",
+            self.words,
+        ):
             of = re.match(r" (?:of|in) (?:[\w▭-]+ ){0,4}⟦", self._masked(self.words[match.end() :]))
-            places = [at for at in matrices if (at > match.start()) == bool(of) and not self._is_length(at)] or list(matrices)
+            places = [at for at in matrices if (at > match.start()) == bool(of) and not self._is_length(at)] or list(
+                matrices
+            )
             if not places or not vectors:
                 return
             matrix = matrices[min(places, key=lambda at: abs(at - match.start()))]
@@ -190,7 +205,11 @@ def _one_of_many(formula: str) -> str | None:
     last = formula.split(",")[-1].strip()
     if "dots" in formula or "…" in formula or "..." in formula:
         return re.sub(r"_\s*\{?\w\}?", "_i", re.sub(r"\^\s*\{\(\w\)\}", "^{(i)}", last))
-    return formula if re.search(r"_\s*[ijnkt](?!\w)|\^\s*\([ijnkt]\)|[ᵢₙ]|⁽ⁱ⁾", _plain(formula).replace("^ ", "^")) else None
+    return (
+        formula
+        if re.search(r"_\s*[ijnkt](?!\w)|\^\s*\([ijnkt]\)|[ᵢₙ]|⁽ⁱ⁾", _plain(formula).replace("^ ", "^"))
+        else None
+    )
 
 
 def _space(*lengths: str) -> str:

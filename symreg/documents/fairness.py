@@ -84,7 +84,9 @@ class Bench:
             for other in self._readings(link, tuple(premises), best):
                 if other.verdict is Verdict.PROVED:
                     return other
-                if not holds(best) and (holds(other) or (best.verdict.is_wrong and other.message.startswith("this holds if"))):
+                if not holds(best) and (
+                    holds(other) or (best.verdict.is_wrong and other.message.startswith("this holds if"))
+                ):
                     best = other
         return best
 
@@ -109,7 +111,9 @@ class Bench:
             if provable(assuming(claim, guess)):
                 found, said = judge(assuming(claim, guess), explain=False), " and ".join(map(unicode, guess))
                 if hint:
-                    yield replace(found, message=f"taking “{hint}” in the text to mean {said}") if holds(found) else found
+                    yield (
+                        replace(found, message=f"taking “{hint}” in the text to mean {said}") if holds(found) else found
+                    )
                 else:
                     yield unreadable(found, f"this holds if {said}, which the text does not say")
 
@@ -138,14 +142,18 @@ class Bench:
         """The verdict on a step that is false only because it uses an earlier wrong result."""
         conclusion = claim.conclusion
         for slip in reversed(self.slips):
-            if not isinstance(conclusion, Relation) or not any(isinstance(n, Derivative | Named) for n in walk(*conclusion.sides)):
+            if not isinstance(conclusion, Relation) or not any(
+                isinstance(n, Derivative | Named) for n in walk(*conclusion.sides)
+            ):
                 return None
             sides = [_exchanged(side, slip) for side in conclusion.sides]
             is_used = any(new is not old for new, old in zip(sides, conclusion.sides, strict=True))
             rests = f"this rests on the wrong step on line {slip.line}"
             if is_used:
                 found = judge(replace(claim, conclusion=Relation(conclusion.operator, *sides)), explain=False)
-            elif slip.wrong and provable(taken := replace(claim, premises=(*claim.premises, Relation("=", slip.right, slip.wrong)))):
+            elif slip.wrong and provable(
+                taken := replace(claim, premises=(*claim.premises, Relation("=", slip.right, slip.wrong)))
+            ):
                 found = judge(taken, explain=False)
             elif _derivatives(slip.right) & _derivatives(*conclusion.sides):
                 return Judgement(Verdict.UNREADABLE, claim, rests)
@@ -169,10 +177,19 @@ class Bench:
                 return cause
         claim = judgement.claim
         if claim is None or judgement.verdict is Verdict.ILL_FORMED:
-            span, start, end = judgement.span, min(link.lhs.span[0], link.rhs.span[0]), max(link.lhs.span[1], link.rhs.span[1])
+            span, start, end = (
+                judgement.span,
+                min(link.lhs.span[0], link.rhs.span[0]),
+                max(link.lhs.span[1], link.rhs.span[1]),
+            )
             is_elsewhere = span is not None and span[0] >= 0 and not (start <= span[1] and span[0] <= end)
-            return f"this uses an earlier formula whose shapes do not fit: {judgement.message}" if is_elsewhere else None
-        if any(isinstance(node, Number) and node.style == "decimal" and node.value.denominator > 5 for node in walk(*claim.expressions)):
+            return (
+                f"this uses an earlier formula whose shapes do not fit: {judgement.message}" if is_elsewhere else None
+            )
+        if any(
+            isinstance(node, Number) and node.style == "decimal" and node.value.denominator > 5
+            for node in walk(*claim.expressions)
+        ):
             return "the sides differ, but a decimal in them may have been rounded"
         *left, right = claim.conclusion.sides
         known = symbols(*(side for premise in claim.premises for side in premise.sides)) or symbols(*left)
@@ -190,7 +207,11 @@ def _foreign(product: Node, defined: set[str]) -> str | None:
             continue
         if is_name(factor, "d") and not factor.style.startswith(("bold", "vec")) and following.kind != "call":
             return "differentials are not checked"
-        if following.kind == "group" and re.fullmatch("[EPpqfgh]|N|Pr|phi|psi", letter.text) and _is_argument(letter, following):
+        if (
+            following.kind == "group"
+            and re.fullmatch("[EPpqfgh]|N|Pr|phi|psi", letter.text)
+            and _is_argument(letter, following)
+        ):
             return f"{letter.text} looks like a function here, and the text does not define it"
     return None
 

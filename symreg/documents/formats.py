@@ -34,7 +34,8 @@ _FENCE = re.compile(
 _PLAIN_COMMENT = re.compile(r"(?:^[ \t]*%|(?:[%#]|//|<!--)(?=[ \t]*symreg:))(?P<comment>[^\n]*?)(?:-->)?$", re.M)
 _MATH_COMMENT = re.compile(r"(?<![\\\d])%(?P<comment>[^\n]*)")
 _PROGRAM = re.compile(
-    r"^\s*(?:import|from \w+ import|def|return|for \w+ in|>>>|\$ |pip|In \[)|\b(?:np|torch|tf|jnp)\.|print\(|<-|;\s*$|%\*%", re.M
+    r"^\s*(?:import|from \w+ import|def|return|for \w+ in|>>>|\$ |pip|In \[)|\b(?:np|torch|tf|jnp)\.|print\(|<-|;\s*$|%\*%",
+    re.M,
 )
 _DIRECTIVE = re.compile(r"[%\s]*symreg:\s*(?P<verb>\S*)\s*(?P<rest>.*?)\s*", re.S)
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&nbsp;": " ", "\u00a0": " ", "\u200b": "", "\ufeff": ""}
@@ -95,7 +96,9 @@ class Document:
     def _fenced(self, content: Text, language: str) -> Iterator[Passage]:
         if language == "math":
             yield Passage(Role.DISPLAY, self._expanded(self._hide(content, _MATH_COMMENT)))
-        elif language in ("", "text", "txt", "plain", "plaintext", "latex", "tex") and not _PROGRAM.search(content.string):
+        elif language in ("", "text", "txt", "plain", "plaintext", "latex", "tex") and not _PROGRAM.search(
+            content.string
+        ):
             yield from self._plain(content)
 
     def _plain(self, text: Text) -> Iterator[Passage]:
@@ -116,7 +119,9 @@ class Document:
     def _cells(self, content: str, name: str) -> Iterator[Text]:
         try:
             cells = json.loads(content.removeprefix("\ufeff"))["cells"]
-            written = [(n, "".join(cell["source"])) for n, cell in enumerate(cells, 1) if cell["cell_type"] == "markdown"]
+            written = [
+                (n, "".join(cell["source"])) for n, cell in enumerate(cells, 1) if cell["cell_type"] == "markdown"
+            ]
         except json.JSONDecodeError as error:
             raise SymregError(f"{name}:{error.lineno}: not a notebook, since it is not JSON: {error.msg}") from error
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -173,4 +178,6 @@ class Document:
         elif verb == "on":
             skipped[:] = [range(span.start, min(span.stop, here)) for span in skipped]
         else:
-            raise SymregError(f"{self.sources.place(here)}: a symreg comment says let ITEM, macro DEFINITION, skip, off or on")
+            raise SymregError(
+                f"{self.sources.place(here)}: a symreg comment says let ITEM, macro DEFINITION, skip, off or on"
+            )

@@ -78,7 +78,9 @@ class Givens:
         elif keys and not set(keys) & (being_defined | self.setting.defined) and fact.predicate != "> 0":
             if not self.let(item, NoteKind.ASSUMPTION, *keys):
                 self.setting.hint(fact.predicate.split()[-2:][0] if "ortho" in fact.predicate else fact.predicate)
-        elif item.string not in self.setting.spare_items and not any(node.kind == "derivative" for node in nodes(*subjects)):
+        elif item.string not in self.setting.spare_items and not any(
+            node.kind == "derivative" for node in nodes(*subjects)
+        ):
             self.setting.spare_items.append(item.string)
             self.ledger.note(NoteKind.ASSUMPTION, item, reason="used only by a step that needs it")
 

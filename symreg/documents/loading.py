@@ -28,7 +28,8 @@ _NOT_TEXT = {
     (".png", b"\x89PNG"): _PHOTO,
     (".jpg .jpeg", b"\xff\xd8\xff"): _PHOTO,
     (".gif .heic .heif .webp .tif .tiff .bmp", b"GIF89a"): _PHOTO,
-    (".docx .doc .odt .pages .zip", b"PK\x03\x04"): "a word-processor file or an archive cannot be checked: " + _HAND_IN,
+    (".docx .doc .odt .pages .zip", b"PK\x03\x04"): "a word-processor file or an archive cannot be checked: "
+    + _HAND_IN,
 }
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -58,8 +59,9 @@ def read_text(path: Path) -> str:
     for (_, signature), advice in _NOT_TEXT.items():
         if content.startswith(signature):
             raise SymregError(f"{path}: {advice}")
-    # Mathematics looks like noise to the library, so its limit on noise is lifted.
-    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
+    # Mathematics looks like noise to the library, so its limit on noise is lifted and its ranking is not used.
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None or "\0" in str(text):
         raise SymregError(f"{path} is not text in a known encoding: save it as UTF-8")
     return str(text)

@@ -86,7 +86,13 @@ class Expander:
                 environment = _ENVIRONMENT.match(frame.text.string, match.end())
                 if environment and f"{name} {environment[1]}" in self._macros:
                     return match
-            elif name in self._macros or name in _DEFINERS or name in _INCLUDERS or name in COMMANDS or name in SHORTHANDS:
+            elif (
+                name in self._macros
+                or name in _DEFINERS
+                or name in _INCLUDERS
+                or name in COMMANDS
+                or name in SHORTHANDS
+            ):
                 return match
         return None
 
@@ -112,7 +118,9 @@ class Expander:
             return None
         if name in _INCLUDERS:
             self._option()
-            files = [self._include(file.strip(), _INCLUDERS[name], origin) for file in self._argument().string.split(",")]
+            files = [
+                self._include(file.strip(), _INCLUDERS[name], origin) for file in self._argument().string.split(",")
+            ]
             return Text.join(file for file in files if file)
         if overlay := _OVERLAY.match(frame.text.string, frame.at):
             frame.at = overlay.end()
@@ -192,7 +200,9 @@ class Expander:
     def _newenvironment(self, _: str) -> None:
         name, signature = self._name(), self._signature()
         opening, closing = self._argument().string, self._argument().string
-        if re.search(r"\\\[|\$|\\begin\{(?:equation|align|gather|eqnarray|multline|displaymath)|\\(?:align|equation)", opening):
+        if re.search(
+            r"\\\[|\$|\\begin\{(?:equation|align|gather|eqnarray|multline|displaymath)|\\(?:align|equation)", opening
+        ):
             self._learned[f"begin {name}"], self._learned[f"end {name}"] = Macro(opening, *signature), Macro(closing)
 
     def _document_command(self, _: str) -> None:
@@ -246,7 +256,9 @@ def _fill(body: str, arguments: list[Text], origin: int) -> Text:
 
 
 # Restyling these changes how a page looks, not where its parts begin.
-_STRUCTURE = frozenset(["section", "subsection", "subsubsection", "paragraph", "item", "begin", "end", "par", "left", "right"])
+_STRUCTURE = frozenset(
+    ["section", "subsection", "subsubsection", "paragraph", "item", "begin", "end", "par", "left", "right"]
+)
 _INCLUDERS = {"input": ".tex", "include": ".tex", "subfile": ".tex", "usepackage": ".sty", "RequirePackage": ".sty"}
 _DEFINERS: dict[str, Callable[[Expander, str], None]] = {
     **dict.fromkeys(("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand"), Expander._newcommand),

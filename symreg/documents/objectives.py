@@ -50,13 +50,18 @@ def _coefficients(node: Expr, names: set[str]) -> list[Expr]:
     if isinstance(node, Add):
         return [found for term in node.terms for found in _coefficients(term, names)][:_TERMS]
     if isinstance(node, Neg | Named | Sum):
-        return _coefficients(node.arg if isinstance(node, Neg) else node.value if isinstance(node, Named) else node.body, names)
+        return _coefficients(
+            node.arg if isinstance(node, Neg) else node.value if isinstance(node, Named) else node.body, names
+        )
     if isinstance(node, Div) and is_constant(node.bottom):
         return [Div(found, node.bottom) for found in _coefficients(node.top, names)]
     if isinstance(node, Mul):
         constants = [factor for factor in node.factors if is_constant(factor)]
         rest = [factor for factor in node.factors if not is_constant(factor)]
-        return [Mul((number(1), *constants, found)) for found in (_coefficients(rest[0], names) if not rest[1:] else [number(1)])]
+        return [
+            Mul((number(1), *constants, found))
+            for found in (_coefficients(rest[0], names) if not rest[1:] else [number(1)])
+        ]
     return [number(1)]
 
 
@@ -68,13 +73,22 @@ def _scaled(old: Expr, new: Expr, names: set[str]) -> Iterator[tuple[Expr, Expr]
         inner = _coefficients(old, names)[:1] if is_plain else [number(1), *_coefficients_within(old, names)]
         yield from ((form, Div(top, bottom)) for top in _coefficients(new, names) for bottom in inner)
         if is_plain:
-            yield from ((form, Div(top, bottom)) for top in _coefficients(new, names)[:1] for bottom in _coefficients(old, names)[1:])
+            yield from (
+                (form, Div(top, bottom))
+                for top in _coefficients(new, names)[:1]
+                for bottom in _coefficients(old, names)[1:]
+            )
 
 
 def _coefficients_within(node: Expr, names: set[str]) -> list[Expr]:
     from symreg.expr import walk
 
-    return [c for part in walk(node) if isinstance(part, Apply) and part.function == "exp" for c in _coefficients(part.arg, names)][:2]
+    return [
+        c
+        for part in walk(node)
+        if isinstance(part, Apply) and part.function == "exp"
+        for c in _coefficients(part.arg, names)
+    ][:2]
 
 
 def same_optimum(bench: Bench, old: Node, new: Node, variables: list[Node], is_flipped: bool) -> Judgement:
@@ -95,7 +109,9 @@ def _same_slope(bench: Bench, link: Link, is_flipped: bool) -> Judgement:
     claim = assuming(claim, customary(claim))
     for form, scale in _scaled(left.body, right.body, {variable_symbol(left.variable).name}):
         change = Mul((scale, Derivative(form, left.variable)))
-        wanted, opposite = (Relation("=", side, right) for side in ((Neg(change), change) if is_flipped else (change, Neg(change))))
+        wanted, opposite = (
+            Relation("=", side, right) for side in ((Neg(change), change) if is_flipped else (change, Neg(change)))
+        )
         for relation in (wanted, opposite):
             if provable(replace(claim, conclusion=relation)) and _is_positive(scale, claim):
                 found = judge(replace(claim, conclusion=wanted), explain=bench.explain)

@@ -106,7 +106,7 @@ def _brace(text: Text, at: int) -> Call:
     name = label.string.strip(" =:")
     is_name = re.fullmatch(r"(?:\\[a-z]+ *)?\{?[A-Za-z]?\}?(?:_\{?\w\}?)?", name) and name
     body = "{#1}" if re.match(r"\s*[_^]", text.string[at : at + 9]) else "#1"
-    return body + (rf"\tag{{with ${name} := #1$}}" if is_name else ""), [content], at
+    return body + (rf"\tag{{with ${name} = #1$}}" if is_name else ""), [content], at
 
 
 COMMANDS: dict[str, Callable[[Text, int], Call]] = {

@@ -28,11 +28,13 @@ QUESTION, PART, SLIDE = 10, 12, 20
 BREAK = Passage(Role.BREAK)
 
 _DISPLAYS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|IEEEeqnarray|dmath|empheq"
-_MATH_OPENER = rf"(?P<math>\$\$|\$|\\\\?\[|\\\\?\(|\\begin\s*\{{(?P<environment>(?:{_DISPLAYS}|aligned|split|gathered)\*?)\}})"
+_MATH_OPENER = (
+    rf"(?P<math>\$\$|\$|\\\\?\[|\\\\?\(|\\begin\s*\{{(?P<environment>(?:{_DISPLAYS}|aligned|split|gathered)\*?)\}})"
+)
 _TEX = re.compile(
     rf"\\\\(?:\[[^]]{{0,12}}\])?|\\\$|{_MATH_OPENER}"
-    r"|\\(?P<command>chapter|(?:sub)*section|(?:sub)?paragraph|frametitle|item|question|(?:sub)?part|problem)\b\*?"
-    r"|\\(?P<edge>begin|end)\s*\{(?P<block>[^{}]{1,40})\}"
+    r"|\\(?P<command>chapter|(?:sub)*section|(?:sub)?paragraph|frametitle|item|question|(?:sub)?part|problem)\b\*?(?:<[^<>\n]{1,20}>)?"
+    r"|\\(?P<edge>begin|end)\s*\{(?P<block>[^{}]{1,40})\}(?:<[^<>\n]{1,20}>)?"
 )
 _MARKDOWN = re.compile(
     rf"\\\$|\$`(?P<github>[^`]{{1,5000}})`\$|(?P<ticks>`{{1,2}})(?P<code>[^`\n]{{1,2000}})(?P=ticks)|{_MATH_OPENER}"
@@ -56,7 +58,7 @@ _LINE_LABEL = re.compile(
 )
 _ENDS_OF_DOLLAR = re.compile(r"\\.|[{}$]|\n[ \t]*\n", re.S)
 _PRICE = re.compile(r"\d[\d,.]*[kKmM]?(?:[-–/,;:)]|\s+[^\W\d]{2,}\b|\s+a\s|\s*$|\s+\()")
-_REACH = 100_000
+_GOES_ON = re.compile(r"[ ,.;)]+\w|[,.;)]")  # some blogs write every formula between double dollars
 
 
 def heading(title: Text, level: int, opens: bool = False) -> Passage:
@@ -76,7 +78,9 @@ class _Closers:
         if opener == "$":
             end = self._dollar(match.end())
             return (Role.INLINE, end, end + 1) if end else None
-        closer = rf"\end{{{match['environment']}}}" if match["environment"] else opener.replace("[", "]").replace("(", ")")
+        closer = (
+            rf"\end{{{match['environment']}}}" if match["environment"] else opener.replace("[", "]").replace("(", ")")
+        )
         end = -1 if closer in self._missing else self._string.find(closer, match.end())
         if end < 0:
             self._missing.add(closer)
@@ -162,7 +166,9 @@ def _tex_structure(
 def split_dollars(words: Text) -> list[Passage]:
     """A title or a remark, which may have formulas in it."""
     return [
-        Passage(Role.PROSE, words.group(match)) if match[1] is None else Passage(Role.INLINE, words.group(match, 1), quoted=True)
+        Passage(Role.PROSE, words.group(match))
+        if match[1] is None
+        else Passage(Role.INLINE, words.group(match, 1), quoted=True)
         for match in re.finditer(r"(?:\$|\\\()(.*?)(?:\$|\\\))|(?:(?!\\\()[^$])+", words.string, re.S)
     ]
 
@@ -193,7 +199,10 @@ def scan_markdown(text: Text) -> Iterator[Passage]:
             if not found or (match["math"] == "$" and _is_price(string, at, found[1])):
                 continue
             role, end, at = found
-            passage = Passage(role, text[match.end() : end])
+            is_within = re.search(r"\w $", string[max(match.start() - 2, 0) : match.start()]) and _GOES_ON.match(
+                string, at
+            )
+            passage = Passage(Role.INLINE if is_within else role, text[match.end() : end])
         elif match["github"]:
             passage = Passage(Role.INLINE, text.group(match, "github"))
         elif match["code"]:

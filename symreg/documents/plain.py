@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from symreg.documents.passages import Passage, Role
+from symreg.documents.rows import is_unfinished
 from symreg.documents.text import Text
 
 _GREEK = (
@@ -13,9 +14,13 @@ _NAMES = frozenset(_GREEK.split())
 _FUNCTIONS = frozenset(
     "log ln exp tr trace det diag sum sqrt tanh sigmoid softmax grad nabla argmin argmax vec inv".split()
 )
-_SHORT_WORDS = frozenset("so is to we of if in at by as it be or on an my no up do me us eg ie ok et si la le es el de en".split())
+_SHORT_WORDS = frozenset(
+    "so is to we of if in at by as it be or on an my no up do me us eg ie ok et si la le es el de en".split()
+)
 _WORD = re.compile(r"""[("'*_\[]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*|i\.e|e\.g|w\.r\.t|s\.t)[)"'*_\].,;:!?]*""")
-_TOKEN = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+|(?:\{[^{}\n]*\}|[^\s\u3000-\u9fff\uac00-\ud7af\uff00-\uffef])+")
+_TOKEN = re.compile(
+    r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+|(?:\{[^{}\n]*\}|[^\s\u3000-\u9fff\uac00-\ud7af\uff00-\uffef])+"
+)
 _SIGNS = "=+−*/^·×@<>≤≥≠∈-"
 _RELATION = re.compile(r"[=<>≤≥≠∈≻⪰⇒⇔→⟹⟺]|\\(?:[gl]eq?|in|succ|succeq|implies|iff|Rightarrow)\b")
 _BULLET = re.compile(r"[ \t]*(?:[•>]+|\(?\d{1,2}[.):]|\[\d{1,2}\]|\*|(?P<dash>-))[ \t]+")
@@ -43,10 +48,22 @@ def _is_word(tokens: list[str], place: int) -> bool:
     if len(word) == 1:
         follows = re.fullmatch(r"[a-z]{3,}\W*", after) and not re.match(r"(?:and|has|are|symmetric|gives)\b", after)
         return bool(follows) and not in_formula and (word in "aI" or (word == "A" and not before))
-    plain = re.fullmatch(r"[^\W\d][a-zß-ÿа-я'’.-]{2,}", word) and re.search("[aeiouà-ÿа-я.]|^[A-Z]?[a-z]{3}|^[Ww]hy|^[Tt]ry", word)
+    plain = re.fullmatch(r"[^\W\d][a-zß-ÿа-я'’.-]{2,}", word) and re.search(
+        "[aeiouà-ÿа-я.]|^[A-Z]?[a-z]{3}|^[Ww]hy|^[Tt]ry", word
+    )
     if not plain and not (word.isupper() and len(word) > 2 and not is_open and token.endswith(":")):
         return False
-    return not in_formula or word.lower() in ("and", "the", "then", "thus", "hence", "therefore", "where", "since", "gives")
+    return not in_formula or word.lower() in (
+        "and",
+        "the",
+        "then",
+        "thus",
+        "hence",
+        "therefore",
+        "where",
+        "since",
+        "gives",
+    )
 
 
 def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
@@ -56,7 +73,11 @@ def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
     start = 0
     words = [_is_word(tokens, place) for place in range(len(tokens))]
     for place, is_word in enumerate(words):
-        if words[place + 1 : place + 2] != [is_word] or (not is_word and tokens[place][-1] in ".:"):
+        run = line[matches[start].start() : matches[place].end()] if tokens[place][-1] == "," else Text()
+        ends_item = (
+            place > start and run and not is_unfinished(run.string) and "," not in run.string[:-1] and any(words)
+        )
+        if words[place + 1 : place + 2] != [is_word] or (not is_word and (ends_item or tokens[place][-1] in ".:")):
             yield is_word, line[matches[start].start() : matches[place].end()]
             start = place + 1
 
@@ -81,7 +102,9 @@ def _line(line: Text) -> Iterator[Passage]:
         before, formula, after = (run, Text(), Text()) if is_word else _unbalanced(run)
         yield Passage(Role.PROSE, Text.join([space, before]))
         if formula:
-            stands_alone = place == 0 and (len(runs) == 1 or _RELATION.search(formula.string) or formula.string[0] in _SIGNS)
+            stands_alone = place == 0 and (
+                len(runs) == 1 or _RELATION.search(formula.string) or formula.string[0] in _SIGNS
+            )
             yield Passage(Role.DISPLAY if stands_alone else Role.INLINE, formula)
             yield Passage(Role.PROSE, after)
 
@@ -94,7 +117,11 @@ def scan_plain(text: Text) -> Iterator[Passage]:
         line = text.group(match)
         if bullet := _BULLET.match(line.string):
             is_listed = any(dashes[max(number - 1, 0) : number] + dashes[number + 1 : number + 2])
-            if not bullet["dash"] or (is_listed and _RELATION.search(line.string)) or re.match(r"[^\W\d]{3}", line.string[bullet.end() :]):
+            if (
+                not bullet["dash"]
+                or (is_listed and _RELATION.search(line.string))
+                or re.match(r"[^\W\d]{3}", line.string[bullet.end() :])
+            ):
                 line = line[bullet.end() :]
                 yield Passage(Role.BREAK)
         if line.string.strip() and not _RULE.fullmatch(line.string.strip()):

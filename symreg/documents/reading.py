@@ -18,8 +18,22 @@ from symreg.notation.names import Head, head_of
 from symreg.notation.syntax import Link, Mark, Node, factors_of, is_zero, nodes, unwrapped
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
-_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "succ": "prec", "succeq": "preceq", "prec": "succ", "preceq": "succeq"}
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", **{name: "\\" + name for name in ("succ", "succeq", "prec", "preceq")}}
+_REVERSED = {
+    "<": ">",
+    "<=": ">=",
+    ">": "<",
+    ">=": "<=",
+    "succ": "prec",
+    "succeq": "preceq",
+    "prec": "succ",
+    "preceq": "succeq",
+}
+_SIGNS = {
+    "<=": r"\le",
+    ">=": r"\ge",
+    "!=": r"\ne",
+    **{name: "\\" + name for name in ("succ", "succeq", "prec", "preceq")},
+}
 
 
 @dataclass(eq=False)
@@ -90,7 +104,13 @@ class Reader:
         head, losses = head_of(side.node), self.equations.losses
         if side.node.kind in OPTIMA:
             self._objective(side)
-        elif head and head.params and losses and not self.setting.scope.is_defined(side.node) and head_of(losses[0].node) is None:
+        elif (
+            head
+            and head.params
+            and losses
+            and not self.setting.scope.is_defined(side.node)
+            and head_of(losses[0].node) is None
+        ):
             if re.search(r"(?i)\b(?:call|denot|name|writ)", chain.before):
                 self.givens.define(side, Side(losses[0].node, losses[0].text), "the objective before it")
         elif re.search(r"(?i)mi[sz]e\W*$|(?:loss|cost|objective|function) ?(?:is)?\W*$", chain.before) and not head:
@@ -114,7 +134,12 @@ class Reader:
         first, runs = chain.sides[0], list(reversed(self._runs))
         if not chain.continues:
             is_repeated = bool(runs) and runs[0].head.node == first.node and not runs[0].is_new and not runs[0].thread
-            if is_repeated and chain.marks[0].kind == "=" and runs[0].sound and (chain.formula.stacked or has_derivative(first.node)):
+            if (
+                is_repeated
+                and chain.marks[0].kind == "="
+                and runs[0].sound
+                and (chain.formula.stacked or has_derivative(first.node))
+            ):
                 return runs[0]
             return self._start(first, chain)
         if chain.formula.display and not chain.formula.stacked:  # a formula in the words between is a reason
@@ -124,7 +149,9 @@ class Reader:
                     return run
         if runs and not (chain.formula.aside and not chain.formula.display):
             return runs[0]
-        return self._start(Side(Node("error", "nothing stands before this sign", span=first.node.span), chain.text[:0]), chain)
+        return self._start(
+            Side(Node("error", "nothing stands before this sign", span=first.node.span), chain.text[:0]), chain
+        )
 
     def _link(self, run: Run, mark: Mark, side: Side, chain: Chain) -> None:
         if mark.kind in _REVERSED or mark.kind == "!=":
@@ -154,7 +181,9 @@ class Reader:
             body = next((node.args[0] for node in nodes(run.head.node) if node.kind == "derivative"), run.head.node)
             whole = self._is_whole(body, run.variable)
             if whole is not None:
-                equations.conditions.record(Gradient(run.head.node, value, run.last.text, run.variable, run.entry, whole))
+                equations.conditions.record(
+                    Gradient(run.head.node, value, run.last.text, run.variable, run.entry, whole)
+                )
         if run.slip and run.slip in self.bench.slips:
             self.bench.slips.remove(run.slip)
         if run.slip:
@@ -176,11 +205,20 @@ class Reader:
     def _is_whole(self, body: Node, variable: Node) -> bool | None:
         """Whether this differentiates a whole loss, one term of it, or (None) what nobody sets to zero."""
         expression = self.setting.expression(body)
-        if expression and not expression.shape.is_scalar and has_derivative(body) == (head_of(body) is None) and head_of(body) is None:
+        if (
+            expression
+            and not expression.shape.is_scalar
+            and has_derivative(body) == (head_of(body) is None)
+            and head_of(body) is None
+        ):
             return None
-        named = head_of(unwrapped(body)) or any(head_of(part) and keys_in(part) & self.setting.defined for part in factors_of(body))
-        return bool(named) or not any(keys_in(variable) & self.setting.unknowns_in(loss.node) for loss in self.equations.losses) or any(
-            unwrapped(body) == unwrapped(loss.node) for loss in self.equations.losses
+        named = head_of(unwrapped(body)) or any(
+            head_of(part) and keys_in(part) & self.setting.defined for part in factors_of(body)
+        )
+        return (
+            bool(named)
+            or not any(keys_in(variable) & self.setting.scope.mentions(loss.node) for loss in self.equations.losses)
+            or any(unwrapped(body) == unwrapped(loss.node) for loss in self.equations.losses)
         )
 
     def _names(self, run: Run, head: Head, mark: Mark, side: Side, chain: Chain) -> bool:
@@ -192,7 +230,12 @@ class Reader:
             self.equations.optima.add(head.key)
             run.entry = self.ledger.note(NoteKind.DEFINITION, chain.text, name=head.key, reason="an optimum")
             return True
-        if head.key in keys_in(value) and not head.indices and not head.params and (is_marked or not chain.arrow and _is_update(name, value)):
+        if (
+            head.key in keys_in(value)
+            and not head.indices
+            and not head.params
+            and (is_marked or not chain.arrow and _is_update(name, value))
+        ):
             self._pass(run, chain, "an update")
             return True
         if scope.is_defined(name) and head.key not in self.equations.optima:
@@ -205,15 +248,23 @@ class Reader:
         """Whether `name = value` says something of a thing that is already there."""
         if head.params:
             return False
-        if self.equations.is_unknown(name) and not (has_derivative(value) or re.search(r"(?i)\b(?:let|define|substitut\w+)\W*$", chain.before)):
+        if self.equations.is_unknown(name) and not (
+            has_derivative(value) or re.search(r"(?i)\b(?:let|define|substitut\w+)\W*$", chain.before)
+        ):
             return True
         if self.givens.is_model(head.key, value) or not keys_in(value) and value.kind in ("number", "neg", "frac"):
+            return True
+        if chain.formula.quoted and head.key in self.givens.used:
             return True
         if head.key in self.setting.scope.mentions(value) and not head.indices:
             return True
         losses = self.equations.losses
         is_parameter = any(head.key in keys_in(*loss.variables) for loss in losses)
-        is_concluded = chain.arrow or (chain.formula.stacked and self.equations.last) or (cues.CONCLUDES.search(chain.before) and self.equations.conditions.threads)
+        is_concluded = (
+            chain.arrow
+            or (chain.formula.stacked and self.equations.last)
+            or (cues.CONCLUDES.search(chain.before) and self.equations.conditions.threads)
+        )
         is_used = head.key in self.givens.used
         return is_used and not cues.DEFINES.search(chain.before) and bool(is_parameter or is_concluded)
 
@@ -226,7 +277,11 @@ class Reader:
         is_elsewhere = self.givens.homes.get(head.key) != self.setting.section
         if cues.REWRITES.search(chain.before) and not cues.REDEFINES.search(chain.before) and new <= old:
             return False
-        if cues.REDEFINES.search(chain.before) or cues.DEFINES.search(chain.before) or (is_elsewhere and not new <= old):
+        if (
+            cues.REDEFINES.search(chain.before)
+            or cues.DEFINES.search(chain.before)
+            or (is_elsewhere and not new <= old)
+        ):
             return True
         is_asked_anew = is_elsewhere and self.ledger.headings and self.ledger.headings[-1].opens
         if found.verdict.is_wrong and (is_elsewhere or not chain.formula.stacked):
@@ -256,8 +311,15 @@ class Reader:
         return True
 
     def _is_new(self, head: Head, run: Run) -> bool:
-        known = self.givens.used | self.setting.defined | self.setting.scope.mentions(run.last.node) | self.setting.scope.mentions(run.head.node)
-        is_plain = head.base not in ("I", "n", "N", "m", "d", "D", "p", "k", "K") and head.base not in self.equations.unknowns
+        known = (
+            self.givens.used
+            | self.setting.defined
+            | self.setting.scope.mentions(run.last.node)
+            | self.setting.scope.mentions(run.head.node)
+        )
+        is_plain = (
+            head.base not in ("I", "n", "N", "m", "d", "D", "p", "k", "K") and head.base not in self.equations.unknowns
+        )
         return is_plain and head.key not in known and not run.is_new and run.last.node.kind != "error"
 
     def _optimum(self, run: Run, side: Side, chain: Chain) -> bool:
@@ -278,13 +340,21 @@ class Reader:
             else:
                 self._pass(run, chain, "the value of an optimum is not checked")
         elif not variables:
-            self._step(run, Judgement(Verdict.UNREADABLE, message="the variable of this optimum is not given"), side, chain, StepKind.OBJECTIVE)
+            self._step(
+                run,
+                Judgement(Verdict.UNREADABLE, message="the variable of this optimum is not given"),
+                side,
+                chain,
+                StepKind.OBJECTIVE,
+            )
         elif new.kind in OPTIMA:
             found = same_optimum(self.bench, body, new.args[0], variables, old.kind[-3:] != new.kind[-3:])
             self._step(run, found, side, chain, StepKind.OBJECTIVE)
         elif len(variables) == 1:
             value = slope(body, variables[0])
-            self.equations.last = self.equations.set_to_zero(Gradient(value, value, run.last.text, variables[0], run.entry), run.last.text)
+            self.equations.last = self.equations.set_to_zero(
+                Gradient(value, value, run.last.text, variables[0], run.entry), run.last.text
+            )
             self._consequence(run, Link("=", variables[0], new), side, replace(chain, arrow="=>"))
         if new.kind in OPTIMA:
             self._objective(side)
@@ -310,7 +380,9 @@ class Reader:
         elif variable and is_zero(right):
             run.variable = variable
             self._set_to_zero(run, run.last, chain)
-        elif run.is_zero and self._consequence(run, self.equations.unmarked(Link("=", right, ZERO)), side, chain, only_right=True):
+        elif run.is_zero and self._consequence(
+            run, self.equations.unmarked(Link("=", right, ZERO)), side, chain, only_right=True
+        ):
             pass
         elif chain.formula.quoted:
             self._remark(run, link, chain)
@@ -324,15 +396,26 @@ class Reader:
         losses = self.equations.losses
         body = unwrapped(side.args[0]) if side.kind == "derivative" else None
         head = body and head_of(body)
-        if body and head and losses and not head_of(losses[0].node) and head.base in ("J", "L", "F", "f", "E", "ell", "R"):
-            if not self.setting.scope.is_defined(body) and head.key not in self.setting.unknowns_in(losses[0].node):
+        if (
+            body
+            and head
+            and losses
+            and not head_of(losses[0].node)
+            and head.base in ("J", "L", "F", "f", "E", "ell", "R")
+        ):
+            if not self.setting.scope.is_defined(body) and head.key not in self.setting.scope.mentions(losses[0].node):
                 self.givens.bind(body, losses[0].node)
 
     def _set_to_zero(self, run: Run, side: Side, chain: Chain) -> None:
         assert run.variable is not None
         known = self.equations.conditions.gradients.get(run.variable)
         gradient = Gradient(run.head.node, side.node, side.text, run.variable, run.entry)
-        if known and known.is_whole and (side is run.head or known.value is side.node) and self._is_same(known.head, run.head.node):
+        if (
+            known
+            and known.is_whole
+            and (side is run.head or known.value is side.node)
+            and self._is_same(known.head, run.head.node)
+        ):
             gradient = known
         self.equations.conditions.record(gradient)
         text = Text.join([side.text, Text.made(" = 0", side.text.origins[-1])])
@@ -342,7 +425,9 @@ class Reader:
     def _is_same(self, old: Node, new: Node) -> bool:
         """Whether two derivatives by one variable are of one function."""
         functions = [keys_in(node) & self.setting.defined - self.equations.optima for node in (old, new)]
-        return old == new or bool(functions[0] & functions[1]) or self.setting.expression(new) is None or not functions[0]
+        return (
+            old == new or bool(functions[0] & functions[1]) or self.setting.expression(new) is None or not functions[0]
+        )
 
     def _is_value(self, run: Run, link: Link, chain: Chain) -> bool:
         """Whether the sides are offered as equal for all values, and not as an equation to be met."""
@@ -357,11 +442,17 @@ class Reader:
         is_solving = self.equations.last is not None and bool(chain.arrow or chain.formula.stacked)
         if not right or not right <= left or (is_solving and (chain.arrow or right != left)):
             return False
-        is_property = len(left) == 1 and next(iter(left))[0].isupper() and not keys_in(link.lhs) & self.setting.defined
+        is_property = (
+            len(left) == 1
+            and next(iter(keys_in(link.lhs)))[0].isupper()
+            and not keys_in(link.lhs) & self.setting.defined
+        )
         is_swap = factors_of(link.lhs) == factors_of(link.rhs)[::-1]
         is_bare = head_of(link.rhs) is not None and not keys_in(link.lhs, link.rhs) & self.setting.defined
         is_reason = cues.EXPLAINS.search(chain.before) or not chain.formula.display
-        return not (cues.ASSUMES.search(chain.before) and not chain.formula.display) and not (is_reason and (is_property or is_swap or is_bare))
+        return not (cues.ASSUMES.search(chain.before) and not chain.formula.display) and not (
+            is_reason and (is_property or is_swap or is_bare)
+        )
 
     def _value(self, run: Run, link: Link, found: Judgement, side: Side, chain: Chain) -> None:
         if run.sound and holds(again := self.bench.attempt(Link("=", run.sound.node, link.rhs))):
@@ -401,13 +492,26 @@ class Reader:
             loosely = same_optimum(self.bench, link.lhs, link.rhs, [variable], is_flipped=False)
             if holds(loosely):
                 return replace(loosely, message="equal up to the constants that the text drops")
-        if cues.APPROXIMATES.search(f"{chain.before[-120:]} {chain.formula.remark}") and not cues.SETS_TO_ZERO.search(words):
+        if cues.APPROXIMATES.search(f"{chain.before[-120:]} {chain.formula.remark}") and not cues.SETS_TO_ZERO.search(
+            words
+        ):
             return unreadable(found, "the sides differ, but the text speaks of an approximation")
         is_cited = run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
-        if is_cited and found.mistake is Mistake.NEEDS_ASSUMPTION and not keys_in(link.lhs) <= self.givens.used | self.setting.general:
+        if (
+            is_cited
+            and found.mistake is Mistake.NEEDS_ASSUMPTION
+            and not keys_in(link.lhs) <= self.givens.used | self.setting.general
+        ):
             return unreadable(found, f"this cites a rule without its condition: {found.message}")
-        has_lost = self.setting.unknowns_in(link.lhs) - self.setting.unknowns_in(link.rhs) and not has_derivative(link.lhs)
-        if has_lost and not is_near_miss(found) and found.verdict is Verdict.REFUTED and re.search(r"(?i)\b(?:since|because|by|as|assum\w+)\b", words):
+        has_lost = self.setting.unknowns_in(link.lhs) - self.setting.unknowns_in(link.rhs) and not has_derivative(
+            link.lhs
+        )
+        if (
+            has_lost
+            and not is_near_miss(found)
+            and found.verdict is Verdict.REFUTED
+            and re.search(r"(?i)\b(?:since|because|by|as|assum\w+)\b", words)
+        ):
             return unreadable(found, "this does not hold in general, and the reason given for it was not understood")
         return found
 
@@ -442,11 +546,25 @@ class Reader:
         head = head_of(link.lhs)
         if found.claim is None and found.verdict is Verdict.UNREADABLE and (chain.formula.display or not run.is_new):
             self._step(run, found, side, chain)
-        elif cues.ASKS.search(chain.before) or cues.DISOWNS_BEFORE.search(chain.before) or cues.DISOWNS_AFTER.match(chain.after):
+        elif (
+            cues.ASKS.search(chain.before)
+            or cues.DISOWNS_BEFORE.search(chain.before)
+            or cues.DISOWNS_AFTER.match(chain.after)
+        ):
             self._pass(run, chain, "it is spoken of, and not claimed")
-        elif head and head.key not in self.givens.used | self.equations.unknowns and keys_in(link.rhs) and self.equations.is_unknown(link.lhs):
+        elif (
+            head
+            and head.key not in self.givens.used | self.equations.unknowns
+            and keys_in(link.rhs)
+            and self.equations.is_unknown(link.lhs)
+        ):
             self._define(run, head, side)
-        elif not run.is_new or (chain.formula.display and cues.CONCLUDES.search(chain.before) and not cues.ASSUMES.search(chain.before) and not head):
+        elif not run.is_new or (
+            chain.formula.display
+            and cues.CONCLUDES.search(chain.before)
+            and not cues.ASSUMES.search(chain.before)
+            and not head
+        ):
             self._doubtful(run, link, found, side, chain)
         else:
             self.setting.spare_equations.append(link)
@@ -488,11 +606,19 @@ class Reader:
         run.head = Side(Node("empty"), run.head.text)
         run.variable = run.names = run.sound = run.slip = None
 
-    def _step(self, run: Run, found: Judgement, side: Side, chain: Chain, kind: StepKind | None = None, sign: str = "=") -> Step:
+    def _step(
+        self, run: Run, found: Judgement, side: Side, chain: Chain, kind: StepKind | None = None, sign: str = "="
+    ) -> Step:
         kind = kind or (StepKind.CLAIM if run.is_new else StepKind.REWRITE)
         left = found.claim.conclusion.sides[0] if found.claim else self.setting.expression(run.last.node)
         text = f"{run.last.text.string} {sign} {side.text.string}"
-        details = {"kind": kind, "chain": run.number, "follows": run.entry, "remark": chain.formula.remark, "left": left}
+        details = {
+            "kind": kind,
+            "chain": run.number,
+            "follows": run.entry,
+            "remark": chain.formula.remark,
+            "left": left,
+        }
         run.entry = step = self.ledger.step(found, text, side.text, **details)
         if kind in (StepKind.CLAIM, StepKind.REWRITE):
             self._after_value(run, step, side)
@@ -501,10 +627,20 @@ class Reader:
     def _after_value(self, run: Run, step: Step, side: Side) -> None:
         if not holds(step.judgement):
             run.sound = run.sound or run.last
-        if run.thread and not run.is_zero and not run.is_new and run.thread.latest.rhs == self.equations.unmarked(Link("=", ZERO, run.last.node)).rhs:
+        if (
+            run.thread
+            and not run.is_zero
+            and not run.is_new
+            and run.thread.latest.rhs == self.equations.unmarked(Link("=", ZERO, run.last.node)).rhs
+        ):
             run.thread.advance(self.equations.unmarked(run.thread.latest._replace(rhs=side.node)), step)
             self._linked = run.thread
-        if step.verdict.is_wrong and not run.slip and not run.thread and (right := self.setting.expression(run.head.node)):
+        if (
+            step.verdict.is_wrong
+            and not run.slip
+            and not run.thread
+            and (right := self.setting.expression(run.head.node))
+        ):
             run.slip = Slip(right, None, step.mistake, step.line)
         is_optimum = run.names is not None and run.thread is not None
         if run.names and (is_optimum or (step.verdict is Verdict.UNREADABLE and self.setting.expression(side.node))):
@@ -519,7 +655,9 @@ def is_declaration(chain: Chain, defined: set[str]) -> bool:
     if kinds[0] == "in":
         return True
     sides = [side.node for side in chain.sides]
-    is_simple = all(head_of(side) or not keys_in(side) for side in sides) and not any(side.kind == "error" for side in sides)
+    is_simple = all(head_of(side) or not keys_in(side) for side in sides) and not any(
+        side.kind == "error" for side in sides
+    )
     return is_simple and all(kind in _REVERSED or kind == "!=" for kind in kinds) and not keys_in(*sides) & defined
 
 

@@ -11,15 +11,15 @@ _RELATIONS = (
     r"[=<>≤≥≠≈≡∝≻⪰≔≜∈←]|:=|\\(?:[gl]eq?(?:slant|q)?|neq?|approx|equiv|propto|simeq|succ(?:eq)?|prec(?:eq)?|triangleq"
     r"|coloneqq?|doteq|stackrel|overset|xlongequal|in|gets|leftarrow|[gl]t)(?![A-Za-z])"
 )
-_ARROWS = (
-    r"[⇒⇔⟹⟺→⟶∴]|[-=]+>|<=+>|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?[Rr]ightarrow|(?:[Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])"
-)
+_ARROWS = r"[⇒⇔⟹⟺→⟶∴]|[-=]+>|<=+>|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?[Rr]ightarrow|(?:[Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])"
 _OPERATORS = r"[-+−×·*/⊙]|\\(?:times|cdot|odot|pm)(?![A-Za-z])"
 _FILLER = r"(?:[\s&~]|\\[,;:! ]|\\q?quad|\{\}|\\left\.|\\displaystyle)*"
 STARTS_LINK = re.compile(rf"{_FILLER}(?:{_ARROWS}|{_RELATIONS})")
 STARTS_RELATION = re.compile(rf"{_FILLER}(?!{_ARROWS})(?:{_RELATIONS})")
 STARTS_OPERATOR = re.compile(rf"{_FILLER}(?!->)(?P<sign>{_OPERATORS})")
-_ENDS_OPEN = re.compile(rf"(?:{_ARROWS}|{_RELATIONS}|(?<![\^{{\w])\*|(?!\*)(?:{_OPERATORS}))(?:{_FILLER}|\s*\\right\.\s*)$")
+_ENDS_OPEN = re.compile(
+    rf"(?:{_ARROWS}|{_RELATIONS}|(?<![\^{{\w])\*|(?!\*)(?:{_OPERATORS}))(?:{_FILLER}|\s*\\right\.\s*)$"
+)
 _RELATION = re.compile(f"{_RELATIONS}|{_ARROWS}")
 _SCRIPT = re.compile(r"[_^]\s*\{[^{}]*\}")
 _EMPTY = re.compile(rf"{_FILLER}[.,;:]?{_FILLER}")
@@ -36,14 +36,20 @@ _SYSTEM = re.compile(
 )
 _BRACED_SYSTEM = re.compile(r"\\left\s*\\\{(?=\s*\\begin\{aligned)|(?<=\\end\{aligned\})\s*\\right\s*\.")
 _NESTING = r"\\begin\s*\{[^{}]*\}|\\end\s*\{[^{}]*\}|\\.|[{}]"
-_ROW_TOKEN = re.compile(rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b)\\)|{_NESTING}", re.S)
+_ROW_TOKEN = re.compile(
+    rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b)\\)|{_NESTING}",
+    re.S,
+)
 _PIECE_TOKEN = re.compile(
-    r"(?P<words>\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox|emph|tag\*?)(?![A-Za-z]))|(?P<because>\\because\b|∵)"
+    r"(?P<words>\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox|emph)(?![A-Za-z]))|(?P<because>\\because\b|∵)"
     r"|(?P<script>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)|(?P<gap>\\q?quad(?![A-Za-z])|&|(?:\\[ ;]\s*){3,}|(?=\\forall|∀).)"
     rf"|(?P<bracket>[(\[](?=\s*\\(?:because|text[a-z]*\s*\{{\s*[A-Za-z]+ )))|{_NESTING}",
     re.S,
 )
-_LINKING_WORDS = re.compile(r"(?i)and|or|so|if|as|for|with|where|since|then|thus|hence|let|set|because|therefore|by|i\.?e\.?|s\.?t\.?")
+_TAG = re.compile(r"\\tag(?![A-Za-z])\*?")
+_LINKING_WORDS = re.compile(
+    r"(?i)and|or|so|if|as|for|with|where|since|then|thus|hence|let|set|because|therefore|by|i\.?e\.?|s\.?t\.?"
+)
 
 
 class Row(NamedTuple):
@@ -126,7 +132,7 @@ def _pieces(row: Text) -> Iterator[Passage]:
         words, end = [], match.end()
         if match["words"]:
             content, end = argument(row, end)
-            if not (match["words"].startswith(r"\tag") or _is_remark(row, match.start(), end, content.string)):
+            if not _is_remark(row, match.start(), end, content.string):
                 continue
             words = split_dollars(content) if content.string.strip() else []
         elif match["script"] or match["because"]:
@@ -148,7 +154,18 @@ def _belongs(left: str, right: str) -> bool:
     return STARTS_OPERATOR.match(right) is not None or not (has_relation(left) or STARTS_OPERATOR.match(left))
 
 
+def _untagged(row: Text) -> tuple[Text, list[Passage]]:
+    """A row without its tags, wherever they stand, and what those say."""
+    kept, said, done = [], [], 0
+    while tag := _TAG.search(row.string, done):
+        kept.append(row[done : tag.start()])
+        content, done = argument(row, tag.end())
+        said += split_dollars(content)
+    return (Text.join([*kept, row[done:]]) if kept else row), said
+
+
 def _row(row: Text) -> Row:
+    row, tags = _untagged(row)
     lead, main, beside = list[Passage](), Text(), list[Passage]()
     for piece in _pieces(row):
         is_words, string = piece.role is Role.PROSE, piece.text.string
@@ -156,21 +173,25 @@ def _row(row: Text) -> Row:
             (beside if not is_empty(_RELATION.sub("", main.string)) else lead).append(piece)
         elif not beside and _belongs(main.string, string):
             main = _spaced(main, piece.text)
-        elif beside and beside[-1].role is Role.INLINE and not beside[-1].quoted and _belongs(beside[-1].text.string, string):
+        elif (
+            beside
+            and beside[-1].role is Role.INLINE
+            and not beside[-1].quoted
+            and _belongs(beside[-1].text.string, string)
+        ):
             beside[-1] = beside[-1]._replace(text=_spaced(beside[-1].text, piece.text))
         elif _goes_on(main.string, beside, string):
             main = _spaced(main, piece.text)
         elif not is_empty(string):
             beside.append(piece)
-    return Row(lead, main, [_unbracketed(piece) for piece in beside], row.string.lstrip().startswith("&"))
+    return Row(lead, main, [_unbracketed(piece) for piece in beside] + tags, row.string.lstrip().startswith("&"))
 
 
 def _goes_on(main: str, beside: list[Passage], string: str) -> bool:
     """Whether a row carries on after a remark in the middle of it."""
     if not all(piece.quoted or piece.role is Role.PROSE for piece in beside):
         return False
-    is_label = bool(beside) and beside[-1].quoted and ":=" in beside[-1].text.string  # left by an underbrace
-    return is_label or is_unfinished(main) or bool(STARTS_LINK.match(string)) or string.lstrip().startswith("+")
+    return is_unfinished(main) or bool(STARTS_LINK.match(string)) or string.lstrip().startswith("+")
 
 
 def _spaced(left: Text, right: Text) -> Text:

@@ -20,7 +20,7 @@ from symreg.documents.text import Text
 SLOT = re.compile(r"⟦(\d+)⟧")
 
 _MARKUP = re.compile(
-    r"\\(?:eq|c|C|auto)?ref\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
+    r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:eq|c|C|auto)?ref\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
 )
 _STOP = re.compile(
     r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)(?<!\bwrt)[.!?](?=\s|$)|[。！？]|\n[ \t]*\n(?=\s*[^\sa-z])|\n(?=[ \t]*(?:[-+|]|\d+\.)\s)"
@@ -131,7 +131,10 @@ class _Gatherer:
             if row.beside:
                 self._before = ""
         ending = passage.text.string.rstrip()
-        if re.search(r"(?<!\\right)\.\s*(?:\\end\{\w+\*?\}\s*)*$", ending[-60:]) or len(self.sentences[-1].formulas) > _LONGEST:
+        if (
+            re.search(r"(?<!\\right)\.\s*(?:\\end\{\w+\*?\}\s*)*$", ending[-60:])
+            or len(self.sentences[-1].formulas) > _LONGEST
+        ):
             self._stop()
 
     def _beside(self, piece: Passage, start: int, aside: bool) -> None:
@@ -143,7 +146,12 @@ class _Gatherer:
     def _line(self, row: Row, start: int, display: bool, within: bool) -> Formula:
         main, above = row.main, self._open
         is_adjacent = above is not None and not self._before.strip(" ,;")
-        if above and (display or is_adjacent) and not row.lead and self._continues(above, main.string, within, row.indented):
+        if (
+            above
+            and (display or is_adjacent)
+            and not row.lead
+            and self._continues(above, main.string, within, row.indented)
+        ):
             above.guessed |= not (is_unfinished(above.text.string) or STARTS_OPERATOR.match(main.string))
             above.text = Text.join([above.text, Text.made(" ", main.origins[0]), main])
             return above

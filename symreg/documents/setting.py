@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import pairwise
 
 from symreg.errors import SymregError
 from symreg.expr import Expr
 from symreg.notation import Scope
-from symreg.notation.names import reference
+from symreg.notation.names import Head, head_of, reference
 from symreg.notation.syntax import Link, Node, nodes
 
 Change = Callable[[Scope], object]
@@ -15,6 +16,7 @@ Section = tuple[int, ...]
 
 # How far back a failing step looks. Fixed, so that time stays in proportion to the length of a document.
 _CHANGES, _SPARE = 80, 12
+_CONSTANTS = frozenset(("I", "e", "pi", "n", "N", "m", "d"))
 
 
 def keys_in(*roots: Node) -> set[str]:
@@ -39,16 +41,21 @@ def has_derivative(node: Node) -> bool:
 class Setting:
     """The scope holds what is firm. The rest is used only where a step fails without it."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, let: list[str], layout: str | None) -> None:
+        self._let, self._layout = let, layout
+        self.scope = self._start()
         self.section: Section = ()
         self.spare_items: deque[str] = deque(maxlen=_SPARE)  # what prose says of a product or a defined name
         self.spare_equations: deque[Link] = deque(maxlen=_SPARE)  # constraints, models and special cases
         self.general: set[str] = set()  # names said to have no special form
-        self._givens = scope.copy()
         self._changes: deque[tuple[Section, Change]] = deque(maxlen=_CHANGES)
         self._hints: dict[str, Section] = {}
         self._homes: dict[str, Section] = {}
+
+    def _start(self) -> Scope:
+        scope = Scope(self._layout)
+        scope.let_all(self._let)
+        return scope
 
     def change(self, change: Change, *keys: str) -> None:
         """Raises if the scope does not understand it."""
@@ -84,7 +91,7 @@ class Setting:
         """Without what ended sections said or suggested, since a new question may use their names anew."""
         if not self.section:
             return None
-        scope = self._givens.copy()
+        scope = self._start()
         scope.survey(*sides)
         for section, change in self._changes:
             if self._is_open(section):
@@ -100,9 +107,20 @@ class Setting:
             return None
 
     def unknowns_in(self, *sides: Node) -> set[str]:
-        """The names that the sides come down to, once definitions are unfolded."""
-        return {key for side in sides for key in self.scope.mentions(side)} - self.defined - {"I", "e", "pi"}
+        """The names that the sides come down to once definitions are unfolded. Sizes are left out."""
+        scope = self.scope
+        bodies = scope.bodies(*sides)
+        applied = {head.key for node in nodes(*bodies) if node.kind == "product" for head in _applied(node)}
+        dummies = {id(each.body): keys_in(*each.params) for key in applied if (each := scope.definitions.get(key))}
+        found = {key for body in bodies for key in keys_in(body) - dummies.get(id(body), set())}
+        rows = {key for key in found if key in scope.families and scope.families[key].matrix}
+        found = {key.removesuffix("_bar") for key in found - self.defined - rows - scope.sizes - _CONSTANTS}
+        return {"X" if key == "x" else key for key in found}
 
     @property
     def defined(self) -> set[str]:
-        return set(self.scope.definitions)
+        return self.scope.definitions.keys() | self.scope.indexed.keys()
+
+
+def _applied(product: Node) -> list[Head]:
+    return [head for name, group in pairwise(product.args) if group.kind == "group" and (head := head_of(name))]

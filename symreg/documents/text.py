@@ -9,7 +9,11 @@ from symreg.errors import LimitError
 
 MAX_CHARACTERS = 2_000_000
 
-_BRACKETS = {"{": re.compile(r"\\.|[{}]", re.S), "[": re.compile(r"\\.|[][{}]", re.S), "(": re.compile(r"\\.|[()]", re.S)}
+_BRACKETS = {
+    "{": re.compile(r"\\.|[{}]", re.S),
+    "[": re.compile(r"\\.|[][{}]", re.S),
+    "(": re.compile(r"\\.|[()]", re.S),
+}
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.S)
 _SPACE = re.compile(r"\s*")
 
@@ -62,7 +66,10 @@ class Text:
         parts, done = [], 0
         for match in pattern.finditer(self.string):
             new = change(match)
-            parts += [self[done : match.start()], Text.made(new, self.origins[match.start()]) if isinstance(new, str) else new]
+            parts += [
+                self[done : match.start()],
+                Text.made(new, self.origins[match.start()]) if isinstance(new, str) else new,
+            ]
             done = match.end()
         return Text.join([*parts, self[done:]]) if parts else self
 
@@ -142,6 +149,8 @@ class Sources:
         on_line = [origin - start for origin in origins if 0 <= origin - start < len(spot.source)] or [spot.column]
         last = _TOKEN.match(spot.source, max(on_line))
         first, end = min(on_line), last.end() if last else max(on_line)
-        while spot.source.startswith("}", end) and spot.source.count("{", first, end) > spot.source.count("}", first, end):
+        while spot.source.startswith("}", end) and spot.source.count("{", first, end) > spot.source.count(
+            "}", first, end
+        ):
             end += 1
         return spot, (first, end)
