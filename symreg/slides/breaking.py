@@ -1,0 +1,81 @@
+"""Breaking a long formula into lines, before a relation, a plus or a minus, and outside brackets if possible."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall
+from symreg.slides.metrics import extent
+
+INDENT = 2.0
+_COSTS = {**dict.fromkeys("=≠<≤>≥≻⪰←", 1.0), "+": 2.0, "−": 2.0}
+_PER_BRACKET = 1.5
+_OVERFLOW = 1000.0
+
+
+class _Place(NamedTuple):
+    sign: Box | None
+    offset: float
+    cost: float
+
+
+def break_lines(box: Box, room: float) -> list[Box]:
+    """Lines no wider than `room`, less INDENT after the first, as far as there are places to break."""
+    total = extent(box).width
+    if total <= room:
+        return [box]
+    places = [_Place(None, 0, 0), *(place for place in _places(box, 0, 0) if place.offset), _Place(None, total, 0)]
+    best: list[tuple[float, tuple[int, ...]]] = [(0, ())]
+    for end in places[1:]:
+        options = []
+        for count in reversed(range(len(best))):
+            start = places[count]
+            spare = room - INDENT * bool(count) - (end.offset - start.offset)
+            if spare < 0 and options:
+                break
+            badness = -spare * _OVERFLOW if spare < 0 else (spare / room) ** 2
+            options.append((best[count][0] + badness + end.cost, (*best[count][1], id(end.sign))))
+        best.append(min(options))
+    return _cut(box, set(best[-1][1]))
+
+
+def _places(box: Box, offset: float, depth: int) -> Iterator[_Place]:
+    if box.kind == "sign" and box.text in _COSTS:
+        yield _Place(box, offset, _COSTS[box.text] + _PER_BRACKET * depth)
+    elif box.kind == "fence" and box.text != "at":
+        yield from _places(box.parts[0], offset + (0.95 if is_tall(box) else 0.5), depth + 1)
+    elif box.kind in SCRIPTS:
+        yield from _places(box.parts[0], offset, depth + 1)
+    elif box.kind in ("row", "tight", "mark", "blank"):
+        for part in box.parts:
+            yield from _places(part, offset, depth)
+            offset += extent(part).width
+
+
+def _cut(box: Box, signs: set[int]) -> list[Box]:
+    """The box in pieces, a new one starting at each of the signs. Marks go on in every piece."""
+    if box.kind in ("row", "tight"):
+        lines: list[list[Box]] = [[]]
+        for part in box.parts:
+            first, *rest = _cut(part, signs)
+            if id(part) in signs:
+                lines.append([])
+            lines[-1].append(first)
+            lines += [[piece] for piece in rest]
+        return [box._replace(parts=tuple(line)) for line in lines if line]
+    pieces = _cut(box.parts[0], signs) if box.parts else []
+    if len(pieces) < 2:
+        return [box]
+    if box.kind == "fence":
+        left, right = FENCES[box.text]
+        first, *middle, final = pieces
+        return [Box("row", "", (Box("open", left), first)), *middle, Box("row", "", (final, Box("close", right)))]
+    if box.kind in SCRIPTS:
+        return [*pieces[:-1], _with_scripts(pieces[-1], box)]
+    return [box._replace(parts=(piece,)) for piece in pieces]
+
+
+def _with_scripts(piece: Box, scripted: Box) -> Box:
+    """The scripts of a bracket that was cut go on its closing half."""
+    if piece.kind in ("row", "mark", "blank"):
+        return piece._replace(parts=(*piece.parts[:-1], _with_scripts(piece.parts[-1], scripted)))
+    return scripted._replace(parts=(piece, *scripted.parts[1:]))

@@ -1,0 +1,69 @@
+"""A lecture laid out as frames, with every line broken to fit. The writers only spell it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symreg.notation.printing.boxes import Box
+from symreg.slides.metrics import Words
+
+REASON_SIZE = 0.78  # of the size of the text
+GUTTER = 1.2
+
+
+class Page(NamedTuple):
+    """The room for the body of a frame, in ems of its text."""
+
+    width: float
+    height: float
+    reason: float  # the width of the column of reasons
+
+
+class Line(NamedTuple):
+    box: Box
+    indent: float = 0.0
+
+
+@dataclass(frozen=True)
+class Row:
+    """One step. The lines start where `left` ends, in all rows of a chain."""
+
+    left: Box | None
+    lines: tuple[Line, ...]
+    reason: Words
+    reveal: int = 1  # when it appears on its frame, from 1
+
+
+@dataclass(frozen=True)
+class Chain:
+    rows: tuple[Row, ...]
+    scale: float = 1.0  # below 1 where nothing else would fit; reasons keep their size
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    words: Words
+    reveal: int = 1
+    is_remark: bool = False  # it only comments, and its formulas are not steps
+
+
+@dataclass(frozen=True)
+class Frame:
+    title: str
+    blocks: tuple[Chain | Paragraph, ...]
+    new_page: bool = False  # in a handout too
+
+    @property
+    def reveals(self) -> int:
+        last = self.blocks[-1]
+        return (last.rows[-1] if isinstance(last, Chain) else last).reveal
+
+
+@dataclass(frozen=True)
+class Deck:
+    title: Words
+    plain_title: str
+    footer: str
+    frames: tuple[Frame, ...]
+    page: Page
+    handout: bool  # pages to print: frames are sections, and nothing is revealed
+    fragment: bool  # to go into another file

@@ -1,0 +1,145 @@
+"""What is to be shown, before it is laid out: steps under headings, and sentences that give the setting."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from symreg import expr as e
+from symreg.derivation.steps import Derivation, Role, Step
+from symreg.expr import Expr, Named, Statement
+from symreg.notation.printing import Declaration, Printable, unicode
+
+Sentence = tuple[str | Printable, ...]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A comment, whose formulas are neither steps nor assumptions."""
+
+    sentence: Sentence
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    value: Expr
+    note: Sentence = ()
+
+
+Item = Step | Sentence | Remark | Choice
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    items: tuple[Item, ...]
+    new_page: bool = False  # in a handout too
+
+
+@dataclass(frozen=True)
+class Lecture:
+    title: Sentence
+    topics: tuple[Topic, ...]
+    footer: str = ""  # in place of the count of proved steps
+
+    @property
+    def steps(self) -> list[Step]:
+        return [item for topic in self.topics for item in topic.items if isinstance(item, Step)]
+
+
+class Setting:
+    """What the audience has been told so far. A deck states all that it relies on, so that it can be checked."""
+
+    def __init__(self) -> None:
+        self.shapes: dict[str, e.Shape] = {}
+        self.definitions: set[str] = set()
+        self.assumptions: set[Statement] = set()
+
+    def introduce(self, expressions: Sequence[Expr], assumptions: Iterable[Statement] = ()) -> list[Item]:
+        """Whatever must be said before these can be shown."""
+        assumed = [statement for statement in dict.fromkeys(assumptions) if statement not in self.assumptions]
+        self.assumptions.update(assumed)
+        roots = [*expressions, *(side for statement in assumed for side in statement.sides)]
+        new = [symbol for name, symbol in e.symbols(*roots).items() if self.shapes.get(name) != symbol.shape]
+        self.shapes.update({symbol.name: symbol.shape for symbol in new})
+        names = [named for root in roots for named in self._undefined(root)]
+        opening = _sentence("Let ", [(Declaration(symbol),) for symbol in new])
+        for named in names:
+            opening += _rows_sentence(named)
+        closing = _sentence("Assume that ", [_clause(statement) for statement in assumed])
+        defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named)]
+        # An assumption may speak of a defined name, and then has to come after it.
+        late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
+        items = [opening, *defined, closing] if late else [opening + closing, *defined]
+        return [item for item in items if item]
+
+    def tell(self, step: Step, assumptions: Iterable[Statement] = ()) -> list[Item]:
+        """The step, after whatever it needs."""
+        defines = step.role is Role.DEFINES and isinstance(step.lhs, Named)
+        before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
+        if defines and isinstance(step.lhs, Named):
+            self.definitions.add(step.lhs.name)
+        return [*before, step]
+
+    def _undefined(self, root: Expr) -> list[Named]:
+        """Innermost first."""
+        if isinstance(root, Named) and root.name in self.definitions:
+            return [named for arg in root.args for named in self._undefined(arg)]
+        found = [named for child in e.children(root) for named in self._undefined(child)]
+        if isinstance(root, Named) and _needs_definition(root):
+            self.definitions.add(root.name)
+            found.append(replace(root, style="upper" * ("upper" in root.style.split())))
+        return found
+
+
+def _needs_definition(named: Named) -> bool:
+    """softmax(z), Aug(x) and the like are known to every reader."""
+    is_known = named.name.lower() in _KNOWN
+    return not is_known and all(isinstance(arg, e.Symbol) for arg in named.args)
+
+
+_KNOWN = ("softmax", "aug", "logsumexp", "lse", "mean", "sum", "var", "cov")
+
+
+def _rows_sentence(named: Named) -> Sentence:
+    value = named.value
+    entry = value.arg if isinstance(value, e.Transpose) else value
+    if not (named.indices and isinstance(entry, e.Entry) and entry.shape.is_vector):
+        return ()
+    shown = e.Transpose(named) if entry is not value else named
+    return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
+
+
+def _clause(statement: Statement) -> Sentence:
+    if isinstance(statement, e.Property) and statement.kind not in ("binary", "plus-minus"):
+        return (statement.subject, f" is {statement.kind}")
+    return (statement,)
+
+
+def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
+    if not clauses:
+        return ()
+    joints = [start, *[", "] * (len(clauses) - 2), " and "][: len(clauses)]
+    return (*(part for joint, clause in zip(joints, clauses, strict=True) for part in (joint, *clause)), ". ")
+
+
+def plain(sentence: Sentence) -> str:
+    return "".join(part if isinstance(part, str) else unicode(part) for part in sentence)
+
+
+def lecture_of(derivation: Derivation) -> Lecture:
+    setting = Setting()
+    name, verb = derivation.name, "Maximising" if derivation.goal == "maximum" else "Minimising"
+    problem = setting.introduce([derivation.loss], derivation.assumptions)
+    problem += setting.tell(Step(name, derivation.loss, (), Role.DEFINES))
+    unknowns = _sentence("We look for the ", [(variable,) for variable in derivation.variables])[:-1]
+    extreme = "largest" if derivation.goal == "maximum" else "smallest"
+    problem.append((*unknowns, " at which ", name, f" is {extreme}."))
+    topics = [Topic("The problem", tuple(problem))]
+    for section in derivation.sections:
+        steps = [step for step in section.steps if not (step.role is Role.DEFINES and step.lhs == name)]
+        items = [item for step in steps for item in setting.tell(step)] + [Remark(section.remark)] * bool(
+            section.remark
+        )
+        if items:
+            topics.append(Topic(section.title, tuple(items)))
+    return Lecture((f"{verb} ", name), tuple(topics))

@@ -1,0 +1,94 @@
+"""Markdown for Marp and Quarto. A step is a list item, which both can reveal, and which reads well anywhere."""
+
+import json
+import re
+
+from symreg.notation.printing.boxes import Box, Table, render
+from symreg.notation.printing.latex_table import LATEX
+from symreg.slides.beamer import line_text
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Paragraph, Row
+from symreg.slides.metrics import Words
+from symreg.slides.styles import style
+
+_TABLE: Table = {
+    **LATEX,
+    "mark": lambda box, body: rf"{{\color{{chocolate}} {body}}}",
+    "blank": lambda box, body: rf"\boxed{{\; {{\color{{transparent}} {body}}} \;}}",
+}
+# The sizes that both KaTeX and MathJax know, each with the scale that it stands for.
+_SIZES = {r"\small ": 0.9, r"\scriptsize ": 0.7, r"\tiny ": 0.5}
+_SKIP = " <!-- symreg: skip -->"
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$&~^@!]|:(?=\S)|^[-+]|(?<=\d)[.)](?= )")
+
+
+def write_marp(deck: Deck) -> str:
+    slides = [_frame(frame, deck, "*") for frame in deck.frames]
+    return _document(deck, "marp.md", slides, "\n\n" if deck.handout else "\n\n---\n\n")
+
+
+def write_quarto(deck: Deck) -> str:
+    return _document(deck, "quarto.qmd", [_frame(frame, deck, "-") for frame in deck.frames], "\n\n")
+
+
+def _document(deck: Deck, name: str, slides: list[str], separator: str) -> str:
+    body = separator.join(slides)
+    if deck.fragment:
+        return f"{body}\n"
+    if deck.handout:
+        return f"# {_prose(deck.title)}\n\n{_text(deck.footer)}\n\n{body}\n"
+    return style(
+        name,
+        title=_prose(deck.title),
+        quoted_title=json.dumps(_prose(deck.title), ensure_ascii=False),
+        footer=json.dumps(deck.footer),
+        reason=f"{deck.page.reason / deck.page.width:.1%}",
+        small=REASON_SIZE,
+        body=body,
+    )
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text))
+
+
+def _prose(words: Words) -> str:
+    return "".join(_text(word) if isinstance(word, str) else f"${render(word, LATEX)}$" for word in words).strip()
+
+
+def _aside(words: Words) -> str:
+    """Formulas in a reason or a remark are not steps."""
+    return _prose(words) + _SKIP * any(isinstance(word, Box) for word in words)
+
+
+def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
+    parts = [f"## {_text(frame.title)}"]
+    for block in frame.blocks:
+        if isinstance(block, Chain):
+            parts += _items(block, bullet if frame.reveals > 1 else "-")
+        else:
+            parts.append(_paragraph(block, bullet if block.reveal > 1 and not deck.handout else ""))
+    return "\n\n".join(parts)
+
+
+def _paragraph(paragraph: Paragraph, bullet: str) -> str:
+    return f"{bullet} {(_aside if paragraph.is_remark else _prose)(paragraph.words)}".lstrip()
+
+
+def _items(chain: Chain, bullet: str) -> list[str]:
+    size = next(command for command, scale in _SIZES.items() if scale <= chain.scale) if chain.scale < 1 else ""
+    items, left = [], ""
+    for row in chain.rows:
+        shown = render(row.left, _TABLE) if row.left else rf"\phantom{{{left}}}" if left else ""
+        left = shown if row.left else left
+        lines = ["$$", *_formula(row, size, shown), "$$", *(["", _aside(row.reason)] if row.reason else [])]
+        items.append(f"{bullet} " + "\n".join(line and f"  {line}" for line in lines).lstrip())
+    return items
+
+
+def _formula(row: Row, size: str, left: str) -> list[str]:
+    texts = [line_text(line, _TABLE).strip() for line in row.lines]
+    if len(texts) == 1:
+        # A line that began with a minus would start a new list.
+        return [re.sub(r"^(?=[-+>] )", "{} ", f"{size}{left} {texts[0]}".lstrip())]
+    lines = [f"{left} &{texts[0]}".lstrip(), *(f"&{text}" for text in texts[1:])]
+    return [rf"{size}\begin{{aligned}}", *(rf"{line} \\" for line in lines[:-1]), lines[-1], r"\end{aligned}"]

@@ -1,0 +1,75 @@
+"""PDF with no TeX installed, through Typst."""
+
+from collections.abc import Iterable
+from tempfile import TemporaryDirectory
+
+from symreg.errors import MissingExtraError
+from symreg.notation.printing.boxes import Box, Table, leading, render
+from symreg.notation.printing.typst_table import TYPST, string
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Line, Paragraph, Row
+from symreg.slides.metrics import Words, extent
+from symreg.slides.styles import style
+
+
+def _blank(box: Box, body: str) -> str:
+    width, above, below = extent(box)
+    return f"#blank({width - 0.3:.2f}em, {above:.2f}em, {below:.2f}em) "
+
+
+_PLAIN: Table = {**TYPST, "blank": _blank, "mark": lambda box, body: body}
+_MARKED: Table = {**_PLAIN, "mark": lambda box, body: f"#changed(${body}$) "}
+
+
+def write(deck: Deck) -> bytes:
+    try:
+        import typst
+    except ImportError as error:
+        raise MissingExtraError("writing a PDF", "pdf") from error
+    # The source reads no file, and an empty root leaves it none to read.
+    with TemporaryDirectory() as root:
+        return typst.compile(source(deck).encode(), root=root, format="pdf")
+
+
+def source(deck: Deck) -> str:
+    return style(
+        "deck.typ",
+        handout=str(deck.handout).lower(),
+        title=_prose(deck.title),
+        plain_title=string(deck.plain_title),
+        footer=string(deck.footer),
+        reason=deck.page.reason,
+        small=REASON_SIZE,
+        body="\n".join(page for number, frame in enumerate(deck.frames, 2) for page in _pages(frame, number, deck)),
+    )
+
+
+def _pages(frame: Frame, number: int, deck: Deck) -> Iterable[str]:
+    """One for each reveal. What comes later is left off, and the margin of a chain is that of all its rows."""
+    for reveal in [None] if deck.handout else range(1, frame.reveals + 1):
+        blocks = "\n".join(_block(block, reveal) for block in frame.blocks)
+        yield "#pagebreak(weak: true)\n" * frame.new_page + f"#slide({string(frame.title)}, {number})[\n{blocks}\n]"
+
+
+def _prose(words: Words) -> str:
+    parts = (string(word) if isinstance(word, str) else f"${render(word, TYPST)}$" for word in words)
+    return f"[{''.join(f'#({part})' for part in parts)}]"
+
+
+def _block(block: Chain | Paragraph, reveal: int | None) -> str:
+    if isinstance(block, Paragraph):
+        return f"#block({_prose(block.words)})" if block.reveal <= (reveal or block.reveal) else ""
+    lefts = "".join(f"$ {render(row.left, _PLAIN)} $, " for row in block.rows if row.left)
+    rows = [_row(row, reveal) for row in block.rows if row.reveal <= (reveal or row.reveal)]
+    return f"#chain({block.scale}, ({lefts}), {', '.join(rows)})"
+
+
+def _row(row: Row, reveal: int | None) -> str:
+    table = _MARKED if reveal in (None, row.reveal) else _PLAIN
+    left = f"$ {render(row.left, table)} $" if row.left else "[]"
+    lines = "".join(f"({line.indent}em, {_line(line, table)}), " for line in row.lines)
+    return f"({left}, ({lines}), {_prose(row.reason) if row.reason else 'none'})"
+
+
+def _line(line: Line, table: Table) -> str:
+    """Something must stand before a leading sign, or it is spaced as in −x."""
+    return f"$ {'zws ' * (leading(line.box).kind == 'sign')}{render(line.box, table)} $"
