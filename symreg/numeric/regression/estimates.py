@@ -76,7 +76,9 @@ def estimate_exactly(model: Model, ridge: NDArray[Any]) -> Estimates:
         inverse = array(basis * (basis.transpose() * matrix(gram) * basis).inv() * basis.transpose())
     coef = inverse @ cross
     squares = products.diagonal()[width:] - (coef * (cross + ridge[:, None] * coef)).sum(axis=0)
-    unit_errors = np.array([float(fmpq(value.numerator, value.denominator)) for value in inverse.diagonal()]) ** 0.5
+    if max(np.abs(coef).max(), inverse.max()) > 1e300:
+        raise LimitError("the coefficients or their variances are too large to show as decimals: rescale the columns")
+    unit_errors = inverse.diagonal().astype(np.float64) ** 0.5
     dependent = tuple(index for index in range(width) if index not in pivots)
     return Estimates(coef[:, 0], dependent, squares[0], unit_errors, model.design.has_intercept or not squares[1])
 

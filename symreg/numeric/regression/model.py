@@ -17,6 +17,7 @@ from symreg.numeric.tables import Batch, Source, Table, find_column, is_categori
 
 MOST_EXACT_ROWS = 2_000
 MOST_LISTED_ROWS = 5
+MOST_MAGNITUDE = 1e90
 
 
 @dataclass
@@ -83,10 +84,21 @@ class Model:
                 raise LimitError(f"an exact fit may have {MOST_EXACT_ROWS:,} rows, and {self.source.name} has more")
             if weights is not None and (weights < 0).any():
                 raise SymregError(f"{self.source.place(batch.rows[np.argmax(weights < 0)])}: the weight is negative")
-            census.add_response(self.response_of(batch), weights)
+            y = self.response_of(batch)
+            self._require_moderate(y, self.response)
+            if weights is not None:
+                self._require_moderate(weights, "the weights")
+            census.add_response(y, weights)
         if not census.weight:
             raise SymregError("every weight is zero")
         return census
+
+    def _require_moderate(self, values: NDArray[Any], name: str) -> None:
+        """The statistics are made of weighted squares, which must neither overflow nor vanish."""
+        largest = np.abs(values).max(initial=0)
+        if largest and not 1 / MOST_MAGNITUDE < largest < MOST_MAGNITUDE:
+            bounds = f"between {1 / MOST_MAGNITUDE:g} and {MOST_MAGNITUDE:g}"
+            raise LimitError(f"rescale {name}: the largest value is {float(largest):.3g}, and must lie {bounds}")
 
     def _weighted_batches(self) -> Iterator[tuple[Batch, NDArray[Any] | None]]:
         given, start = self.given_weights, 0

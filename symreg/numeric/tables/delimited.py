@@ -24,6 +24,7 @@ from symreg.numeric.tables.source import (
 )
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SAMPLE_BYTES = 1 << 17
 CHUNK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 24
@@ -139,7 +140,7 @@ class Delimited(Source):
                         f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and with spaces "
                         "between cells it is not clear which is missing: write NA there"
                     )
-                writer.writerow([*cells, ""])
+                writer.writerow(cells)
                 row += 1
         except csv.Error as error:
             raise SymregError(f"{self.place(row)}: a quotation mark is misplaced or never closed ({error})") from error
@@ -167,7 +168,9 @@ def _encoding(sample: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
     whole_lines = sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0]
-    text = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    # A table is no prose, so the library's own ranking is no guide: it may prefer cp1252 for valid UTF-8.
+    readings = from_bytes(whole_lines, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise SymregError(f"{path} is not a table that can be read: give CSV in UTF-8, Parquet or xlsx")
     return text.encoding

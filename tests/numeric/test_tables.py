@@ -1,0 +1,217 @@
+"""A table as people save it gives the clean result, or a message that names the cause."""
+
+import io
+import sys
+import warnings
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import symreg
+from symreg import SymregError
+
+FORMULA = "salary ~ years + GPA"
+RIGHT = {"Intercept": 116000, "years": 2000, "GPA": -10000}
+CLEAN = "years,GPA,salary\n3,3.7,85000\n6,3.3,95000\n10,3.1,105000\n"
+GERMAN = "years;GPA;salary\n3;3,7;85.000\n6;3,3;95.000\n10;3,1;105.000\n"
+ROWS = [["years", "GPA", "salary"], [3, 3.7, 85000], [6, 3.3, 95000], [10, 3.1, 105000]]
+
+
+@pytest.fixture
+def fit(tmp_path):
+    def run(content, formula=FORMULA, **options):
+        path = tmp_path / "table [1].csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return symreg.fit(path, formula, **options)
+
+    return run
+
+
+def workbook(**sheets):
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 1, row)
+    return output.getvalue()
+
+
+def parquet(frame):
+    output = io.BytesIO()
+    frame.write_parquet(output)
+    return output.getvalue()
+
+
+HABITS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned": "Salary by years and GPA\n  years   GPA  salary\n      3   3.7   85000\n\n 6 3.3 95000 \n10\t3.1 105000",
+    "spaces after commas": CLEAN.replace(",", ", ").replace("85000", '"85,000"'),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": ("Gehälter\n" + GERMAN.replace("000", "000 €")).encode("cp1252"),
+    "decimal commas": GERMAN,
+    "quoted decimal commas": 'years,GPA,salary\n3,"3,7",85000\n6,"3,3",95000\n10,"3,1",105000\n',
+    "thousands": CLEAN.replace("85000", '"85,000"').replace("105000", '"105,000"'),
+    "dollars": CLEAN.replace(",", ";").replace("85000", "$85,000.00"),
+    "thin spaces": GERMAN.replace(".", "\u202f"),
+    "blank rows": "\n" + CLEAN.replace("\n6", "\n\n , ,\n6") + ",,\n\n",
+    "title": "Salaries, by years and GPA\nexported,2024\n\n" + CLEAN,
+    "letter case": CLEAN.upper().replace(",S", " , S"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "other columns": 'note,years,GPA,salary\n"two\nlines",3,3.7,85000\n5\'11",6,3.3,95000\n6\'1",10,3.1,105000\n',
+    "parquet": parquet(pl.read_csv(CLEAN.encode())),
+    "xlsx": workbook(notes=[["nothing"]], pay=[["Salaries"], [], *ROWS[:2], [], [6, "3.3", "95,000"], ROWS[3]]),
+}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_habits(fit, habit):
+    result = fit(HABITS[habit])
+    assert (result.coef, result.dropped) == (pytest.approx(RIGHT, rel=1e-13), 0)
+    assert fit(HABITS[habit], exact=True).coef == RIGHT
+
+
+FAULTS = [
+    (CLEAN.replace("85000", "85,000"), "row 2 has more cells than the header"),
+    (CLEAN.replace("\n", ",\n").replace("95000", "95,000"), "row 3 has more cells than the header"),
+    (CLEAN.replace("3.3", '"3,3"'), "row 3: GPA is '3,3', written for a decimal comma"),
+    ("years;GPA;salary\n3;4;85.000\n6;3;95.000\n", "salary is '85.000', which is ambiguous: it may be 85 or 85000"),
+    (GERMAN.replace(".", ","), "salary is '85,000', which is ambiguous"),
+    (CLEAN.replace("3.3", "3.3x"), "row 3: GPA is '3.3x', which is not a number"),
+    (CLEAN.replace("3.3", "inf"), "row 3: GPA is infinite"),
+    (CLEAN.replace("000\n", "000 USD\n"), "row 2: salary is '85000 USD'"),
+    (CLEAN.replace("3.7", "$3.7").replace("3.3", "€3.3"), "row 3: GPA is '€3.3'"),
+    (CLEAN.replace("GPA", "grade"), "no column 'GPA'. Its columns are 'years', 'grade', 'salary'"),
+    (CLEAN.replace(",", " ").replace("GPA", "grade"), "no column 'GPA'. Its columns are 'years', 'grade', 'salary'"),
+    (CLEAN.replace("salary", "salary ($)"), r"Did you mean `salary \(\$\)`"),
+    (CLEAN.replace("salary", "salary,GPA"), "columns 2 and 4 are both called 'GPA'"),
+    (CLEAN.replace("6,", '"6,'), "row 3: a quotation mark"),
+    ("years GPA salary\n3 3.7 85000\n6 95000\n", "row 3 has 2 cells under 3 names"),
+    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nTotal,9,7,180000\n", "row 4 is called a total"),
+    (CLEAN + "1,1,1\n20,11.1,285001\n", "row 6 is the sum of the rows above"),
+    ("years,GPA,salary\n", "no rows of data"),
+    ("years,GPA,salary\n1,,3\n", "no row in which"),
+    ("", "is empty"),
+    (bytes(range(256)), "not a table"),
+    (b"PAR1 cut short", "damaged Parquet"),
+    (b"PK\x03\x04 cut short", "not a spreadsheet"),
+    (workbook(first=ROWS, second=ROWS), "the sheets 'first' and 'second'"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), FAULTS, ids=[message for _, message in FAULTS])
+def test_faults(fit, content, message):
+    with pytest.raises(SymregError, match=message):
+        fit(content)
+
+
+def test_options_settle_what_is_ambiguous(fit):
+    table = "x;y\n1;1.000\n2;2.000\n"
+    assert [fit(table, "y ~ x", decimal=mark).coef["x"] for mark in ("point", "comma")] == [1, 1000]
+    assert fit(workbook(first=ROWS[:2], second=ROWS), sheet="second").coef == pytest.approx(RIGHT)
+
+
+def test_a_spreadsheet_keeps_all_its_digits(fit):
+    small = 1.23456789012345e-12
+    assert fit(workbook(s=[["x", "y"], [1, small], [2, 2 * small]]), "y ~ 0 + x").coef["x"] == small
+
+
+def test_rows_with_empty_cells_are_counted(fit):
+    result = fit(CLEAN + "1,,5\n\n2,NA,5\n3,3\n4,NaN,5\n")
+    assert result.coef == pytest.approx(RIGHT)
+    assert "Dropped 4 rows for empty, NA or NaN cells: rows 5, 7, 8, 9." in result.summary()
+
+
+def test_labels(fit):
+    table = "g,y\nnorth,1\n north ,3\nsüd,7\nsüd,9\n"
+    assert fit(table.encode("cp1252"), "y ~ g").coef == {"Intercept": 2, "g[T.süd]": 6}
+    with pytest.raises(SymregError, match="both 'North' and 'north'"):
+        fit(table + "North,2\n", "y ~ g")
+    with pytest.raises(SymregError, match="differs in every row"):
+        fit("g,y\nabout 1,1\nabout 2,3\nabout 3,4\n", "y ~ g")
+
+
+@pytest.fixture
+def long_table(monkeypatch):
+    """A table that counts as larger than memory."""
+    monkeypatch.setattr("symreg.numeric.tables.delimited.CHUNK_BYTES", 2000)
+    monkeypatch.setattr("symreg.numeric.tables.typed.BATCH_CELLS", 200)
+    monkeypatch.setattr("symreg.numeric.tables.table.MOST_KEPT_BYTES", 4000)
+    random = np.random.default_rng(0)
+    labels = ["two\nlines"] * 300 + ["late"] * 100
+    x = pl.Series(random.normal(50, 1, 400)).scatter([7, 390], None)
+    return pl.DataFrame({"x": x, "g": labels, "w": random.random(400), "y": random.normal(size=400)})
+
+
+@pytest.mark.parametrize("save", [pl.DataFrame.write_csv, parquet])
+def test_a_large_file_streams_to_the_same_result(fit, long_table, save):
+    streamed = fit(save(long_table), "y ~ scale(x) + g", weights="w")
+    whole = symreg.fit(long_table, "y ~ scale(x) + g", weights="w")
+    assert (streamed.coef, streamed.stderr) == (
+        pytest.approx(whole.coef, rel=1e-11),
+        pytest.approx(whole.stderr, rel=1e-11),
+    )
+    assert (streamed.r2, streamed.dropped) == (pytest.approx(whole.r2), 2)
+
+
+def test_a_late_fault_has_its_row(fit, long_table):
+    with pytest.raises(SymregError, match="row 402: x is '3,7', written for a decimal comma"):
+        fit(long_table.write_csv() + '"3,7",late,1,1\n', "y ~ x")
+
+
+def test_a_terminal_shows_progress(fit, long_table, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "200")
+    fit(long_table.write_csv(), "y ~ x")
+    assert "pass 2" in capsys.readouterr().err
+
+
+SPLINTERS = [
+    b",",
+    b";",
+    b'"',
+    b"\n",
+    b"\r",
+    b" ",
+    b"\t",
+    b".",
+    b"\0",
+    b"\xff",
+    b"e999",
+    b"-",
+    b"GPA",
+    b"$",
+    b"nan",
+    b"",
+]
+
+
+@settings(
+    derandomize=True, deadline=None, max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(
+    st.sampled_from(list(HABITS)),
+    st.lists(st.tuples(st.floats(0, 1), st.sampled_from(SPLINTERS)), max_size=4),
+    st.booleans(),
+)
+def test_a_damaged_file_gives_finite_numbers_or_a_message(fit, habit, damage, exact):
+    content = HABITS[habit].encode() if isinstance(HABITS[habit], str) else HABITS[habit]
+    for share, splinter in damage:
+        place = int(share * len(content))
+        content = content[:place] + splinter + content[place + 1 :]
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            result = fit(content, exact=exact)
+    except SymregError as error:
+        assert str(error)
+    else:
+        assert None not in result.as_dict()["coef"].values()
