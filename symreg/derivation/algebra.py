@@ -132,6 +132,8 @@ class Algebra:
             return term._replace(word=word)
         inner = word[rows[-1] :]
         is_count = len(inner) == 2 and is_ones(inner[1]) and is_ones(self.flip(inner[0]))
+        if is_ones(inner[-1]) and not is_ones(self.flip(inner[0])):
+            inner = tuple(map(self.flip, inner[::-1]))  # a sum of entries is known as 𝟏ᵀy
         scalar = self.size(inner[1].shape.rows) if is_count else atom(self.setting.known_value(Mul(inner)))
         return self._times(term._replace(word=word[: rows[-1]]), self._number_or(scalar))
 

@@ -12,9 +12,9 @@ from functools import reduce
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.rules import Rule
-from symreg.derivation.slopes import entrywise, is_softmax, partials, special_gradient
+from symreg.derivation.slopes import entrywise, is_softmax, partials, softmax_jacobian, special_gradient
 from symreg.derivation.structure import Unknowns
-from symreg.derivation.terms import Term, minus, product, total, write
+from symreg.derivation.terms import Term, product, total, write
 from symreg.errors import SymregError
 from symreg.expr import (
     ONE,
@@ -169,8 +169,7 @@ class Calculus:
             return Identity(node.shape.rows)
         if isinstance(node, Named) and is_softmax(node):
             self.facts.append(rules.SOFTMAX)
-            spread = minus(Diag(node), Mul((node, self.setting.transpose(node))))
-            return Mul((spread, self._jacobian(node.args[0])))
+            return Mul((softmax_jacobian(self.setting, node), self._jacobian(node.args[0])))
         if isinstance(node, Add | Named):
             return self._jacobian(node.value if isinstance(node, Named) else node)
         if isinstance(node, Sum):

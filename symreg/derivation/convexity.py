@@ -3,22 +3,30 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
 from symreg.derivation.script import Script, Words, cited, listed
+from symreg.derivation.slopes import is_softmax
+from symreg.derivation.structure import replaced
 from symreg.expr import (
     ONE,
     SCALAR,
     Add,
+    At,
     Block,
     Expr,
     Mul,
     Named,
+    Position,
     Symbol,
+    free_indices,
     number,
     substitute,
+    symbols,
+    walk,
 )
 
 Blocks = tuple[tuple[Expr, ...], ...]
@@ -88,12 +96,15 @@ def show_sign(
     found = squares(algebra, loss, directions)
     if found is None or found.sign == 0:
         return 0 if found else None
-    value, why = found.value, ["write with squares"]
+    value = found.value
+    why: list[Words] = ["write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]))
+        why = ["as found above"] if blocks and blocks[0][0] == value else why
     elif blocks is None:
         value = _along_line(script, algebra, name, directions, value)
         why = ["along any line, the second derivative is made of squares"]
+        why += [", as ", rules.VARIANCE] if any(map(is_softmax, walk(value))) else []
     else:
         _quadratic_form(script, algebra, name, directions, blocks)
     script.equals(value, *why)
@@ -106,8 +117,15 @@ def show_sign(
 def _along_line(script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], value: Expr) -> Expr:
     time = algebra.setting.letter_for("time", "ts")
     line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
-    script.begin(second_derivative(algebra, substitute(name, line), time))
-    return substitute(value, line)
+    second = second_derivative(algebra, substitute(name, line), time)
+    varies = line.keys() & symbols(value).keys()
+    for shares in dict.fromkeys(filter(is_softmax, walk(value))):
+        letter = algebra.setting.letter_for(shares, "pqs", shares.shape)
+        short = Named(letter.name, shares, indices=tuple(map(Position, free_indices(shares))), look=letter.look)
+        script.define(short, "the predicted probabilities")
+        value = replaced(value, shares, short)
+    script.begin(At(second, time, number(0)) if varies else second)
+    return value
 
 
 def _quadratic_form(
@@ -126,5 +144,6 @@ def _quadratic_form(
 
 
 def _why_signed(found: Squares) -> list[Words]:
-    fact = "no weighted square is negative" if found.is_weighted else "no square is negative"
+    fact = "no square is negative" if found.has_squares else "by the sign of each factor"
+    fact += ", and no weight" if found.is_weighted else ""
     return [fact, *([", if ", *listed(found.conditions)] if found.conditions else [])]

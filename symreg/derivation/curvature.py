@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import factored, plus_first, simplest
-from symreg.derivation.slopes import is_softmax
+from symreg.derivation.slopes import is_softmax, softmax_jacobian
 from symreg.derivation.structure import Unknowns, joined, replaced
 from symreg.derivation.terms import Term, minus, negated, product, square, total, write
 from symreg.expr import (
@@ -18,6 +18,7 @@ from symreg.expr import (
     Expr,
     Mul,
     Named,
+    Neg,
     Norm,
     Pi,
     Property,
@@ -40,6 +41,7 @@ class Squares:
     value: Expr
     sign: int  # of all its terms; 0 if there are none
     conditions: tuple[Statement, ...]
+    has_squares: bool
     is_weighted: bool  # whether some square is a form uᵀMu
 
 
@@ -55,7 +57,9 @@ def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> 
         sign = finder.sign(value)
     except (_IndefiniteError, TooManyTermsError):
         return None
-    return Squares(finder.revealed(value), sign, tuple(dict.fromkeys(finder.conditions)), finder.is_weighted)
+    return Squares(
+        finder.revealed(value), sign, tuple(dict.fromkeys(finder.conditions)), bool(finder.signs), finder.is_weighted
+    )
 
 
 class _Finder:
@@ -67,7 +71,7 @@ class _Finder:
         self.unknowns = Unknowns(*directions)
         self.conditions: list[Statement] = []
         self.is_weighted = False
-        self._signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
+        self.signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
 
     def is_piece(self, node: Expr) -> bool:
         if not isinstance(node, Add) or self.unknowns.degree(node) <= 2:
@@ -101,6 +105,8 @@ class _Finder:
         is_palindrome = [self.algebra.term_key(t) == self.algebra.term_key(self.algebra.transposed(t)) for t in terms]
         if len(terms) > 1 and (not all(is_palindrome) or len({term.number > 0 for term in terms}) > 1):
             terms = [factored(self.algebra, terms)]
+        if len(terms) == 1 and len(terms[0].word) == 1 and self._shares(opposite := Neg(terms[0].word[0])):
+            terms = [terms[0].scaled(-1)._replace(word=(opposite,))]
         return total([Mul((write([t.coefficient], SCALAR), self._form(t.word, move))) for t in terms], SCALAR)
 
     def _of_sandwich(self, term: Term, probe: Symbol, move: Expr) -> Expr:
@@ -135,19 +141,25 @@ class _Finder:
             form, sign = square(base if base.shape == SCALAR else Norm(base, style="" if ONE in base.shape else "F")), 1
         if base == number(1):
             return number(1)
-        self._signs[wrapped := Named("", form)] = sign
+        self.signs[wrapped := Named("", form)] = sign
         return Mul((write([self.algebra.power(front, 2)], SCALAR), wrapped))
 
     def _weighted(self, matrix: Expr, base: Expr) -> tuple[Expr, int]:
         self.is_weighted = True
-        for shares in filter(is_softmax, walk(matrix)):
-            spread = minus(Diag(shares), Mul((shares, self.setting.transpose(shares))))
-            if shares.shape.cols == ONE and self.algebra.sum_key(spread) == self.algebra.sum_key(matrix):
-                mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
-                matrix, base = Diag(shares), minus(base, mean)
-                break
+        if shares := self._shares(matrix):
+            mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
+            matrix, base = Diag(shares), minus(base, mean)
         form = Mul((self.setting.transpose(base), matrix, base))
         return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)
+
+    def _shares(self, matrix: Expr) -> Expr | None:
+        """The softmax p of diag(p) − ppᵀ, whose quadratic form is a variance."""
+        for shares in filter(is_softmax, walk(matrix)):
+            if shares.shape.cols == ONE and self.algebra.sum_key(
+                softmax_jacobian(self.setting, shares)
+            ) == self.algebra.sum_key(matrix):
+                return shares
+        return None
 
     def _definiteness(self, matrix: Expr) -> int:
         if isinstance(matrix, Diag):
@@ -174,9 +186,9 @@ class _Finder:
         return signs.pop() if signs else 0
 
     def _sign_of_factor(self, node: Expr) -> int:
-        if node in self._signs:
-            return self._signs[node]
-        if isinstance(node, Sum | Add) and any(part in self._signs for part in walk(node)):
+        if node in self.signs:
+            return self.signs[node]
+        if isinstance(node, Sum | Add) and any(part in self.signs for part in walk(node)):
             return self.sign(node.body if isinstance(node, Sum) else node)
         is_positive = isinstance(node, Size | Pi | Norm) or is_softmax(node)
         if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
@@ -190,6 +202,6 @@ class _Finder:
 
     def revealed(self, node: Expr) -> Expr:
         if isinstance(node, Named):
-            return node.value if node in self._signs else node
+            return node.value if node in self.signs else node
         changed = map_children(node, self.revealed)
         return joined(*changed.factors) if isinstance(changed, Mul) and changed is not node else changed

@@ -15,13 +15,12 @@ from symreg.derivation.setting import Setting
 from symreg.derivation.stationary import stationary
 from symreg.derivation.steps import Derivation, Goal
 from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
-from symreg.derivation.vectorising import without_index
+from symreg.derivation.vectorising import matrix_of_row, without_index
 from symreg.errors import SymregError
 from symreg.expr import (
     SCALAR,
     Claim,
     Derivative,
-    Entry,
     Expr,
     Look,
     Mul,
@@ -172,9 +171,9 @@ class _Author:
             script.equals(result, "write with ", *listed(name for name in self.names if name in walk(result)))
         elif len(self.variables) == 1 and not free_indices(result):
             stacked = self.informed.tidy(bottom_up(result, self._as_product))
-            rows = (node.base for node in walk(result) if isinstance(node, Entry) and node.shape != SCALAR)
-            if not any(isinstance(node, Sum) for node in walk(stacked)) and any(rows):
-                script.equals(stacked, rules.SUM_OF_ROWS)
+            rows = [(row, matrix) for row in walk(result) if (matrix := matrix_of_row(row))]
+            if rows and not any(isinstance(node, Sum) for node in walk(stacked)):
+                script.equals(stacked, rules.SUM_OF_ROWS, ": the rows of ", rows[0][1], " are the ", rows[0][0])
 
     def _as_product(self, node: Expr) -> Expr:
         is_weighted = isinstance(node, Sum) and isinstance(node.body, Mul) and node.shape != SCALAR

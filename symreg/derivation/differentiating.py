@@ -7,7 +7,7 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import shortest, simplest
 from symreg.derivation.rules import Rule
-from symreg.derivation.script import Script, Words, cited
+from symreg.derivation.script import Script, Words, cited, listed
 from symreg.derivation.slopes import partials, special_gradient
 from symreg.derivation.structure import Unknowns, flattened, joined, length, replaced
 from symreg.derivation.terms import minus, square, total, write
@@ -127,8 +127,11 @@ class Differentiator:
         current: Expr = self.setting.derivative(body, variable)
         for count in range(_MAX_PASSES):
             layer = _Layer(self.algebra, variable, is_last=count == _MAX_PASSES - 1)
+            used = len(self.algebra.setting.equations_used)
             current = self.algebra.literal.tidy(layer.applied(current))
             why = cited(layer.facts) or ["it does not depend on ", variable]
+            if equations := self.algebra.setting.equations_used[used:]:
+                why += [", and ", *listed(equations)]
             script.equals(current, *(opening if count == 0 else ()), *why, minor=True)
             if not layer.is_unfinished:
                 break
@@ -156,9 +159,20 @@ class _Layer:
         if not self.unknowns.occur_in(piece):
             return filled(0, self.variable.shape)
         front, core = self.unknowns.split(piece)
+        if isinstance(core, Div) and not self.unknowns.occur_in(core.top):
+            front, core = self._as_power(front, core)
         is_scalar = all(child.shape == SCALAR for child in children(core))
         is_layer = is_scalar and not self.is_last and special_gradient(self.setting, core, number(1)) is None
         return joined(*front, (self._outermost(core) if is_layer else None) or self._whole(core))
+
+    def _as_power(self, front: tuple[Expr, ...], core: Div) -> tuple[tuple[Expr, ...], Expr]:
+        """1/(2σ²) as (1/2)σ⁻², which takes one rule."""
+        terms = self.algebra.terms(core)
+        varying = [power for term in terms for power in term.scalars if self.unknowns.occur_in(power[0])]
+        if len(terms) != 1 or len(varying) != 1:
+            return front, core
+        rest = terms[0]._replace(scalars=tuple(power for power in terms[0].scalars if power not in varying))
+        return (*front, write([rest], SCALAR)), Power(varying[0][0], number(varying[0][1]))
 
     def _pending(self, node: Expr) -> Expr:
         if node == self.variable:

@@ -8,7 +8,7 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
-from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp
+from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp, softmax, summed_exponent
 from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined
 from symreg.derivation.terms import minus, product, total, write
 from symreg.derivation.vectorising import without_index
@@ -56,6 +56,7 @@ class Rewriter:
         self.script.equals(self._unfolded(self.script.current), "write out ", *listed(names))
         table: list[tuple[Rule, Change]] = [
             (rules.LOGISTIC, _as_logistic),
+            (rules.SOFTMAX_DEFINED, _as_softmax),
             (rules.LOG_OF_PRODUCT, lambda node: _log_of_product(self.setting, node)),
             (rules.LOG_OF_QUOTIENT, lambda node: _log_of_quotient(self.setting, node)),
             (rules.LOG_OF_POWER, lambda node: _log_of_power(self.setting, node)),
@@ -199,6 +200,12 @@ def _as_logistic(node: Expr) -> Expr:
         return Apply("sigmoid", exponent)
     if node.top in (number(1), filled(1, node.shape)):
         return Apply("sigmoid", _opposite(exponent))
+    return node
+
+
+def _as_softmax(node: Expr) -> Expr:
+    if isinstance(node, Div) and is_call(node.top, "exp") and summed_exponent(node.bottom) == node.top.arg:
+        return softmax(node.top.arg)
     return node
 
 

@@ -52,11 +52,13 @@ TRACE_TRANSPOSE = Rule(
 )
 SUM_AS_PRODUCT = Rule("a sum over entries is an inner product", r"\sum_{j=1}^p u_j v_j = u^T v", _VECTORS)
 SUM_OF_ROWS = Rule(
-    "a sum over rows is a matrix product",
+    "in matrix form",
     r"\sum_{i=1}^p u_i a_i = A^T u",
     ("A in R^(p x q)", "u in R^p", "a_i^T rows of A"),
+    shown=False,
 )
 LOGISTIC = Rule("the logistic function", r"\sigma(z) = \frac{1}{1 + e^{-z}}", _SCALARS)
+SOFTMAX_DEFINED = Rule("softmax", r"\operatorname{softmax}(x) = \frac{\exp(x)}{\mathbf{1}^T \exp(x)}", _VECTORS)
 LOG_OF_PRODUCT = Rule("the log of a product is a sum", r"\log(ab) = \log a + \log b", ("a > 0", "b > 0"))
 LOG_OF_QUOTIENT = Rule(
     "the log of a quotient is a difference", r"\log \frac{a}{b} = \log a - \log b", ("a > 0", "b > 0")
@@ -143,7 +145,7 @@ SLOPE_RULES = {
     "sin": _slope("the sine", r"\sin z", r"\cos z"),
     "cos": _slope("the cosine", r"\cos z", r"-\sin z"),
     "sigmoid": _slope("the logistic function", r"\sigma(z)", r"\sigma(z) (1 - \sigma(z))"),
-    "softplus": _slope("softplus", r"\log(1 + e^z)", r"\sigma(z)"),
+    "softplus": _slope("the slope of softplus is the logistic function", r"\log(1 + e^z)", r"\sigma(z)"),
     "tanh": _slope("the hyperbolic tangent", r"\tanh z", r"1 - \tanh(z)^2"),
     "sinh": _slope("the hyperbolic sine", r"\sinh z", r"\cosh z"),
     "cosh": _slope("the hyperbolic cosine", r"\cosh z", r"\sinh z"),

@@ -113,8 +113,12 @@ def listed(items: Iterable[Words | tuple[Words, ...]], between: str = ", ", last
     return [word for gap, item in zip(gaps, each, strict=False) for word in (gap, *item) if word != ""]
 
 
-def cited(facts: Iterable[Words]) -> list[Words]:
-    return listed(facts, "; ", "; ")
+def cited(facts: Iterable[Rule]) -> list[Words]:
+    """Formulas are given for at most two rules, and not for a linear one beside another."""
+    used = list(dict.fromkeys(facts))
+    shown = [rule for rule in used if rule.shown]
+    given = ([rule for rule in shown if "linear" not in rule.name] or shown)[-2:]
+    return listed((rule if rule in given or not rule.shown else rule.name for rule in used), "; ", "; ")
 
 
 def _look_alike(first: Expr, second: Expr) -> bool:

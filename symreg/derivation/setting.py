@@ -59,6 +59,7 @@ class Setting:
             for statement in assumptions
             if isinstance(statement, Relation) and statement.operator == "=" and isinstance(statement.rhs, Number)
         }
+        self.equations_used: list[Relation] = []
         self.has_equations = any(isinstance(given, Relation) and given.operator == "=" for given in assumptions)
 
     def freeing(self, *variables: Symbol) -> "Setting":
@@ -96,7 +97,11 @@ class Setting:
         if any(variable.name in symbols(node) for variable in self.variables):
             return node
         values = sorted({number(1), *self._values}, key=repr)
-        return next((value for value in values if self.shows(Relation("=", node, value))), node)
+        for equation in (Relation("=", node, value) for value in values):
+            if self.shows(equation):
+                self.equations_used.append(equation)
+                return equation.rhs
+        return node
 
     # How things are written
 

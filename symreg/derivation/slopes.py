@@ -21,14 +21,12 @@ from symreg.expr import (
     Expr,
     Hadamard,
     Inverse,
-    Look,
     Mul,
     Named,
     Neg,
     Norm,
     Number,
     Power,
-    Shape,
     Transpose,
     filled,
     number,
@@ -100,7 +98,7 @@ def is_call(node: Expr, function: str) -> TypeGuard[Apply]:
 
 
 def is_softmax(node: Expr) -> TypeGuard[Named]:
-    return isinstance(node, Named) and node.name == "softmax" and len(node.args) == 1
+    return isinstance(node, Named) and node.name == "softmax" and len(node.args) == 1 and node.shape.is_vector
 
 
 def is_square_of_norm(node: Expr) -> TypeGuard[Power]:
@@ -109,7 +107,7 @@ def is_square_of_norm(node: Expr) -> TypeGuard[Power]:
     )
 
 
-def _summed_exponent(node: Expr) -> Expr | None:
+def summed_exponent(node: Expr) -> Expr | None:
     """The z of 1ᵀexp(z)."""
     sides = (node.left, node.right) if isinstance(node, Dot) else node.factors if isinstance(node, Mul) else ()
     columns = [side.arg if isinstance(side, Transpose) else side for side in sides]
@@ -121,8 +119,11 @@ def _summed_exponent(node: Expr) -> Expr | None:
 
 def softmax(column: Expr) -> Expr:
     powers = Apply("exp", column)
-    value = Div(powers, Dot(filled(1, column.shape), powers))
-    return Named("softmax", value, (column,), look=Look("softmax", "roman"))
+    return Named("softmax", Div(powers, Dot(filled(1, column.shape), powers)), (column,))
+
+
+def softmax_jacobian(setting: Setting, shares: Expr) -> Expr:
+    return minus(Diag(shares), Mul((shares, setting.transpose(shares))))
 
 
 def special_gradient(setting: Setting, node: Expr, outer: Expr) -> tuple[Rule, Expr, Expr] | None:
@@ -140,12 +141,10 @@ def special_gradient(setting: Setting, node: Expr, outer: Expr) -> tuple[Rule, E
         return rules.LOG_DET, arg.arg, Mul((outer, setting.transpose(Inverse(arg.arg))))
     if is_softmax(arg):
         return rules.LOG_SOFTMAX, arg.args[0], _through_softmax(setting, arg, outer)
-    exponent = _summed_exponent(arg)
+    exponent = summed_exponent(arg)
     return (rules.LOG_SUM_EXP, exponent, Mul((outer, softmax(exponent)))) if exponent else None
 
 
 def _through_softmax(setting: Setting, shares: Expr, outer: Expr) -> Expr:
-    """From the gradient by log softmax(z) to that by z. The softmax of a matrix is that of each row."""
-    if shares.shape.is_vector:
-        return minus(outer, Mul((setting.inner(filled(1, shares.shape), outer), shares)))
-    return minus(outer, Mul((Diag(Mul((outer, filled(1, Shape(shares.shape.cols, ONE))))), shares)))
+    """From the gradient by log softmax(z) to that by z."""
+    return minus(outer, Mul((setting.inner(filled(1, shares.shape), outer), shares)))

@@ -55,10 +55,6 @@ def starred(variable: Symbol) -> Named:
     return Named(f"{variable.name}_star", variable, look=look if look.sup else look._replace(sup="*"))
 
 
-def _weight(power: tuple[Expr, int]) -> int:
-    return length(power[0])
-
-
 class Solver:
     """Goes on from the equation that ends `script`, whose right side is zero."""
 
@@ -171,7 +167,7 @@ class Solver:
         left = [term for term in self.terms if self._varies(term)]
         if not left or (len(left) == len(self.terms) and not self.is_linear):
             return None  # zero would solve it, but may be just where a cleared denominator vanishes
-        lead = max(left, key=lambda term: (length(*term.word), max(map(_weight, term.scalars), default=0)))
+        lead = max(left, key=self._prominence)
         shared = self._safe(common_coefficient(self.algebra, self.terms)).scalars
         below = tuple(power for power in lead.scalars if power[1] < 0 and not self.unknown.occur_in(power[0]))
         above = tuple(power for power in shared if power[1] > 0 and not self.unknown.occur_in(power[0]))
@@ -186,6 +182,11 @@ class Solver:
         sides = write(plus_first(left), self.shape), self._short(plus_first(right))
         self.script.follows(*sides, *why)
         return self._linear(*sides) if self.unknown.degree(sides[0]) == 1 else self._through_function(left, sides[1])
+
+    def _prominence(self, term: Term) -> tuple[int, ...]:
+        """The main term, as XᵀXw or w Σxᵢ², is the one to get a plain positive coefficient."""
+        longest = max((length(base) for base, _ in term.scalars), default=0)
+        return self._varies(term.matrix), length(*term.word), longest
 
     def _short(self, terms: list[Term]) -> Expr:
         plain = write(terms, self.shape)

@@ -5,6 +5,7 @@ from functools import reduce
 
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.slopes import entrywise, is_softmax
+from symreg.derivation.structure import Unknowns
 from symreg.derivation.terms import Powers, Term, product, square, total, write
 from symreg.expr import (
     ONE,
@@ -48,9 +49,18 @@ def without_index(algebra: Algebra, node: Sum) -> Expr | None:
         return None
 
 
+def matrix_of_row(node: Expr) -> Expr | None:
+    """The X of a row xᵢ."""
+    if not isinstance(node, Named) or node.shape == SCALAR:
+        return None
+    entry = node.value.arg if isinstance(node.value, Transpose) else node.value
+    return entry.base if isinstance(entry, Entry) and entry.col is None else None
+
+
 class _Stacker:
     def __init__(self, algebra: Algebra, index: Index) -> None:
         self.algebra, self.setting, self.index = algebra, algebra.setting, index
+        self.unknowns = Unknowns(*self.setting.variables)
         self.ones = filled(1, Shape(index.size, ONE))
 
     def varies(self, node: Expr) -> bool:
@@ -73,7 +83,9 @@ class _Stacker:
         )
         weights, flip = self._column(scalars), self.setting.transpose
         if len(middle) == 1 and middle[0].shape.cols == ONE:
-            core: tuple[Expr, ...] = flip(self.stacked(middle[0])), weights
+            given = tuple(power for power in scalars if not self.unknowns.occur_in(power[0]))[: len(scalars) - 1]
+            rest = self._column(tuple(power for power in scalars if power not in given))
+            core: tuple[Expr, ...] = flip(self.stacked(middle[0])), Diag(self._column(given)), rest
         elif len(middle) == 1 and middle[0].shape.rows == ONE:
             core = flip(weights), self.stacked(middle[0])
         elif len(middle) == 2 and middle[0].shape.cols == ONE:
