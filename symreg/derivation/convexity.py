@@ -145,5 +145,5 @@ def _quadratic_form(
 
 def _why_signed(found: Squares) -> list[Words]:
     fact = "no square is negative" if found.has_squares else "by the sign of each factor"
-    fact += ", and no weight" if found.is_weighted else ""
+    fact += ", nor any weight" if found.is_weighted else ""
     return [fact, *([", if ", *listed(found.conditions)] if found.conditions else [])]
