@@ -162,7 +162,7 @@ def test_names_and_transforms(formula, slope):
 def test_predict_keeps_rows_in_step_and_refuses_an_unseen_label():
     result = symreg.fit(DATA, "y ~ a + g")
     assert np.isnan(result.predict({"a": [1, None, 2], "g": ["red", "red", None]})).tolist() == [False, True, True]
-    with pytest.raises(SymregError, match="row 0.*g is 'pink', but in the fitted data it is one of 'blue'"):
+    with pytest.raises(SymregError, match=r"row 0.*g is 'pink', but in the fitted data it is one of 'blue'"):
         result.predict({"a": 1, "g": "pink"})
 
 
@@ -207,8 +207,14 @@ def test_bad_calls(formula, options, message):
 
 @pytest.mark.parametrize(
     "formula",
-    ["y ~ " + "*".join(f"I(a + {k})" for k in range(40)), "y ~ (a + b + h + w)^60", "y ~ I(a * 9^9^9^9)"]
-    + ["y ~ I(" + "-" * 5000 + "a)", "y ~ " + "a:(" * 3000 + "b" + ")" * 3000, "y ~ C(a):C(b)"],
+    [
+        "y ~ " + "*".join(f"I(a + {k})" for k in range(40)),
+        "y ~ (a + b + h + w)^60",
+        "y ~ I(a * 9^9^9^9)",
+        "y ~ I(" + "-" * 5000 + "a)",
+        "y ~ " + "a:(" * 3000 + "b" + ")" * 3000,
+        "y ~ C(a):C(b)",
+    ],
     ids=range(6),
 )
 def test_limits(formula):

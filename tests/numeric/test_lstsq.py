@@ -115,8 +115,19 @@ def test_several_right_hand_sides_keep_their_shape():
 
 @pytest.mark.parametrize(
     "convert",
-    [np.int32, np.uint64, np.float32, np.longdouble, pd.DataFrame, pl.DataFrame, np.ndarray.tolist, np.ma.array]
-    + [np.vectorize(Fraction), np.vectorize(lambda v: Decimal(int(v))), lambda X: np.float64(X)[::-1].copy()[::-1]],
+    [
+        np.int32,
+        np.uint64,
+        np.float32,
+        np.longdouble,
+        pd.DataFrame,
+        pl.DataFrame,
+        np.ndarray.tolist,
+        np.ma.array,
+        np.vectorize(Fraction),
+        np.vectorize(lambda v: Decimal(int(v))),
+        lambda X: np.float64(X)[::-1].copy()[::-1],
+    ],
 )
 def test_kinds_of_input(convert):
     X = np.array([[1, 50000], [1, 60000], [1, 70000]])

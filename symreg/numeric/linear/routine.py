@@ -54,7 +54,7 @@ def _solve(rows: Rows, ridge: Array, with_gram: bool, with_root: bool) -> Soluti
     if with_gram and (factor := factors.from_gram(moments.gram, ridge)):
         start = factor.root @ (factor.root.T @ moments.cross)
         return _in_units(_refined(Problem(rows, ridge, norms, factor), start, with_root), units)
-    if not norms.any() and not ridge.any():
+    if not moments.squares.any() and not ridge.any():
         nothing = np.zeros((rows.width, len(units.y)))
         return _in_units(Solution(nothing, tuple(range(rows.width)), moments.y_squares, nothing[:, :0]), units)
     return _solve_by_qr(rows, ridge, norms, units, with_root)

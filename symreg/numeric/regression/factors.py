@@ -23,6 +23,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "sqrt": np.sqrt,
     "exp": np.exp,
     "log": np.log,
+    "ln": np.log,
     "log2": np.log2,
     "log10": np.log10,
     "log1p": np.log1p,

@@ -12,7 +12,7 @@ from typing import IO, Any
 import polars as pl
 
 from symreg.errors import LimitError, SymregError
-from symreg.numeric.tables.cells import marks_shown
+from symreg.numeric.tables.cells import holds_labels, marks_shown
 from symreg.numeric.tables.source import (
     HEAD_ROWS,
     Cells,
@@ -42,6 +42,8 @@ class Delimited(Source):
         self.is_plain_utf8 = self.encoding == "utf_8" and not re.search(rb"\r[^\n]", sample)
         with path.open(encoding=self.encoding, errors="replace") as text:
             lines = (text.read(SAMPLE_BYTES) + text.readline(LONGEST_LINE)).removeprefix("\ufeff").split("\n")
+        if not any(name.startswith("#") for name in names):
+            lines = [line.removeprefix("# ") for line in lines]  # as NumPy writes a header
         self.separator, records, header = _layout(lines, names, self.name)
         self.columns, self.header_lines = records[header]
         self.first_row = header + 2
@@ -50,6 +52,9 @@ class Delimited(Source):
         self.has_unnamed_tail = not self.columns[-1].strip()
         while not self.columns[-1].strip():
             self.columns.pop()
+        # A short row may only have left out a closing remark, but among numbers it may have lost any of its cells.
+        last = self.head(len(self.columns) - 1)
+        self.can_shift = bool(last.str.contains(r"\d").any()) and not holds_labels(last)
 
     def head(self, column: int) -> pl.Series:
         return pl.Series([row[column] for row in self.rows if column < len(row)], dtype=pl.String)
@@ -57,12 +62,14 @@ class Delimited(Source):
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         first_row, width = self.first_row, len(self.columns)
         for chunk, done in self._chunks():
+            if self._needs_rewriting(chunk, wanted):
+                chunk = self._rewritten(chunk, first_row, wanted)
             frame = self._parse_quickly(chunk, wanted, floats)
             if frame is not None:
                 height = len(frame)
                 rows = pl.int_range(first_row, first_row + height, eager=True)
             else:
-                frame = self._parse_as_text(chunk, first_row)
+                frame = self._parse_as_text(chunk, first_row, wanted)
                 height = len(frame)
                 rows, frame = without_blank_rows(frame, first_row)
             self._refuse_surplus(frame[str(width)], rows)
@@ -103,8 +110,6 @@ class Delimited(Source):
 
     def _parse_quickly(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
         """Only the wanted columns, straight to floats. None if any row needs a closer look."""
-        if self._needs_rewriting(chunk):
-            return None
         try:
             frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
         except pl.exceptions.PolarsError:
@@ -117,17 +122,22 @@ class Delimited(Source):
         )
         return None if may_have_blank_rows else frame
 
-    def _parse_as_text(self, chunk: bytes, first_row: int) -> pl.DataFrame:
-        if not self._needs_rewriting(chunk):
-            with suppress(pl.exceptions.PolarsError):
-                return self._parse(chunk, None, ())
-        return self._parse(self._rewritten(chunk, first_row), None, ())
+    def _parse_as_text(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> pl.DataFrame:
+        try:
+            return self._parse(chunk, None, ())
+        except pl.exceptions.PolarsError:
+            return self._parse(self._rewritten(chunk, first_row, wanted), None, ())
 
-    def _needs_rewriting(self, chunk: bytes) -> bool:
-        """Polars knows neither columns aligned with spaces nor a space before an opening quote."""
-        return self.separator == " " or (b'"' in chunk and f'{self.separator} "'.encode() in chunk)
+    def _needs_rewriting(self, chunk: bytes, wanted: Sequence[int]) -> bool:
+        """Polars knows neither columns aligned with spaces, nor a space before a quote, nor that a row is short."""
+        if self.separator == " " or (b'"' in chunk and f'{self.separator} "'.encode() in chunk):
+            return True
+        last = len(self.columns) - 1
+        if not self.can_shift or last in wanted:
+            return False
+        return chunk.count(self.separator.encode()) <= last * (chunk.count(b"\n") + (not chunk.endswith(b"\n")))
 
-    def _rewritten(self, chunk: bytes, first_row: int) -> bytes:
+    def _rewritten(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> bytes:
         """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
         output = io.StringIO()
         writer = csv.writer(output, delimiter=self.separator, lineterminator="\n")
@@ -135,10 +145,10 @@ class Delimited(Source):
         row = first_row - 1
         try:
             for cells in _reader(lines, self.separator, strict=True):
-                if self.separator == " " and 1 < len(cells) < len(self.columns):
+                if self.can_shift and max(1, *wanted) < len(cells) < len(self.columns) and any(cells):
                     raise SymregError(
-                        f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and with spaces "
-                        "between cells it is not clear which is missing: write NA there"
+                        f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and it is not "
+                        "clear which is missing: write NA there"
                     )
                 writer.writerow(cells)
                 row += 1
@@ -154,7 +164,8 @@ class Delimited(Source):
         if found.any():
             raise SymregError(
                 f"{self.place(rows.filter(found)[0])} has more cells than the header has names. Cells are separated "
-                f'by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000"'
+                f'by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
+                "and a column of row names needs a name"
             )
 
 

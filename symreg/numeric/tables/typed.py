@@ -48,7 +48,7 @@ def as_series(name: str, values: Any) -> pl.Series:
     if array.ndim != 1:
         raise SymregError(f"column {name!r} must be a flat sequence, but has the shape {array.shape}")
     if array.dtype.kind in "biuf":
-        return pl.Series(array if array.dtype.kind != "f" else array.astype(np.float64, copy=False))
+        return pl.Series(array.astype(np.float64) if array.dtype in (np.float16, np.longdouble) else array)
     if array.dtype.kind not in "OU":
         raise SymregError(f"column {name!r} holds {array.dtype}: convert it to real numbers or to labels")
     if all(isinstance(cell, float) for cell in array):

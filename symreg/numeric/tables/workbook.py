@@ -1,15 +1,23 @@
 """Spreadsheets, through Polars' own reader for them."""
 
+import re
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import fastexcel
 import polars as pl
 
-from symreg.errors import SymregError
+from symreg.errors import LimitError, SymregError
 from symreg.numeric.tables.cells import marks_shown
 from symreg.numeric.tables.source import HEAD_ROWS, Cells, Source, find_header, no_header, without_blank_rows
+
+MOST_CELLS = 50_000_000
+MOST_UNPACKED_BYTES = 1 << 30
+ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
 class Workbook(Source):
@@ -17,11 +25,13 @@ class Workbook(Source):
 
     def __init__(self, path: Path, names: Sequence[str], sheet: str | None) -> None:
         try:
+            _require_moderate_size(path)
             book = fastexcel.read_excel(path.read_bytes())
             sheet, header = _find_sheet(book, path, names, sheet)
             text, numbers = _load(book, sheet, "string"), _load(book, sheet, "float")
-        except (fastexcel.FastExcelError, pl.exceptions.PolarsError) as error:
-            raise SymregError(f"{path} is not a spreadsheet that can be read: {str(error).splitlines()[0]}") from error
+        except (fastexcel.FastExcelError, pl.exceptions.PolarsError, *ARCHIVE_ERRORS) as error:
+            cause = str(error).partition("\n")[0]
+            raise SymregError(f"{path} is not a spreadsheet that can be read: {cause}") from error
         self.name = f"{path} (sheet {sheet!r})" if len(book.sheet_names) > 1 else str(path)
         self.columns = [cell or "" for cell in text.row(header)]
         cells = pl.DataFrame(map(_in_full, text.get_columns(), numbers.get_columns()))
@@ -33,6 +43,22 @@ class Workbook(Source):
 
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         yield Cells(self.rows, {index: self.cells.to_series(index) for index in wanted})
+
+
+def _require_moderate_size(path: Path) -> None:
+    """The library holds a sheet as one rectangle, so one stray cell far away would take all the memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise LimitError(f"{path} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB: save it as CSV or Parquet")
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
+            columns = reduce(lambda count, letter: 26 * count + letter - ord("@"), corner[1], 0) if corner else 0
+            if corner and columns * int(corner[2]) > MOST_CELLS:
+                size = f"{int(corner[2]):,} rows and {columns:,} columns"
+                raise LimitError(f"{path}: a sheet spans {size}. Delete stray cells, or save it as CSV")
 
 
 def _load(book: Any, sheet: str, kind: str) -> pl.DataFrame:
