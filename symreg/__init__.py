@@ -12,9 +12,20 @@ if TYPE_CHECKING:
     from symreg.api.fitting import fit, lstsq
     from symreg.api.grading import grade
     from symreg.api.lecture import least_squares
-    from symreg.api.solving import solver
+    from symreg.api.solving import lambdify, solver
 
-__all__ = ["SymregError", "check", "check_file", "derive", "fit", "grade", "least_squares", "lstsq", "solver"]
+__all__ = [
+    "SymregError",
+    "check",
+    "check_file",
+    "derive",
+    "fit",
+    "grade",
+    "lambdify",
+    "least_squares",
+    "lstsq",
+    "solver",
+]
 
 # Each name is imported on first use, so that checking a claim never waits for SciPy or SymPy.
 _HOMES = {
@@ -23,6 +34,7 @@ _HOMES = {
     "derive": "deriving",
     "fit": "fitting",
     "grade": "grading",
+    "lambdify": "solving",
     "least_squares": "lecture",
     "lstsq": "fitting",
     "solver": "solving",

@@ -38,7 +38,8 @@ class Dim(NamedTuple):
         ]
         return "+".join(parts).replace("+-", "-") or "0"
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def _collect(terms: list[tuple[tuple[str, ...], int]]) -> Dim:
@@ -85,7 +86,8 @@ class Shape(NamedTuple):
             return "scalar"
         return "×".join(f"({size})" if len(size.terms) > 1 else str(size) for size in self)
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 SCALAR = Shape(ONE, ONE)

@@ -1,0 +1,225 @@
+"""A claim as forms: the facts that may be used, and the goals that are left to show."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from symreg import expr as e
+from symreg.expr import Claim, Expr, Property, Relation, Statement
+from symreg.kernel.axes import ONLY, Axes
+from symreg.kernel.derivatives import Eliminator
+from symreg.kernel.entries import Bindings, Normaliser
+from symreg.kernel.forms import Algebra, Form, OutOfReachError
+from symreg.kernel.fractions import over_one_denominator
+from symreg.kernel.scalars import Scalars
+from symreg.kernel.signs import NONNEGATIVE, NONZERO, POSITIVE
+
+_SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+_ORDER = {">": (1, True), ">=": (1, False), "<": (-1, True), "<=": (-1, False)}
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """`form` ≥ 0, or > 0, at every value of its variables. It is an entry of `source`."""
+
+    form: Form
+    strict: bool
+    source: Expr
+    bound: Bindings
+
+
+class Problem:
+    def __init__(self, claim: Claim, budget: int, spell_out: bool = False) -> None:
+        self.algebra = Algebra(budget)
+        self.scalars = Scalars(self.algebra)
+        self.signs, self.facts = self.scalars.signs, self.scalars.facts
+        eliminate = Eliminator(self.algebra.spend)
+        # Derivatives go first, with all entries free. Otherwise xᵀx = 1 would give ∇xᵀx = 0.
+        statements = [_plain(_changed(statement, eliminate)) for statement in (claim.conclusion, *claim.givens)]
+        self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
+        self.nodes = list(e.walk(*(side for item in (self.conclusion, *self.givens) for side in item.sides)))
+        self.normaliser = Normaliser(self.scalars, Axes(self.algebra, self.nodes, spell_out))
+        self._has_indices = any(isinstance(node, e.Entry) for node in self.nodes)
+        for given in self.givens:
+            if isinstance(given, Property) and isinstance(given.subject, e.Symbol) and given.kind in _SYMMETRIC:
+                names = self.normaliser.diagonal if given.kind == "diagonal" else self.normaliser.symmetric
+                names.add(given.subject.name)
+        self.equations: list[Form] = []
+        self.inequalities: list[Inequality] = []
+        self.nonzero_vectors: list[list[Form]] = []
+        self.definite: list[Property] = []
+        self.normalise()
+        if self.normaliser.incomplete or any(h.kind == "abs" and not h.detail for h in self.algebra.heads.values()):
+            self.normalise()
+
+    def normalise(self, simplify: Callable[[Form], Form] = lambda form: form) -> None:
+        """Work out the goals afresh, with all that is known by now. `simplify` must keep a form's value."""
+        self.normaliser.memo.clear()
+        self.normaliser.authored, self.normaliser.simplify = True, simplify
+        self.equations, self.inequalities, self.nonzero_vectors, self.definite = [], [], [], []
+        for given in sorted(self.givens, key=lambda given: isinstance(given, Relation) and given.operator == "="):
+            for bound in self._bindings(*given.sides):
+                self._assume(given, bound)
+        for bound in self._bindings(*self.conclusion.sides):
+            self._demand(self.conclusion, bound)
+        self.normaliser.authored = False
+        for node in self.nodes:
+            if isinstance(node, e.Det):
+                self._state_sylvester(node)
+
+    def _bindings(self, *sides: Expr) -> Iterator[Bindings]:
+        indices = e.free_indices(*sides) if self._has_indices else []
+        for places in product(*(self.normaliser.axes.places(index.size) for index in indices)):
+            yield tuple(zip(indices, places, strict=True))
+
+    def _forms(self, node: Expr, bound: Bindings) -> list[Form]:
+        return [form for form, _ in self.normaliser.each_entry(node, bound)]
+
+    def _state(self, zero: Expr, bound: Bindings) -> None:
+        for form in self._forms(zero, bound):
+            self.scalars.state(over_one_denominator(self.algebra, form)[0])
+
+    def _assume(self, given: Statement, bound: Bindings) -> None:
+        for zero in _equations(given):
+            self._state(zero, bound)
+        if isinstance(given, Property):
+            self._assume_property(given, bound)
+        elif given.operator in _ORDER:
+            for form in self._forms(_excess(given), bound):
+                self.signs.assume(form, POSITIVE if _ORDER[given.operator][1] else NONNEGATIVE)
+        elif given.operator == "!=":
+            difference = _difference(given.lhs, given.rhs)
+            self.nonzero_vectors.append(self._forms(difference, bound))
+            self.signs.assume(self.normaliser.entry(e.Dot(difference, difference), ONLY, ONLY, bound), POSITIVE)
+        elif given.lhs.shape.is_square and not given.lhs.shape.is_scalar and self._mentions_determinants():
+            self._optionally(lambda: self._state(_difference(e.Det(given.lhs), e.Det(given.rhs)), bound))
+
+    def _assume_property(self, given: Property, bound: Bindings) -> None:
+        matrix = given.subject
+        if given.kind in ("invertible", "orthogonal", "positive definite"):
+            self._forms(e.Inverse(matrix), bound)
+        if given.kind == "orthogonal" and self._mentions_determinants():
+            self._state(_difference(e.Power(e.Det(matrix), e.number(2)), e.number(1)), bound)
+        if given.kind.startswith("positive"):
+            sign = POSITIVE if given.kind == "positive definite" else NONNEGATIVE
+            square = self.normaliser.square(matrix, bound)
+            self.normaliser.semidefinite.add((square.key, square.outer))
+            self.definite.append(given)
+            for form in self._forms(e.Diag(matrix), bound):
+                self.signs.assume(form, sign)
+            if self._mentions_determinants():
+                self._optionally(lambda: self.signs.assume(self._forms(e.Det(matrix), bound)[0], sign))
+        if given.kind in ("binary", "plus-minus"):
+            for form in self._forms(matrix, bound):
+                self.signs.assume(form, NONNEGATIVE if given.kind == "binary" else NONZERO)
+
+    def _mentions_determinants(self) -> bool:
+        return any(isinstance(node, e.Det) for node in self.nodes)
+
+    def _optionally(self, learn: Callable[[], None]) -> None:
+        """A further fact is welcome, but the proof may well go through without it."""
+        try:
+            learn()
+        except OutOfReachError:
+            self.algebra.spend(0)
+
+    def _state_sylvester(self, node: e.Det) -> None:
+        """det(P + UV) = det(P) det(I + VP⁻¹U), wherever P is known to be invertible."""
+        if not isinstance(node.arg, e.Add) or len(node.arg.terms) != 2 or e.free_indices(node):
+            return
+        for base, update in (node.arg.terms, node.arg.terms[::-1]):
+            sign = e.number(-1 if isinstance(update, e.Neg) else 1)
+            update = update.arg if isinstance(update, e.Neg) else update
+            factors = update.factors if isinstance(update, e.Mul) else ()
+            for cut in range(1, len(factors)):
+                try:
+                    left, right = e.Mul((sign, *factors[:cut])), e.Mul(factors[cut:])
+                except e.ShapeError:
+                    continue
+                if left.shape.rows == node.arg.shape.rows == right.shape.cols and left.shape.cols == right.shape.rows:
+                    inner = e.Add((e.Identity(right.shape.rows), e.Mul((right, e.Inverse(base), left))))
+                    zero = _difference(node, e.Mul((e.Det(base), e.Det(inner))))
+                    self._optionally(lambda: self._state(zero, ()))  # noqa: B023 - called at once
+
+    def _demand(self, goal: Statement, bound: Bindings) -> None:
+        for zero in _equations(goal):
+            self.equations += self._forms(zero, bound)
+        if isinstance(goal, Relation):
+            if goal.operator in _ORDER:
+                self._demand_sign(_excess(goal), _ORDER[goal.operator][1], bound)
+            elif goal.operator == "!=":
+                difference = _difference(goal.lhs, goal.rhs)
+                self._demand_sign(e.Dot(difference, difference), True, bound)
+        elif goal.kind.startswith("positive") or goal.kind == "invertible":
+            matrix, vector = goal.subject, e.Symbol("#v", e.shape(goal.subject.shape.rows))
+            if goal.kind == "invertible" and self.normaliser.matrices.is_invertible(
+                self.normaliser.square(matrix, bound)
+            ):
+                return
+            # The vector is any but zero. vᵀMv > 0 shows M invertible whether or not M is symmetric.
+            self.nonzero_vectors.append(self._forms(vector, bound))
+            self._demand_sign(e.Mul((e.Transpose(vector), matrix, vector)), goal.kind != "positive semidefinite", bound)
+
+    def _demand_sign(self, excess: Expr, strict: bool, bound: Bindings) -> None:
+        self.inequalities += [Inequality(form, strict, excess, bound) for form in self._forms(excess, bound)]
+
+
+def _difference(left: Expr, right: Expr) -> Expr:
+    is_zero = right == e.filled(0, right.shape)
+    return left if is_zero else e.Add((left, e.Neg(right)))
+
+
+def _excess(order: Relation) -> Expr:
+    return _difference(*order.sides[:: _ORDER[order.operator][0]])
+
+
+def _equations(statement: Statement) -> list[Expr]:
+    """What `statement` says is zero."""
+    if isinstance(statement, Relation):
+        return [_difference(statement.lhs, statement.rhs)] if statement.operator == "=" else []
+    matrix = statement.subject
+    match statement.kind:
+        case "diagonal":
+            return [_difference(matrix, e.Hadamard(matrix, e.Identity(matrix.shape.rows)))]
+        case "orthogonal":
+            pair = matrix, e.Transpose(matrix)
+            return [_difference(e.Mul(order), e.Identity(matrix.shape.rows)) for order in (pair, pair[::-1])]
+        case "binary":
+            return [_difference(e.Hadamard(matrix, matrix), matrix)]
+        case "plus-minus":
+            return [_difference(e.Hadamard(matrix, matrix), e.filled(1, matrix.shape))]
+    return [_difference(matrix, e.Transpose(matrix))] if statement.kind in _SYMMETRIC else []
+
+
+def _changed(statement: Statement, change: Callable[[Expr], Expr]) -> Statement:
+    if isinstance(statement, Property):
+        return Property(statement.kind, change(statement.subject))
+    return Relation(statement.operator, change(statement.lhs), change(statement.rhs))
+
+
+def _plain(statement: Statement) -> Statement:
+    """A relation that states a property, as that property."""
+    match statement:
+        case Relation(operator="succ" | "succeq"):
+            difference = _difference(statement.lhs, statement.rhs)
+            return Property(
+                "positive definite" if statement.operator == "succ" else "positive semidefinite", difference
+            )
+        case Relation("=", e.Symbol() as symbol, e.Transpose(arg=other)) | Relation(
+            "=", e.Transpose(arg=other), e.Symbol() as symbol
+        ) if symbol == other:
+            return Property("symmetric", symbol)
+    return statement
+
+
+def _with_solved_symbols_replaced(statements: list[Statement]) -> list[Statement]:
+    """Use each given equation `symbol = value` by putting the value for the symbol everywhere."""
+    for at in range(1, len(statements)):
+        given = statements[at]
+        if isinstance(given, Relation) and given.operator == "=":
+            for symbol, value in (given.sides, given.sides[::-1]):
+                if isinstance(symbol, e.Symbol) and symbol.name not in e.symbols(value) and not e.free_indices(value):
+                    values = {symbol.name: value}
+                    statements = [_changed(item, lambda side: e.substitute(side, values)) for item in statements]  # noqa: B023
+                    break
+    return statements

@@ -1,0 +1,57 @@
+"""Looking for a proof: cheap searches first, and the kernel's check of whatever they find."""
+
+from collections.abc import Callable
+
+from symreg.expr import Claim, walk
+from symreg.kernel.certificates import Checker, Move, accepts, renormalise
+from symreg.kernel.forms import Form, OutOfReachError
+from symreg.kernel.problem import Problem
+from symreg.verify.search.equations import solve_directly, solve_with_completion
+from symreg.verify.search.rewriting import Rules
+from symreg.verify.search.squares import find_squares
+
+# Counted in operations on terms, so that a verdict is the same on a slow machine.
+BUDGET = 120_000
+
+
+def prove(claim: Claim) -> bool:
+    """Whether the kernel accepts the claim. False says nothing against it."""
+    return _attempt(claim, spell_out=False) or (_has_small_sizes(claim) and _attempt(claim, spell_out=True))
+
+
+def _has_small_sizes(claim: Claim) -> bool:
+    return any(1 < (size.literal or 0) <= 4 for node in walk(*claim.expressions) for size in node.shape)
+
+
+def _attempt(claim: Claim, spell_out: bool) -> bool:
+    try:
+        problem = Problem(claim, BUDGET, spell_out)
+        rules = Rules(Checker(problem))
+        for solve in (solve_directly, solve_with_completion):
+            if _certify(rules, solve):
+                return True
+            if _hides_arguments(problem):
+                renormalise(problem, lambda form: rules.reduce(form)[1])
+                if _certify(rules, solve):
+                    return True
+    except (OutOfReachError, RecursionError):
+        pass
+    return False
+
+
+def _hides_arguments(problem: Problem) -> bool:
+    plain = ("symbol", "diagonal", "size", "delta", "block")
+    return bool(problem.facts) and any(head.kind not in plain for head in problem.algebra.heads.values())
+
+
+def _certify(rules: Rules, solve: Callable[[Rules, Form], list[Move] | None]) -> bool:
+    equations, inequalities = [], []
+    for goal in rules.problem.equations:
+        if (moves := solve(rules, goal) if goal else []) is None:
+            return False
+        equations.append(moves)
+    for inequality in rules.problem.inequalities:
+        if (squares := find_squares(rules, inequality)) is None:
+            return False
+        inequalities.append(squares)
+    return accepts(rules.problem, equations, inequalities)

@@ -1,0 +1,149 @@
+"""Writing a goal as a sum of squares."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import permutations
+
+from symreg import expr as e
+from symreg.expr import Expr
+from symreg.kernel.axes import ONLY
+from symreg.kernel.certificates import Checker, Square, SumOfSquares
+from symreg.kernel.entries import Bindings
+from symreg.kernel.forms import Form, add, add_into, constant, free_in, scale, subtract
+from symreg.kernel.naming import Indices
+from symreg.kernel.problem import Inequality
+from symreg.kernel.signs import POSITIVE
+from symreg.verify.search.equations import solve_directly, solve_with_completion
+from symreg.verify.search.halving import Halver
+from symreg.verify.search.matching import matches, opened
+from symreg.verify.search.rewriting import Rules
+
+MAX_GUESSES_IN_A_ROW = 4
+
+
+def find_squares(rules: Rules, goal: Inequality) -> SumOfSquares | None:
+    finder = _Finder(rules)
+    written = finder.as_written(goal.source, goal.bound, constant(1), ()) if goal.source.shape.is_scalar else None
+    for squares in (written, None):
+        squares = squares or finder.search(goal.form, MAX_GUESSES_IN_A_ROW)
+        if squares is None:
+            break
+        rest = subtract(goal.form, add(*map(rules.checker.expanded, squares)))
+        moves = solve_with_completion(rules, rest) if rest else []
+        if moves is not None and (proof := _with_strictness(rules, goal, SumOfSquares(squares, moves))):
+            return proof
+    return None
+
+
+def _with_strictness(rules: Rules, goal: Inequality, proof: SumOfSquares) -> SumOfSquares | None:
+    if rules.checker.shows(goal, proof):
+        return proof
+    roots = [square.root for square in proof.squares if rules.problem.signs.of(square.weight) == POSITIVE]
+    supposing = Rules(Checker(rules.problem, roots))
+    for vector, blocks in reversed(list(enumerate(rules.problem.nonzero_vectors))):
+        vanishing = [moves for block in blocks if (moves := solve_with_completion(supposing, block)) is not None]
+        if len(vanishing) == len(blocks):
+            return proof._replace(vector=vector, vanishing=vanishing)
+    return None
+
+
+class _Finder:
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.algebra, self.signs = rules, rules.algebra, rules.problem.signs
+        self.normaliser, self.scalars = rules.problem.normaliser, rules.problem.scalars
+        self.halver = Halver(rules.problem)
+
+    def as_written(self, node: Expr, bound: Bindings, weight: Form, summed: Indices) -> list[Square] | None:
+        """Σ weight · node as squares, following the sums and squares that the author wrote."""
+
+        def times(*others: Expr) -> Form:
+            return self.algebra.multiply(weight, *(self.normaliser.entry(other, ONLY, ONLY, bound) for other in others))
+
+        options: list[list[list[Square] | None]] = []
+        match node:
+            case e.Add():
+                options = [[self.as_written(term, bound, weight, summed) for term in node.terms]]
+            case e.Sum():
+                places = self.normaliser.axes.places(node.index.size)
+                options = [
+                    [self.as_written(node.body, (*bound, (node.index, at)), weight, summed + at[1]) for at in places]
+                ]
+            case e.Div():
+                options = [[self.as_written(node.top, bound, times(e.Div(e.number(1), node.bottom)), summed)]]
+            case e.Mul(factors=factors) if all(factor.shape.is_scalar for factor in factors):
+                others = [factors[:at] + factors[at + 1 :] for at in range(len(factors))]
+                options = [
+                    [self.as_written(f, bound, times(*rest), summed)] for f, rest in zip(factors, others, strict=True)
+                ]
+            case e.Power(base=root, exponent=e.Number(value=2)) | e.Dot(left=root) | e.Mul((e.Transpose(arg=root), _)):
+                if self.signs.of(weight).direction > 0 and all(
+                    part in (root, e.Transpose(root), e.number(2)) for part in e.children(node)
+                ):
+                    return [Square(weight, form, summed + own) for form, own in self.normaliser.each_entry(root, bound)]
+        for option in options:
+            if None not in option:
+                return [square for squares in option for square in squares or ()]
+        return self._plainly(self.algebra.sum_over(times(node), summed))
+
+    def _plainly(self, form: Form) -> list[Square] | None:
+        """Squares that need no guess: each term is one, or the whole is known not to be negative."""
+        squares, complete = self.halver.squares(form)
+        if complete and all(self.signs.of(square.weight).direction > 0 for square in squares):
+            return squares
+        return [Square(form, constant(1))] if self.signs.of(form).direction > 0 else None
+
+    def search(self, form: Form, guesses: int) -> list[Square] | None:
+        if (squares := self._plainly(form)) is not None:
+            return squares
+        form = self.rules.reduce(form)[0]
+        if solve_directly(self.rules, form) is not None:
+            return []
+        if (squares := self._plainly(form)) is not None or not guesses:
+            return squares
+        for square in self._guesses(form):
+            rest = self.rules.reduce(subtract(form, self.rules.checker.expanded(square)))[0]
+            is_progress = len(rest) < len(form) or solve_directly(self.rules, rest) is not None
+            if is_progress and (more := self.search(rest, guesses - 1)) is not None:
+                return [square, *more]
+        return None
+
+    def _guesses(self, form: Form) -> Iterator[Square]:
+        found, _ = self.halver.squares(form)
+        for square in found:
+            if self.signs.of(square.weight).direction <= 0:
+                continue
+            weight, root, summed = square
+            if completed := self._completed(square, form):
+                yield completed
+            for other in found:
+                for order in permutations(other.summed):
+                    if [*map(self.algebra.range_of.get, order)] == [*map(self.algebra.range_of.get, summed)]:
+                        partner = self.algebra.rename(other.root, dict(zip(order, summed, strict=True)))
+                        if partner != root:
+                            # A root against its own transpose is Lagrange's identity, which counts each pair twice.
+                            share = scale(weight, Fraction(1, 2) if other is square else 1)
+                            yield Square(share, subtract(root, partner), summed)
+            total = self.algebra.sum_over(weight, summed[-1:])
+            if summed and self.signs.of(total).nonzero:  # a variance
+                moment = self.algebra.sum_over(self.algebra.multiply(weight, root), summed[-1:])
+                mean = self.algebra.multiply(moment, self.scalars.power(total, -1))
+                yield Square(weight, subtract(root, mean), summed)
+
+    def _completed(self, square: Square, form: Form) -> Square | None:
+        """w·a² + 2w·a·b completed to w·(a + b)², with every term of `form` that can be part of b."""
+        weight, root, summed = square
+        if not self.signs.of(weight).nonzero:
+            return None
+        (term,) = root
+        pattern, own = opened(self.algebra, term), self.rules.checker.expanded(square)
+        cross: Form = {}
+        for other, coefficient in form.items():
+            for match in matches(self.algebra, pattern, opened(self.algebra, other)) if other not in own else ():
+                back = {match.names.get(index, index): index for index in summed}
+                if len(back) == len(summed) and back.keys() <= set(match.summed):
+                    rest = self.algebra.sum_over(self.algebra.term(match.rest, ()), set(match.summed) - back.keys())
+                    add_into(cross, self.algebra.rename(rest, back), Fraction(coefficient) / 2)
+                    break
+        if not cross or not set(free_in(cross)) <= {*summed, *free_in(form)}:
+            return None
+        return Square(weight, add(root, self.algebra.multiply(cross, self.scalars.power(weight, -1))), summed)
