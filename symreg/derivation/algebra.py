@@ -287,6 +287,11 @@ def _is_diagonal(matrix: Expr) -> bool:
     return isinstance(matrix, Diag) and matrix.arg.shape.is_vector
 
 
+def _negative(algebra: Algebra, node: Neg) -> list[Term]:
+    """−(y − Xw) stays so, if the bracket is the author's."""
+    return negated(algebra.factor(node.arg) if algebra.setting.is_authors(node.arg) else algebra.terms(node.arg))
+
+
 def _filled(algebra: Algebra, node: Filled) -> list[Term]:
     ones = node if is_ones(node) else Filled(Number(UNIT), node.shape, style=node.style)
     return algebra.multiply([algebra.factor(node.value), [atom(ones)]])
@@ -373,7 +378,10 @@ def _sum(algebra: Algebra, node: Sum) -> list[Term]:
             return algebra.times(outside, summed(Term(word=inner.factors)), term.matrix)
         start, end = (places[0], places[-1] + 1) if places else (0, 0)
         body = algebra.times(Term(UNIT, inside), *map(atom, term.word[start:end]))
-        middle = atom(algebra.setting.known_value(replace(node, body=write([body], body.shape))))
+        is_row = not inside and len(body.word) == 1 and isinstance(body.word[0], Transpose) and body.shape.rows == ONE
+        column = algebra.transposed(body) if is_row else body
+        middle = atom(algebra.setting.known_value(replace(node, body=write([column], column.shape))))
+        middle = algebra.transposed(middle) if is_row else middle
         whole = algebra.times(outside, *map(atom, term.word[:start]), middle, *map(atom, term.word[end:]))
         return whole._replace(shape=term.shape)
 
@@ -386,7 +394,7 @@ _SPLITTERS: dict[type[Expr], Callable[..., list[Term]]] = {
     Size: lambda algebra, node: [algebra.size(node.size)],
     Filled: _filled,
     Add: lambda algebra, node: algebra.collect([term for part in node.terms for term in algebra.terms(part)]),
-    Neg: lambda algebra, node: negated(algebra.terms(node.arg)),
+    Neg: _negative,
     Mul: lambda algebra, node: algebra.multiply([algebra.factor(factor) for factor in node.factors]),
     Hadamard: lambda algebra, node: algebra.multiply(
         [algebra.factor(node.left), algebra.factor(node.right)], algebra.entrywise

@@ -56,6 +56,7 @@ from symreg.expr import (
     reindex,
 )
 from symreg.notation.printing import unicode
+from symreg.verify.readback import simplified
 
 
 class _NoRuleError(Exception):
@@ -75,8 +76,6 @@ class Calculus:
         try:
             return total(list(self._pull(node, outer or number(1))), self.variable.shape)
         except _NoRuleError:
-            from symreg.verify.readback import simplified
-
             found = simplified(Derivative(node, self.variable)) if outer is None else None
             if found is None:
                 raise SymregError(f"no formula was found for the derivative of {unicode(node)}") from None
@@ -87,8 +86,6 @@ class Calculus:
         try:
             return self._jacobian(column)
         except _NoRuleError:
-            from symreg.verify.readback import simplified
-
             found = simplified(Derivative(column, self.variable))
             return found and self.setting.with_mark(found)
 
@@ -158,8 +155,11 @@ class Calculus:
                 yield Mul((write([others], term.shape), self._jacobian(write([Term(scalars=(power,))], SCALAR))))
         *front, last = term.word
         if any(map(self.depends, front)):
-            raise _NoRuleError
-        if self.depends(last):
+            opened = self.algebra.opening(self.depends).terms(write([term.matrix], term.shape))
+            if any(map(self.depends, (factor for inner in opened for factor in inner.word[:-1]))):
+                raise _NoRuleError
+            yield Mul((write([term.coefficient], SCALAR), self._jacobian(write(opened, term.shape))))
+        elif self.depends(last):
             yield Mul((write([term.coefficient], SCALAR), *front, self._jacobian_of_factor(last)))
 
     def _jacobian_of_factor(self, node: Expr) -> Expr:

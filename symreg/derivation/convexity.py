@@ -99,8 +99,7 @@ def show_sign(
     value = found.value
     why: list[Words] = ["write with squares"]
     if is_scalar:
-        script.begin(second_derivative(algebra, name, variables[0]))
-        why = ["as found above"] if blocks and blocks[0][0] == value else why
+        script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
     elif blocks is None:
         value = _along_line(script, algebra, name, directions, value)
         why = ["along any line, the second derivative is made of squares"]

@@ -1,12 +1,14 @@
 """The second derivative along a direction, written as a sum of squares."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 
-from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.algebra import Algebra, TooManyTermsError, whole_exponent
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import factored, plus_first, simplest
-from symreg.derivation.slopes import is_softmax, softmax_jacobian
+from symreg.derivation.setting import Setting
+from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, softmax_jacobian
 from symreg.derivation.structure import Unknowns, joined, replaced
 from symreg.derivation.terms import Term, minus, negated, product, square, total, write
 from symreg.expr import (
@@ -15,12 +17,15 @@ from symreg.expr import (
     Add,
     Apply,
     Diag,
+    Div,
     Expr,
+    Inverse,
     Mul,
     Named,
     Neg,
     Norm,
     Pi,
+    Power,
     Property,
     Relation,
     Size,
@@ -28,6 +33,7 @@ from symreg.expr import (
     Sum,
     Symbol,
     Trace,
+    children,
     filled,
     map_children,
     number,
@@ -60,6 +66,33 @@ def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> 
     return Squares(
         finder.revealed(value), sign, tuple(dict.fromkeys(finder.conditions)), bool(finder.signs), finder.is_weighted
     )
+
+
+def is_smooth(setting: Setting, loss: Expr) -> bool:
+    """Without kinks or poles, across which the sign of the second derivative would say nothing about convexity."""
+    unknowns = Unknowns(*setting.variables)
+
+    def is_positive(node: Expr) -> bool:
+        return not unknowns.occur_in(node) or setting.shows(Relation(">", node, filled(0, node.shape)))
+
+    def visit(node: Expr) -> bool:
+        if unknowns.degree(node) < inf or (is_softmax(node) and visit(node.args[0])):
+            return True
+        if is_square_of_norm(node):
+            return all(map(visit, children(node.base)))
+        exponent = whole_exponent(node)
+        if is_call(node, "log") or (isinstance(node, Power) and exponent is None):
+            is_safe = unknowns.degree(children(node)[0]) <= 1 or is_positive(children(node)[0])
+        elif isinstance(node, Div | Power) and (exponent is None or exponent < 0):
+            is_safe = is_positive(node.bottom if isinstance(node, Div) else node.base)
+        else:
+            is_safe = not isinstance(node, Norm | Inverse) and not any(is_call(node, name) for name in _KINKED)
+        return is_safe and all(map(visit, children(node)))
+
+    return visit(loss)
+
+
+_KINKED = ("abs", "relu", "sign")
 
 
 class _Finder:
@@ -197,7 +230,7 @@ class _Finder:
         if not self.setting.shows(Relation(">=", node, zero)):
             if self.setting.shows(Relation("<=", node, zero)):
                 return -1
-            self._assume(Relation(">=", node, zero), node)
+            self._assume(Relation(">=", replace(node, style="") if isinstance(node, Add) else node, zero), node)
         return 1
 
     def revealed(self, node: Expr) -> Expr:

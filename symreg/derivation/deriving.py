@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.convexity import Blocks, Hessian, hessian, show_sign
+from symreg.derivation.curvature import is_smooth
 from symreg.derivation.differentiating import Differentiator
 from symreg.derivation.iterating import descent, newton
 from symreg.derivation.rewriting import Rewriter
@@ -192,11 +193,14 @@ class _Author:
         if sign is None:
             return self._curvature_apart(script, blocks)
         shape, goal = _CURVATURES[sign or 1]
-        if sign:
+        if not sign:
+            script.say("The second derivative of ", self.name, " is zero wherever it exists.")
+        elif is_smooth(self.setting, self.prepared):
             script.title = f"Show that it is a {goal}"
             script.say("So ", self.name, f" is {shape}, and every stationary point is a {goal}.")
         else:
-            script.say("The second derivative of ", self.name, " is zero wherever it exists.")
+            script.say(f"So every stationary point is a local {goal}. This says nothing of the kinks or poles of ")
+            script.remark += [self.name, ", where it has no gradient."]
         return goal
 
     def _curvature_apart(self, script: Script, blocks: Blocks | None) -> Goal:
@@ -204,7 +208,7 @@ class _Author:
         for place, variable in enumerate(self.variables if len(self.variables) > 1 else ()):
             block = blocks and ((blocks[place][place],),)
             if sign := show_sign(script, self.informed, self.name, self.prepared, [variable], block):
-                script.say(self.name, f" is {_CURVATURES[sign][0]} in ", variable, " alone.")
+                script.say(self.name, f" curves {'upwards' if sign > 0 else 'downwards'} in ", variable, " alone.")
                 signs.append(sign)
         shape, goal = _CURVATURES[max(signs, default=1)]
         together = " in all its unknowns together" if len(self.variables) > 1 else ""

@@ -33,13 +33,20 @@ def newton(
     first = [algebra.setting.derivative(name, variable) for variable in gradients]
     if len(gradients) > 1:
         stacked = Block(tuple((variable,) for variable in gradients))
-        script.update(stacked, _step(stacked, Block(blocks), Block(tuple((slope,) for slope in first))), why)
+        names = tuple(tuple(_block_name(algebra, slope, variable) for variable in gradients) for slope in first)
+        matrix = Block(blocks) if length(Block(blocks)) <= _MAX_LENGTH else Block(names)
+        script.update(stacked, _step(stacked, matrix, Block(tuple((slope,) for slope in first))), why)
         return ()
     ((variable, gradient),) = gradients.items()
     update = _step(variable, blocks[0][0], gradient)
     by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
     script.update(variable, update if length(update) <= _MAX_LENGTH else by_name, why)
     return (update,)
+
+
+def _block_name(algebra: Algebra, gradient: Expr, variable: Symbol) -> Expr:
+    second = algebra.setting.derivative(gradient, variable)
+    return algebra.setting.transpose(second) if gradient.shape == SCALAR else second
 
 
 def _step(variable: Expr, hessian: Expr, gradient: Expr) -> Expr:

@@ -9,7 +9,7 @@ from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp, softmax, summed_exponent
-from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined
+from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined, spliced
 from symreg.derivation.terms import minus, product, total, write
 from symreg.derivation.vectorising import without_index
 from symreg.expr import (
@@ -78,7 +78,7 @@ class Rewriter:
     def _unfolded(self, node: Expr) -> Expr:
         if isinstance(node, Named) and self._hides_unknown(node):
             return self._unfolded(node.value)
-        return _spliced(node, map_children(node, self._unfolded)) if self.unknowns.occur_in(node) else node
+        return spliced(map_children(node, self._unfolded)) if self.unknowns.occur_in(node) else node
 
     def _everywhere(self, root: Expr, change: Change) -> Expr:
         return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)
@@ -119,7 +119,7 @@ class Rewriter:
         def visit(node: Expr) -> Expr:
             if isinstance(node, Named) or not self.unknowns.occur_in(node):
                 return node
-            return change(_spliced(node, map_children(node, visit)))
+            return change(spliced(map_children(node, visit)))
 
         self._cores(visit, rule)
 
@@ -156,7 +156,7 @@ class Rewriter:
         if not isinstance(core, Mul) or any(factor.shape == SCALAR for factor in core.factors):
             return piece
         word = core.factors
-        if self.unknowns.occur_in(word[0]) and len(word) > 2:
+        if self.unknowns.occur_in(word[0]):
             word = tuple(map(self.algebra.flip, word[::-1]))
         left = product(*map(self.algebra.flip, word[-2::-1]))
         is_plain = len(word) == 2 and not any(isinstance(part, Transpose | Add | Inverse) for part in (left, word[-1]))
@@ -171,17 +171,6 @@ _MAX_DEGREE = 4
 def _is_part(name: Named) -> bool:
     """Whether the name is that of a row or an entry, as w_k."""
     return isinstance(name.value.arg if isinstance(name.value, Transpose) else name.value, Entry)
-
-
-def _spliced(old: Expr, new: Expr) -> Expr:
-    """`new` without brackets around a factor that has just become a product."""
-    if old is new or not (isinstance(old, Mul) and isinstance(new, Mul)):
-        return new
-    factors: list[Expr] = []
-    for before, factor in zip(old.factors, new.factors, strict=True):
-        is_plain = factor.shape != SCALAR or all(other.shape == SCALAR for other in factors)
-        factors += factor.factors if factor is not before and isinstance(factor, Mul) and is_plain else [factor]
-    return replace(new, factors=tuple(factors))
 
 
 def _under_sign(term: Expr, change: Change) -> Expr:

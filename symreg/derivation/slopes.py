@@ -80,8 +80,8 @@ def _by_base(node: Power) -> Partial:
     if node.exponent == _HALF:
         return Partial(node.base, Div(number(1), Mul((number(2), node))), rules.ROOT)
     value = node.exponent.value if isinstance(node.exponent, Number) else whole_exponent(node)
-    lowered = minus(node.exponent, number(1)) if value is None else number(value - 1)
-    return Partial(node.base, Mul((node.exponent, Power(node.base, lowered))), rules.POWER)
+    lowered = Div(node, node.base) if value is None else Power(node.base, number(value - 1))
+    return Partial(node.base, Mul((node.exponent, lowered)), rules.POWER)
 
 
 def one_plus_exp(node: Expr) -> Expr | None:

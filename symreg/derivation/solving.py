@@ -23,6 +23,7 @@ from symreg.expr import (
     Look,
     Mul,
     Named,
+    Neg,
     Pi,
     Power,
     Property,
@@ -33,6 +34,8 @@ from symreg.expr import (
     Symbol,
     filled,
     number,
+    substitute,
+    walk,
 )
 
 _INVERSES: dict[str, Callable[[Expr], Expr]] = {
@@ -73,19 +76,22 @@ class Solver:
             self.script.say("This equation does not depend on ", self.variable, ", so it singles out no value of it.")
             return None
         self._drop_factor()
-        if self._as_eigenvalue_problem():
-            return None
         kept = len(self.script.lines)
         self._clear_inverses()
-        self._clear_denominators()
-        opened = self.algebra.opening(self.unknown.occur_in).terms(write(self.terms, self.shape))
-        self._restate(opened, rules.MULTIPLY_OUT)
+        for _ in range(2):  # multiplying out may bring a denominator out of a sum
+            self._clear_denominators()
+            opened = self.algebra.opening(self.unknown.occur_in).terms(write(self.terms, self.shape))
+            self._restate(opened, rules.MULTIPLY_OUT)
+        if self._as_eigenvalue_problem():
+            return None
         solved = self._isolate()
         if solved is None:
             del self.script.lines[kept:]
         return solved
 
     def _restate(self, terms: list[Term], *why: Words) -> None:
+        if terms == self.terms:
+            return
         self.terms = self.algebra.terms(write(terms, self.shape))
         self.script.follows(write(self.terms, self.shape), filled(0, self.shape), *why, minor=True)
 
@@ -285,7 +291,7 @@ class Solver:
             return None
         (part,) = parts
         base, power = part
-        is_square = base == self.variable and power == 2
+        is_square = base == self.variable and power == 2 and self._takes_positive_root()
         is_function = (
             power == 1 and isinstance(base, Apply) and base.function in _INVERSES and base.arg == self.variable
         )
@@ -303,6 +309,15 @@ class Solver:
             self.conditions += [positive] * (not self.setting.shows(positive))
             solved = self._finish(Power(value, number(Fraction(1, 2)), style="sqrt"), equation, "take the root")
         return replace(solved, conditions=earlier + solved.conditions)
+
+    def _takes_positive_root(self) -> bool:
+        """The other root may be a different kind of point, unless the loss rules it out or is the same there."""
+        loss, variable = self.setting.loss, self.variable
+        return (
+            Apply("log", variable) in walk(loss)
+            or self.setting.shows(Relation(">", variable, number(0)))
+            or self.setting.shows(Relation("=", substitute(loss, {variable.name: Neg(variable)}), loss))
+        )
 
     def _provided(self) -> list[Words]:
         return [word for count, given in enumerate(self.conditions) for word in (" and " if count else ", if ", given)]

@@ -7,6 +7,7 @@ from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.solving import Solved, Solver, starred
+from symreg.derivation.structure import bottom_up, spliced
 from symreg.expr import Expr, Named, Relation, Statement, Symbol, substitute, symbols
 
 
@@ -71,6 +72,6 @@ def _solve(
 def _put_in(script: Script, algebra: Algebra, values: Mapping[Symbol, Expr], known: Sequence[Symbol]) -> None:
     lhs, zero = script.lines[-1].lhs, script.lines[-1].rhs
     for variable, value in values.items():
-        lhs = substitute(lhs, {variable.name: value})
+        lhs = bottom_up(substitute(lhs, {variable.name: value}), spliced)
     using = [Relation("=", variable, value) for variable, value in values.items()]
     script.follows(lhs, zero, "put in ", *listed(map(starred, known)), using=using, minor=True)

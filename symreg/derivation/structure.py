@@ -94,7 +94,7 @@ class Unknowns:
         """Change each term of `node`, looking through signs, sums and constant factors of brackets."""
 
         def visit(node: Expr) -> Expr:
-            if not self.occur_in(node) or is_piece(node):
+            if not (self.occur_in(node) or isinstance(node, Neg)) or is_piece(node):
                 return change(node)
             if isinstance(node, Add | Neg | Sum):
                 return flattened(map_children(node, visit))
@@ -152,6 +152,20 @@ def flattened(node: Expr) -> Expr:
         part for term in node.terms for part in (term.terms if isinstance(term, Add) and not term.style else [term])
     ]
     return replace(node, terms=tuple(terms))
+
+
+def spliced(node: Expr) -> Expr:
+    """A product without brackets around those of its factors that are products, unless the author wrote them."""
+    if not isinstance(node, Mul):
+        return node
+    factors: list[Expr] = []
+    for factor in node.factors:
+        is_loose = factor.shape != SCALAR or all(other.shape == SCALAR for other in node.factors)
+        is_word = isinstance(factor, Mul) and (
+            not factors or factor.shape == SCALAR or factor.factors[0].shape != SCALAR
+        )
+        factors += children(factor) if is_word and is_loose and not factor.style else [factor]
+    return replace(node, factors=tuple(factors)) if len(factors) > len(node.factors) else node
 
 
 def bottom_up(root: Expr, change: Change) -> Expr:

@@ -11,6 +11,7 @@ from symreg.expr import (
     Add,
     Derivative,
     Div,
+    Entry,
     Expr,
     Filled,
     Hadamard,
@@ -106,7 +107,8 @@ def _write_scalars(term: Term) -> list[Expr]:
     top = [_raised(base, exponent) for base, exponent in ordered if exponent > 0]
     bottom = [_raised(base, -exponent) for base, exponent in ordered if exponent < 0]
     in_front = sum(_rank(base) <= _LETTER for base, exponent in ordered if exponent > 0)
-    if any(_rank(base) > _LETTER for base, exponent in ordered if exponent < 0):
+    is_short = not term.word and all(_rank(base) <= _LETTER or isinstance(base, Entry) for base, _ in ordered)
+    if is_short or any(_rank(base) > _LETTER for base, exponent in ordered if exponent < 0):
         in_front = sum(not isinstance(factor, Derivative) for factor in top)
     if term.number.numerator != 1:
         top.insert(0, number(term.number.numerator))
