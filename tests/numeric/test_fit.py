@@ -2,6 +2,9 @@
 
 import math
 import os
+import re
+import shlex
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,6 +17,7 @@ from scipy import stats
 
 import symreg
 from symreg import SymregError
+from symreg.cli import main
 from symreg.errors import LimitError
 from symreg.numeric.regression.distributions import f_tail, t_bound
 
@@ -87,6 +91,7 @@ def test_weights_and_empty_cells(formula, weights, exact):
     assert "Dropped 2 rows for empty, NA or NaN cells: rows 4, 9 (counting from 0)" in ours.summary()
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 @pytest.mark.parametrize("exact", [False, True])
 def test_lack_of_rank(exact):
     data = DATA.assign(twice=2 * DATA.h)
@@ -231,7 +236,12 @@ def test_distributions_equal_scipys(df):
 
 
 @pytest.mark.skipif("SYMREG_DATA" not in os.environ, reason="SYMREG_DATA names no folder with housing.csv")
-def test_boston_housing():
-    result = symreg.fit(Path(os.environ["SYMREG_DATA"], "housing.csv"), "MEDV ~ CRIM + RM + PTRATIO + LSTAT")
+def test_the_boston_walk_through(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "fitting.md").read_text(encoding="utf-8")
+    command, printed = re.search(r"```shell-session\n\$ symreg (.*?)\n(.*?)```", page, re.DOTALL).groups()
+    shutil.copy(Path(os.environ["SYMREG_DATA"], "housing.csv"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert (main(shlex.split(command)), capsys.readouterr().out) == (0, printed)
+    result = symreg.fit("housing.csv", "MEDV ~ CRIM + RM + PTRATIO + LSTAT")
     right = [16.92329819, -0.06543822, 4.61862374, -0.88968936, -0.53431323, 0.68149235]
     assert [*result.coef.values(), result.r2] == pytest.approx(right, abs=5e-9)

@@ -58,8 +58,7 @@ def number(value: Any, digits: int) -> str:
         return str(value)
     if math.isnan(value):
         return "undefined"
-    rounded = float(f"{value:.{digits}g}") + 0.0
-    return f"{rounded:.0f}" if 10**digits <= abs(rounded) < 1e8 else f"{rounded:.{digits}g}"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e8 else f"{value + 0.0:.{digits}g}"
 
 
 def _probability(value: float) -> str:
