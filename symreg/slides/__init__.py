@@ -25,7 +25,7 @@ _WRITERS: dict[str, Callable[[Deck], str | bytes]] = {
 }
 SUFFIXES = tuple(_WRITERS)
 
-_WIDE = Page(width=41.0, height=19.0, reason=12.5)
+_WIDE = Page(width=41.0, height=19.3, reason=12.5)
 # A fragment has to fit the smallest page that it may land on: Beamer's default of 4:3, or an article's column.
 _NARROW = Page(width=33.5, height=21.5, reason=10.0)
 

@@ -2,20 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 
 from symreg.derivation.steps import Role, Step
 from symreg.errors import LimitError
 from symreg.expr import Expr
-from symreg.notation.printing.boxes import Box, row, sign
+from symreg.notation.printing.boxes import Box, leading, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
-from symreg.slides.breaking import INDENT, break_lines
+from symreg.slides.breaking import INDENT, break_lines, has_half_bracket
 from symreg.slides.deck import GUTTER, REASON_SIZE, Chain, Frame, Line, Page, Paragraph, Row
 from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic
 from symreg.slides.metrics import LINE, Words, extent, prose_height
 from symreg.verify.judgement import Verdict
 
-_SCALES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5)
+# What each blemish costs, where one more line costs 1.
+_SCALES = {1.0: 0.0, 0.9: 1.4, 0.8: 5.0, 0.7: 12.0, 0.6: 30.0, 0.5: 60.0}
+_UNALIGNED = 0.5
+_CUT_BRACKET = 0.8
+
+_SHORT = 0.36  # of a frame
+_HEADING = 2.9
 _ROW_GAP = 0.75
 _LINE_GAP = 0.45
 _BLOCK_GAP = 0.35
@@ -37,14 +43,23 @@ _Item = _Entry | Paragraph
 
 
 def arrange(lecture: Lecture, page: Page, *, blanks: bool, paged: bool) -> tuple[Frame, ...]:
-    """One frame for each topic; if `paged`, as many as it needs."""
-    frames = []
+    """One frame for each topic. If `paged`, as many as it needs, and a short one may share the frame before."""
+    frames: list[tuple[Topic, list[_Item]]] = []
     for topic, items in _topics(lecture, blanks):
         parts = _split(items, page) if paged else [items]
-        for count, part in enumerate(parts, 1):
-            numbered = f"{topic.title} ({count} of {len(parts)})" if len(parts) > 1 else topic.title
-            frames.append(Frame(numbered, _revealed(part, page), topic.new_page))
-    return tuple(frames)
+        shared = [*frames[-1][1], Paragraph((topic.title,), style="heading"), *items] if frames else []
+        if paged and shared and not topic.new_frame and _can_share(frames[-1][1], items, shared, page):
+            frames[-1] = frames[-1][0], shared
+        else:
+            suffixes = [f" ({count} of {len(parts)})" * (len(parts) > 1) for count in range(1, len(parts) + 1)]
+            titled = [replace(topic, title=topic.title + suffix) for suffix in suffixes]
+            frames += zip(titled, parts, strict=True)
+    return tuple(Frame(topic.title, _revealed(items, page), topic.new_page) for topic, items in frames)
+
+
+def _can_share(first: list[_Item], second: list[_Item], both: list[_Item], page: Page) -> bool:
+    is_short = min(_room_for(first, page), _room_for(second, page)) < page.height * _SHORT
+    return is_short and _room_for(both, page) <= page.height
 
 
 def words(sentence: Sentence) -> Words:
@@ -66,42 +81,44 @@ def _topics(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, list[_Item]
                 label = Box("text", f"({item.label}) ")
                 items.append(_Entry(label, layout(item.value), words(item.note), after_choice, at_once=True))
             elif isinstance(item, Remark):
-                items.append(Paragraph(words(item.sentence), is_remark=True))
+                items.append(Paragraph(words(item.sentence), style="remark"))
             else:
                 items.append(Paragraph(words(item)))
         yield topic, items
 
 
 def _entry(step: Step, head: Expr | None, joins: bool, blanks: bool) -> _Entry:
-    hides = blanks and step.verdict is not None
     relation = sign("←" if step.role is Role.UPDATES else RELATIONS[step.relation])
     left, right = layout(step.lhs, step.changed), layout(step.rhs, step.changed)
+    hides = blanks and step.verdict is not None and step.role is not Role.IMPOSED
     if hides and not (_has_mark(right) or (step.role is not Role.CONTINUES and _has_mark(left))):
         right = Box("mark", "", (right,))
-    if hides:
-        left, right = _blanked(left), _blanked(right)
+    left, right = (_outer_marks(side, "blank" if hides else "mark") for side in (left, right))
     reason = words(step.why) + (
-        (f" Not proved: {step.verdict}.",) if step.verdict not in (None, Verdict.PROVED) else ()
+        (f" (not proved: {step.verdict})",) if step.verdict not in (None, Verdict.PROVED) else ()
     )
     if step.role is Role.CONTINUES:
-        earlier = layout(step.lhs)
-        recap = _Entry(layout(head), row(sign("="), earlier), ("So far.",), False) if head else None
-        opening = recap or _Entry(None, earlier, (), False)
-        return _Entry(None, row(relation, right), reason, joins, recap=opening)
-    follows = step.role is Role.FOLLOWS
-    left = row(sign("⟹"), left) if follows else left
-    return _Entry(left, row(relation, right), reason, joins and follows, at_once=not step.why and not step.verdict)
+        # On a frame with blanks, the line before would give an answer away.
+        earlier = _outer_marks(Box("mark", "", (layout(step.lhs),)), "blank") if blanks else layout(step.lhs)
+        recap = _Entry(layout(head), row(sign("="), earlier), ("so far",), False) if head else None
+        return _Entry(None, row(relation, right), reason, joins, recap=recap or _Entry(None, earlier, (), False))
+    if step.role is Role.FOLLOWS:
+        return _Entry(row(sign("⟹")), row(left, relation, right), reason, joins)
+    if step.role is Role.IMPOSED:
+        return _Entry(None, row(left, relation, right), reason, False)
+    return _Entry(left, row(relation, right), reason, False, at_once=not step.why and not step.verdict)
 
 
 def _has_mark(box: Box) -> bool:
     return box.kind == "mark" or any(map(_has_mark, box.parts))
 
 
-def _blanked(box: Box, inside: bool = False) -> Box:
-    parts = tuple(_blanked(part, inside or box.kind == "mark") for part in box.parts)
-    if box.kind == "mark":
-        return parts[0] if inside else Box("blank", "", parts)
-    return box._replace(parts=parts)
+def _outer_marks(box: Box, kind: str | None) -> Box:
+    """With the outermost marks turned into `kind`, and those inside them gone."""
+    if box.kind != "mark":
+        return box._replace(parts=tuple(_outer_marks(part, kind) for part in box.parts)) if box.parts else box
+    inner = _outer_marks(box.parts[0], None)
+    return Box(kind, "", (inner,)) if kind else inner
 
 
 def _chains(items: Sequence[_Item], recap: bool = True) -> list[list[_Entry] | Paragraph]:
@@ -127,38 +144,44 @@ def _blocks(items: Sequence[_Item], page: Page) -> list[tuple[list[_Entry], Chai
 
 
 def _fit(entries: list[_Entry], page: Page) -> Chain:
-    """At the largest size at which no line is too wide, and no step is too tall for a frame."""
+    """The tidiest way in which no line is too wide and no step too tall: few breaks, full size, aligned."""
     room = page.width - (page.reason + GUTTER) * any(entry.reason for entry in entries)
-    for scale in _SCALES:
-        rows = _rows(entries, room / scale)
-        margin = max((extent(row.left).width for row in rows if row.left), default=0.0)
-        widest = margin + max(line.indent + extent(line.box).width for row in rows for line in row.lines)
+    best: tuple[float, Chain] | None = None
+    for scale, aligned in product(_SCALES, (True, False)):
+        cost = _SCALES[scale] + _UNALIGNED * (not aligned)
+        if best and best[0] <= cost:
+            break
+        rows = _rows(entries, room / scale, aligned)
+        widest = _margin(rows) + max(line.indent + extent(line.box).width for row in rows for line in row.lines)
         if widest * scale <= room and all(_row_height(row, scale, page) <= page.height - _BLOCK_GAP for row in rows):
-            return Chain(rows, scale)
-    raise LimitError("a step is too large for a slide, even in type of half the size: give a part of it a name")
+            cost += sum(1 + _CUT_BRACKET * has_half_bracket(line.box) for row in rows for line in row.lines[1:])
+            best = best if best and best[0] <= cost else (cost, Chain(rows, scale))
+    if best is None:
+        raise LimitError("a step is too large for a slide, even in type of half the size: give a part of it a name")
+    return best[1]
 
 
-def _rows(entries: list[_Entry], room: float) -> tuple[Row, ...]:
-    """Aligned on the relation, unless the left side would crowd the right."""
-    margin = max((extent(entry.left).width for entry in entries if entry.left), default=0.0)
-    aligned = margin <= room / 5 or all(margin + extent(entry.right).width <= room for entry in entries)
+def _margin(rows: Sequence[_Entry | Row]) -> float:
+    return max((extent(row.left).width for row in rows if row.left), default=0.0)
+
+
+def _rows(entries: list[_Entry], room: float, aligned: bool) -> tuple[Row, ...]:
+    """Unless `aligned`, a left side starts its line like anything else."""
+    margin = _margin(entries) * aligned
     rows = []
     for entry in entries:
-        if aligned and margin:
-            left, lines = entry.left, _lines(entry.right, room - margin, 0)
-        elif entry.left:
-            left, lines = None, _lines(row(entry.left, *entry.right.parts), room, 0)
-        else:
-            left, lines = None, _lines(entry.right, room, INDENT / 2 * bool(entry.recap))
-        rows.append(Row(left, lines, entry.reason))
+        box = entry.right if aligned or not entry.left else row(entry.left, entry.right)
+        hangs = entry.recap is not None and not (
+            aligned and entries[0].left and leading(entries[0].right).kind == "sign"
+        )
+        rows.append(Row(entry.left if aligned else None, _lines(box, room - margin, INDENT / 2 * hangs), entry.reason))
     return tuple(rows)
 
 
 def _lines(box: Box, room: float, indent: float) -> tuple[Line, ...]:
     # Half an em is kept for the larger brackets of a broken line.
-    first, *rest = [box] if extent(box).width <= room - indent else break_lines(box, room - indent - 0.5)
-    is_relation = [piece.parts[0].text in RELATIONS.values() for piece in rest]
-    indents = [INDENT / 2 if relation else indent + INDENT for relation in is_relation]
+    first, *rest = [box] if extent(box).width <= room - indent else break_lines(box, max(room - indent - 0.5, 1))
+    indents = [INDENT / 2 if leading(piece).text in RELATIONS.values() else indent + INDENT for piece in rest]
     return (Line(first, indent), *map(Line, rest, indents))
 
 
@@ -174,9 +197,15 @@ def _height(blocks: Sequence[Chain | Paragraph], page: Page) -> float:
     return sum(
         _BLOCK_GAP + sum(_row_height(step, block.scale, page) for step in block.rows)
         if isinstance(block, Chain)
+        else _HEADING
+        if block.style == "heading"
         else _BLOCK_GAP + _ROW_GAP / 2 + prose_height(block.words, page.width)
         for block in blocks
     )
+
+
+def _room_for(items: Sequence[_Item], page: Page) -> float:
+    return _height([block for _, block in _blocks(items, page)], page)
 
 
 def _split(items: list[_Item], page: Page) -> list[list[_Item]]:
@@ -185,7 +214,7 @@ def _split(items: list[_Item], page: Page) -> list[list[_Item]]:
 
     def height(start: int, stop: int) -> float:
         if (start, stop) not in known:
-            known[start, stop] = _height([block for _, block in _blocks(items[start:stop], page)], page)
+            known[start, stop] = _room_for(items[start:stop], page)
         return known[start, stop]
 
     def fill(limit: float) -> list[int]:
@@ -194,7 +223,7 @@ def _split(items: list[_Item], page: Page) -> list[list[_Item]]:
             if height(cuts[-1], stop) > limit:
                 # A sentence that introduces a step goes with it.
                 before = items[stop - 2]
-                leads = isinstance(before, Paragraph) and not before.is_remark and stop - 2 > cuts[-1]
+                leads = isinstance(before, Paragraph) and before.style == "text" and stop - 2 > cuts[-1]
                 cuts.append(stop - 2 if leads and height(stop - 2, stop) <= limit else stop - 1)
         return cuts
 
@@ -211,7 +240,7 @@ def _revealed(items: list[_Item], page: Page) -> tuple[Chain | Paragraph, ...]:
     reveal, shown = 1, False
     for entries, block in _blocks(items, page):
         if isinstance(block, Paragraph):
-            reveal, shown = reveal + shown, False
+            reveal, shown = reveal + (shown or block.style == "heading"), False
             blocks.append(replace(block, reveal=reveal))
             continue
         waits = [shown and not entries[0].at_once, *(not entry.at_once for entry in entries[1:])]

@@ -6,6 +6,7 @@ from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Line, Paragraph,
 from symreg.slides.metrics import Words
 from symreg.slides.styles import style
 
+_PARAGRAPHS = {"text": r"\par {}", "remark": r"\remark{{{}}}", "heading": r"\nexttopic{{{}}}"}
 _SIGNS_IN_PROSE = str.maketrans({mark: rf"\ensuremath{{{command}}}" for mark, command in COMMANDS.items()})
 
 
@@ -47,7 +48,7 @@ def _frame(frame: Frame, deck: Deck) -> str:
 
 def _block(block: Chain | Paragraph, deck: Deck, reveals: bool) -> list[str]:
     if isinstance(block, Paragraph):
-        text = rf"\remark{{{_prose(block.words)}}}" if block.is_remark else rf"\par {_prose(block.words)}"
+        text = _PARAGRAPHS[block.style].format(_prose(block.words))
         return [_onslide(block.reveal, reveals) + text]
     rows = [_row(row, deck, reveals) for row in block.rows]
     body = (" \\\\[0.45em]\n".join(rows)).split("\n")

@@ -1,9 +1,10 @@
 """Breaking a long formula into lines, before a relation, a plus or a minus, and outside brackets if possible."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall
+from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall, row
 from symreg.slides.metrics import extent
 
 INDENT = 2.0
@@ -71,11 +72,28 @@ def _cut(box: Box, signs: set[int]) -> list[Box]:
         return [Box("row", "", (Box("open", left), first)), *middle, Box("row", "", (final, Box("close", right)))]
     if box.kind in SCRIPTS:
         return [*pieces[:-1], _with_scripts(pieces[-1], box)]
-    return [box._replace(parts=(piece,)) for piece in pieces]
+    return [_marked(piece, box, opens_line=count > 0) for count, piece in enumerate(pieces)]
+
+
+def has_half_bracket(box: Box) -> bool:
+    return box.kind in ("open", "close") or any(map(has_half_bracket, box.parts))
+
+
+def _marked(piece: Box, mark: Box, opens_line: bool) -> Box:
+    """Half a bracket and the sign that opens a line stay outside, so that each mark holds a whole formula."""
+    parts = _flattened(piece)
+    marked = parts[: int(opens_line)]
+    for is_half, run in groupby(parts[int(opens_line) :], has_half_bracket):
+        marked += run if is_half else [mark._replace(parts=(row(*run),))]
+    return Box("row", "", tuple(marked))
+
+
+def _flattened(box: Box) -> list[Box]:
+    return [inner for part in box.parts for inner in _flattened(part)] if box.kind in ("row", "tight") else [box]
 
 
 def _with_scripts(piece: Box, scripted: Box) -> Box:
     """The scripts of a bracket that was cut go on its closing half."""
-    if piece.kind in ("row", "mark", "blank"):
+    if piece.kind == "row":
         return piece._replace(parts=(*piece.parts[:-1], _with_scripts(piece.parts[-1], scripted)))
     return scripted._replace(parts=(piece, *scripted.parts[1:]))

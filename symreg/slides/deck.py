@@ -1,7 +1,7 @@
 """A lecture laid out as frames, with every line broken to fit. The writers only spell it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from symreg.notation.printing.boxes import Box
 from symreg.slides.metrics import Words
@@ -43,7 +43,8 @@ class Chain:
 class Paragraph:
     words: Words
     reveal: int = 1
-    is_remark: bool = False  # it only comments, and its formulas are not steps
+    # A remark only comments, so its formulas are not steps. A heading starts a second topic on a frame.
+    style: Literal["text", "remark", "heading"] = "text"
 
 
 @dataclass(frozen=True)

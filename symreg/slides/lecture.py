@@ -32,6 +32,7 @@ Item = Step | Sentence | Remark | Choice
 class Topic:
     title: str
     items: tuple[Item, ...]
+    new_frame: bool = False  # however short it is
     new_page: bool = False  # in a handout too
 
 
@@ -51,7 +52,7 @@ class Setting:
 
     def __init__(self) -> None:
         self.shapes: dict[str, e.Shape] = {}
-        self.definitions: set[str] = set()
+        self.definitions: dict[str, Named] = {}
         self.assumptions: set[Statement] = set()
 
     def introduce(self, expressions: Sequence[Expr], assumptions: Iterable[Statement] = ()) -> list[Item]:
@@ -65,7 +66,7 @@ class Setting:
         opening = _sentence("Let ", [(Declaration(symbol),) for symbol in new])
         for named in names:
             opening += _rows_sentence(named)
-        closing = _sentence("Assume that ", [_clause(statement) for statement in assumed])
+        closing = _sentence("Assume that ", [clause(statement) for statement in assumed])
         defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named)]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
@@ -77,23 +78,28 @@ class Setting:
         defines = step.role is Role.DEFINES and isinstance(step.lhs, Named)
         before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
         if defines and isinstance(step.lhs, Named):
-            self.definitions.add(step.lhs.name)
+            self.definitions[step.lhs.name] = step.lhs
         return [*before, step]
+
+    def knows(self, named: Named) -> bool:
+        """A name that has been given another meaning is not."""
+        known = self.definitions.get(named.name)
+        return known is not None and (known == named or (known.args, known.indices) != (named.args, named.indices))
 
     def _undefined(self, root: Expr) -> list[Named]:
         """Innermost first."""
-        if isinstance(root, Named) and root.name in self.definitions:
+        if isinstance(root, Named) and self.knows(root):
             return [named for arg in root.args for named in self._undefined(arg)]
         found = [named for child in e.children(root) for named in self._undefined(child)]
         if isinstance(root, Named) and _needs_definition(root):
-            self.definitions.add(root.name)
+            self.definitions[root.name] = root
             found.append(replace(root, style="upper" * ("upper" in root.style.split())))
         return found
 
 
 def _needs_definition(named: Named) -> bool:
-    """softmax(z), Aug(x) and the like are known to every reader."""
-    is_known = named.name.lower() in _KNOWN
+    """softmax(z), Aug(x) and the like are known to every reader, and so is w* for w at its best."""
+    is_known = named.name.lower() in _KNOWN or (isinstance(named.value, e.Symbol) and not named.args)
     return not is_known and all(isinstance(arg, e.Symbol) for arg in named.args)
 
 
@@ -109,7 +115,7 @@ def _rows_sentence(named: Named) -> Sentence:
     return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
 
 
-def _clause(statement: Statement) -> Sentence:
+def clause(statement: Statement) -> Sentence:
     if isinstance(statement, e.Property) and statement.kind not in ("binary", "plus-minus"):
         return (statement.subject, f" is {statement.kind}")
     return (statement,)
@@ -141,5 +147,5 @@ def lecture_of(derivation: Derivation) -> Lecture:
             section.remark
         )
         if items:
-            topics.append(Topic(section.title, tuple(items)))
+            topics.append(Topic(section.title, tuple(items), new_frame=len(topics) == 1))
     return Lecture((f"{verb} ", name), tuple(topics))

@@ -71,7 +71,8 @@ def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
 
 
 def _paragraph(paragraph: Paragraph, bullet: str) -> str:
-    return f"{bullet} {(_aside if paragraph.is_remark else _prose)(paragraph.words)}".lstrip()
+    text = _aside(paragraph.words) if paragraph.style == "remark" else _prose(paragraph.words)
+    return f"{bullet} {f'**{text}**' if paragraph.style == 'heading' else text}".lstrip()
 
 
 def _items(chain: Chain, bullet: str) -> list[str]:

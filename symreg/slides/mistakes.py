@@ -73,14 +73,14 @@ def _lost_constant(node: Expr) -> Iterator[Expr]:
 
 
 _SLIPS: dict[str, Callable[[Expr], Iterator[Expr]]] = {
-    "A constant factor is lost.": _lost_factor,
-    "A sign is wrong.": _wrong_sign,
-    "A transpose is missing.": _lost_transpose,
-    "Two matrices are swapped.": _swapped,
-    "A term is missing.": _lost_term,
-    "An inverse is missing.": _lost_inverse,
-    "There is a factor 2 too many.": _extra_factor,
-    "A scalar factor is missing.": _lost_constant,
+    "a constant factor is lost": _lost_factor,
+    "a sign is wrong": _wrong_sign,
+    "a transpose is missing": _lost_transpose,
+    "two matrices are swapped": _swapped,
+    "a term is missing": _lost_term,
+    "an inverse is missing": _lost_inverse,
+    "there is a factor 2 too many": _extra_factor,
+    "a scalar factor is missing": _lost_constant,
 }
 
 
@@ -88,9 +88,9 @@ def mistakes(right: Expr) -> Iterator[tuple[Expr, str]]:
     """Well-shaped variants, each with what was done to it. Every kind has a turn before any has a second."""
     for turn in zip_longest(*(_applied(right, slip) for slip in _SLIPS.values())):
         yield from ((wrong, name) for wrong, name in zip(turn, _SLIPS, strict=True) if wrong)
-    yield (right.arg if isinstance(right, e.Neg) else e.Neg(right)), "The sign is wrong."
-    yield e.Div(right, _TWO), "It is half of what it should be."
-    yield e.Mul((_TWO, *(right.factors if isinstance(right, e.Mul) else (right,)))), "It is twice what it should be."
+    yield (right.arg if isinstance(right, e.Neg) else e.Neg(right)), "the sign is wrong"
+    yield e.Div(right, _TWO), "it is half of what it should be"
+    yield e.Mul((_TWO, *(right.factors if isinstance(right, e.Mul) else (right,)))), "it is twice what it should be"
 
 
 def _applied(root: Expr, slip: Callable[[Expr], Iterator[Expr]]) -> Iterator[Expr]:

@@ -57,7 +57,8 @@ def _prose(words: Words) -> str:
 
 def _block(block: Chain | Paragraph, reveal: int | None) -> str:
     if isinstance(block, Paragraph):
-        return f"#block({_prose(block.words)})" if block.reveal <= (reveal or block.reveal) else ""
+        command = "heading" if block.style == "heading" else "block"
+        return f"#{command}({_prose(block.words)})" if block.reveal <= (reveal or block.reveal) else ""
     lefts = "".join(f"$ {render(row.left, _PLAIN)} $, " for row in block.rows if row.left)
     rows = [_row(row, reveal) for row in block.rows if row.reveal <= (reveal or row.reveal)]
     return f"#chain({block.scale}, ({lefts}), {', '.join(rows)})"
@@ -72,4 +73,4 @@ def _row(row: Row, reveal: int | None) -> str:
 
 def _line(line: Line, table: Table) -> str:
     """Something must stand before a leading sign, or it is spaced as in −x."""
-    return f"$ {'zws ' * (leading(line.box).kind == 'sign')}{render(line.box, table)} $"
+    return f"$ {'#box() ' * (leading(line.box).kind == 'sign')}{render(line.box, table)} $"

@@ -38,11 +38,13 @@ def questions_on(lecture: Lecture) -> Lecture:
         number = len(asked) + 1
         given = setting.introduce([question.subject, question.answer], question.assumptions)
         prompt: Sentence = ("Which of these equals ", question.subject, "?")
-        asked.append(Topic(f"Question {number}", (*given, prompt, *(replace(c, note=()) for c in choices))))
+        asked.append(
+            Topic(f"Question {number}", (*given, prompt, *(replace(c, note=()) for c in choices)), new_frame=True)
+        )
         label = next(choice.label for choice in choices if choice.value is question.answer)
-        proof = Step(question.subject, question.answer, (f"The answer is ({label}).",), verdict=Verdict.PROVED)
+        proof = Step(question.subject, question.answer, (f"the answer is ({label})",), verdict=Verdict.PROVED)
         wrong = [choice for choice in choices if choice.label != label]
-        keys.append(Topic(f"Answer key: question {number}", (proof, *wrong), new_page=number == 1))
+        keys.append(Topic(f"Answer key: question {number}", (proof, *wrong), new_frame=True, new_page=number == 1))
         if number == _MOST_QUESTIONS:
             break
     if not asked:
@@ -85,7 +87,7 @@ def _choices(question: _Question) -> list[Choice]:
         rivals = [question.answer, *(value for value, _ in options)]
         if all(_verdict(rival, wrong, question) is Verdict.REFUTED for rival in rivals):
             found = judge(Claim(Relation("=", question.subject, wrong), question.assumptions)).counterexample
-            options += [(wrong, (f"{slip} ", *_evidence(found)))] if found else []
+            options += [(wrong, (f"{slip}: ", *_evidence(found)))] if found else []
         if len(options) == len(_LABELS) - 1:
             # The place of the answer follows no pattern, yet is the same in every run and every format.
             options.insert(crc32(unicode(question.answer).encode()) % len(_LABELS), (question.answer, ()))
@@ -98,6 +100,6 @@ def _evidence(found: Counterexample) -> Sentence:
     values = dict(found.assignments())
     shown = [(symbol, values[unicode(symbol)]) for symbol in found.symbols.values()]
     if found.indices or sum(len(value) + 5 for _, value in shown) + len(right + wrong) > _LONGEST_COUNTEREXAMPLE:
-        return ("An exact counterexample refutes it.",)
+        return ("an exact counterexample refutes it",)
     given = [part for symbol, value in shown for part in (symbol, f" = {value}, ")]
-    return ("At ", *given, f"it is {wrong}, not {right}.")
+    return ("at ", *given, f"it is {wrong}, not {right}")

@@ -50,7 +50,8 @@ def _prose(words: Words) -> str:
 
 def _block(block: Chain | Paragraph) -> str:
     if isinstance(block, Paragraph):
-        return f'<p data-reveal="{block.reveal}">{_prose(block.words)}</p>'
+        tag = "h2" if block.style == "heading" else "p"
+        return f'<{tag} data-reveal="{block.reveal}">{_prose(block.words)}</{tag}>'
     return "\n".join(['<div class="chain">', *(_row(row, block.scale) for row in block.rows), "</div>"])
 
 

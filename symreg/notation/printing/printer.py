@@ -96,6 +96,10 @@ class Printer:
         box, level = _RULES[type(node)](self, node, last)
         return self.mark(node, box), level
 
+    def bare(self, node: Expr) -> Box:
+        """For a place that groups by itself, and needs none of the brackets that the node had elsewhere."""
+        return self.mark(node, _RULES[type(node)](self, node, True)[0])
+
     def argument(self, node: Expr) -> Box:
         """In brackets, once."""
         return self.box(node) if _own_brackets(node) else fence(self.sized(node))
@@ -207,7 +211,7 @@ class Printer:
     def div(self, node: e.Div, last: bool) -> Printed:
         if self.linear or _has(node, "slash"):
             return tight(self.box(node.top, PRODUCT, False), glyph("/"), self.box(node.bottom, POSTFIX, False)), SLASH
-        return Box("frac", "", (self.box(node.top), self.box(node.bottom))), FRACTION
+        return Box("frac", "", (self.bare(node.top), self.bare(node.bottom))), FRACTION
 
     def dot(self, node: e.Dot, last: bool) -> Printed:
         if _has(node, "angle") or not node.left.shape.is_vector:
@@ -227,7 +231,7 @@ class Printer:
     def exponent(self, node: Expr) -> Box:
         """Stacked fractions of numbers are too small to read up there."""
         was, self.linear = self.linear, self.linear or isinstance(_negated(node) or node, e.Number | e.Div)
-        box = self.box(node)
+        box = self.bare(node)
         self.linear = was
         return box
 

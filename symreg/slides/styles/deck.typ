@@ -1,6 +1,6 @@
 #let handout = @@handout
 #let ink = rgb("1e3a5f")
-#let grey = luma(95)
+#let grey = luma(80)
 #let changed(body) = text(fill: rgb("c2410c"), body)
 #let blank(width, above, below) = box(
   width: width, height: above + below, baseline: below, stroke: 0.5pt + luma(130), radius: 1.5pt,
@@ -8,12 +8,13 @@
 
 #set document(title: @@plain_title, date: none)
 #set text(font: "New Computer Modern", size: 10pt, hyphenate: false)
+#set heading(bookmarked: handout)
 #set par(leading: 0.5em)
 #set block(spacing: 1em)
 #show math.equation.where(block: true): set align(left)
 #show math.equation.where(block: true): set block(spacing: 0pt)
 #show math.equation.where(block: false): it => context if measure(it).width < 11em.to-absolute() { box(it) } else { it }
-#show heading: it => block(sticky: true, above: 1.8em, below: 1.1em, width: 100%, inset: (bottom: 0.5em),
+#show heading: it => block(sticky: true, above: 1.1em, below: 0.8em, width: 100%, inset: (bottom: 0.5em),
   stroke: (bottom: 0.4pt + ink.lighten(70%)), text(fill: ink, size: 12.5pt, it.body))
 
 #let footer(number) = text(size: 6.5pt, fill: grey, [#@@footer #h(1fr) #number])
@@ -35,7 +36,7 @@
 #let slide(title, number, body) = if handout {
   heading(title) + body
 } else {
-  page(footer: footer(number), heading(title, bookmarked: false) + body)
+  page(footer: footer(number), heading(title) + body)
 }
 
 #set page(..if handout {
