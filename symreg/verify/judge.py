@@ -6,7 +6,9 @@ from dataclasses import replace
 from symreg.errors import LimitError
 from symreg.exact import Trial, Trials, resized
 from symreg.expr import Claim, Dim, Relation, ShapeError, Size, dim
+from symreg.verify import proving
 from symreg.verify.counterexample import Counterexample
+from symreg.verify.diagnosis import diagnose
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
 _LARGE = 8  # a size written as a number above this is stood in for, where it is too costly to evaluate
@@ -23,8 +25,6 @@ def judge(claim: Claim, *, explain: bool = True) -> Judgement:
 
 
 def _judge(claim: Claim, explain: bool) -> Judgement:
-    from symreg.verify import proving
-
     trials = Trials(claim)
     try:
         witness = trials.witness()
@@ -74,8 +74,6 @@ def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
 
 def _judge_large(claim: Claim, trials: Trials) -> Judgement:
     """The proof is of the claim as it stands. Only its witness is at smaller sizes, which refute nothing."""
-    from symreg.verify import proving
-
     large = [size for size in trials.sampler.sizes.literals if size > _LARGE]
     too_large = f"a size of {large[-1]} is too large to search for a counterexample: write the sizes as letters"
     try:
@@ -104,7 +102,7 @@ def _with_stand_ins(claim: Claim, large: list[int]) -> Claim:
 
 def _refuted(claim: Claim, trials: Trials, found: Trial, explain: bool) -> Judgement:
     smallest = trials.smallest(found) if explain else found
-    return Judgement(
+    refuted = Judgement(
         Verdict.REFUTED,
         claim,
         "this does not follow" if claim.premises else "this is false",
@@ -112,6 +110,7 @@ def _refuted(claim: Claim, trials: Trials, found: Trial, explain: bool) -> Judge
         claim.conclusion.span,
         counterexample=Counterexample.at(claim, smallest.point),
     )
+    return diagnose(refuted, trials, smallest) if explain else refuted
 
 
 def _unreadable(claim: Claim, message: str) -> Judgement:

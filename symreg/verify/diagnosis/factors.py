@@ -1,0 +1,143 @@
+"""Wrong signs and wrong factors."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from symreg import expr as ex
+from symreg.notation.printing import unicode
+from symreg.verify.diagnosis.case import Case, Fix
+from symreg.verify.diagnosis.coefficients import UNIT, Coefficient, Fitter, scaled, split
+from symreg.verify.diagnosis.sites import Site, added, multiplied, negated, shown, unsigned
+
+_REVERSED: dict[ex.Operator, ex.Operator] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_PLAIN = 100  # a larger denominator is not quoted
+_MAX_PAIRED = 6  # terms, among which two may share one mistake
+
+
+def signs(case: Case) -> Iterator[Fix]:
+    for side in case.sides[:1]:
+        relation = side.relation
+        if relation.operator in _REVERSED:
+            turned = ex.Relation(_REVERSED[relation.operator], *relation.sides)
+            yield Fix("the inequality points the wrong way", None, turned)
+    for site in case.sites:
+        match site.node:
+            case ex.Add(terms=(first, ex.Neg())) if not isinstance(first, ex.Neg):
+                other = negated(site.node)
+                yield Fix(f"the sign is reversed: {shown(site.node)} should be {shown(other)}", site, site.put(other))
+    for site in case.sites:
+        if site.is_term or isinstance(site.node, ex.Neg):
+            yield Fix(f"{site.name} has the wrong sign", site, site.put(negated(site.node)))
+    for site, pair in _pairs(case):
+        changed = [negated(term) if place in pair else term for place, term in enumerate(ex.children(site.node))]
+        yield Fix(f"{_both(site, pair)} have the wrong sign", site, site.put(added(changed)))
+
+
+def factors(case: Case) -> Iterator[Fix]:
+    if not case.is_equation:
+        return
+    fitter = Fitter(case)
+    for site in case.sites:
+        if site.is_term:
+            yield from _scaled_term(site, fitter)
+    for site, pair in _pairs(case):
+        yield from _scaled_pair(site, pair, fitter)
+    for site in case.sites:
+        yield from _indexed_factors(site, case)
+        yield from _matrix_factors(site, case)
+
+
+def _pairs(case: Case) -> Iterator[tuple[Site, tuple[int, int]]]:
+    for site in case.sites:
+        if isinstance(site.node, ex.Add) and 2 < len(site.node.terms) <= _MAX_PAIRED:
+            yield from ((site, pair) for pair in combinations(range(len(site.node.terms)), 2))
+
+
+def _both(site: Site, pair: tuple[int, int]) -> str:
+    return "the terms " + " and ".join(unicode(unsigned(ex.children(site.node)[place])) for place in pair)
+
+
+def _is_factor(factor: Coefficient) -> bool:
+    return bool(factor.powers) or abs(factor.number) != 1
+
+
+def _scaled_term(site: Site, fitter: Fitter) -> Iterator[Fix]:
+    own, rest = split(site.node)
+    for factor in filter(_is_factor, fitter.coefficients(lambda c: site.put(ex.Mul((c, site.node))))):
+        # With nothing left of a term, as when n should be d, it is the wrong term rather than a wrong factor.
+        if rest or not factor.powers or not set(own.powers).isdisjoint(own.times(factor).powers):
+            new = scaled(site.node, factor)
+            yield Fix(_wrong_factor(site, factor, new), site, site.put(new))
+
+
+def _wrong_factor(site: Site, factor: Coefficient, new: ex.Expr) -> str:
+    own, rest = split(site.node)
+    surplus = UNIT.times(factor, -1)
+    if not rest and not own.powers:
+        return f"{shown(site.node)} should be {shown(new)}"
+    if factor.number > 0:
+        written = [*own.part(1), *rest] if surplus.part(1) else own.part(-1)
+        extra = [*surplus.part(1), *surplus.part(-1)]
+        if not (surplus.part(1) and surplus.part(-1)) and all(part in written for part in extra):
+            return f"{site.name} has a factor {unicode(surplus.applied([]))} too many"
+        if not own.cancels(factor) and factor.number.denominator <= _PLAIN:
+            return f"a factor {unicode(factor.applied([]))} is missing from {site.name}"
+    return f"{site.name} has the wrong factor: it should be {shown(new)}"
+
+
+def _scaled_pair(site: Site, pair: tuple[int, int], fitter: Fitter) -> Iterator[Fix]:
+    parts = list(enumerate(ex.children(site.node)))
+
+    def relation(c: ex.Expr) -> ex.Relation:
+        return site.put(ex.Add(tuple(ex.Mul((c, term)) if place in pair else term for place, term in parts)))
+
+    for factor in filter(_is_factor, fitter.coefficients(relation)):
+        new = added(scaled(term, factor) if place in pair else term for place, term in parts)
+        yield Fix(f"a factor {unicode(factor.applied([]))} is missing from {_both(site, pair)}", site, site.put(new))
+
+
+def _indexed_factors(site: Site, case: Case) -> Iterator[Fix]:
+    """A factor that changes along a sum, such as the x_i that the chain rule brings."""
+    if not site.bound or not site.parent or not isinstance(site.parent.node, ex.Sum | ex.Add):
+        return
+    index = site.bound[-1]
+    for part in case.parts:
+        along = [other for other in ex.free_indices(part) if other not in case.indices]
+        if part.shape.is_scalar and isinstance(part, ex.Entry | ex.Named | ex.Apply) and len(along) == 1:
+            for factor in [ex.reindex(part, {along[0]: ex.Position(index)})] if along[0].size == index.size else []:
+                message = f"a factor {unicode(factor)} is missing from {shown(site.node)}"
+                yield Fix(message, site, site.put(multiplied([site.node, factor])))
+    for factor in _by_entry(case, index):
+        yield Fix(
+            f"a factor {unicode(factor)} is missing from {shown(site.node)}",
+            site,
+            site.put(multiplied([site.node, factor])),
+        )
+
+
+def _by_entry(case: Case, index: ex.Index) -> Iterator[ex.Expr]:
+    """X_ij for a derivative by w_j, which the loss may show only as part of a row."""
+    for part in case.parts:
+        if isinstance(part, ex.Symbol) and part.shape.rows == index.size:
+            for free in case.indices:
+                if free.size == part.shape.cols:
+                    yield ex.Entry(part, ex.Position(index), ex.Position(free))
+
+
+def _matrix_factors(site: Site, case: Case) -> Iterator[Fix]:
+    """A square matrix that was dropped from a product, such as the W of XᵀW(y − Xw)."""
+    if site.node.shape.is_scalar or not (site.is_term or (site.parent and isinstance(site.parent.node, ex.Mul))):
+        return
+    for part in case.parts:
+        if isinstance(part, ex.Symbol | ex.Inverse) and part.shape.is_square and not part.shape.is_scalar:
+            for factor in (part, ex.Transpose(part)) if not ex.free_indices(part) else ():
+                message = f"a factor {unicode(factor)} is missing"
+                own, rest = split(site.node)
+                if part.shape.cols == site.node.shape.rows:
+                    yield Fix(
+                        f"{message} before {unicode(multiplied(rest))}", site, site.put(own.applied([factor, *rest]))
+                    )
+                if part.shape.rows == site.node.shape.cols:
+                    yield Fix(
+                        f"{message} after {unicode(multiplied(rest))}", site, site.put(own.applied([*rest, factor]))
+                    )

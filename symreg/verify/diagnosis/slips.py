@@ -1,0 +1,81 @@
+"""Mistakes of no named kind that one small change still repairs, and the right result where none does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from symreg import expr as ex
+from symreg.exact import constant
+from symreg.notation.printing import unicode
+from symreg.verify.diagnosis.case import Case, Fix
+from symreg.verify.diagnosis.sites import Site, added, negated, shown, terms
+
+_WEAKER: dict[ex.Operator, ex.Operator] = {"<": "<=", ">": ">=", "succ": "succeq"}
+_MAX_SHOWN = 160  # characters of a result that is offered as the right one
+_MAX_TERMS = 6
+
+
+def surplus_terms(case: Case) -> Iterator[Fix]:
+    for site in case.sites if case.is_equation else ():
+        if site.parent and isinstance(site.parent.node, ex.Add):
+            rest = [term for place, term in enumerate(site.parent.node.terms) if place != site.place]
+            yield Fix(f"{site.name} should not be there", site, site.parent.put(added(rest)))
+
+
+def slips(case: Case) -> Iterator[Fix]:
+    for side in case.sides[:1]:
+        if side.relation.operator in _WEAKER:
+            weaker = replace(side.relation, operator=_WEAKER[side.relation.operator])
+            yield Fix(f"the inequality is not strict: only {unicode(weaker)} holds", None, weaker)
+    for site in case.sites if case.is_equation else ():
+        for new in _replacements(site, case):
+            relation = site.put(new)
+            if relation.lhs != relation.rhs:
+                yield Fix(f"{shown(site.node)} should be {shown(new)}", site, relation)
+
+
+def _replacements(site: Site, case: Case) -> Iterator[ex.Expr]:
+    node = site.node
+    if isinstance(node, ex.Symbol | ex.Named) and not ex.free_indices(node):
+        yield from (
+            part for part in case.parts if type(part) is ex.Symbol and part.shape == node.shape and part != node
+        )
+    if isinstance(node, ex.Size | ex.Number):
+        yield from (ex.Size(ex.dim(name)) for name in case.points[0].sizes)
+    if isinstance(node, ex.Inverse | ex.Power | ex.MatrixPower | ex.Apply):
+        yield ex.children(node)[0]
+    if isinstance(node, ex.Power) and (exponent := constant(node.exponent)) is not None:
+        others = [other for other in (exponent + 1, exponent - 1, 2 * exponent, -exponent) if other not in (0, 1)]
+        yield from (ex.Power(node.base, ex.number(other)) for other in others)
+    if node.shape.is_scalar and isinstance(node, ex.Norm | ex.Add | ex.Symbol | ex.Entry | ex.Dot):
+        yield ex.Power(node, ex.number(2))
+        yield ex.Power(node, ex.Div(ex.number(1), ex.number(2)), style="sqrt")
+    if node.shape.is_square and not node.shape.is_scalar and not isinstance(node, ex.Inverse | ex.Identity):
+        yield ex.Inverse(node)
+
+
+def right_results(case: Case) -> Iterator[Fix]:
+    """The other side worked out, in place of the one term that differs from it or else of the whole side."""
+    if not case.is_equation or case.claim.premises:
+        return
+    side = case.sides[0]
+    other = side.relation.sides[1 - side.place]
+    whole = case.simplified(other)
+    if whole is None:
+        return
+    own = [site for site in case.sites if site.parent is side] if isinstance(side.node, ex.Add) else []
+    for site in own if len(own) <= _MAX_TERMS else ():
+        rest = [term for term in own if term is not site]
+        new = case.simplified(added([other, *(negated(term.node) for term in rest)]))
+        if new is not None and len(terms(new)) + len(rest) <= len(terms(whole)) and len(unicode(new)) <= _MAX_SHOWN:
+            yield Fix(f"{site.name} should be {shown(new)}", site, site.put(new))
+    if _is_progress(other, whole):
+        yield Fix(f"{side.name} should be {unicode(whole)}", side, side.put(whole))
+
+
+def _is_progress(old: ex.Expr, new: ex.Expr) -> bool:
+    """Whether a derivative was taken, a bracket opened or something cancelled, rather than the same said again."""
+    parts, length = list(ex.walk(old)), len(unicode(new))
+    if any(isinstance(part, ex.Derivative) for part in parts):
+        return length <= _MAX_SHOWN
+    opened = len(terms(new)) > len(terms(old)) and any(isinstance(part, ex.Add) for part in parts)
+    return length <= _MAX_SHOWN // 3 and (opened or length < len(unicode(old)) - 2)
