@@ -8,11 +8,9 @@ from typing import TextIO
 from symreg.notation.printing import width
 
 _COLOURS = {"proved": "1;32", "tested": "1;33", "unreadable": "1;33", "refuted": "1;31", "ill-formed": "1;31"}
-_PLAIN_SPELLINGS = {
-    **{"−": "-", "·": "*", "×": "x", "‖": "||", "∇": "grad", "∂": "d", "∑": "sum", "∏": "prod", "√": "sqrt"},
-    **{"∈": "in", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "⟹": "==>", "⟺": "<==>", "⊙": "(.)", "⊗": "(x)"},
-    **{"≻": ">", "⪰": ">=", "⟨": "<", "⟩": ">", "…": "...", "′": "'", "λ": "lambda", "\u0302": "_hat"},
-}
+_PLAIN_SPELLINGS = {"−": "-", "·": "*", "×": "x", "‖": "||", "∇": "grad", "∂": "d", "∑": "sum", "∏": "prod"}
+_PLAIN_SPELLINGS |= {"∈": "in", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "⟹": "==>", "⊙": "(.)", "⊗": "(x)"}
+_PLAIN_SPELLINGS |= {"≻": ">", "⪰": ">=", "⟨": "<", "⟩": ">", "′": "'", "√": "sqrt", "λ": "lambda", "\u0302": "_hat"}
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 

@@ -1,0 +1,82 @@
+"""`symreg.grade`: marks for a class, or for one submission on a course platform."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from symreg.documents.grading import outputs
+from symreg.documents.grading.batch import Batch
+from symreg.documents.grading.marks import Mark
+from symreg.documents.grading.problem import Problem, read_problem
+from symreg.documents.grading.submissions import find_submissions
+from symreg.errors import SymregError
+from symreg.files import write_output
+
+PLATFORMS = tuple(outputs.PLATFORMS)
+Location = str | PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Grades:
+    """The marks of a class, in the order of the submissions. `grades["a"]` is the mark of a.tex."""
+
+    problem: Problem
+    marks: Sequence[Mark]
+    inputs: Sequence[Path]
+    platform: str | None = None
+
+    def __getitem__(self, name: str) -> Mark:
+        return {mark.name: mark for mark in self.marks}[name]
+
+    @property
+    def set_aside(self) -> list[Mark]:
+        """Those that a person has to look at; their `score` is None."""
+        return [mark for mark in self.marks if mark.doubts]
+
+    def save(self, folder: Location) -> list[Path]:
+        """Write marks.csv, summary.html and feedback/NAME.html; for a platform, results.json alone."""
+        if self.platform:
+            files = {"results.json": json.dumps(outputs.PLATFORMS[self.platform](self.marks[0]), indent=2)}
+        else:
+            pages = outputs.feedback_pages(self.marks)
+            files = {
+                "marks.csv": outputs.marks_table(self.problem, self.marks),
+                "summary.html": outputs.summary_page(self.problem, self.marks),
+                **{pages[mark.name]: mark.feedback for mark in self.marks},
+            }
+        read = {*self.inputs, *(Path(file) for mark in self.marks for file in mark.files)}
+        by_name = {name: [path for path in read if path.name == Path(name).name] for name in files}
+        return [write_output(Path(folder, name), text, inputs=by_name[name]) for name, text in files.items()]
+
+    def __repr__(self) -> str:
+        return f"{self.problem.title}: {outputs.headline(self.problem, self.marks)}"
+
+
+def grade(
+    problem: Location,
+    submissions: Location | Iterable[Location],
+    *,
+    output: Location | None = None,
+    hints: bool = False,
+    platform: str | None = None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+) -> Grades:
+    """Mark submissions against a TOML problem file, on all cores, and write the results to `output` if it is given.
+
+    A folder given alone holds a class: each file or folder in it is one submission. With `platform`
+    ("gradescope" or "prairielearn") there is one submission. `hints` keeps corrections out of the feedback.
+    """
+    if platform not in (None, *PLATFORMS):
+        raise SymregError(f"unknown platform {platform!r}: use {' or '.join(PLATFORMS)}")
+    paths = [Path(submissions)] if isinstance(submissions, str | PathLike) else list(map(Path, submissions))
+    asked = read_problem(Path(problem))
+    if output is not None and any(Path(output).resolve() == path.resolve() for path in paths):
+        raise SymregError(f"{output} holds the submissions: choose another folder for the results")
+    found = find_submissions(paths, single=bool(platform), ignored=[Path(problem), Path(output or problem)])
+    marks = Batch(asked, found, hints).mark_all(progress)
+    grades = Grades(asked, marks, [Path(problem), *(submission.path for submission in found)], platform)
+    if output is not None:
+        grades.save(output)
+    return grades

@@ -1,0 +1,66 @@
+"""`symreg grade`: marks, feedback pages and a class summary."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from symreg.api.grading import PLATFORMS, Grades, grade
+from symreg.api.reports import NOT_ALL_PROVED, Terminal
+
+LONGEST_LIST = 30
+
+EXAMPLES = """examples:
+  symreg grade problem.toml submissions/ -o marks
+  symreg grade problem.toml /autograder/submission --gradescope -o /autograder/results
+
+exit status: 0 all are marked; 2 bad call or bad problem file; 3 some are set aside for a person"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("problem", metavar="PROBLEM", help="a TOML file with each question's givens, goal, points and deductions")
+    add("submissions", nargs="+", metavar="SUBMISSIONS", help="the folder of a class, or a file or folder per student")
+    add("-o", "--output", default="marks", metavar="FOLDER", help="where the results go (default: %(default)s)")
+    add("--hints", action="store_true", help="give the place and the kind of each mistake, but not the answer")
+    platforms = parser.add_mutually_exclusive_group()
+    for name in PLATFORMS:
+        summary = "mark one submission, and write that platform's results.json"
+        platforms.add_argument(f"--{name}", dest="platform", action="store_const", const=name, help=summary)
+    parser.epilog = EXAMPLES
+
+
+def run(args: argparse.Namespace) -> int:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    # No thread of the bar's own, since the workers are forked while it is shown.
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, disable=not sys.stderr.isatty()
+    )
+    with bar:
+        task = bar.add_task("marking", total=None)
+        grades = grade(
+            args.problem,
+            args.submissions,
+            output=args.output,
+            hints=args.hints,
+            platform=args.platform,
+            progress=lambda done, total: bar.update(task, completed=done, total=total, refresh=True),
+        )
+    written = ["results.json"] if args.platform else ["marks.csv", "summary.html", "feedback"]
+    lines = [*_listing(grades), repr(grades), f"wrote {', '.join(str(Path(args.output, name)) for name in written)}"]
+    print("\n".join(map(Terminal.of(sys.stdout).fit, lines)))
+    # A platform takes any other status for a failure of the grader itself.
+    return NOT_ALL_PROVED if grades.set_aside and not args.platform else 0
+
+
+def _listing(grades: Grades) -> list[str]:
+    """Every mark of a small class; of a large one, those that need a person."""
+    marks = grades.marks if len(grades.marks) <= LONGEST_LIST else grades.set_aside[:LONGEST_LIST]
+    width = max((len(mark.name) for mark in marks), default=0)
+    return [
+        f"{mark.name:{width}}  "
+        + (f"set aside: {mark.doubts[0]}" if mark.doubts else f"{mark.score:g} of {mark.points:g}")
+        for mark in marks
+    ]

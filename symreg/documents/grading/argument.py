@@ -1,0 +1,212 @@
+"""Finding in a checked submission its final answer, and the path that leads there from the givens."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from symreg.documents.grading.equalities import Equalities, Link, facing, relation_of
+from symreg.documents.grading.forms import bare, form, has_derivative, summands
+from symreg.documents.steps import Note, NoteKind, Step, StepKind
+from symreg.expr import Add, Claim, Derivative, Expr, Neg, Relation, Symbol, symbols
+from symreg.verify import judge
+from symreg.verify.judgement import Verdict
+
+Entry = Step | Note
+_IMPLIED_BY = {">=": (">=", ">"), "<=": ("<=", "<"), "succeq": ("succeq", "succ")}
+
+
+@dataclass(frozen=True)
+class Argument:
+    last: Entry  # where the final answer stands
+    answer: Relation | None  # the goal, as the student has it; None if that line is ill-formed or unreadable
+    path: Sequence[Entry] = ()  # what the answer rests on; empty if it is not tied to the givens
+    restated: Sequence[Entry] = ()  # lines that only rewrite an answer already reached
+    other_problem: bool = False  # it starts from the derivative of something else
+
+
+def holds(claim: Claim) -> bool:
+    return judge(claim, explain=False).verdict in (Verdict.PROVED, Verdict.TESTED)
+
+
+def move_of(entry: Entry) -> Hashable | None:
+    """What a line does, the same for a line written twice; None if it changes nothing."""
+    relation = relation_of(entry) if isinstance(entry, Step) else None
+    if relation is None or not isinstance(entry, Step) or entry.claim is None:
+        return id(entry)
+    sides = _sides(relation)
+    if entry.kind is StepKind.CONSEQUENCE:
+        return None if any(isinstance(p, Relation) and _sides(p) == sides for p in entry.claim.premises) else sides
+    return sides if len(sides) > 1 else None
+
+
+def _sides(relation: Relation) -> frozenset[Hashable]:
+    return frozenset(map(form, relation.sides))
+
+
+class Tracer:
+    """Looks for the answer among `own` lines, and for what it rests on among all `steps`."""
+
+    def __init__(self, goal: Claim, steps: Sequence[Step], own: Sequence[Entry]) -> None:
+        assert isinstance(goal.conclusion, Relation)
+        self.goal, self.wanted, self.own = goal, goal.conclusion, own
+        self.equalities = Equalities(steps, goal.assumptions)
+        self.own_ids = set(map(id, own))
+
+    def argument(self) -> Argument | None:
+        if self.goal.premises:
+            return self._implication()
+        if self.wanted.operator != "=":
+            return self._bound()
+        return self._derivative() if has_derivative(self.wanted.lhs) else self._identity()
+
+    def _own(self, links: list[Link]) -> list[Link]:
+        return [link for link in links if id(link.step) in self.own_ids]
+
+    def _path(self, start: Expr, points: set[Hashable], target: Hashable) -> list[Entry]:
+        return [link.step for link in self.equalities.path(start, points, target)]
+
+    def _derivative(self) -> Argument | None:
+        """Any form will do that has no derivative left in it."""
+        lhs, rhs = self.wanted.sides
+        points = self.equalities.points_for(lhs)
+        around = self.equalities.around(points)
+        finished = self._own([link for link in around if not (link.right and has_derivative(link.right))])
+        if not finished:
+            return self._other_derivative()
+        last = finished[-1]
+        arrivals = [link for link in finished if link.end == form(rhs)]
+        path = self._path(lhs, points, (arrivals or finished)[-1].end)
+        return Argument(last.step, self._answer(last.right), path, [link.step for link in around])
+
+    def _other_derivative(self) -> Argument | None:
+        """The last chain that differentiates a loss by the right variable, but not the given loss."""
+        for link in reversed(self._own(self.equalities.links)):
+            if link.left and self._is_another_loss(link.left):
+                last = self._own(self.equalities.around({link.start}))[-1]
+                return Argument(last.step, self._answer(last.right), other_problem=True)
+        return None
+
+    def _is_another_loss(self, side: Expr) -> bool:
+        own, given = bare(side), bare((*self.goal.premises, self.wanted)[0].sides[0])
+        if not (isinstance(own, Derivative) and isinstance(given, Derivative)) or own.variable != given.variable:
+            return False
+        # Only a named function is a loss: the derivative of a bare term is a side calculation.
+        return bare(own.body) is not own.body and own.body.shape == given.body.shape and not has_derivative(own.body)
+
+    def _answer(self, value: Expr | None) -> Relation | None:
+        value = value and facing(value, self.wanted.lhs)
+        return Relation("=", self.wanted.lhs, value) if value and value.shape == self.wanted.lhs.shape else None
+
+    def _identity(self) -> Argument | None:
+        """From either side to the other, or from both to the middle."""
+        lhs = self.wanted.lhs
+        around = self._own(self.equalities.around({form(lhs)}))
+        for link in reversed(around):
+            for side, point in ((link.right, link.end), (link.left, link.start)):
+                if side and self._has_wanted_form(side):
+                    path = self._path(lhs, {form(lhs)}, point)
+                    last = next(other.step for other in reversed(around) if other.step in path)
+                    return Argument(last, self.wanted, path, [link.step for link in around])
+        if any(link.step.verdict.is_wrong for link in around):
+            return Argument(around[-1].step, None, [link.step for link in around])
+        return None
+
+    def _has_wanted_form(self, side: Expr) -> bool:
+        """The goal's right side, with each term spelt in any way: yᵀy for y·y."""
+        lhs, rhs = self.wanted.sides
+        return form(side) == form(rhs) or (self._same_terms(side, rhs) and not self._same_terms(lhs, rhs))
+
+    def _same_terms(self, first: Expr, second: Expr) -> bool:
+        ours, theirs = summands(first), summands(second)
+        return len(ours) == len(theirs) and all(any(self.equalities.equal(a, b) for b in theirs) for a in ours)
+
+    def _bound(self) -> Argument | None:
+        """Equalities from the goal's left side, and then the goal's inequality."""
+        operator, (lhs, rhs) = self.wanted.operator, self.wanted.sides
+        points = self.equalities.points_for(lhs)
+        reached = points | {point for link in self.equalities.around(points) for point in (link.start, link.end)}
+        for step in reversed(self.own):
+            bound = relation_of(step) if isinstance(step, Step) else None
+            fits = bound and bound.operator in _IMPLIED_BY.get(operator, (operator,)) and form(bound.rhs) == form(rhs)
+            if bound and fits and form(bound.lhs) in reached:
+                return Argument(step, self.wanted, [*self._path(lhs, points, form(bound.lhs)), step])
+        return None
+
+    def _implication(self) -> Argument | None:
+        """From the goal's premise, one consequence after another."""
+        for entry in reversed(self.own):
+            answer = self._offered(entry)
+            is_lost = isinstance(entry, Step) and entry.kind is StepKind.CONSEQUENCE and entry.claim is None
+            if answer or is_lost:
+                break
+        else:
+            return None
+        restated: list[Entry] = [entry]
+        for step in self.own:
+            if isinstance(step, Step) and step.kind is StepKind.REWRITE and step.follows is restated[-1]:
+                restated.append(step)
+                answer = self._answer(relation.rhs if (relation := relation_of(step)) else None)
+        path, other_problem = self._back_to_premise(entry)
+        return Argument(restated[-1], answer, path, restated, other_problem)
+
+    def _offered(self, entry: Entry) -> Relation | None:
+        """The goal's conclusion as this line has it, if the line is about that at all."""
+        unknown = self.wanted.lhs if isinstance(self.wanted.lhs, Symbol) else None
+        if isinstance(entry, Note) and entry.kind is NoteKind.DEFINITION:
+            is_about = unknown and entry.value and entry.name.startswith(unknown.name)
+            return self._answer(entry.value) if is_about else None
+        relation = relation_of(entry) if isinstance(entry, Step) else entry.statement
+        if not isinstance(relation, Relation) or relation.operator != self.wanted.operator:
+            return None
+        if unknown is None:
+            gaps = [form(Add((a, Neg(b)))) for a, b in (relation.sides, relation.sides[::-1], self.wanted.sides)]
+            return relation if gaps[2] in gaps[:2] else None
+        for subject, value in (relation.sides, relation.sides[::-1]):
+            if form(subject) == form(unknown) and unknown.name not in symbols(value):
+                return self._answer(value)
+        return None
+
+    def _back_to_premise(self, last: Entry) -> tuple[list[Entry], bool]:
+        """The path that ends in `last`, and whether it begins at the derivative of another loss."""
+        line: list[Entry] = []
+        above: Entry | None = last
+        while isinstance(above, Step) and above.kind is StepKind.CONSEQUENCE:
+            line.append(above)
+            above = above.follows
+        if not line:
+            return [], False
+        first = line[-1]
+        stated = first.claim.premises if isinstance(first, Step) and first.claim else ()
+        start = above.statement if isinstance(above, Note) and above.statement else next(iter(stated), None)
+        if not isinstance(start, Relation):
+            return [], False
+        source = above.follows if isinstance(above, Note) else None
+        gradient = self._gradient_path(start, source)
+        if gradient is not None:
+            return gradient + line, False
+        lefts = [link.left for link in self.equalities.around({form(start.lhs)})]
+        if any(side and self._is_another_loss(side) for side in (start.lhs, *lefts)):
+            return [], True
+        # "Setting the gradient to zero gives …" takes the derivative in one step, which nothing has judged yet.
+        is_condition = isinstance(above, Note) and above.kind is NoteKind.CONDITION and not self._offered(above)
+        if above and is_condition and holds(Claim(start, self.goal.assumptions, self.goal.premises)):
+            return [above, *line], False
+        return [], False
+
+    def _gradient_path(self, start: Relation, source: Entry | None) -> list[Entry] | None:
+        """The path from the goal's premise to `start`; None if `start` is not that premise in any form."""
+        premise = self.goal.premises[0]
+        if not isinstance(premise, Relation):
+            return None
+        if _sides(start) == _sides(premise) and not has_derivative(premise.lhs):
+            return []
+        points = self.equalities.points_for(premise.lhs)
+        around = self.equalities.around(points)
+        ends = [link.end for link in around if link.step is source]
+        for side, other in (start.sides, start.sides[::-1]):
+            if form(other) != form(premise.rhs):
+                continue
+            if has_derivative(side) and self.equalities.equal(side, premise.lhs):
+                ends += [around[-1].end if around else form(side)]
+            elif any(form(side) in (link.start, link.end) for link in around):
+                ends += [form(side)]
+        return self._path(premise.lhs, points, ends[0]) if ends else None

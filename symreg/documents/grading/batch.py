@@ -1,0 +1,99 @@
+"""Marking a class on all cores. Each submission is a task of its own, so a crash or a hang costs only its result."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed
+from dataclasses import dataclass, replace
+from functools import cache
+from os import cpu_count
+from pathlib import Path
+
+from pebble import ProcessPool
+
+from symreg.documents.grading.marking import Ledger, Marker
+from symreg.documents.grading.marks import Mark, QuestionMark
+from symreg.documents.grading.parts import part_for
+from symreg.documents.grading.problem import Problem
+from symreg.documents.grading.submissions import Submission, read_submission
+from symreg.documents.reports.html import render
+from symreg.documents.steps import Report
+from symreg.errors import SymregError
+
+MAX_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Batch:
+    problem: Problem
+    submissions: Sequence[Submission]
+    hints: bool = False
+
+    def mark_all(self, progress: Callable[[int, int], object], max_seconds: float = MAX_SECONDS) -> list[Mark]:
+        """The marks, in the order of the submissions."""
+        pool = ProcessPool(min(cpu_count() or 1, len(self.submissions)), initializer=_adopt, initargs=[self])
+        try:
+            tasks = [pool.schedule(_mark, args=[submission], timeout=max_seconds) for submission in self.submissions]
+            for done, _ in enumerate(as_completed(tasks), start=1):
+                progress(done, len(tasks))
+        finally:
+            pool.stop()
+            pool.join()
+        return [self._outcome(*pair, max_seconds) for pair in zip(tasks, self.submissions, strict=True)]
+
+    def _outcome(self, task: Future[Mark], submission: Submission, max_seconds: float) -> Mark:
+        error = task.exception()
+        if error is None:
+            return task.result()
+        if isinstance(error, TimeoutError):
+            reason = f"checking it took more than {max_seconds:g} seconds"
+        else:
+            reason = str(error) if isinstance(error, SymregError) else f"symreg failed on it: {error!r}"
+        # A message may hold the path, which is the marker's business and not the student's.
+        reason = reason.replace(str(submission.path), submission.path.name).encode(errors="replace").decode()
+        questions = tuple(QuestionMark(q.name, q.points, doubts=(reason,)) for q in self.problem.questions)
+        return self._with_feedback(Mark(submission.name, str(submission.path), questions), {})
+
+    def mark(self, submission: Submission, classmates: set[Path]) -> Mark:
+        @cache
+        def read(given: tuple[str, ...]) -> Report:
+            return read_submission(submission.path, self.problem, given, classmates)
+
+        names = [question.name for question in self.problem.questions]
+        ledger, marks = Ledger(), []
+        lines: dict[str, Report] = {}
+        files: list[str] = []
+        for question in self.problem.questions:
+            report = read(question.given)
+            own, alone = part_for(question.name, names, report.entries)
+            mark, marked_lines = Marker(question, report, own, alone, ledger).marked()
+            # The lines may then belong to another question, where the same letters mean something else.
+            if mark.deductions and not alone and len({other.given for other in self.problem.questions}) > 1:
+                mark = replace(mark, doubts=(*mark.doubts, "no heading says which lines answer this question"))
+            marks.append(mark if not self.hints else _without_answers(mark))
+            files += report.files
+            # Lines under no heading are shown once, after the last question that may need them.
+            if not alone:
+                lines = {name: shown for name, shown in lines.items() if shown.entries != marked_lines.entries}
+            if marked_lines.entries:
+                lines[question.name] = marked_lines
+        return self._with_feedback(Mark(submission.name, str(submission.path), tuple(marks), "", tuple(files)), lines)
+
+    def _with_feedback(self, mark: Mark, lines: dict[str, Report]) -> Mark:
+        page = render("feedback.html", title=self.problem.title, mark=mark, lines=lines, hints=self.hints)
+        return replace(mark, feedback=page)
+
+
+def _without_answers(mark: QuestionMark) -> QuestionMark:
+    return replace(mark, deductions=tuple(replace(item, reason=item.hint) for item in mark.deductions))
+
+
+# Set in each worker as it starts, so that the problem and the class list are not sent again with every task.
+_adopted: list[tuple[Batch, set[Path]]] = []
+
+
+def _adopt(batch: Batch) -> None:
+    _adopted.append((batch, {submission.path.resolve() for submission in batch.submissions}))
+
+
+def _mark(submission: Submission) -> Mark:
+    batch, classmates = _adopted[0]
+    return batch.mark(submission, classmates)

@@ -1,0 +1,157 @@
+"""The form of an expression: what is left of it when nobody minds how it was spelt.
+
+Two expressions with one form differ only in brackets, defined names, the order of terms and of scalar
+factors, and in zeros, ones and like terms. Going from one to the other is not a step.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import fields, is_dataclass, replace
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from symreg.expr import (
+    Add,
+    Derivative,
+    Dim,
+    Div,
+    Expr,
+    Filled,
+    Identity,
+    Mul,
+    Named,
+    Neg,
+    Number,
+    Symbol,
+    Transpose,
+    symbols,
+    walk,
+)
+
+# A product without its number: its scalar factors with their counts, and the others in order.
+Term = tuple[frozenset[tuple[Hashable, int]], tuple[Hashable, ...]]
+Form = frozenset[tuple[Term, Fraction]]
+_ONE: Term = (frozenset(), ())
+T = TypeVar("T")
+
+
+def form(node: Expr) -> Form:
+    return frozenset((term, count) for term, count in _terms(node).items() if count)
+
+
+def _terms(node: Expr) -> dict[Term, Fraction]:
+    match node:
+        case Named(value=value) | Transpose(arg=Transpose(arg=value)):
+            return _terms(value)
+        case Number(value=number):
+            return {_ONE: number}
+        case Filled(value=Number(value=0)):
+            return {}
+        case Neg(arg=arg):
+            return {term: -count for term, count in _terms(arg).items()}
+        case Div(top=top, bottom=Number(value=number)) if number:
+            return {term: count / number for term, count in _terms(top).items()}
+        case Div(top=top, bottom=bottom) if bottom.shape.is_scalar and top != Number(Fraction(1)):
+            return _product((Div(Number(Fraction(1)), bottom), top))
+        case Mul(factors=factors):
+            return _product(factors)
+        case Add(terms=parts):
+            total: dict[Term, Fraction] = {}
+            for part in parts:
+                for term, count in _terms(part).items():
+                    total[term] = total.get(term, Fraction(0)) + count
+            return total
+    inside = [_spelling(getattr(node, field.name)) for field in fields(node) if field.compare]
+    return {_atom((type(node), *inside), node): Fraction(1)}
+
+
+def _spelling(held: Any) -> Hashable:
+    if isinstance(held, Expr):
+        return form(held)
+    return tuple(map(_spelling, held)) if type(held) is tuple else held
+
+
+def _atom(name: Hashable, node: Expr) -> Term:
+    return (frozenset({(name, 1)}), ()) if node.shape.is_scalar else (frozenset(), (name,))
+
+
+def _product(factors: tuple[Expr, ...]) -> dict[Term, Fraction]:
+    factors = tuple(factor for factor in factors if not isinstance(factor, Identity)) or factors
+    number = Fraction(1)
+    scalars: Counter[Hashable] = Counter()
+    others: list[Hashable] = []
+    for factor in factors:
+        whole = form(factor)
+        if not whole or len(factors) == 1:
+            return dict(whole)
+        (commuting, ordered), count = next(iter(whole)) if len(whole) == 1 else (_atom(whole, factor), Fraction(1))
+        number *= count
+        scalars.update(dict(commuting))
+        others += ordered
+    return {(frozenset(scalars.items()), tuple(others)): number}
+
+
+def summands(node: Expr) -> list[Expr]:
+    """The terms of a sum, also of one that stands in brackets behind a scalar, each with its sign and scalar."""
+    match node:
+        case Named(value=value):
+            return summands(value)
+        case Add(terms=parts):
+            return [term for part in parts for term in summands(part)]
+        case Neg(arg=arg):
+            return [Neg(term) for term in summands(arg)]
+        case Div(top=top, bottom=bottom) if bottom.shape.is_scalar:
+            return [Div(term, bottom) for term in summands(top)]
+        case Mul(factors=(*front, Add() as last)) if all(factor.shape.is_scalar for factor in front):
+            return [Mul((*front, term)) for term in summands(last)]
+    return [node]
+
+
+def core(term: Expr, variable: str) -> Expr:
+    """`term` without the sign and the scalar factors that are constant in `variable`."""
+    match term:
+        case Neg(arg=arg):
+            return core(arg, variable)
+        case Div(top=top, bottom=bottom) if variable not in symbols(bottom):
+            return core(top, variable)
+        case Mul(factors=factors):
+            kept = tuple(factor for factor in factors if not factor.shape.is_scalar or variable in symbols(factor))
+            return core(kept[0], variable) if len(kept) == 1 else Mul(kept or factors)
+    return term
+
+
+def has_derivative(*roots: Expr) -> bool:
+    return any(isinstance(node, Derivative) for node in walk(*roots))
+
+
+def bare(node: Expr) -> Expr:
+    """`node` without the names and transposes around it, so that a gradient is found in either layout."""
+    while isinstance(node, Named | Transpose):
+        node = node.value if isinstance(node, Named) else node.arg
+    return node
+
+
+def size_renaming(ours: Iterable[Symbol], theirs: dict[str, Symbol]) -> dict[str, str]:
+    """What another author calls each of our sizes, as m for our n. Empty unless the names match one to one."""
+    names: dict[str, str] = {}
+    for symbol in ours:
+        for own, other in zip(symbol.shape, theirs.get(symbol.name, symbol).shape, strict=True):
+            if symbol.name in theirs and len(own.names) == len(other.names) == 1:
+                names.setdefault(*own.names, *other.names)
+    return names if len(set(names.values())) == len(names) else {}
+
+
+def with_sizes(held: T, names: dict[str, str]) -> T:
+    """Any tree of expressions, with its sizes renamed."""
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, Dim):
+            return Dim(tuple(sorted((tuple(sorted(names.get(n, n) for n in ns)), c) for ns, c in part.terms)))
+        if isinstance(part, tuple):
+            items = [visit(item) for item in part]
+            return tuple(items) if type(part) is tuple else type(part)(*items)
+        if is_dataclass(part) and not isinstance(part, type):
+            return replace(part, **{f.name: visit(getattr(part, f.name)) for f in fields(part) if f.init})
+        return part
+
+    return held if all(old == new for old, new in names.items()) else visit(held)

@@ -1,0 +1,236 @@
+"""The mark for one question. Points are only taken off for a fault that was shown; what is unclear goes to a person."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from symreg.documents.grading.argument import Argument, Entry, Tracer, holds, move_of
+from symreg.documents.grading.equalities import relation_of
+from symreg.documents.grading.forms import form, has_derivative, size_renaming, summands, with_sizes
+from symreg.documents.grading.marks import Deduction, QuestionMark
+from symreg.documents.grading.problem import CHANGED_PROBLEM, Question
+from symreg.documents.reports.hints import hint_for
+from symreg.documents.steps import Note, NoteKind, Report, Step, StepKind
+from symreg.expr import Add, Claim, Expr, Named, Neg, Relation, Statement, Symbol, symbols, walk
+from symreg.notation.printing import unicode
+from symreg.verify import judge
+from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.verify.readback import simplified
+
+NO_STEPS, WRONG_ANSWER = "no-steps", "wrong-answer"
+Place = tuple[str, str]
+
+
+@dataclass
+class Ledger:
+    """What earlier questions have used, so that no line is charged or credited twice."""
+
+    charged: set[Place] = field(default_factory=set)
+    credited: set[Place] = field(default_factory=set)
+
+
+def _place(entry: Entry) -> Place:
+    return entry.place, entry.text
+
+
+def _where(entry: Entry) -> str:
+    return f"line {entry.line}" if entry.cell is None else f"cell {entry.cell}, line {entry.line}"
+
+
+def _letters(statements: Iterable[Statement]) -> dict[str, Symbol]:
+    return symbols(*(side for statement in statements for side in statement.sides))
+
+
+def _sides(note: Note) -> tuple[Expr, ...]:
+    return note.statement.sides if note.statement else ()
+
+
+def _letters_of(step: Step) -> dict[str, Symbol]:
+    return _letters((step.claim.conclusion, *step.claim.premises)) if step.claim else {}
+
+
+class Marker:
+    def __init__(self, question: Question, report: Report, own: Sequence[Entry], alone: bool, ledger: Ledger) -> None:
+        self.question, self.report, self.own, self.alone, self.ledger = question, report, own, alone, ledger
+        self.own_steps = [entry for entry in own if isinstance(entry, Step)]
+        used = {name: symbol for step in self.own_steps for name, symbol in _letters_of(step).items()}
+        sizes = size_renaming(symbols(*question.goal.expressions).values(), used)
+        self.goal, conditions = with_sizes((question.goal, question.conditions), sizes)
+        self.allowed = (*self.goal.assumptions, *conditions)
+        self.letters = symbols(*self.goal.expressions)
+        self.defined = {node.name: node for node in walk(*self.goal.expressions) if isinstance(node, Named)}
+        self.position = {id(entry): at for at, entry in enumerate(report.entries)}
+        self.rejudged: dict[int, Judgement] = {}
+        self.deductions: list[Deduction] = []
+        self.doubts: list[str] = []
+
+    def marked(self) -> tuple[QuestionMark, Report]:
+        """The mark, and the lines that it was given for."""
+        steps = [step for step in self.report.steps if not self._reshaped(step)]
+        kept = {id(step) for step in steps}
+        own = [entry for entry in self.own if isinstance(entry, Note) or id(entry) in kept]
+        argument = Tracer(self.goal, steps, own).argument()
+        if argument is None:
+            self.doubts.append("no line was found that reaches a final answer from the givens")
+        for_steps, for_answer = (self._steps(argument), self._answer(argument)) if argument else (0, 0)
+        if for_steps + for_answer < self.question.points:
+            self._doubt_what_was_not_understood()
+        deductions, doubts = tuple(self.deductions), tuple(dict.fromkeys(self.doubts))
+        mark = QuestionMark(self.question.name, self.question.points, for_steps, for_answer, deductions, doubts)
+        lines = [self._as_marked(entry) if isinstance(entry, Step) else entry for entry in self.own]
+        return mark, replace(self.report, entries=tuple(lines))
+
+    def _as_marked(self, step: Step) -> Step:
+        return replace(step, judgement=self.rejudged[id(step)]) if id(step) in self.rejudged else step
+
+    def _reshaped(self, step: Step) -> list[str]:
+        return [name for name, symbol in _letters_of(step).items() if self.letters.get(name, symbol) != symbol]
+
+    def _doubt_what_was_not_understood(self) -> None:
+        for step in self.own_steps:
+            if step.verdict is Verdict.UNREADABLE:
+                self.doubts.append(f"{_where(step)} could not be read")
+        reshaped = dict.fromkeys(name for step in self.own_steps for name in self._reshaped(step))
+        if reshaped:
+            self.doubts.append(f"the shape of {', '.join(reshaped)} is not the given one")
+
+    def _deduct(self, kind: str, points: float, reason: str, entry: Entry | None = None) -> None:
+        place, source = (_where(entry), entry.source.strip()) if entry else ("", "")
+        self.deductions.append(Deduction(kind, points, reason, reason, place, source))
+
+    def _answer(self, argument: Argument) -> float:
+        goal = self.goal
+        if argument.answer and holds(Claim(argument.answer, self.allowed, goal.premises)):
+            return self.question.answer_points
+        self._deduct(WRONG_ANSWER, self.question.answer_points, "the final answer is not right", argument.last)
+        return 0
+
+    def _steps(self, argument: Argument) -> float:
+        question = self.question
+        changed = self._changed_definition(argument)
+        if changed or argument.other_problem:
+            reason = "this is not the function that was given" if changed else "this starts from another function"
+            self._deduct(CHANGED_PROBLEM, question.deduction(CHANGED_PROBLEM), reason, changed or argument.last)
+        if changed and self._looks_expanded(changed):
+            self.doubts.append(f"{_where(changed)} may be a wrong expansion of what was given, or another function")
+        if argument.other_problem or changed:
+            self._charge(self.own_steps if self.alone else [])
+        else:
+            self._count_work(argument)
+            self._check_path(argument)
+        # Deductions stop at nothing left, so that those listed add up to what was lost.
+        left = question.step_points
+        for at, deduction in enumerate(self.deductions):
+            self.deductions[at] = replace(deduction, points=min(deduction.points, left))
+            left -= self.deductions[at].points
+        return round(left, 4)
+
+    def _changed_definition(self, argument: Argument) -> Note | None:
+        """The student's last word, before the answer, on what a given name means, if that is something else."""
+        given = self.defined
+        before = [note for note in self.own if self.position[id(note)] < self.position[id(argument.last)]]
+        latest = {note.name: note for note in before if isinstance(note, Note) and note.value and note.name in given}
+        for name, note in latest.items():
+            assert note.value
+            if note.value.shape != given[name].shape or not holds(
+                Claim(Relation("=", note.value, given[name].value), self.allowed)
+            ):
+                return note
+        return None
+
+    def _looks_expanded(self, note: Note) -> bool:
+        own, given = note.value or self.defined[note.name], self.defined[note.name]
+        return symbols(own).keys() == symbols(given).keys() and len(summands(own)) > len(summands(given))
+
+    def _count_work(self, argument: Argument) -> None:
+        """A goal that is stated, or reached in a leap, has not been shown."""
+        needed, end = self.question.min_steps, self.position[id(argument.last)]
+        work = [e for e in argument.path if self.position[id(e)] <= end and _place(e) not in self.ledger.credited]
+        self.ledger.credited |= set(map(_place, work))
+        count = len(set(map(move_of, work)) - {None})
+        if count >= needed:
+            return
+        share = max(count - 1, 0) / (needed - 1) if needed > 1 else 0
+        reason = "too few steps lead to the answer" if count > 1 else "the answer is stated, but no steps lead to it"
+        self._deduct(NO_STEPS, self.question.step_points * (1 - share), reason, argument.last)
+        counted = {id(entry) for entry in (*work, *argument.restated) if self.position[id(entry)] <= end}
+        # A gradient may rest on a loss that an earlier question expanded. A minimiser needs solving of its own.
+        borrowed = [] if self.goal.premises else [entry for entry in argument.path if move_of(entry)]
+        loose = [entry for entry in (*borrowed, *filter(self._may_be_work, self.own)) if id(entry) not in counted]
+        if loose:
+            self.doubts.append(f"{_where(loose[0])} may be part of the argument, but is not tied to the answer")
+
+    def _may_be_work(self, step: Entry) -> bool:
+        if isinstance(step, Note):
+            return step.kind is NoteKind.CONDITION and step.follows is None and not has_derivative(*_sides(step))
+        relation = relation_of(step)
+        if relation is None or move_of(step) is None:
+            return False
+        if step.kind is StepKind.CONSEQUENCE or has_derivative(*relation.sides):
+            return True
+        return not has_derivative(*self.goal.expressions) and bool(_letters_of(step).keys() & self.letters.keys())
+
+    def _check_path(self, argument: Argument) -> None:
+        own = set(map(id, self.own))
+        used = {id(entry) for entry in (*argument.path, *argument.restated)} & own
+        steps = [step for step in self.own_steps if id(step) in used]
+        for step in steps:
+            if step.verdict is Verdict.UNREADABLE:
+                self.doubts.append(f"{_where(step)} could not be read")
+            elif not step.verdict.is_wrong and argument.path:
+                self._hold_to_givens(step)
+        # An answer that stands alone is no identity, and is judged as an answer only.
+        stands_alone = {id(argument.last)} if not argument.path else set()
+        self._charge(step for step in (self.own_steps if self.alone else steps) if id(step) not in stands_alone)
+
+    def _hold_to_givens(self, step: Step) -> None:
+        """Judge a step again without what the student assumed, and see that what it inverts can be inverted."""
+        assert step.claim
+        known = (*self.allowed, *self.goal.premises)
+        premises = self._fair_premises(step, step.claim)
+        added = [item for item in step.claim.givens if item not in (*known, *premises)]
+        local = tuple(item for item in added if not _letters([item]).keys() & self.letters.keys())
+        claim = Claim(step.claim.conclusion, (*self.allowed, *local), premises)
+        needs = [replace(claim, conclusion=item) for item in step.judgement.conditions if item not in known]
+        for need in [claim] * (len(local) < len(added)) + needs:
+            verdict = judge(need, explain=False).verdict
+            if verdict in (Verdict.PROVED, Verdict.TESTED):
+                continue
+            assumed = [item for item in added if item not in local] if need is claim else [need.conclusion]
+            message = f"this relies on {' and '.join(map(unicode, assumed))}, which is not given"
+            # New letters may be a legitimate device, such as a factorisation that always exists.
+            if verdict is Verdict.REFUTED and _letters(assumed).keys() <= self.letters.keys():
+                self.rejudged[id(step)] = Judgement(verdict, claim, message, Mistake.NEEDS_ASSUMPTION)
+            else:
+                self.doubts.append(f"{_where(step)}: {message}")
+            return
+
+    def _fair_premises(self, step: Step, claim: Claim) -> tuple[Statement, ...]:
+        """The equation before it, the goal's own premise, and a wrong result that has been paid for."""
+        earlier = [other for other in self.report.steps if self.position[id(other)] < self.position[id(step)]]
+        stated = [relation for other in earlier if (relation := relation_of(other))]
+        carried = [relation.rhs for relation in stated] if any(other.verdict.is_wrong for other in earlier) else []
+        own = (*claim.premises[: step.kind is StepKind.CONSEQUENCE], *self.goal.premises)
+        zeroed = [note.statement for note in self.report.conditions if note.follows]
+        return tuple(item for item in claim.premises if item in (*own, *zeroed) or item.sides[-1] in carried)
+
+    def _charge(self, steps: Iterable[Step]) -> None:
+        assumed: set[str] = set()
+        for step in steps:
+            judgement = self.rejudged.get(id(step), step.judgement)
+            if not judgement.verdict.is_wrong or _place(step) in self.ledger.charged or judgement.message in assumed:
+                continue
+            self.ledger.charged.add(_place(step))
+            assumed |= {judgement.message} if id(step) in self.rejudged else set()
+            kind = str(judgement.mistake or Mistake.OTHER)
+            words = judgement.message, hint_for(judgement), _where(step), step.source.strip()
+            self.deductions.append(Deduction(kind, self.question.deduction(kind), *words, _error(judgement)))
+
+
+def _error(judgement: Judgement) -> Hashable:
+    """By how much a step is off, which is the same for one mistake in any notation."""
+    claim = judgement.claim
+    if claim is None or claim.premises or judgement.mistake is Mistake.NEEDS_ASSUMPTION:
+        return judgement.message
+    relation = claim.conclusion
+    gap = isinstance(relation, Relation) and simplified(Add((relation.rhs, Neg(relation.lhs))), claim.assumptions)
+    return form(gap) if gap else judgement.message

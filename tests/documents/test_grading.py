@@ -1,0 +1,191 @@
+import csv
+import json
+import multiprocessing
+import os
+import shutil
+import time
+from functools import partialmethod
+from pathlib import Path
+
+import pytest
+
+import symreg
+from symreg.cli import main
+from symreg.documents.grading.batch import Batch
+
+EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "homework"
+PROBLEM = EXAMPLE / "problem.toml"
+RIGHT = (EXAMPLE / "submissions" / "expanded.tex").read_text(encoding="utf-8")
+SLIP = (EXAMPLE / "submissions" / "lost-factor.txt").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def hand_in(tmp_path):
+    def hand_in(files):
+        for name, content in files.items():
+            path = tmp_path / "class" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "class"
+
+    return hand_in
+
+
+def scores(grades):
+    return {mark.name: mark.score for mark in grades.marks}
+
+
+def table(folder):
+    with (folder / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["submission"]: row for row in csv.DictReader(file)}
+
+
+def test_the_worked_example_gives_the_same_files_twice(tmp_path):
+    for name in "ab":
+        assert main(["grade", str(PROBLEM), str(EXAMPLE / "submissions"), "-o", str(tmp_path / name)]) == 3
+    rows = table(tmp_path / "a")
+    expected = {"answers-only": "3", "chain-rule": "10", "expanded": "10", "in-words": "", "lost-factor": "6"}
+    assert {name: row["score"] for name, row in rows.items()} == expected
+    assert (rows["in-words"]["status"], rows["in-words"]["so far"]) == ("set aside", "6")
+    assert [rows["lost-factor"][f"question {name} steps"] for name in "12"] == ["3", "3"]
+    files = sorted(path.relative_to(tmp_path / "a") for path in (tmp_path / "a").rglob("*.*"))
+    assert len(files) == 7
+    assert all((tmp_path / "a" / file).read_bytes() == (tmp_path / "b" / file).read_bytes() for file in files)
+
+
+def test_headings_are_found_in_any_spelling_and_are_not_needed(hand_in):
+    files = {
+        "q.tex": RIGHT.replace("Question ", "Q"),
+        "titled.tex": RIGHT.replace("Question 1", "1. The gradient").replace("Question 2", "Problem 2 (4 points)"),
+        "none.tex": RIGHT.replace(r"\section*{Question 1}", "").replace(r"\section*{Question 2}", ""),
+        "slip.txt": SLIP.replace("Question 1", "").replace("Question 2", ""),
+    }
+    assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"q": 10, "titled": 10, "none": 10, "slip": 6}
+
+
+def test_each_question_has_its_own_givens(hand_in, tmp_path):
+    question = "[[question]]\nname = '{}'\ngiven = ['A in R^(n x n)', 'x in R^n', {}]\ngoal = '{}'\npoints = 4\n"
+    general = question.format("1a", "", r"\nabla_x (x^T A x) = (A + A^T) x")
+    symmetric = question.format("1b", "'A symmetric'", r"\nabla_x (x^T A x) = 2 A x")
+    (tmp_path / "problem.toml").write_text(general + symmetric)
+    work = r"$$\nabla_x (x^T A x) = A x + A^T x = 2 A x$$"
+    folder = hand_in({"a.md": f"# Problem 1\n\n## (a)\n\n{work}\n\n## (b)\n\n{work}\n"})
+    assert [mark.score for mark in symreg.grade(tmp_path / "problem.toml", folder)["a"].questions] == [1.5, 4]
+
+
+def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
+    files = {
+        "right.tex": RIGHT,
+        "right.pdf": b"%PDF-1.7",
+        "scan.pdf": b"%PDF-1.7",
+        "blank.md": "",
+        "broken.ipynb": "{",
+        "loop.tex": r"\def\a{\a\a}$\a = 1$ \input{loop}",
+        "two/first.tex": RIGHT,
+        "two/second.txt": SLIP,
+        "parts/main.tex": r"\input{body}",
+        "parts/body.tex": RIGHT,
+        "parts/README.md": "How to compile.",
+    }
+    grades = symreg.grade(PROBLEM, hand_in(files))
+    assert scores(grades) == {"right": 10, "parts": 10} | dict.fromkeys(["scan", "blank", "broken", "loop", "two"])
+    assert ".tex" in grades["scan"].doubts[0]
+
+
+def test_a_submission_cannot_borrow_lines_or_settings(hand_in, tmp_path):
+    (tmp_path / "solution.tex").write_text(RIGHT)
+    files = {
+        "honest.tex": RIGHT,
+        "beside.tex": r"\input{honest}",
+        "above/main.tex": r"\input{../honest}",
+        "outside.tex": rf"\input{{{tmp_path / 'solution.tex'}}}",
+        "settings/main.txt": SLIP,
+        "settings/symreg.toml": "let = ['w = 0']",
+    }
+    folder = hand_in(files)
+    (folder / "link.tex").symlink_to(tmp_path / "solution.tex")
+    expected = {"honest": 10, "settings": 6} | dict.fromkeys(["beside", "above", "outside", "link"])
+    assert scores(symreg.grade(PROBLEM, folder)) == expected
+
+
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="workers must inherit the patch")
+def test_a_crash_or_a_hang_costs_only_its_own_result(hand_in, monkeypatch):
+    mark = Batch.mark
+    faults = {"crash": lambda: os._exit(1), "hang": lambda: time.sleep(600), "bug": lambda: 1 / 0}
+    monkeypatch.setattr(Batch, "mark", lambda batch, one, mates: faults.get(one.name, int)() or mark(batch, one, mates))
+    monkeypatch.setattr(Batch, "mark_all", partialmethod(Batch.mark_all, max_seconds=3))
+    grades = symreg.grade(PROBLEM, hand_in({f"{name}.md": "" for name in (*faults, "last")}))
+    assert "more than 3 seconds" in grades["hang"].doubts[0]
+    assert "failed" in grades["crash"].doubts[0] and "failed" in grades["bug"].doubts[0]
+    assert "no line" in grades["last"].doubts[0]
+
+
+def test_names_stay_text(hand_in, tmp_path):
+    names = ["=1+1", "@SUM(A1)", " -2", "a;=1", "<img src=x>", "Ab", "aB"]
+    symreg.grade(PROBLEM, hand_in({f"{name}.md": "" for name in names}), output=tmp_path / "out")
+    assert set(table(tmp_path / "out")) == {"'=1+1", "'@SUM(A1)", "' -2", "a;'=1", "<img src=x>", "Ab", "aB"}
+    pages = list((tmp_path / "out").rglob("*.html"))
+    assert len({page.name.casefold() for page in pages}) == len(names) + 1
+    assert not any("<img" in page.read_text(encoding="utf-8") for page in pages)
+
+
+def test_the_summary_groups_one_mistake_in_two_spellings(hand_in, tmp_path):
+    respelt = SLIP.replace("−2Xᵀy + 2XᵀXw + λw", "λw + 2XᵀXw − 2Xᵀy")
+    other = SLIP.replace("∇_w J = −2Xᵀy + 2XᵀXw + λw", "∇_w J = −2Xᵀy + XᵀXw + 2λw")
+    symreg.grade(PROBLEM, hand_in({"a.txt": SLIP, "b.txt": respelt, "c.txt": other}), output=tmp_path / "out")
+    first_question = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8").split("<h2>")[1]
+    rows = [[name for name in "abc" if f">{name}</a>" in row] for row in first_question.split("<tr>")[2:]]
+    assert rows == [["a", "b"], ["c"]]
+
+
+def test_hints_keep_corrections_out_of_the_feedback(hand_in):
+    folder = hand_in({"a.txt": SLIP})
+    full, hinted = (symreg.grade(PROBLEM, folder, hints=hints)["a"].feedback for hints in (False, True))
+    assert "should be" in full and "factor 2" in full
+    assert "should be" not in hinted and "factor 2" not in hinted and "check the constant factors" in hinted
+
+
+def results(platform, submission, folder):
+    assert main(["grade", str(PROBLEM), str(submission), f"--{platform}", "-o", str(folder)]) == 0
+    return json.loads((folder / "results.json").read_text())
+
+
+def test_gradescope(hand_in, tmp_path):
+    data = results("gradescope", hand_in({"hw.txt": SLIP}), tmp_path / "out")
+    assert (data["score"], data["test_output_format"]) == (6, "text")
+    found = [(test["name"], test["score"], test["max_score"], test["status"]) for test in data["tests"]]
+    assert found == [("Question 1", 3, 6, "failed"), ("Question 2", 3, 4, "failed")]
+    data = results("gradescope", EXAMPLE / "submissions" / "in-words.md", tmp_path / "out")
+    assert data["tests"][0]["status"] == "passed" and "not final" in data["output"]
+
+
+def test_prairielearn(hand_in, tmp_path):
+    data = results("prairielearn", EXAMPLE / "submissions" / "lost-factor.txt", tmp_path / "out")
+    assert (data["gradable"], data["score"]) == (True, 0.6)
+    data = results("prairielearn", hand_in({"hw.pdf": b"%PDF-1.7"}), tmp_path / "out")
+    assert data["gradable"] is False and "score" not in data and ".tex" in data["format_errors"][0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("points = 6", "pionts = 6", "question 1: unknown key 'pionts'"),
+        ("points = 6", "points = '6'", "points must be a number"),
+        ("points = 6", "points = 1", "answer_points"),
+        ("sign = 1", "signs = 1", "unknown key 'signs'"),
+        ('name = "2"', 'name = "1"', "two questions"),
+        ("- 2 X^T y", "+ 2 X^T y", "question 1: the goal is refuted"),
+        (r"'\lambda > 0'", r'"\lambda > 0"', "single quotes"),
+        (r"'\lambda > 0'", r'"\theta > 0"', "single quotes"),
+    ],
+)
+def test_a_bad_problem_file_names_the_cause(tmp_path, old, new, message):
+    (tmp_path / "problem.toml").write_text(PROBLEM.read_text().replace(old, new))
+    with pytest.raises(symreg.SymregError, match=message):
+        symreg.grade(tmp_path / "problem.toml", EXAMPLE / "submissions")
+
+
+def test_results_do_not_land_among_the_submissions(tmp_path):
+    folder = shutil.copytree(EXAMPLE / "submissions", tmp_path / "class")
+    with pytest.raises(symreg.SymregError, match="holds the submissions"):
+        symreg.grade(PROBLEM, folder, output=folder)

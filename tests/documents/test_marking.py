@@ -1,0 +1,127 @@
+"""Fairness in both directions: every valid route earns full marks, and nothing else does."""
+
+import pytest
+
+import symreg
+
+SHAPES = "'X in R^(n x d)', 'y in R^n', 'w in R^d'"
+LOSS = rf"given = [{SHAPES}, 'J(w) = \|y - Xw\|^2']"
+GRADIENT = r"\nabla_w J = 2 X^T X w - 2 X^T y"
+EXPANDED = "J(w) = y^T y - 2 y^T X w + w^T X^T X w"
+SOLUTION = "w = (X^T X)^{-1} X^T y"
+TWO_STEPS = r"\nabla_w J = -2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"
+
+FULL, ANSWER_ONLY, SET_ASIDE = (8, 2), (0, 2), None
+GOALS = {
+    "gradient": (LOSS, GRADIENT),
+    "minimiser": (LOSS, rf"\nabla_w J = 0 \implies {SOLUTION}"),
+    "quadratic": ("given = ['A in R^(n x n)', 'x in R^n']", r"\nabla_x (x^T A x) = (A + A^T) x"),
+    "hat matrix": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "H^2 = H"),
+    "expansion": (LOSS, r"J(w) = y \cdot y - 2 X^T y \cdot w + w^T X^T X w"),
+    "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
+}
+# For each goal and submission: the points for the steps and for the answer, and the lines.
+CASES = {
+    "gradient": {
+        "expanding": (FULL, EXPANDED, GRADIENT),
+        "chain rule": (FULL, TWO_STEPS),
+        "another form": (FULL, EXPANDED, r"\nabla_w J = 2 X^T (Xw - y)"),
+        "without the name": (
+            FULL,
+            r"\nabla_w \|y - Xw\|^2 = \nabla_w (y^T y - 2 y^T X w + w^T X^T X w) = 2X^T(Xw - y)",
+        ),
+        "term by term": (
+            FULL,
+            EXPANDED,
+            r"\nabla_w (y^T X w) = X^T y",
+            r"\nabla_w (w^T X^T X w) = 2 X^T X w",
+            r"\frac{\partial J}{\partial w} = -2 X^T y + 2 X^T X w",
+        ),
+        "by coordinates": (
+            FULL,
+            r"\frac{\partial J}{\partial w_j} = -2 \sum_i X_{ij} (y_i - \sum_k X_{ik} w_k)",
+            GRADIENT,
+        ),
+        "own letter": (FULL, "r = y - Xw", "J(w) = r^T r", r"\nabla_w J = -2 X^T r"),
+        "own sizes": (FULL, r"X \in \mathbb{R}^{m \times p}, y \in \mathbb{R}^m, w \in \mathbb{R}^p", TWO_STEPS),
+        "question copied first": (FULL, GRADIENT, EXPANDED, TWO_STEPS),
+        "needless assumption": (FULL, r"Assume that $X^T X$ is invertible.", TWO_STEPS),
+        "harmless unreadable line": (FULL, TWO_STEPS, r"q + \frobnicate{z} = q - z"),
+        "goal alone": (ANSWER_ONLY, GRADIENT),
+        "goal twice": (ANSWER_ONLY, GRADIENT, GRADIENT),
+        "loss copied": (ANSWER_ONLY, r"J(w) = \|y - Xw\|^2", r"\nabla_w J = \nabla_w \|y - Xw\|^2 = 2X^TXw - 2X^Ty"),
+        "padding": (ANSWER_ONLY, r"\nabla_w J = -2 X^T y + 2 X^T X w + 0 = 1 \cdot 2 X^T X w - 2 X^T y"),
+        "goal rewritten": (ANSWER_ONLY, rf"{GRADIENT} = 2 X^T (Xw - y)"),
+        "irrelevant lines": (ANSWER_ONLY, "(AB)^T = B^T A^T", "(Xw)^T = w^T X^T", r"\|y\|^2 = y^T y", GRADIENT),
+        "another loss": ((0, 0), r"Let $J(w) = \frac12 \|y - Xw\|^2$.", r"\nabla_w J = -X^T (y - Xw) = X^TXw - X^Ty"),
+        "lost sign": ((7, 0), EXPANDED, r"\nabla_w J = 2 X^T y + 2 X^T X w = 2 X^T (y + Xw)"),
+        "early slip carried on": ((6, 0), "J(w) = y^T y - y^T X w + w^T X^T X w", r"\nabla_w J = 2 X^T X w - X^T y"),
+        "slip covered up": ((7, 2), r"\nabla_w J = 2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"),
+        "ill-formed": ((5, 0), EXPANDED, r"\nabla_w J = 2 X^T X w - 2 X y"),
+        "assumes too much": ((4, 2), r"Assume $X^T X = I$.", r"\nabla_w J = 2w - 2 X^T y = 2 X^T X w - 2 X^T y"),
+        "only irrelevant lines": (SET_ASIDE, "(AB)^T = B^T A^T"),
+        "unfinished": (SET_ASIDE, EXPANDED),
+        "only words": (SET_ASIDE, "It follows by the chain rule."),
+        "unreadable link": (SET_ASIDE, r"\nabla_w J = \frobnicate{X} + y = 2 X^T X w - 2 X^T y"),
+        "general rules": (SET_ASIDE, r"\nabla_w (a^T w) = a", GRADIENT),
+        "work after the goal": (SET_ASIDE, GRADIENT, EXPANDED),
+    },
+    "minimiser": {
+        "in full": (FULL, rf"{TWO_STEPS} = 0", r"\implies X^T X w = X^T y", rf"\implies {SOLUTION}"),
+        "with a star": (FULL, GRADIENT, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
+        "in words": (FULL, r"Setting the gradient to zero gives $X^T X w = X^T y$, so $\hat w = (X^T X)^{-1} X^T y$."),
+        "tidied": (FULL, rf"{GRADIENT} = 0 \implies w = (2 X^T X)^{{-1}} 2 X^T y = (X^T X)^{{-1}} X^T y"),
+        "goal alone": (ANSWER_ONLY, rf"\nabla_w J = 0 \implies {SOLUTION}"),
+        "formula alone": (ANSWER_ONLY, "w^* = (X^T X)^{-1} X^T y"),
+        "unknown alone": (ANSWER_ONLY, SOLUTION),
+        "halved loss": (
+            ANSWER_ONLY,
+            r"L(w) = \frac12 \|y - Xw\|^2",
+            rf"\nabla_w L = X^T X w - X^T y = 0 \implies X^T X w = X^T y \implies {SOLUTION}",
+        ),
+        "wrong gradient": ((7, 0), r"\nabla_w J = 2 X^T X w + 2 X^T y = 0 \implies w = -(X^T X)^{-1} X^T y"),
+        "inverts X": ((5, 0), rf"{GRADIENT} = 0 \implies X^T X w = X^T y \implies w = X^{{-1}} y"),
+        "circular": (ANSWER_ONLY, rf"Assume ${SOLUTION}$.", rf"X^T X w = X^T y \implies {SOLUTION}"),
+    },
+    "quadratic": {
+        "product rule": (FULL, r"\nabla_x (x^T A x) = A x + (x^T A)^T = (A + A^T) x"),
+        "assumes symmetry": ((4, 0), "Assume $A$ is symmetric.", r"\nabla_x (x^T A x) = A x + A^T x = 2 A x"),
+    },
+    "hat matrix": {
+        "forwards": (FULL, "H^2 = X (X^T X)^{-1} X^T X (X^T X)^{-1} X^T = X (X^T X)^{-1} X^T = H"),
+        "goal alone": (ANSWER_ONLY, "H^2 = H"),
+    },
+    "expansion": {
+        "other spelling": (FULL, "J(w) = (y - Xw)^T (y - Xw) = y^T y - 2 w^T X^T y + w^T X^T X w"),
+        "backwards": (FULL, r"y^T y - 2 w^T X^T y + w^T X^T X w = (y - Xw)^T (y - Xw) = \|y - Xw\|^2"),
+        "stops early": (SET_ASIDE, "J(w) = (y - Xw)^T (y - Xw) = (y^T - w^T X^T) (y - Xw)"),
+    },
+    "bound": {
+        "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),
+        "goal alone": (ANSWER_ONLY, r"v^T X^T X v \ge 0"),
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def grades(tmp_path_factory):
+    def graded(name):
+        folder, (given, goal) = tmp_path_factory.mktemp("class"), GOALS[name]
+        deductions = "deductions = {sign = 1, factor = 2, shape = 3}"
+        question = f"[[question]]\ngoal = '{goal}'\npoints = 10\nanswer_points = 2"
+        (folder / "problem.toml").write_text("\n".join([given, deductions, question]))
+        for case, (_, *lines) in CASES[name].items():
+            paragraphs = [line if line.endswith(".") else f"$${line}$$" for line in lines]
+            (folder / f"{case}.md").write_text("\n\n".join(paragraphs))
+        return symreg.grade(folder / "problem.toml", folder)
+
+    return {name: graded(name) for name in GOALS}
+
+
+@pytest.mark.parametrize(("goal", "case"), [(goal, case) for goal in CASES for case in CASES[goal]])
+def test_mark(grades, goal, case):
+    (mark,) = grades[goal][case].questions
+    assert (None if mark.doubts else (mark.steps, mark.answer)) == CASES[goal][case][0], mark
+    assert not any("symreg failed" in doubt for doubt in mark.doubts)
+    if not mark.doubts:
+        assert mark.score + sum(deduction.points for deduction in mark.deductions) == mark.points
