@@ -181,7 +181,7 @@ class _Finder:
         self.is_weighted = True
         if shares := self._shares(matrix):
             mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
-            matrix, base = Diag(shares), minus(base, mean)
+            return Mul((self.setting.transpose(shares), square(minus(base, mean)))), 1
         form = Mul((self.setting.transpose(base), matrix, base))
         return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)
 
@@ -198,7 +198,7 @@ class _Finder:
         if isinstance(matrix, Diag):
             return self.sign(matrix.arg)
         semidefinite = Property("positive semidefinite", matrix)
-        if not self.setting.shows(semidefinite):
+        if self.unknowns.occur_in(matrix) or not self.setting.shows(semidefinite):
             self._assume(semidefinite, matrix)
         return 1
 

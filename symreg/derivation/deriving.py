@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Literal, get_args
 
 from symreg.derivation import rules
@@ -67,9 +68,9 @@ def derive(
     if not narrate:
         _confirm_gradients(derivation)
         return derivation
-    sections = (
-        script.judged(setting, brief=detail == "brief") for script in author.scripts if script.lines or script.remark
-    )
+    verdict_on = cache(lambda claim: judge(claim, explain=False).verdict)  # a line may repeat an earlier claim
+    scripts = [script for script in author.scripts if script.lines or script.remark]
+    sections = (script.judged(setting, verdict_on, brief=detail == "brief") for script in scripts)
     return replace(derivation, sections=tuple(sections))
 
 

@@ -74,7 +74,7 @@ CENTRING = Rule(
 VARIANCE = Rule(
     "a variance is a mean square",
     r"u^T (\operatorname{diag}(a) - a a^T) u"
-    r" = (u - (a^T u) \mathbf{1})^T \operatorname{diag}(a) (u - (a^T u) \mathbf{1})",
+    r" = a^T (u - (a^T u) \mathbf{1})^2",
     (*_VECTORS, r"\mathbf{1}^T a = 1"),
     shown=False,
 )

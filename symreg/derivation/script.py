@@ -1,15 +1,15 @@
 """Writing a derivation down line by line, and then having every line judged."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from symreg.derivation.rules import Rule
 from symreg.derivation.setting import Setting
 from symreg.derivation.steps import Prose, Role, Section, Step
-from symreg.expr import Add, Claim, Expr, Named, Operator, Relation, Statement, children, filled
+from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
-from symreg.verify import judge
+from symreg.verify.judgement import Verdict
 
 Words = str | Expr | Statement | Rule
 
@@ -93,12 +93,12 @@ class Script:
     def say(self, *sentence: Words) -> None:
         self.remark += [" "] * bool(self.remark) + list(sentence)
 
-    def judged(self, setting: Setting, *, brief: bool) -> Section:
+    def judged(self, setting: Setting, verdict_on: Callable[[Claim], Verdict], *, brief: bool) -> Section:
         steps = []
         assumptions = setting.assumptions
         for line in _merged(self.lines) if brief else self.lines:
             assumptions += line.conditions
-            steps.append(_step(line, setting, assumptions))
+            steps.append(_step(line, setting, assumptions, verdict_on))
         return Section(
             self.title + (f" for {unicode(self.about)}" if self.about else ""),
             tuple(steps),
@@ -122,7 +122,15 @@ def cited(facts: Iterable[Rule]) -> list[Words]:
 
 
 def _look_alike(first: Expr, second: Expr) -> bool:
-    return first == second or unicode(first) == unicode(second)
+    """Printing is the slow test, and is needed only where the two differ in nothing but grouping."""
+    return first == second or (_leaves(first) == _leaves(second) and unicode(first) == unicode(second))
+
+
+def _leaves(node: Expr) -> list[str]:
+    if isinstance(node, Symbol | Named):
+        return [node.name]
+    own = [] if isinstance(node, Add | Mul | Neg) else [type(node).__name__]
+    return own + [leaf for child in children(node) for leaf in _leaves(child)]
 
 
 def _merged(lines: Sequence[Line]) -> Iterator[Line]:
@@ -148,13 +156,15 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
         run = []
 
 
-def _step(line: Line, setting: Setting, assumptions: tuple[Statement, ...]) -> Step:
+def _step(
+    line: Line, setting: Setting, assumptions: tuple[Statement, ...], verdict_on: Callable[[Claim], Verdict]
+) -> Step:
     fact = next((word.name for word in line.why if isinstance(word, Rule)), "")
     step = Step(line.lhs, line.rhs, _prose(line.why, setting), line.role, line.relation, fact=fact)
     if line.role in (Role.DEFINES, Role.UPDATES):
         return step
     claim = Claim(line.judged_as or line.statement, assumptions, line.premises)
-    verdict = judge(claim, explain=False).verdict
+    verdict = verdict_on(claim)
     return replace(step, verdict=verdict, claim=claim, changed=_highlights(line), conditions=line.conditions)
 
 

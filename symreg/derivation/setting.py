@@ -35,6 +35,7 @@ from symreg.expr import (
 )
 from symreg.verify.proving import prove
 
+_MAX_ASIDE = 45  # nodes; a longer statement is not tried, since a search that fails is slow
 _MARKS = ("T", "top", "prime", "mathsf", "intercal")
 _SYMMETRIC_KINDS = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
 
@@ -76,7 +77,9 @@ class Setting:
 
     def shows(self, statement: Statement) -> bool:
         if statement not in self._shown:
-            self._shown[statement] = statement in self.assumptions or prove(Claim(statement, self.assumptions))
+            is_short = sum(1 for _ in walk(*statement.sides)) <= _MAX_ASIDE
+            is_given = statement in self.assumptions
+            self._shown[statement] = is_given or (is_short and prove(Claim(statement, self.assumptions)))
         return self._shown[statement]
 
     def is_given(self, matrix: Expr, *kinds: str) -> bool:

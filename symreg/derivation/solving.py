@@ -280,9 +280,15 @@ class Solver:
             return Div(number(1), coefficient)
         matrix = write([term.matrix], term.shape)
         is_known = isinstance(matrix, Inverse) or self._is_given_invertible(matrix)
-        if not is_known and not self.setting.shows(Property("positive definite", matrix)):
+        if not is_known and not self._is_definite(matrix):
             self.conditions.append(Property("invertible", matrix))
         return Div(Inverse(matrix), write([term.coefficient], SCALAR))
+
+    def _is_definite(self, matrix: Expr) -> bool:
+        """Asked only of a sum with a term like λI, since a search that fails is slow."""
+        words = (term.word for term in self.algebra.terms(matrix))
+        is_likely = any(all(self.setting.is_given(factor, "positive definite") for factor in word) for word in words)
+        return is_likely and matrix.shape != SCALAR and self.setting.shows(Property("positive definite", matrix))
 
     def _through_function(self, left: list[Term], rhs: Expr) -> Solved | None:
         """c·f(unknown) = rhs, for a square or a function that has an inverse."""
@@ -325,6 +331,8 @@ class Solver:
     def _finish(self, value: Expr, equation: Relation, *why: Words) -> Solved:
         if len(self.conditions) == 1 and isinstance(self.conditions[0], Property) and len(why) == 2:
             why = ("if ", self.conditions[0].subject, " is invertible, multiply by its inverse")
+        elif not self.conditions and len(why) == 2 and isinstance(why[1], Add) and self._is_definite(why[1]):
+            why = (why[1], " is positive definite, so multiply by its inverse")
         else:
             why = (*(why or ["name the solution"]), *self._provided())
         self.script.follows(starred(self.variable), value, *why, conditions=self.conditions)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from symreg.derivation.steps import Derivation, Role, Section, Step, plain
-from symreg.expr import Relation, Symbol, symbols
+from symreg.derivation.vectorising import matrix_of_row
+from symreg.expr import Expr, Named, Relation, Symbol, symbols, walk
 from symreg.notation.printing import Declaration, unicode, width
 from symreg.verify.judgement import Verdict
 
@@ -20,6 +21,7 @@ def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Itera
     """A reason stands beside its formula where `columns` allows, and else below it."""
     yield fit(unicode(Relation("=", derivation.name, derivation.loss)))
     givens = [unicode(Declaration(symbol)) for symbol in _declared(derivation)]
+    givens += _meanings(derivation.loss)
     givens += map(unicode, derivation.assumptions)
     if givens:
         yield fit(f"where {', '.join(givens)}")
@@ -31,6 +33,17 @@ def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Itera
 
 def _declared(derivation: Derivation) -> list[Symbol]:
     return [symbol for symbol in symbols(derivation.loss).values() if not symbol.shape.is_scalar]
+
+
+def _meanings(loss: Expr) -> list[str]:
+    """What the names in the loss stand for. A name with arguments, such as softmax(z), speaks for itself."""
+    names = {node.name: node for node in walk(loss) if isinstance(node, Named) and not node.args}
+    return [
+        f"{unicode(name)} the rows of {unicode(matrix)}"
+        if (matrix := matrix_of_row(name))
+        else unicode(Relation("=", name, name.value))
+        for name in names.values()
+    ]
 
 
 def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
