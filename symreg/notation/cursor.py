@@ -2,6 +2,7 @@
 
 from symreg.notation.syntax import Node, ReadError
 from symreg.notation.tokens import Token
+from symreg.notation.vocabulary import CLOSERS
 
 _OPENERS = {"matrix": "matrix", "\\{": "{", "‖": "norm bar", "|": "bar"}
 
@@ -34,7 +35,7 @@ class Cursor:
         return Node(kind, text, args, (start, self.end))
 
     def close(self, opener: Token) -> None:
-        if self.token.kind == "close" and self.token.text == opener.text:
+        if self.token.kind == "close" and self.token.text == CLOSERS.get(opener.text, opener.text):
             self.take()
         elif self.token.kind in ("close", "end"):
             raise self.error(f"this {_OPENERS.get(opener.text, opener.text)} is never closed", opener)

@@ -11,6 +11,7 @@ from symreg.notation.sizes import typed_size
 from symreg.notation.syntax import Link, Node, ReadError, nodes, terms_of, transposed_part, unwrapped
 
 LAYOUTS = ("mixed", "numerator", "denominator")
+BOLD = "_bold"  # ends the key of a bold name that differs from the plain one
 
 _RESPONSES = frozenset("yYtz")
 _NOISE = frozenset(("u", "e", "epsilon", "eta", "xi", "nu", "E", "U", "noise"))
@@ -37,7 +38,7 @@ class Family(NamedTuple):
 
     matrix: Node | None = None  # None if only their size was given
     are_rows: bool = True
-    is_flat: bool = False  # x_i itself is a row
+    is_flat: bool | None = False  # x_i itself is a row; None if that was not said
     width: Dim | None = None
     count_: Dim | None = None
 
@@ -64,6 +65,7 @@ class Knowledge:
         self.families: dict[str, Family] = {}
         self.aliases: dict[str, Node] = {}
         self.assumptions: dict[Link, set[str]] = {}  # each with the letters in it
+        self.bold: set[str] = set()  # the names that were declared in bold
         self.sizes: set[str] = set()
         self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
         self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
@@ -102,11 +104,26 @@ class Knowledge:
 
     def declare(self, name: Reference, shape: Declared) -> None:
         """A part of a shape adds to what is known; anything that contradicts it replaces it."""
+        name = self._set_apart_by_font(name, shape)
         old = self.declared.get(name.key)
         if old and ((old.cols == ONE) == (shape.cols == ONE) and (old.rows == ONE) == (shape.rows == ONE)):
             shape = Declared(shape.rows or old.rows, shape.cols or old.cols, shape.is_square or old.is_square)
         self.declared[name.key] = shape
         self._meet(name, shape.rows, shape.cols)
+
+    def _set_apart_by_font(self, name: Reference, shape: Declared) -> Reference:
+        """Bold and plain name one thing, unless one is declared as a scalar and the other is not."""
+        old, is_bold = self.declared.get(name.key), name.look.font in ("bold", "vec")
+        if (
+            old
+            and is_bold != (name.key in self.bold)
+            and (old if is_bold else shape)[:2] == (ONE, ONE) != (shape if is_bold else old)[:2]
+        ):
+            if is_bold:
+                return name._replace(key=name.key + BOLD)
+            self.declared[name.key + BOLD] = self.declared.pop(name.key)
+        (self.bold.add if is_bold else self.bold.discard)(name.key)
+        return name
 
     def declare_family(self, name: Reference, family: Family) -> None:
         old = self.families.get(name.key, family)
@@ -207,6 +224,10 @@ class Knowledge:
     def mentions(self, *roots: Node) -> set[str]:
         """The keys of the names in `roots`, also through definitions."""
         return self._keys(*self.bodies(*roots))
+
+    def rests_on(self, node: Node, key: str) -> bool:
+        letter = key.partition("_")[0].partition("^")[0].lower()
+        return (bool(self.definitions or self.indexed) or letter in _letters(node)) and key in self.mentions(node)
 
     def assumptions_about(self, *roots: Node) -> list[Link]:
         """Those that share a letter with `roots`, or with another such assumption."""

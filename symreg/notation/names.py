@@ -85,7 +85,7 @@ def reference(node: Node, bound: Container[str] = ()) -> Reference | None:
 
 
 def _is_word(text: str) -> bool:
-    return len(text) > 1 and text not in SPELLED
+    return len(text.strip("Δ′")) > 1 and text.strip("Δ′") not in SPELLED
 
 
 def _relabelled(inner: Reference, **parts: str) -> Reference:
@@ -124,9 +124,17 @@ def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Re
         numbered = inner.numbered and _with_superscript(inner.numbered, node, bound)
         return inner._replace(indices=(content, *inner.indices), is_upper=True, numbered=numbered)
     is_label = script.kind == "group" and content.kind in ("name", "number", "add")
-    if (is_label or is_name(script, "*", *LABELS)) and not inner.look.sup:
+    if (is_label or is_name(script, "*", "+", *LABELS)) and not inner.look.sup:
         return _relabelled(inner, sup=_plain(script))
     return None
+
+
+def with_index_as_label(name: Reference) -> Reference | None:
+    """P_k as one name, for a k that never varies."""
+    if len(name.indices) != 1 or name.indices[0].kind != "name":
+        return None
+    letter, bare = name.indices[0].text, name._replace(indices=(), is_upper=False)
+    return _relabelled(bare, sup=f"({letter})") if name.is_upper else _relabelled(bare, sub=letter)
 
 
 def head_of(node: Node) -> Head | None:

@@ -115,6 +115,10 @@ def big_operator(parser: "Parser", token: Token) -> Node:
 def _range(parser: "Parser", high: Node) -> tuple[list[Node], Node, Node, Node | None]:
     """What stands under Σ: i; i, j; i = 1; i = 1..n; j ≠ i."""
     opener = parser.take() if parser.token.text in ("{", "(") else None
+    if opener and parser.token.kind == "number" and parser.peek().text == "<=" == parser.peek(3).text:
+        low, _, index, _, high = parser.atom(), parser.take(), parser.atom(), parser.take(), parser.sum()
+        parser.close(opener)
+        return [index], low, high, None
     items = parser.items() if opener else [parser.atom()]
     indices = [part for item in items for part in factors_of(item)]
     low, skipped = EMPTY, None
@@ -125,6 +129,9 @@ def _range(parser: "Parser", high: Node) -> tuple[list[Node], Node, Node, Node |
             while parser.token.kind in (".", "dots", ":") or parser.token.text == ",":
                 parser.take()
             high = parser.sum()
+    elif opener and parser.token.text == "in" and parser.peek().text == "[":
+        parser.take()
+        high = unwrapped(parser.atom())
     elif opener and parser.token.text == "!=":
         parser.take()
         skipped = parser.atom()
@@ -196,6 +203,8 @@ def nabla(parser: "Parser", token: Token) -> Node:
 def _subscript_variables(parser: "Parser") -> list[Node]:
     """∇_w, ∇_{w_0} and ∇²_{xy}; without TeX also ∇_w_0 and ∇_β̂."""
     variables = [part for item in parser.script() for part in factors_of(item)]
+    if len(variables) == 2 and variables[1].kind == "number":
+        return [parser.subscript(variables[0], variables[1:])]
     if parser.token.kind == "_":
         parser.take()
         return [parser.subscript(variables[0], parser.script())]
@@ -311,14 +320,16 @@ def _finish(parser: "Parser", token: Token, style: str, body: Node, variables: l
         variables[-1] = last.args[0]
     variables += variables[-1:] * (order - len(variables))
     node = parser.node("derivative", style, (body, *variables), token.start)
-    if body is not EMPTY or (parser.token.kind == "close" and parser.token.text == "("):
+    if body is not EMPTY or parser.token.text == ")":
         return node
     return apply_derivative(parser, node, token.start)
 
 
 def apply_derivative(parser: "Parser", operator: Node, start: int) -> Node:
     """An operator such as d/dx takes the product that follows it."""
+    outer, parser.is_operand = parser.is_operand, True
     body = parser.signed()
+    parser.is_operand = outer
     return replace(operator, args=(body, *operator.args[1:]), span=(start, parser.end), style="operator")
 
 

@@ -32,6 +32,8 @@ _BRACKETS = {"(": "paren", "[": "bracket", "\\{": "brace"}
 
 class Parser(Cursor):
     font = ""
+    in_subscript = False
+    is_operand = False  # of a derivative, which an evaluation bar then covers too
 
     def sum(self) -> Node:
         terms = [self.signed()]
@@ -99,6 +101,7 @@ class Parser(Cursor):
         token = self.token
         if token.kind == "number" and len(token.text) > 1 and token.text[:2].isdigit():
             self.token = token._replace(text=token.text[1:], start=token.start + 1)
+            self.end = token.start + 1
             return Node("number", token.text[0], (), (token.start, token.start + 1), self.font)
         return self.atom()
 
@@ -116,6 +119,10 @@ class Parser(Cursor):
             raise LimitError(f"a number may have at most {MAX_DIGITS} digits")
         if self.token.kind == "number" and self.token.start > token.end and len(self.token.text) == 3 >= len(digits):
             raise self.unexpected()
+        if token.text == "11" and any(self.peek(ahead).text in ("T", "top", "prime") for ahead in range(3)):
+            self.move_to(self.position - 1)  # the ones of 11ᵀ
+            self.token = token
+            return self.argument()
         return Node("number", token.text, (), (token.start, token.end), self.font)
 
     def dots(self, token: Token) -> Node:
@@ -161,7 +168,9 @@ class Parser(Cursor):
             return self.braced(token)
         if token.text == "[" and self.has_cells():
             return self.spaced_matrix(token)
+        outer, self.is_operand = self.is_operand, False
         items = self.items()
+        self.is_operand = outer
         self.close(token)
         if token.text in _BRACKETS:
             if len(items) == 1 and items[0].kind == "derivative" and items[0].args[0] is EMPTY:
@@ -178,9 +187,6 @@ class Parser(Cursor):
             self.move_to(self.position - 1)
             return operators.derivative_fraction(self, token)
         node = self.sum()
-        if self.token.kind == "over":
-            self.take()
-            node = self.node("frac", "", (node, self.sum()), token.start)
         self.close(token)
         return node
 
@@ -237,7 +243,7 @@ class Parser(Cursor):
             return False
         first = self.tokens[self.position : self.position + 6]
         ones = next((k for k, token in enumerate(first) if token.kind not in ("font", "open")), 0)
-        after = next((token for token in first[ones + 1 :] if token.text != "{"), first[ones])
+        after = next((token for token in first[ones + 1 :] if token.text != "}"), first[ones])
         return first[ones].text == "1" and after.kind in ("name", "font") and after.start > first[ones].end
 
     def spaced_matrix(self, token: Token) -> Node:
@@ -270,19 +276,21 @@ class Parser(Cursor):
         if token.kind == "_":
             self.take()
             return self.subscript(node, self.script())
+        if token.kind == "top":
+            return self.raised(node, self.atom(), "")
         if token.kind == "prime":
             self.take()
             return self.node("prime", "", (node,), start)
         if token.kind == "." and self.peek().kind in ("name", "function") and self.peek().start == token.end:
             self.take()
             return operators.method(self, node)
-        if token.kind == "at":
+        if token.kind == "at" and not self.is_operand:
             return operators.evaluated(self, node)
         if token.start != self.end:
             return None
-        if token.kind == "number" and node.kind == "name" and token.text.isdigit():
+        if token.kind == "number" and node.kind == "name" and token.text.isdigit() and not self.in_subscript:
             return self.subscript(node, [self.atom()])
-        if token.text == "*" and node.kind != "number" and self.peek().kind in ("close", "mark", "end", "^"):
+        if token.text == "*" and node.kind != "number" and self.is_star():
             self.take()
             return self.node("sup", "", (node, Node("name", "*")), start)
         if token.text == "[" and self.is_index():
@@ -292,6 +300,11 @@ class Parser(Cursor):
             return self.node("index", "", (node, *items), start)
         return None
 
+    def is_star(self) -> bool:
+        """Whether the * of w* has nothing to multiply."""
+        after = self.peek()
+        return after.kind in ("close", "mark", "end", "^") or (after.kind == "sign" and after.start > self.token.end)
+
     def is_index(self) -> bool:
         inside = self.outermost(self.position + 1)
         return 0 < len(inside) <= 3 and all(
@@ -300,8 +313,8 @@ class Parser(Cursor):
 
     def script(self) -> list[Node]:
         """The items after _, in braces or bare."""
-        token, outer = self.token, self.font
-        self.font = ""
+        token, outer = self.token, (self.font, self.in_subscript)
+        self.font, self.in_subscript = "", True
         if token.kind == "open" and token.text in "{(":
             self.take()
             self.descend()
@@ -310,7 +323,7 @@ class Parser(Cursor):
             self.close(token)
         else:
             items = [self.atom()]
-        self.font = outer
+        self.font, self.in_subscript = outer
         return items
 
     def script_items(self) -> list[Node]:
@@ -359,12 +372,10 @@ class Parser(Cursor):
         style = {"**": "code", "∘": "entrywise"}.get(caret.text, "")
         if caret.text == "**":
             return unwrapped(self.negatable()), style
-        if token.text == "*" or token.kind == "prime":
+        if token.text in ("*", "+") or token.kind == "prime":
             return Node("name", self.take().text), style
         if token.kind == "sign":
             self.take()
-            if token.text == "+":
-                raise self.error("the pseudo-inverse is outside the language that can be checked", token)
             return self.node("neg", "", (self.atom(),), token.start), style
         if token.text == "{" and self.peek().text in ("*", "prime", "⊙", "+"):
             return self.marked_exponent()
@@ -377,8 +388,6 @@ class Parser(Cursor):
     def marked_exponent(self) -> tuple[Node, str]:
         r"""{*}, {*T}, {\prime} and the entrywise {\circ 2}."""
         brace, mark = self.take(), self.take()
-        if mark.text == "+":
-            raise self.error("the pseudo-inverse is outside the language that can be checked", mark)
         parts = [] if mark.text == "⊙" else [Node("name", mark.text)]
         if self.token.kind != "close" or not parts:
             parts.append(self.sum())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from symreg.expr import Expr, Look, Named, Shape, Statement, Symbol
+from symreg.notation.items import shaped
 from symreg.notation.knowledge import Declared, name_in
 from symreg.notation.meaning.attempt import Attempt
 from symreg.notation.names import Reference, head_of
@@ -59,6 +60,9 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
     for side in row.sides:
         if side.kind == "error":
             raise ReadError(side.text, side.span)
+    for side, mark in zip(row.sides, marks, strict=False):
+        if mark.span[0] in properties:
+            shaped(scope, Link(mark.kind, side))
     if not marks:
         raise ReadError("there is nothing to check: a claim needs = or another relation", (0, len(text)))
     return _steps(Row(row.sides, marks))

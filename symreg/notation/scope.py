@@ -9,7 +9,8 @@ from symreg.notation import items
 from symreg.notation.knowledge import Definition, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Doubt, Term
 from symreg.notation.meaning.references import unfolded
-from symreg.notation.meaning.statements import statement
+from symreg.notation.meaning.statements import doubt_lone_name, statement
+from symreg.notation.meaning.unknowns import doubts_about_names
 from symreg.notation.search import MAX_ATTEMPTS, Outcome, Search
 from symreg.notation.syntax import EMPTY, MAX_LENGTH, Link, Node, ReadError
 
@@ -30,6 +31,7 @@ class Reading:
     claims: tuple[Claim, ...]
     shapes: dict[str, Shape]  # as declared or inferred
     doubts: tuple[Doubt, ...] = ()  # why a claim that looks wrong may only have been misread
+    liberties: tuple[ShapeError, ...] = ()  # what a strict reading would have objected to
     alternatives: Callable[[], Iterator[tuple[Doubt, tuple[Claim, ...]]]] = field(default=lambda: iter(()), repr=False)
 
 
@@ -48,6 +50,7 @@ class Scope(Knowledge):
         try:
             items.say(trial, text, offset)
         except ReadError as error:
+            error.span = error.span or (offset, offset + len(text))
             raise self._placed(error, text if offset < 0 else "") from None
         vars(self).update(vars(trial))
 
@@ -81,9 +84,15 @@ class Scope(Knowledge):
         links = list({id(link): link for step in steps for link in (*step.premises, step.conclusion)}.values())
         sides = [side for link in links for side in (link.lhs, link.rhs) if side is not EMPTY]
 
+        premises = {id(link) for step in steps for link in step.premises}
+
         def job(attempt: Attempt) -> Callable[[], list[Statement]]:
             terms: dict[int, Term] = {}
-            makers = [statement(attempt, link, terms) for link in links]
+            makers = []
+            for link in links:
+                makers.append(statement(attempt, link, terms))
+                if id(link) in premises:
+                    attempt.given.update(attempt.uses)
             return lambda: [make() for make in makers]
 
         def claims(result: tuple[list[Statement], tuple[Statement, ...]]) -> tuple[Claim, ...]:
@@ -99,7 +108,11 @@ class Scope(Knowledge):
             for doubt, other in search.alternatives(attempt):
                 yield doubt, claims(_value(other))
 
-        return Reading(claims(result), self.shapes_in(attempt), tuple(attempt.doubts), alternatives)
+        doubts_about_names(attempt)
+        if not premises:
+            doubt_lone_name(attempt, links[0])
+        liberties = tuple(liberty() for liberty in attempt.liberties)
+        return Reading(claims(result), self.shapes_in(attempt), tuple(attempt.doubts), liberties, alternatives)
 
     def expression(self, node: Node) -> Expr:
         def job(attempt: Attempt) -> Callable[[], Expr]:
@@ -118,8 +131,9 @@ class Scope(Knowledge):
 
         def with_assumptions(attempt: Attempt) -> Callable[[], tuple[Result, tuple[Statement, ...]]]:
             makers = [_separately(attempt, link) for link in assumed]
+            attempt.given.update(attempt.uses)
             bodies = [unfolded(attempt, each.head, each) for each in self._plain_definitions(sides)]
-            attempt.free, attempt.doubts = {}, []
+            attempt.free, attempt.doubts, attempt.liberties = {}, [], []
             build = job(attempt)
             makers += [_separately(attempt, link) for link in list(attempt.equations.values())]
 
@@ -173,6 +187,8 @@ def _separately(attempt: Attempt, link: Link) -> Callable[[], Statement]:
 def _value(outcome: Outcome[Result]) -> Result:
     if isinstance(outcome.result, ShapeError) and outcome.attempt.doubts:
         raise ReadError(*outcome.attempt.doubts[0])
+    if isinstance(outcome.result, ShapeError) and outcome.attempt.axes.kept_apart:
+        outcome.result.add_note("an undeclared matrix that is used as XᵀX or XXᵀ is not taken to be square")
     if isinstance(outcome.result, ShapeError | ReadError):
         raise outcome.result
     return outcome.result

@@ -43,7 +43,7 @@ class Search(Generic[Result]):
         try:
             build = self.job(attempt)
         except ReadError as error:
-            if not answers:
+            if not (answers or attempt.strain or attempt.axes.clashes):
                 raise
             attempt.axes.clashes = MAX_PARTS_SEARCHED
             return Outcome(attempt, error)
@@ -55,9 +55,14 @@ class Search(Generic[Result]):
 
     def best(self, most: int) -> Outcome[Result]:
         """The first reading that fits without strain, or else the one that fits best."""
-        best = self.run({})
-        if not any(best.misfit):
-            return best
+        usual = self.run({})
+        if not any(usual.misfit):
+            return usual
+        best = self._explore(usual, most)
+        # If the usual reading is beyond us, it would be unfair to report the shapes of a less likely one.
+        return usual if best.has_failed and isinstance(usual.result, ReadError) else best
+
+    def _explore(self, best: Outcome[Result], most: int) -> Outcome[Result]:
         frontier = [(best.misfit, 0, best)]
         seen: set[frozenset[tuple[Hashable, int]]] = set()
         parts = 0

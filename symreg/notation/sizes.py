@@ -89,6 +89,7 @@ class Axes:
         self.apart: list[tuple[Axis, Axis]] = []
         self.waiting: list[tuple[Axis, Axis]] = []
         self.clashes = 0
+        self.kept_apart = False  # whether a clash came from `apart`
 
     def of(self, size: Dim | None) -> Axis:
         if size is None:
@@ -112,6 +113,7 @@ class Axes:
     def tie(self, first: Axis, second: Axis) -> None:
         if first is not second and not self.try_tie(first, second, self.apart):
             self.clashes += 1
+            self.kept_apart |= any({a.root, b.root} == {first.root, second.root} for a, b in self.apart)
 
     def try_tie(self, first: Axis, second: Axis, apart: list[tuple[Axis, Axis]]) -> bool:
         first, second = first.root, second.root

@@ -142,6 +142,11 @@ def is_zero(node: Node) -> bool:
     return is_number(node, "0")
 
 
+def is_list(node: Node) -> bool:
+    """(a, b) or (x₁, …, xₙ), as against a bracketed expression."""
+    return node.kind == "group" and (len(node.args) > 1 or node.args[0].kind == "stack")
+
+
 def core_of(node: Node) -> Node:
     """What a chain of scripts and transposes stands on."""
     while node.kind in ("sup", "sub", "index", "transpose", "prime"):

@@ -36,7 +36,7 @@ class Token(NamedTuple):
 _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _TOKEN = re.compile(
     rf"""\s*(?:
-      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)? | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
+      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)? | \b(?:ord|axis)\s*=(?!=) | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
     | (?P<letters>matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
@@ -69,7 +69,8 @@ def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[To
         raise LimitError(f"a formula may have at most {MAX_LENGTH:,} characters")
     scanner = _Scanner(text, offset, words)
     scanner.scan()
-    return _pair_bars(scanner.tokens) if scanner.has_bars else scanner.tokens
+    tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
+    return _pair_bars(tokens) if scanner.has_bars else tokens
 
 
 class _Scanner:
@@ -77,7 +78,7 @@ class _Scanner:
         self.text, self.offset, self.words = text.rstrip(), offset, words
         self.tokens: list[Token] = []
         self.has_bars = False
-        self.braces: list[bool] = []  # for each open brace, whether it is part of a subscript
+        self.braces: list[tuple[int, bool]] = []  # the place of each open brace, and whether it is part of a subscript
         self.start = self.end = 0
 
     def scan(self) -> None:
@@ -103,7 +104,7 @@ class _Scanner:
         return self.tokens[-1].kind if self.tokens else ""
 
     def in_subscript(self) -> bool:
-        return bool(self.braces) and self.braces[-1]
+        return bool(self.braces) and self.braces[-1][1]
 
     def sign(self, sign: str) -> None:
         meaning = TOKENS.get(sign)
@@ -111,14 +112,31 @@ class _Scanner:
             self.unusual(sign)
             return
         if sign == "{":
-            self.braces.append(self.previous() == "_" or self.in_subscript())
+            self.braces.append((len(self.tokens), self.previous() == "_" or self.in_subscript()))
+        elif sign == "\\over" and self.braces:  # {a \over b} is \frac{a}{b}
+            opener = self.tokens[self.braces[-1][0]]
+            self.tokens.insert(self.braces[-1][0], opener._replace(kind="frac", text="frac"))
+            self.emit("close", "}")
+            meaning = ("open", "{")
         elif sign == "}" and self.braces:
             self.braces.pop()
         elif meaning[0].endswith("bar") or sign == "<":
             self.has_bars = True
-        elif sign == "Σ" and re.match(r"_\{?[ijkn]\b|[ᵢⱼₖₙ]", self.text[self.end : self.end + 4]):
+        elif meaning[1] == "Sigma" and self.is_summation(sign):
             meaning = ("big", "sum")
         self.emit(*meaning, sign if meaning[0] == "font" else "")
+
+    def is_summation(self, sign: str) -> bool:
+        """People type the letter Σ for ∑: with limits, or before an index unless it stands in a quadratic form."""
+        ahead = self.text[self.end : self.end + 24]
+        if re.match(r"_[{(]?[a-z]=|[ᵢⱼₖₙ]₌", ahead):
+            return True
+        is_factor = any(token.text in ("T", "top", "prime") for token in self.tokens[-2:])
+        is_plain = sign == "Σ" and "Sigma" not in self.words and not is_factor
+        return (
+            is_plain
+            and re.match(r"(?!\S{0,4}(?:⁻|\^\{?-)|ᵀ|\^T)[^=]*?(?:_\{?[ijkn]|[ᵢⱼₖₙ]|\(i\)|⁽ⁱ⁾)", ahead) is not None
+        )
 
     def unusual(self, sign: str) -> None:
         if sign in IGNORED:
@@ -183,11 +201,11 @@ class _Scanner:
                 self.emit("number", part)
             else:
                 self.simple(part)
-        self.emit("close", "{")
+        self.emit("close", "}")
 
     def sized(self, size: str, delimiter: str | None) -> None:
         if delimiter in ("<", ">"):
-            self.emit("open" if delimiter == "<" else "close", "⟨")
+            self.emit(*TOKENS["⟨" if delimiter == "<" else "⟩"])
         elif delimiter and delimiter != ".":
             side = "left " if size == "left" or size[-1] == "l" else "right " * (size == "right" or size[-1] == "r")
             self.has_bars = True
@@ -221,7 +239,7 @@ class _Scanner:
     def rescan(self, start: int, content: str) -> None:
         self.emit("open", "{")
         self.tokens += tokenize(content, start + self.offset, self.words)
-        self.emit("close", "{")
+        self.emit("close", "}")
 
     def known_word(self, word: str) -> bool:
         if word in self.words and word not in SPELLED:
@@ -264,7 +282,7 @@ class _Scanner:
             self.emit("open", "{")
             for letter in run:
                 self.emit("name", letter)
-            self.emit("close", "{")
+            self.emit("close", "}")
         elif sign == "_" and not is_tex and (is_code(self.text) or (len(run) > 3 and run.islower())):
             self.emit("name", run)
         else:
@@ -278,7 +296,7 @@ class _Scanner:
                 for meaning in (("name", SPELLED.get(stem, stem)), ("_", "_"), ("name", suffix)):
                     self.emit(*meaning)
                 return
-        parts = _EMBEDDED.findall(run)
+        parts = self.parts(run)
         strange = "".join(part if len(part) == 1 and part not in self.words else " " for part in parts)
         is_called = self.text[self.end : self.end + 1] == "("
         if run in PROSE and strange.strip():
@@ -290,14 +308,34 @@ class _Scanner:
         else:
             self.split(run)
 
+    def parts(self, run: str) -> list[str]:
+        """The names and functions in a run such as Xtheta or dRSS, and the letters between them."""
+        if run[0] == "d" and (run[1:] in self.words or run[1:] in WORD_NAMES):
+            return ["d", run[1:]]
+        return _EMBEDDED.findall(run)
+
     def split(self, run: str) -> None:
-        for part in _EMBEDDED.findall(run):
+        for part in self.parts(run):
             self.end = self.start + len(part)
             if part in FUNCTIONS and not self.in_subscript():
                 self.emit("function", FUNCTIONS[part])
             else:
                 self.emit("name", SPELLED.get(part, part))
             self.start = self.end
+
+
+def _join_names(tokens: list[Token], words: Collection[str]) -> list[Token]:
+    """Δw is one name unless Δ is one, and so is an x′ that was declared beside x."""
+    joined = tokens[:1]
+    for token in tokens[1:]:
+        last = joined[-1]
+        if last.kind == "name" and token.kind == "prime" and last.text + "′" in words:
+            joined[-1] = last._replace(text=last.text + "′", end=token.end)
+        elif last.text == "Delta" and token.kind == "name" and "Delta" not in words:
+            joined[-1] = last._replace(text="Δ" + token.text, end=token.end)
+        else:
+            joined.append(token)
+    return joined
 
 
 def _pair_bars(tokens: list[Token]) -> list[Token]:
@@ -325,7 +363,11 @@ def _pair_bars(tokens: list[Token]) -> list[Token]:
         elif token.text == "<" and not after_operand and _opens_angle(tokens[position : position + 200]):
             token = token._replace(kind="open", text="⟨", note="<")
         elif token.text == ">" and innermost == "⟨":
-            token = token._replace(kind="close", text="⟨")
+            token = token._replace(kind="close", text="⟩")
+        if token.text == ")" and opened[-2:] == ["(", "|"]:  # the bar of p(y | x) parts arguments
+            place = max(k for k, earlier in enumerate(paired) if earlier[:2] == ("open", "|"))
+            paired[place] = paired[place]._replace(kind="mark", text=",")
+            opened.pop()
         if token.kind == "open":
             opened.append(token.text)
         elif token.kind == "close" and opened:

@@ -91,7 +91,7 @@ TOKENS: dict[str, Meaning] = {
     **_table("optimum", argmin=r"\argmin argmin", argmax=r"\argmax argmax", min=r"\min min", max=r"\max max"),
     **_table("nabla", nabla=r"\nabla ∇ nabla \grad"),
     **_table("partial", partial=r"\partial ∂ partial"),
-    **_table("name", d=r"\dd"),
+    **_signs("name", {"d": r"\dd", "+": r"\dagger †"}),
     **_table("macro", norm=r"\norm", bars=r"\abs", partial=r"\pdv", d=r"\dv", under=r"\underset"),
     **_table("wrapper", boxed=r"\boxed \fbox \ensuremath \cancel", braced=r"\underbrace \overbrace"),
     **_table("dots", dots=r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \hdots ... … ⋯ ⋮ ⋱"),
@@ -111,7 +111,7 @@ TOKENS: dict[str, Meaning] = {
         },
     ),
     **_signs("open", {"(": "( （", "[": r"[ \lbrack", "{": "{", "\\{": r"\{ \lbrace", "⟨": r"⟨ 〈 \langle"}),
-    **_signs("close", {"(": ") ）", "[": r"] \rbrack", "{": "}", "\\{": r"\} \rbrace", "⟨": r"⟩ 〉 \rangle"}),
+    **_signs("close", {")": ") ）", "]": r"] \rbrack", "}": "}", "\\}": r"\} \rbrace", "⟩": r"⟩ 〉 \rangle"}),
     **_signs("bar", {"|": r"| \vert \mid ∣", "‖": r"\| \Vert ‖ ∥ \parallel"}),
     **_signs("left bar", {"|": r"\lvert", "‖": r"\lVert"}),
     **_signs("right bar", {"|": r"\rvert", "‖": r"\rVert"}),
@@ -144,6 +144,8 @@ TOKENS: dict[str, Meaning] = {
     **{sign: (sign, sign) for sign in ("_", ";", ":", "&", ".")},
     **_signs("break", {"\\\\": r"\\ \cr"}),
 }
+
+CLOSERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⟨": "⟩"}  # a bar or a matrix is closed by its own kind
 
 IGNORED = _words(
     r"\, \; \: \! \> \quad \qquad ~ $ \displaystyle \textstyle \scriptstyle \limits \nolimits \notag \nonumber \qty "

@@ -74,7 +74,7 @@ def _judged(scope: Scope, step: Step, reading: Reading, place: int, explain: boo
     for doubt, claims in reading.alternatives():
         if judge(claims[place], explain=False).verdict in (Verdict.PROVED, Verdict.TESTED):
             return Judgement(Verdict.UNREADABLE, claim, f"ambiguous: {doubt.message}", span=doubt.span)
-    if stray := _stray_scalar(claim):
+    if stray := next(iter(reading.liberties), None) or _stray_scalar(claim):
         return _ill_formed(scope, step, stray, explain)
     return _with_layout(scope, step, judgement) if explain else judgement
 
@@ -98,15 +98,20 @@ def _stray_scalar(claim: Claim) -> ShapeError | None:
     return None
 
 
-def _ill_formed(scope: Scope, step: Step, error: ShapeError, explain: bool) -> Judgement:
+def shapes_clash(error: ShapeError) -> Judgement:
     described = [f"{unicode(part)} is {'a scalar' if part.shape.is_scalar else part.shape}" for part in error.parts]
-    message = f"{error.rule}, but {' and '.join(described)}"
-    judgement = Judgement(Verdict.ILL_FORMED, None, message, Mistake.SHAPE, _blamed(error), error.parts[-1])
+    notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
+    message = f"{error.rule}, but {' and '.join(described)}{notes}"
+    return Judgement(Verdict.ILL_FORMED, None, message, Mistake.SHAPE, _blamed(error), error.parts[-1])
+
+
+def _ill_formed(scope: Scope, step: Step, error: ShapeError, explain: bool) -> Judgement:
+    judgement = shapes_clash(error)
     if not explain:
         return judgement
     noted = _with_layout(scope, step, judgement)
     if noted is judgement and (repair := _repair(scope, step)):
-        return replace(judgement, message=f"{message}: {repair[0]}", repair=repair[1])
+        return replace(judgement, message=f"{judgement.message}: {repair[0]}", repair=repair[1])
     return noted
 
 

@@ -199,7 +199,9 @@ def power(attempt: Attempt, node: Node) -> Term:
     attempt.power = outer
     if is_name(exponent_node, "t") and not base.is_scalar and "t" not in attempt.frame.places:
         return transposed(base, node, "T")
-    if is_name(exponent_node, "*", "H") or (exponent_node.kind == "group" and not base.is_scalar and value is None):
+    if is_name(exponent_node, "*", "+", "H") or (
+        exponent_node.kind == "group" and not base.is_scalar and value is None
+    ):
         raise ReadError("this superscript is not understood", exponent_node.span)
     exponent = attempt.term(exponent_node)
     attempt.axes.clashes += not exponent.is_scalar

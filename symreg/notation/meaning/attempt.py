@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Expr, Index, Look, Shape, Span
+from symreg.expr import Expr, Index, Look, Shape, ShapeError, Span
 from symreg.notation.evidence import Evidence
 from symreg.notation.knowledge import Knowledge
 from symreg.notation.sizes import UNIT, Axes, Axis
@@ -144,6 +144,9 @@ class Attempt:
         self.frame = Frame({}, {}, frozenset(), {})
         self.unfolding: list[str] = []
         self.uses: list[str] = []  # every name, each time it is met
+        self.undefined: list[tuple[str, Node]] = []  # such as ŵ or RSS, which are rarely mere unknowns
+        self.given: set[str] = set()  # the names in assumptions and premises
+        self.liberties: list[Callable[[], ShapeError]] = []
         self.parts = self.depth = 0
         self.power = 1.0  # the exponents around the present part, multiplied
         self._evidence: Evidence | None = None
@@ -165,6 +168,15 @@ class Attempt:
 
     def doubt(self, message: str, node: Node) -> None:
         self.doubts.append(Doubt(message, span_of(node)))
+
+    def take_liberty(self, rule: str, *parts: Term) -> None:
+        """Let a breach of `rule` pass. It is reported after all if the claim turns out false."""
+        self.strain += 1
+        self.liberties.append(lambda: ShapeError(rule, *(part.expr for part in parts)))
+
+    def is_guessed(self, key: str) -> bool:
+        """Whether nothing is known of an unknown but how this formula uses it."""
+        return key in self.unknowns and key not in self.known.declared and key not in self.given
 
     @property
     def starts_afresh(self) -> bool:

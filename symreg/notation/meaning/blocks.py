@@ -5,7 +5,7 @@ from symreg.notation.meaning.arithmetic import filled, transposed
 from symreg.notation.meaning.attempt import Attempt, Place, Term, span_of
 from symreg.notation.meaning.indices import bind
 from symreg.notation.sizes import UNIT, Axis
-from symreg.notation.syntax import EMPTY, Node, ReadError, is_number
+from symreg.notation.syntax import EMPTY, Node, ReadError, is_number, is_zero
 
 
 def stacked(items: tuple[Node, ...], direction: str, span: Span) -> Node:
@@ -42,9 +42,11 @@ def matrix(attempt: Attempt, node: Node) -> Term:
     places = [(r, c) for r in range(len(grid)) for c in range(len(grid[0]))]
     firm = [(r, c) for r, c in places if not is_elastic[r][c]]
     heights = [
-        _common(attempt, [grid[r][c].rows for k, c in firm if k == r], row[0].rows) for r, row in enumerate(grid)
+        _common(attempt, [grid[r][c].rows for k, c in firm if k == r], cells[r][0], "height") for r in range(len(grid))
     ]
-    widths = [_common(attempt, [grid[r][c].cols for r, k in firm if k == c], UNIT) for c in range(len(grid[0]))]
+    widths = [
+        _common(attempt, [grid[r][c].cols for r, k in firm if k == c], cell, "width") for c, cell in enumerate(cells[0])
+    ]
     for r, c in places:
         if is_elastic[r][c]:
             if UNIT not in (grid[r][c].rows, heights[r]):
@@ -57,10 +59,15 @@ def matrix(attempt: Attempt, node: Node) -> Term:
     )
 
 
-def _common(attempt: Attempt, axes: list[Axis], otherwise: Axis) -> Axis:
+def _common(attempt: Attempt, axes: list[Axis], first: Node, side: str) -> Axis:
+    """The height of a row or the width of a column. One of only zeros or ones is a single line, or whatever fits."""
     for axis in axes[1:]:
         attempt.axes.tie(axes[0], axis)
-    return axes[0] if axes else otherwise
+    if axes:
+        return axes[0]
+    is_bold = bool(first.style) and side == "height"
+    is_block = attempt.ask((side, first.span), 2 if is_zero(first) or is_bold else 1, first) != is_bold
+    return attempt.axes.fresh() if is_block else UNIT
 
 
 def run(attempt: Attempt, node: Node) -> Term:

@@ -31,7 +31,6 @@ from symreg.notation.syntax import (
     Node,
     ReadError,
     constant,
-    core_of,
     cover,
     nodes,
     product,
@@ -42,6 +41,8 @@ from symreg.notation.syntax import (
 )
 
 _USUAL_VARIABLES = ("w", "theta", "beta", "W", "Theta", "x")
+_CONSTANTS = frozenset("abcC")
+_RESULTS = frozenset("refghpqszuvEFJLRZ")  # letters that usually name something computed from the unknown
 
 
 def derivative(attempt: Attempt, node: Node) -> Term:
@@ -91,7 +92,7 @@ def _shorter_reach(attempt: Attempt, node: Node) -> Node | None:
         return None
     if operand is first and (len(parts) == 1 or not (is_call or first.kind in ("group", "norm"))):
         return None
-    is_usual = is_function and (node.text == "nabla" or operand is not first)
+    is_usual = is_function and (node.args[1] is EMPTY or (node.text == "nabla" and attempt.term(operand).is_scalar))
     doubt = "this derivative could act on the next factor or on the whole product: add brackets"
     if attempt.ask(("reach", node.span), 2, node, doubt) == is_usual:
         return None
@@ -259,17 +260,23 @@ def _once(attempt: Attempt, node: Node, body: Term, by: Term, is_square: bool) -
 
 def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Node]) -> None:
     """∂L/∂w for an L that is defined nowhere is not 0: we cannot know how L depends on w."""
-    known, lone = attempt.known, reference(unwrapped(body), attempt.frame.places)
-    wanted = {name.look.base.lower() for name in (_variable_name(attempt, each) for each in variables)}
-    if lone and lone.look.base.lower() not in wanted and lone.key not in attempt.frame.params:
-        if not (known.is_defined(unwrapped(body)) or (lone.look.accent == "bar" and not known.knows(lone.key))):
-            attempt.doubt(f"{lone.key} is not defined, so it is taken as a constant", body)
-            if not known.knows(lone.key) and lone.key not in ("c", "C", "b", "a"):
-                raise ReadError(f"{lone.key} is differentiated, but is defined nowhere", body.span)
+    known = attempt.known
+    wanted = {_variable_name(attempt, each).look.base.lower() for each in variables}
+    lone = reference(unwrapped(body), attempt.frame.places)
     for part in nodes(body):
-        is_estimate = part.kind == "accent" and part.text == "hat" and core_of(part.args[0]).text.lower() not in wanted
-        if is_estimate and (name := reference(part)) and not known.knows(name.key):
-            attempt.doubt(f"{name.key} is not defined, so it is taken as a constant", part)
+        name = reference(part) if part.kind in ("name", "accent") else None
+        if name is None or name.look.base.lower() in wanted or name.key in attempt.frame.params:
+            continue
+        if lone and name.key == lone.key and not (known.is_defined(unwrapped(body)) or name.look.accent == "bar"):
+            if not known.knows(name.key) and name.key not in _CONSTANTS:
+                raise ReadError(f"{name.key} is differentiated, but is defined nowhere", body.span)
+            attempt.doubt(f"{name.key} is not defined, so it was taken as a constant", part)
+        elif not lone and name.key in _RESULTS and not known.knows(name.key) and _lacks(known.bodies(body), wanted):
+            attempt.doubt(f"{name.key} is not defined, so it was taken as a constant", part)
+
+
+def _lacks(bodies: list[Node], letters: set[str]) -> bool:
+    return all(part.text.lower() not in letters for part in nodes(*bodies))
 
 
 def slope(attempt: Attempt, node: Node) -> Term:

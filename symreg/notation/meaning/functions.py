@@ -26,6 +26,7 @@ from symreg.expr import (
     Vec,
     filled,
     number,
+    shape,
 )
 from symreg.notation.meaning.arithmetic import inverse, matrix_power, sized, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
@@ -34,7 +35,7 @@ from symreg.notation.meaning.calculus import slope
 from symreg.notation.meaning.products import entrywise, inner, kronecker, multiplied
 from symreg.notation.reach import first_free_index, free_script_letters
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import EMPTY, MAX_EXPONENT, Node, ReadError, constant, is_zero, product, with_args
+from symreg.notation.syntax import EMPTY, MAX_EXPONENT, Node, ReadError, constant, is_zero, nodes, product, with_args
 from symreg.notation.vocabulary import INDEX_LETTERS
 
 
@@ -103,7 +104,8 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     if name == "differ":
         delta = Node("sub", "", (Node("name", "I"), product(args)), span)
         return Node("group", "paren", (Node("add", "", (Node("number", "1"), Node("neg", "", (delta,)))),), span)
-    if name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys():
+    has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
+    if has_index and not any(part.kind == "all" for part in nodes(node)):
         return Node("sum", "", (args[0], Node("name", first_free_index(node)), EMPTY, EMPTY), span, "bare")
     return None
 
@@ -165,12 +167,24 @@ def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
         return inner(attempt, node, left, right, "cdot")
     if name in ("dot", "matmul"):
         return multiplied(attempt, node, left, right)
+    if name in ("sum", "mean") and left.is_matrix and node.args[1].text in ("0", "1"):
+        return _along_axis(node, left if node.args[1].text == "1" else transposed(left, node, "T"))
     if name == "solve":
         return multiplied(attempt, node, inverse(attempt, node, left), right)
     if name == "outer" and left.is_column and right.is_column:
         return Term(left.rows, right.rows, _named(node, lambda u, v: Mul((u, Transpose(v))), left, right))
     combine = {"kron": kronecker, "hadamard": entrywise}.get(name)
     return combine and combine(attempt, node, left, right)
+
+
+def _along_axis(node: Node, matrix: Term) -> Term:
+    """The sum or the mean of each row."""
+
+    def make() -> Expr:
+        total = Mul((matrix.expr, filled(1, shape(matrix.cols.size))), span=span_of(node))
+        return total if node.text == "sum" else Div(total, Size(matrix.cols.size), span=span_of(node))
+
+    return Term(matrix.rows, UNIT, make)
 
 
 def norm(attempt: Attempt, node: Node) -> Term:

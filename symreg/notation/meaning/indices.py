@@ -6,7 +6,7 @@ from symreg.expr import ONE, Dim, Entry, Expr, Position, Product, Sum, dim
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, span_of
 from symreg.notation.names import index_parts, reference
 from symreg.notation.sizes import UNIT, Axis, typed_size
-from symreg.notation.syntax import EMPTY, Node, ReadError, constant, unwrapped
+from symreg.notation.syntax import EMPTY, Node, ReadError, constant, unwrapped, with_args
 
 
 def limits(low: Node, high: Node) -> tuple[int, Dim]:
@@ -36,6 +36,8 @@ def bind(attempt: Attempt, index: Node, low: Node = EMPTY, high: Node = EMPTY) -
 
 def big_operator(attempt: Attempt, node: Node) -> Term:
     body_node, index, low, high = node.args
+    if (both := _over_both_indices(attempt, node)) is not None:
+        return attempt.term(both)
     slot = bind(attempt, index, low, high)
     with attempt.within(places={index.text: Place(slot)}):
         body = attempt.term(body_node)
@@ -43,6 +45,23 @@ def big_operator(attempt: Attempt, node: Node) -> Term:
         raise ReadError("a product over an index can only be read for scalars", node.span)
     kind = Sum if node.kind == "sum" else Product
     return body.like(lambda: kind(slot.index, body.expr, span=span_of(node), style=node.style))
+
+
+def _over_both_indices(attempt: Attempt, node: Node) -> Node | None:
+    """Σ_{i≠j} runs over j as well, or over j alone, if no other sum does."""
+    body, index, *ends = node.args
+    condition = body.args[0] if body.kind == "product" else EMPTY
+    if condition.text != "differ" or index != condition.args[0] or condition.args[1].kind != "name":
+        return None
+    other = condition.args[1]
+    if other.text in attempt.frame.places:
+        return None
+    if index.text in attempt.frame.places:
+        return with_args(node, body, other, *ends)
+    doubt = f"this sum could run over {index.text} alone or over {other.text} too"
+    if attempt.ask(("pairs", node.span), 2, node, doubt) == (index.text < other.text):
+        return None
+    return with_args(node, with_args(node, body, other, *ends), index, *ends)
 
 
 def place_of(attempt: Attempt, node: Node) -> Place | None:
@@ -54,6 +73,8 @@ def place_of(attempt: Attempt, node: Node) -> Place | None:
     letter, step = (node.args[0].text, int(constant(node.args[1]) or 0)) if node.kind == "add" else (node.text, 0)
     if letter not in attempt.frame.places and letter not in attempt.free:
         attempt.free[letter] = attempt.slot(letter)
+        if letter in attempt.known.sizes or (letter in "mn" and letter in attempt.evidence.sizes):
+            attempt.doubt(f"the subscript {letter} could be any index or the last one", node)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
     return Place(place.slot, place.shift + step)
 

@@ -7,7 +7,7 @@ from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import merge_calls
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number
+from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, transposed_part
 
 
 class Factor(NamedTuple):
@@ -23,12 +23,46 @@ def product(attempt: Attempt, node: Node) -> Term:
     parts, signs = merge_calls(attempt, node)
     factors: list[Factor] = []
     for part, sign in zip(parts, " " + signs, strict=True):
-        is_ones = is_number(part, "1") and factors and sign == " " and not factors[-1].term.is_scalar
+        is_ones = is_number(part, "1") and sign == " " and (factors or _is_ones_row(parts[1:2]))
         factors.append(Factor(ones(attempt, part) if is_ones else attempt.term(part), part))
+    _refuse_differentials(attempt, parts, signs)
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
+    if len(factors) > 2 and not signs.strip():
+        factors, signs = _regrouped(attempt, factors, signs)
     # Code is read from left to right. In mathematics, juxtaposition binds tighter than ⊙ and ⊗, and those than a dot.
     return _fold(attempt, factors, signs, node.style, ("·×", "⊙⊘⊗")).term
+
+
+def _is_ones_row(parts: list[Node]) -> bool:
+    return any(is_number(transposed_part(part) or part, "1") for part in parts)
+
+
+def _refuse_differentials(attempt: Attempt, parts: list[Node], signs: str) -> None:
+    """The d of d(xᵀx) or dX and the D of Df are no factors."""
+    for left, sign, right in zip(parts, signs, parts[1:], strict=False):
+        if sign == " " and is_name(left, "d", "D") and not attempt.known.knows(left.text):
+            if (
+                left.text == "d"
+                and left.span[1] == right.span[0]
+                and "d" not in attempt.known.sizes | attempt.evidence.sizes
+            ):
+                raise ReadError("differentials are outside the language: write a derivative", cover(left, right))
+            if right.kind == "apply" or (left.text == "d" and right.kind == "group"):
+                attempt.doubt(f"this {left.text} could be a factor or a derivative", left)
+
+
+def _regrouped(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[list[Factor], str]:
+    """In A uᵀv the number uᵀv scales A, although A uᵀ is no product."""
+    for place in range(1, len(factors) - 1):
+        left, row = factors[place - 1].term, factors[place].term
+        if left.is_matrix and row.is_vector and not row.is_column:
+            end = place + _denominator_length(attempt, factors[place:])
+            if end > place + 1:
+                attempt.take_liberty("a product needs as many columns on the left as rows on the right", left, row)
+                number = _fold(attempt, factors[place:end], signs[place : end - 1], "", ())
+                return [*factors[:place], number, *factors[end:]], signs[end - place - 1 :]
+    return factors, signs
 
 
 def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose: tuple[str, ...]) -> Factor:

@@ -22,13 +22,13 @@ from symreg.expr import (
     number,
 )
 from symreg.notation.evidence import use_of
-from symreg.notation.knowledge import Definition, Family
+from symreg.notation.knowledge import BOLD, Definition, Family
 from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
 from symreg.notation.meaning.indices import entry, place_of
 from symreg.notation.meaning.unknowns import MATRIX, VECTOR, declared_axes, symbol
-from symreg.notation.names import Reference, key_of, reference
+from symreg.notation.names import Reference, key_of, reference, with_index_as_label
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import Link, Node, ReadError, nodes
+from symreg.notation.syntax import Link, Node, ReadError, nodes, unwrapped
 
 
 def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
@@ -41,6 +41,10 @@ def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
 def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
     """`name` with its alias followed, and its digits settled as a label or as indices."""
     known = attempt.known
+    if name.key + BOLD in known.declared and (name.look.font or name.indices):
+        name = name._replace(key=name.key + BOLD)
+    labelled = with_index_as_label(name) if name.indices and name.indices[0].text not in attempt.frame.places else None
+    name = labelled if labelled and labelled.key in known.declared else name
     for _ in range(4):
         if name.numbered and _digits_are_indices(attempt, node, name, name.numbered):
             name = name.numbered
@@ -70,11 +74,20 @@ def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered:
     if use_of(name) in evidence.firm or (stem[0].isupper() and not (len(name.look.sub) == 2 and known.knows(stem))):
         return False
     is_listed = stem + "[]" in evidence.used and name.look.sub != "0"
-    if not (_is_bound(attempt, stem) or stem in evidence.used or is_listed) or not evidence.has_matrices | is_listed:
+    if not (is_listed or _is_vector_name(attempt, stem)):
         return False
     is_apart = use_of(name) in evidence.wide
     doubt = f"{name.key} could be an entry of {stem} or a name of its own: declare it"
     return attempt.ask(("entry", name.key), 2, node, doubt) == is_apart
+
+
+def _is_vector_name(attempt: Attempt, key: str) -> bool:
+    known, evidence = attempt.known, attempt.evidence
+    if key in known.declared:
+        return known.declared[key][:2] != (dim(1), dim(1))
+    if key not in evidence.used:  # f(x) = x₁x₂
+        return any(Node("name", key) in definition.params for definition in known.definitions.values())
+    return evidence.has_matrices
 
 
 def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term:
@@ -91,6 +104,8 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
         return _assembled(attempt, node, name, known.indexed[key])
     if key in known.declared or key in attempt.unknowns:
         return symbol(attempt, node, key, name.look)
+    if name.look.sup == "+":
+        raise ReadError("the pseudo-inverse can be checked only through a definition of it", node.span)
     if key == "I":
         size = attempt.axes.fresh()
         return Term(size, size, lambda: Identity(size.size, span=span))
@@ -109,23 +124,14 @@ def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> 
     """Unfolded under a derivative, the model y = Xβ + ε would make ‖y − Xβ‖² constant in β."""
     if not definition.is_model:
         return False
-    bodies = [part.args[0] for part in nodes(*attempt.known.bodies(*attempt.sides)) if part.kind == "derivative"]
-    key = definition.name.key
-    if all(
-        key not in attempt.known.mentions(body) or reference(body) for body in bodies if not _is_call(attempt, body)
-    ):
-        if not any(_is_call(attempt, body) and key in attempt.known.mentions(body) for body in bodies):
-            return False
+    known, key = attempt.known, definition.name.key
+    bodies = [part.args[0] for part in nodes(*known.bodies(*attempt.sides)) if part.kind == "derivative"]
+    if not any(key in known.mentions(body) for body in bodies if unwrapped(body) != definition.head):
+        return False
     if attempt.ask(("model", key), 2, node, f"the equation for {key} could be a model of the data or a definition"):
         return False
     attempt.equations[key] = Link("=", definition.head, definition.body)
     return True
-
-
-def _is_call(attempt: Attempt, body: Node) -> bool:
-    found = reference(body)
-    definition = attempt.known.definitions.get(found.key) if found else None
-    return definition is not None and not definition.is_model
 
 
 def unfolded(attempt: Attempt, node: Node, definition: Definition) -> Term:
@@ -208,6 +214,8 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
     if key == "delta" and len(places) == 2 and not known.knows(key):
         return entry(attempt, node, whole(attempt, node, Reference("I", Look("I"))), places)
     if not key[0].isupper() and _is_member(attempt, node, name):
+        if key == "e" and len(places) == 1 and not (known.knows("E") or "E" in attempt.evidence.used):
+            return member(attempt, node, name, Family(Node("name", "I"), are_rows=False), places)
         return member(attempt, node, name, Family(), places)
     is_new = not (_is_bound(attempt, key) or key in attempt.evidence.used)
     if key[0].isupper() and is_new and len(places) == 1:
@@ -246,16 +254,15 @@ def _is_member(attempt: Attempt, node: Node, name: Reference) -> bool:
 
 def _capital_member(attempt: Attempt, node: Node, name: Reference, places: list[Place | None]) -> Term:
     """X_i and Y_i of a statistics course; a list of matrices A_i is beyond the language, but one A_k is a name."""
-    index = name.indices[0]
+    labelled = with_index_as_label(name)
     if name.look.base in "XYZ":
         is_vector = use_of(name) in attempt.evidence.firm | attempt.evidence.wide and name.key != "Y"
         if attempt.ask(("member", name.key), 2, node) != is_vector:
             return _line(attempt, node, name, symbol(attempt, node, name.key, name.look, MATRIX), places)
         return entry(attempt, node, symbol(attempt, node, name.key, name.look, VECTOR), places)
-    if index.text in attempt.frame.places or index.kind != "name":
+    if labelled is None or name.indices[0].text in attempt.frame.places:
         raise ReadError(f"{name.key} with an index could be a list of matrices: declare {name.key}", node.span)
-    look = name.look._replace(sub=index.text)
-    return symbol(attempt, node, key_of(look), look)
+    return symbol(attempt, node, labelled.key, labelled.look)
 
 
 def _line(attempt: Attempt, node: Node, name: Reference, matrix: Term, places: list[Place | None]) -> Term:
@@ -266,6 +273,8 @@ def _line(attempt: Attempt, node: Node, name: Reference, matrix: Term, places: l
 
 def member(attempt: Attempt, node: Node, name: Reference, family: Family, places: list[Place | None]) -> Term:
     """x_i, x^{(i)} or φ(x_i), perhaps with a second index for its entry."""
+    if family.is_flat is None:
+        family = family._replace(is_flat=bool(attempt.ask(("flat", name.key), 2, node)))
     if family.matrix:
         found = reference(family.matrix)
         matrix = whole(attempt, family.matrix, found, MATRIX) if found else attempt.term(family.matrix)

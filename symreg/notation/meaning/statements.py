@@ -8,7 +8,19 @@ from symreg.notation.meaning import arithmetic, blocks, calculus, calls, functio
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
 from symreg.notation.meaning.references import lookup
 from symreg.notation.names import index_parts, reference
-from symreg.notation.syntax import Link, Node, ReadError, constant, cover, is_name, is_zero
+from symreg.notation.syntax import (
+    EMPTY,
+    Link,
+    Node,
+    ReadError,
+    addition,
+    constant,
+    cover,
+    is_list,
+    is_name,
+    nodes,
+    with_args,
+)
 
 PROPERTIES: tuple[str, ...] = get_args(Kind)
 
@@ -37,20 +49,48 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
     if name:
         return lookup(attempt, node, name)
     if node.kind == "accent":
-        raise ReadError("an accent can be read only over a name", node.span)
+        return _averaged(attempt, node)
     return arithmetic.power(attempt, node) if node.kind == "sup" else indices.entry_of_expression(attempt, node)
 
 
-def _is_list(node: Node) -> bool:
-    return node.kind == "group" and (len(node.args) > 1 or node.args[0].kind == "stack")
+def _addition(attempt: Attempt, node: Node) -> Term:
+    """d/dx x² + 3x may mean the derivative of it all."""
+    first, *later = node.args
+    if (
+        first.style == "operator"
+        and first.args[0].kind != "group"
+        and all(n.kind != "derivative" for n in nodes(*later))
+    ):
+        doubt = "this derivative could act on the first term or on the whole sum: add brackets"
+        if attempt.ask(("extent", first.span), 2, first, doubt):
+            body = Node("group", "paren", (addition([first.args[0], *later]),), node.span)
+            return attempt.term(Node("derivative", first.text, (body, *first.args[1:]), node.span))
+    return arithmetic.addition(attempt, node)
+
+
+def _averaged(attempt: Attempt, node: Node) -> Term:
+    """A bar over xy or x² is the mean of x_i y_i or x_i²."""
+    if node.text != "bar":
+        raise ReadError("this accent can be read only over a name", node.span)
+    index = Node("name", attempt.unused_index("i"))
+
+    def indexed(part: Node) -> Node:
+        if part.kind == "name":
+            return Node("sub", "", (part, index), part.span)
+        return with_args(part, *map(indexed, part.args))
+
+    def total(body: Node) -> Node:
+        return Node("sum", "", (body, index, EMPTY, EMPTY), node.span, "bare")
+
+    return attempt.term(Node("frac", "", (total(indexed(node.args[0])), total(Node("number", "1"))), node.span))
 
 
 def _group(attempt: Attempt, node: Node) -> Term:
-    return blocks.listed(attempt, node) if _is_list(node) else arithmetic.bracketed(attempt, node)
+    return blocks.listed(attempt, node) if is_list(node) else arithmetic.bracketed(attempt, node)
 
 
 def _transpose(attempt: Attempt, node: Node) -> Term:
-    if _is_list(node.args[0]):
+    if is_list(node.args[0]):
         return arithmetic.transposed(blocks.listed(attempt, node.args[0], is_transposed=True), node, "T")
     definition = calls.definition_of(attempt, reference(node.args[0])) if node.kind == "prime" else None
     if definition and definition.params:
@@ -68,7 +108,7 @@ HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("sum", "prod"), indices.big_operator),
     **dict.fromkeys(("error", *_UNREAD), _refuse),
     "number": arithmetic.literal,
-    "add": arithmetic.addition,
+    "add": _addition,
     "neg": arithmetic.negation,
     "group": _group,
     "product": products.product,
@@ -102,6 +142,13 @@ def statement(attempt: Attempt, link: Link, terms: dict[int, Term]) -> Callable[
     return _relation(attempt, link, operator, lhs, terms[id(link.rhs)])
 
 
+def doubt_lone_name(attempt: Attempt, link: Link) -> None:
+    """H = XᵀX defines H, if H is met nowhere else."""
+    name = reference(link.lhs)
+    if name and link.operator == "=" and attempt.uses.count(name.key) == 1 and attempt.is_guessed(name.key):
+        attempt.doubt(f"{name.key} appears nowhere else, so this defines it and claims nothing", link.lhs)
+
+
 def _relation(attempt: Attempt, link: Link, operator: str, lhs: Term, rhs: Term) -> Callable[[], Statement]:
     whole = Node("empty", span=cover(link.lhs, link.rhs))
     model = arithmetic.model_among([lhs, rhs])
@@ -113,12 +160,18 @@ def _relation(attempt: Attempt, link: Link, operator: str, lhs: Term, rhs: Term)
             operator = next(plain for plain, definite in _DEFINITE.items() if definite == operator)
         else:
             attempt.axes.tie(model.rows, model.cols)
-    left, right = (
-        arithmetic.spread(term, model)
-        if operator in _DEFINITE and term.is_scalar and not model.is_scalar and not is_zero(node) and constant(node)
-        else arithmetic.adapted(attempt, term, model)
-        for node, term in ((link.lhs, lhs), (link.rhs, rhs))
-    )
+    left, right = (_side(attempt, operator, *pair, model) for pair in ((link.lhs, lhs), (link.rhs, rhs)))
     if operator in _MIRRORED:
         operator, left, right = _MIRRORED[operator], right, left
     return lambda: Relation(cast(Operator, operator), left.expr, right.expr, span_of(whole))
+
+
+def _side(attempt: Attempt, operator: str, node: Node, term: Term, model: Term) -> Term:
+    """A number is compared with every entry: p < 1, and more loosely Y𝟏 = 1."""
+    if term.is_scalar and not model.is_scalar and constant(node):
+        if operator in _DEFINITE:
+            return arithmetic.spread(term, model)
+        if model.is_vector:
+            attempt.take_liberty("the two sides need equal shapes", model, term)
+            return arithmetic.spread(term, model)
+    return arithmetic.adapted(attempt, term, model)

@@ -68,9 +68,13 @@ def remembered_axis(attempt: Attempt, size: Dim) -> Axis:
 
 
 def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
-    if look.font == "roman":
-        attempt.doubt(f"{key} is neither declared nor defined", node)
-    kinds, is_fair = _capital_kinds(attempt, key, look) if key[0].isupper() else _small_kinds(attempt, key, look)
+    is_special = (
+        look.font == "roman" or look.accent == "hat" or look.sup == "*" or look.sub in attempt.known.definitions
+    )
+    if is_special:
+        attempt.undefined.append((key, node))
+    look = look._replace(base=look.base.strip("Δ′"))
+    kinds, is_fair = (_capital_kinds if look.base[:1].isupper() else _small_kinds)(attempt, key, look)
     before = attempt.known.remembered.get(key) or attempt.known.remembered.get(look.base)
     if before and not attempt.starts_afresh:
         kind = SCALAR if before.is_scalar else VECTOR if before.is_vector else MATRIX
@@ -101,6 +105,22 @@ def _small_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], boo
     if key in evidence.thin or key in SIZE_LETTERS:
         return [SCALAR, VECTOR], False
     return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS else [SCALAR, VECTOR], True
+
+
+def doubts_about_names(attempt: Attempt) -> None:
+    """Undeclared names that probably stand for something which the reader was not told."""
+    for key, node in attempt.undefined:
+        if attempt.is_guessed(key):
+            attempt.doubt(f"{key} is neither declared nor defined", node)
+    for key, (rows, cols, _) in attempt.unknowns.items():
+        twin = attempt.unknowns.get(key.swapcase())
+        if (
+            twin
+            and attempt.is_guessed(key)
+            and rows is not UNIT
+            and (rows.size, cols.size) == (twin.rows.size, twin.cols.size)
+        ):
+            attempt.doubt(f"{key} and {key.swapcase()} could be the same", attempt.sides[-1])
 
 
 def undefined(node: Node, name: str) -> ReadError:

@@ -1,0 +1,106 @@
+"""The words that describe a matrix or a vector, and what each of them assumes."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from symreg.expr import ONE
+from symreg.notation.knowledge import Declared
+from symreg.notation.syntax import Link, Node, product
+
+Trait = Callable[[Node], list[Link]]
+
+ZERO, UNITY, IDENTITY = Node("number", "0"), Node("number", "1"), Node("name", "I")
+ONES = Node("number", "1", style="bold")
+
+
+def flipped(x: Node) -> Node:
+    return Node("transpose", "", (x,), x.span, "top")
+
+
+def gram(x: Node) -> Node:
+    return product([flipped(x), x])
+
+
+def being(kind: str) -> Trait:
+    return lambda x: [Link(kind, x)]
+
+
+def versus(operator: str, bound: Node = ZERO) -> Trait:
+    return lambda x: [Link(operator, x, bound)]
+
+
+def _totals(x: Node, total: Node) -> Link:
+    return Link("=", product([flipped(ONES), x]), total)
+
+
+def _idempotent(x: Node) -> Link:
+    return Link("=", product([x, x]), x)
+
+
+# Where one phrase begins another, the longer comes first.
+_TRAITS: dict[str, Trait] = {
+    r"pos(?:itive|\.)?[ -]?semi[ -]?def(?:inite)?|non-?negative[ -]definite|s?psd": being("positive semidefinite"),
+    r"pos(?:itive|\.)?[ -]?def(?:inite)?|s?pd|covariance|precision": being("positive definite"),
+    r"negative[ -]semi-?definite": versus("preceq"),
+    r"negative[ -]definite": versus("prec"),
+    r"(?:skew|anti)[ -]?symmetric": lambda x: [Link("=", flipped(x), Node("neg", "", (x,), x.span))],
+    r"symmetric|symm?": being("symmetric"),
+    r"diagonal": being("diagonal"),
+    r"invertible|non-?singular": being("invertible"),
+    r"full[ -]column[ -]rank|(?:linearly )?independent columns": lambda x: [Link("invertible", gram(x))],
+    r"full[ -]row[ -]rank|(?:linearly )?independent rows": lambda x: [Link("invertible", product([x, flipped(x)]))],
+    r"full[ -]rank": being("full rank"),
+    r"orthonormal columns|semi-?orthogonal": lambda x: [Link("=", gram(x), IDENTITY)],
+    r"orthonormal rows": lambda x: [Link("=", product([x, flipped(x)]), IDENTITY)],
+    r"orthogonal project(?:ion|or)": lambda x: [Link("symmetric", x), _idempotent(x)],
+    r"idempotent|project(?:ion|or)": lambda x: [_idempotent(x)],
+    r"orthogonal|orthonormal|unitary": being("orthogonal"),
+    r"non-?negative": versus(">="),
+    r"non-?zero": versus("!="),
+    r"(?:strictly )?positive": versus(">"),
+    r"negative": versus("<"),
+    r"unit(?:[ -]length|[ -]norm)?|normali[sz]ed": lambda x: [Link("=", gram(x), UNITY)],
+    r"cente?red|zero[ -]mean": lambda x: [_totals(x, ZERO)],
+    r"one-?hot": lambda x: [Link("binary", x), _totals(x, UNITY)],
+    r"probability(?= vector)": lambda x: [Link(">=", x, ZERO), _totals(x, UNITY)],
+    r"sums to (?:1|one)": lambda x: [_totals(x, UNITY)],
+    r"binary": being("binary"),
+}
+_NOUNS = {
+    r"scalars?|numbers?": Declared(ONE, ONE),
+    r"row vectors?": Declared(ONE, None),
+    r"(?:column )?vectors?": Declared(None, ONE),
+    r"square": Declared(None, None, is_square=True),
+    r"matri(?:x|ces)": Declared(None, None),
+}
+_FILLERS = "is|are|be|has|have|an?|the|with|of|both|all|reals?|fixed|constants?|given|known|entries|any|arbitrary|design|standard"
+_MEANINGS: list[Trait | Declared] = [*_TRAITS.values(), *_NOUNS.values()]
+
+
+class Description(NamedTuple):
+    traits: list[Trait]
+    shapes: list[Declared]
+    rest: str  # what was not understood
+
+
+@cache
+def _phrase() -> re.Pattern[str]:
+    groups = "|".join(f"({pattern})" for pattern in (*_TRAITS, *_NOUNS))
+    return re.compile(rf"\b(?:{groups}|{_FILLERS})\b", re.IGNORECASE)
+
+
+def begins_description(text: str) -> bool:
+    """A lone "a" or "A" is a name, unless a word follows it."""
+    found = _phrase().match(text)
+    return found is not None and (len(found[0]) > 1 or re.match(r"a [a-z]{3}", text) is not None)
+
+
+def describe(text: str) -> Description:
+    meanings = [_MEANINGS[found.lastindex - 1] for found in _phrase().finditer(text) if found.lastindex]
+    return Description(
+        [meaning for meaning in meanings if not isinstance(meaning, Declared)],
+        [meaning for meaning in meanings if isinstance(meaning, Declared)],
+        " ".join(re.sub(r"\band\b|[,()]", " ", _phrase().sub(" ", text)).split()),
+    )
