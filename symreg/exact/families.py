@@ -45,10 +45,13 @@ class Family:
             entries[:: cols + 1] = random.choices(self._diagonal_pool(pool), k=rows)
             return fmpq_mat(rows, cols, entries)
         if "projection" in kinds:
-            basis = _orthonormal(rows, random.randint(1, max(1, rows - 1)), style, random)
-            return basis * basis.transpose()
+            onto = _projection(rows, style, random)
+            slant = onto * draw(rows, rows, style, random) * (identity(rows) - onto)
+            return onto if kinds & {"symmetric", "positive semidefinite"} or random.random() < 0.3 else onto + slant
         if kinds & {"orthogonal", "columns"} and rows >= cols:
-            return _reflection(rows, style, random) if "symmetric" in kinds else _orthonormal(rows, cols, style, random)
+            if "symmetric" in kinds:
+                return identity(rows) - _projection(rows, style, random) * 2
+            return _orthonormal(rows, cols, style, random)
         if "rows" in kinds and rows <= cols:
             return _orthonormal(cols, rows, style, random).transpose()
         if "binary" in kinds and random.random() < 0.5:
@@ -109,6 +112,13 @@ def _reflection(size: int, style: Style, random: Random) -> Matrix:
     normal = draw(size, 1, style, random)
     length = (normal.transpose() * normal)[0, 0]
     return identity(size) - normal * normal.transpose() * (2 / length) if length else identity(size)
+
+
+def _projection(size: int, style: Style, random: Random) -> Matrix:
+    """An orthogonal one. It is 0 or I only in the styles that draw zeros."""
+    rank = random.randint(0, size) if 0 in style.pool else random.randint(1, max(1, size - 1))
+    basis = _orthonormal(size, rank, style, random)
+    return basis * basis.transpose()
 
 
 def _orthonormal(rows: int, cols: int, style: Style, random: Random) -> Matrix:

@@ -75,11 +75,13 @@ class Trials:
             if budget.left < stop:
                 return
 
-    def spread(self) -> Iterator[Trial]:
+    def spread(self, *, newton: bool) -> Iterator[Trial]:
         """One exact trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
         for start, step in ((2, 1), (3, 2), (4, 1)):
-            choices = islice(self.sampler.sizes.distinct(start, step), 2)
-            yield from islice(chain.from_iterable(self.run([sizes], _SPREAD_ROUNDS) for sizes in choices), 1)
+            choices = list(islice(self.sampler.sizes.distinct(start, step), 2))
+            drawn = (self.run([sizes], _SPREAD_ROUNDS) for sizes in choices)
+            trials = chain(*drawn, islice(self._newton(choices), 4 if newton else 0))
+            yield from islice((trial for trial in trials if trial.exact), 1)
 
     def glance(self) -> Iterator[Trial]:
         """A few trials, with zeros and signs among them."""

@@ -24,6 +24,15 @@ def judge(claim: Claim, *, explain: bool = True) -> Judgement:
         return _unreadable(claim, "this claim is nested too deeply")
 
 
+def is_proved(claim: Claim) -> bool:
+    """For trying many guesses. Samples go first, since a proof that fails costs far more than they do."""
+    with suppress(LimitError, RecursionError):
+        trials = Trials(claim)
+        witness = trials.witness()
+        return bool(witness and witness.agrees) and all(t.agrees for t in trials.glance()) and proving.prove(claim)
+    return False
+
+
 def _judge(claim: Claim, explain: bool) -> Judgement:
     trials = Trials(claim)
     try:

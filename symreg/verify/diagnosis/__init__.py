@@ -14,7 +14,7 @@ from symreg.expr import Relation
 from symreg.verify import proving
 from symreg.verify.diagnosis.assumptions import assumptions, symmetries
 from symreg.verify.diagnosis.case import Case, Fix
-from symreg.verify.diagnosis.factors import factors, signs
+from symreg.verify.diagnosis.factors import factors, matrix_factors, signs
 from symreg.verify.diagnosis.products import orders, transposes
 from symreg.verify.diagnosis.slips import right_results, slips, surplus_terms
 from symreg.verify.diagnosis.terms import missing_terms
@@ -32,6 +32,7 @@ _KINDS: tuple[tuple[Mistake, Proposer, bool], ...] = (
     (Mistake.MISSING_TERM, missing_terms, False),
     (Mistake.NEEDS_ASSUMPTION, symmetries, True),
     (Mistake.NEEDS_ASSUMPTION, assumptions, False),
+    (Mistake.FACTOR, matrix_factors, False),
     (Mistake.OTHER, slips, False),
 )
 
@@ -83,12 +84,23 @@ def _fitting(case: Case, propose: Proposer) -> Iterator[tuple[Fix, bool]]:
     """The fixes that hold at the samples, up to the first that is proved."""
     case.budget.left, tries = _WORK, 0
     with suppress(LimitError):
-        for fix in propose(case):
+        for fix in _trivial_last(propose(case)):
             if case.fits(fix):
                 is_proved, tries = proving.prove(case.changed(fix)), tries + 1
                 yield fix, is_proved
                 if is_proved or tries == _PROOFS:
                     return
+
+
+def _trivial_last(fixes: Iterator[Fix]) -> Iterator[Fix]:
+    """A repair that only copies the other side is seldom what the author meant."""
+    trivial = []
+    for fix in fixes:
+        if isinstance(fix.change, Relation) and fix.change.lhs == fix.change.rhs:
+            trivial.append(fix)
+        else:
+            yield fix
+    yield from trivial
 
 
 def _blaming(case: Case, refuted: Judgement, fix: Fix | None) -> Judgement:

@@ -28,7 +28,7 @@ class Case:
     def __init__(self, claim: ex.Claim, trials: Trials, found: Trial) -> None:
         self.claim = claim
         self.budget = trials.sampler.budget
-        self.points = [trial.point for trial in trials.spread()] or [found.point]
+        self.points = [trial.point for trial in trials.spread(newton=True)] or [found.point]
         self._counterexample = found.point
 
     @cached_property
@@ -73,7 +73,7 @@ class Case:
                     if test.at(point).truth is Truth.FAILS:
                         return False
         trials = Trials(self.changed(fix), self.budget)
-        spread = trials.spread()
+        spread = trials.spread(newton=isinstance(fix.change, ex.Relation))
         first = next(spread, None)
         return first is not None and all(trial.agrees for trial in chain([first], spread, trials.glance()))
 

@@ -68,6 +68,8 @@ def split(node: ex.Expr) -> tuple[Coefficient, list[ex.Expr]]:
             return Coefficient(value), []
         case ex.Size() | ex.Pi() | ex.Symbol() if node.shape.is_scalar:
             return Coefficient(Fraction(1), ((node, 1),)), []
+        case ex.Add(terms=(ex.Size() as size, ex.Neg(arg=ex.Number()) as less)):
+            return Coefficient(Fraction(1), ((ex.Add((size, less)), 1),)), []
         case ex.Neg(arg=arg):
             inner, rest = split(arg)
             return inner._replace(number=-inner.number), rest
@@ -153,7 +155,22 @@ class Fitter:
         usable = [
             node for node in scalars if node not in sides and set(ex.free_indices(node)) <= set(self._case.indices)
         ]
-        return [node for node in usable if split(node) == (UNIT, [node]) or isinstance(node, ex.Mul)][:_MAX_ATOMS]
+        written = [node for node in usable if split(node) == (UNIT, [node]) or isinstance(node, ex.Mul)][:_MAX_ATOMS]
+        sigmoids = [node for node in written if isinstance(node, ex.Apply) and node.function == "sigmoid"]
+        return [*written, *(ex.Add((ex.number(1), ex.Neg(node))) for node in sigmoids)]
+
+    @cached_property
+    def _by_size(self) -> list[Powers]:
+        """The cⁿ of a determinant, and the n − 1 of a sample variance."""
+        sizes = [atom for atom in self._simple if isinstance(atom, ex.Size)]
+        bases = [ex.number(2), ex.number(-1), *(atom for atom in self._simple if isinstance(atom, ex.Symbol))]
+        found: list[Powers] = []
+        for size in sizes:
+            fewer = ex.Add((size, ex.Neg(ex.number(1))))
+            found += [((fewer, power), (size, -power)) for power in (1, -1)]
+            found += [((ex.Power(base, size), 1),) for base in bases]
+            found += [((ex.Power(base, size), 1), (base, -1)) for base in bases[2:]]
+        return found
 
     @cached_property
     def _usual(self) -> list[Coefficient]:
@@ -166,12 +183,13 @@ class Fitter:
     @cached_property
     def _monomials(self) -> list[tuple[Powers, Fraction, list[float]]]:
         """Each with its value at the first point, and its values at all points relative to that."""
-        values = {atom: found for atom in (*self._simple, *self._compound) if (found := self._values(atom))}
-        changes = {atom: [float(value / found[0]) for value in found] for atom, found in values.items()}
-        simple = [atom for atom in self._simple if atom in values]
+        simple = self._simple
         choices: list[Powers] = [(), *(((atom, power),) for power in (1, -1, 2, -2) for atom in simple)]
         choices += [((a, p), (b, q)) for a, b in combinations(simple, 2) for p, q in product((1, -1), repeat=2)]
-        choices += [((atom, power),) for power in (1, -1, -2) for atom in values if atom not in simple]
+        choices += [((atom, power),) for power in (1, -1, -2) for atom in self._compound] + self._by_size
+        atoms = dict.fromkeys(atom for powers in choices for atom, _ in powers)
+        values = {atom: found for atom in atoms if (found := self._values(atom))}
+        changes = {atom: [float(value / found[0]) for value in found] for atom, found in values.items()}
         return [
             (
                 powers,
@@ -179,6 +197,7 @@ class Fitter:
                 [prod(changes[atom][k] ** power for atom, power in powers) for k in range(len(self._case.points))],
             )
             for powers in choices
+            if all(atom in values for atom, _ in powers)
         ]
 
     def _values(self, atom: ex.Expr) -> list[Fraction] | None:

@@ -44,7 +44,6 @@ def factors(case: Case) -> Iterator[Fix]:
         yield from _scaled_pair(site, pair, fitter)
     for site in case.sites:
         yield from _indexed_factors(site, case)
-        yield from _matrix_factors(site, case)
 
 
 def _pairs(case: Case) -> Iterator[tuple[Site, tuple[int, int]]]:
@@ -79,9 +78,9 @@ def _wrong_factor(site: Site, factor: Coefficient, new: ex.Expr) -> str:
         written = [*own.part(1), *rest] if surplus.part(1) else own.part(-1)
         extra = [*surplus.part(1), *surplus.part(-1)]
         if not (surplus.part(1) and surplus.part(-1)) and all(part in written for part in extra):
-            return f"{site.name} has a factor {unicode(surplus.applied([]))} too many"
+            return f"{site.name} has a factor {shown(surplus.applied([]))} too many"
         if not own.cancels(factor) and factor.number.denominator <= _PLAIN:
-            return f"a factor {unicode(factor.applied([]))} is missing from {site.name}"
+            return f"a factor {shown(factor.applied([]))} is missing from {site.name}"
     return f"{site.name} has the wrong factor: it should be {shown(new)}"
 
 
@@ -93,7 +92,7 @@ def _scaled_pair(site: Site, pair: tuple[int, int], fitter: Fitter) -> Iterator[
 
     for factor in filter(_is_factor, fitter.coefficients(relation)):
         new = added(scaled(term, factor) if place in pair else term for place, term in parts)
-        yield Fix(f"a factor {unicode(factor.applied([]))} is missing from {_both(site, pair)}", site, site.put(new))
+        yield Fix(f"a factor {shown(factor.applied([]))} is missing from {_both(site, pair)}", site, site.put(new))
 
 
 def _indexed_factors(site: Site, case: Case) -> Iterator[Fix]:
@@ -124,8 +123,13 @@ def _by_entry(case: Case, index: ex.Index) -> Iterator[ex.Expr]:
                     yield ex.Entry(part, ex.Position(index), ex.Position(free))
 
 
-def _matrix_factors(site: Site, case: Case) -> Iterator[Fix]:
+def matrix_factors(case: Case) -> Iterator[Fix]:
     """A square matrix that was dropped from a product, such as the W of XᵀW(y − Xw)."""
+    for site in case.sites if case.is_equation else ():
+        yield from _matrix_factors(site, case)
+
+
+def _matrix_factors(site: Site, case: Case) -> Iterator[Fix]:
     if site.node.shape.is_scalar or not (site.is_term or (site.parent and isinstance(site.parent.node, ex.Mul))):
         return
     for part in case.parts:

@@ -37,7 +37,7 @@ def transposes(case: Case) -> Iterator[Fix]:
     for side in case.sides:
         for part in dict.fromkeys(site.node for site in square if isinstance(site.node, ex.Symbol)):
             new = _with_transposed(side.node, part)
-            yield Fix(f"{unicode(part)} and {unicode(ex.Transpose(part))} are mixed up throughout", side, side.put(new))
+            yield Fix(f"{unicode(part)} and {unicode(ex.Transpose(part))} should change places", side, side.put(new))
 
 
 def _wrong_transpose(old: ex.Expr, new: ex.Expr) -> str:

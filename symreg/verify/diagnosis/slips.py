@@ -25,7 +25,7 @@ def slips(case: Case) -> Iterator[Fix]:
     for side in case.sides[:1]:
         if side.relation.operator in _WEAKER:
             weaker = replace(side.relation, operator=_WEAKER[side.relation.operator])
-            yield Fix(f"the inequality is not strict: only {unicode(weaker)} holds", None, weaker)
+            yield Fix(f"only {unicode(weaker)} holds", None, weaker)
     for site in case.sites if case.is_equation else ():
         for new in _replacements(site, case):
             relation = site.put(new)
