@@ -7,17 +7,16 @@ from pathlib import Path
 
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Tape
-from symreg.documents.fairness import Bench
 from symreg.documents.formats import Document
-from symreg.documents.givens import Givens
 from symreg.documents.ledger import Ledger
 from symreg.documents.loading import Folder, Settings, kind_of, nearest_settings, read_text
-from symreg.documents.reading import Reader, is_declaration
+from symreg.documents.reading import Reader
+from symreg.documents.runs import Desk
 from symreg.documents.sentences import Sentence, sentences
-from symreg.documents.setting import Setting
+from symreg.documents.setting import Setting, keys_in
 from symreg.documents.steps import Note, NoteKind, Report, Step
 from symreg.errors import SymregError
-from symreg.notation.names import head_of
+from symreg.notation import LAYOUTS, head_of
 
 _GLOSS = re.compile(
     r"(?i)\W*(?:where|here|with|in which|note|recall|since|because|the last|this uses|其中|这里)(?![a-z])"
@@ -33,7 +32,6 @@ def check_file(
     macros: str = "",
     root: str | Path | None = None,
     settings: bool = True,
-    explain: bool = True,
 ) -> Report:
     r"""Judge every step of a .tex, .md, .qmd, .ipynb or .txt file.
 
@@ -46,7 +44,7 @@ def check_file(
     course = nearest_settings(path.parent) if settings else Settings()
     folder = Folder(path.parent, Path(root or (course.path or path).parent))
     document = Document(folder, f"{course.macros}\n{macros}".strip())
-    entries = _check(document, content, kind, str(path), [*course.let, *_items(let)], layout or course.layout, explain)
+    entries = _check(document, content, kind, str(path), [*course.let, *_items(let)], layout or course.layout)
     return Report(str(path), entries, (str(path), *document.files, *filter(None, [course.path and str(course.path)])))
 
 
@@ -58,10 +56,9 @@ def check_source(
     let: Iterable[str] = (),
     layout: str | None = None,
     macros: str = "",
-    explain: bool = True,
 ) -> Report:
     """As `check_file`, for a document's text. No file is opened."""
-    return Report(name, _check(Document(None, macros), text, kind, name, _items(let), layout, explain))
+    return Report(name, _check(Document(None, macros), text, kind, name, _items(let), layout))
 
 
 def _items(let: Iterable[str]) -> list[str]:
@@ -76,29 +73,45 @@ class _Parsed:
 
 
 def _check(
-    document: Document, content: str, kind: str, name: str, let: list[str], layout: str | None, explain: bool
+    document: Document, content: str, kind: str, name: str, let: list[str], layout: str | None
 ) -> tuple[Step | Note, ...]:
     found = sentences(document.passages(content, kind, name))
-    return _Walk(document, Setting(let, layout or _stated_layout(found)), found, explain).entries()
+    entries = _Walk(document, Setting(let, layout), found).entries()
+    wrong = _wrong(entries)
+    if layout or not wrong:
+        return entries
+    # A layout is a convention if the text names it, or keeps to it throughout.
+    stated = next(
+        (each for sentence in found for each, cue in cues.LAYOUTS.items() if cue.search(sentence.words)), None
+    )
+    other = stated or next((each for step in wrong for each in LAYOUTS if _suggests(step, each)), None)
+    if other is None:
+        return entries
+    again = _Walk(document, Setting(let, other), found).entries()
+    places, others = ({step.place for step in steps} for steps in (wrong, _wrong(again)))
+    return again if others < places or (stated and len(others) <= len(places)) else entries
 
 
-def _stated_layout(found: list[Sentence]) -> str | None:
-    for sentence in found:
-        if cues.DENOMINATOR_LAYOUT.search(sentence.words):
-            return "denominator"
-        if cues.ROW_LAYOUT.search(sentence.words):
-            return "numerator"
-    return None
+def _wrong(entries: tuple[Step | Note, ...]) -> list[Step]:
+    return Report("", entries).wrong
+
+
+def _suggests(step: Step, layout: str) -> bool:
+    """A gradient written with ∇, or taken by a matrix, has the shape of its variable in nearly every course."""
+    is_by_matrix = step.left is not None and not step.left.shape.is_vector and not step.left.shape.is_scalar
+    is_transposed = is_by_matrix and layout == "numerator"
+    return f"the {layout} layout" in step.message and not re.search(r"∇|nabla|grad", step.text) and not is_transposed
 
 
 class _Walk:
-    def __init__(self, document: Document, setting: Setting, found: list[Sentence], explain: bool) -> None:
+    def __init__(self, document: Document, setting: Setting, found: list[Sentence]) -> None:
         tape = Tape(setting.scope.words)
         self._document = document
         self._setting = setting
         self._ledger = Ledger(document.sources, tape)
-        self._givens = Givens(self._setting, self._ledger)
-        self._reader = Reader(Bench(self._setting, explain), self._givens)
+        self._desk = Desk(setting, self._ledger)
+        self._givens, self._conditions = self._desk.givens, self._desk.conditions
+        self._reader = Reader(self._desk)
         self._done: set[int] = set()
         self._lets = sorted(document.directives.lets, key=lambda item: -item.origins[0])
         self._parsed = [
@@ -132,7 +145,7 @@ class _Walk:
         if heading := sentence.heading:
             self._ledger.enter(heading)
             self._setting.section = tuple(id(outer) for outer in self._ledger.headings)
-            self._reader.equations.conditions.is_announced &= not heading.opens
+            self._conditions.is_announced &= not heading.opens
 
     def _is_skipped(self, chain: Chain) -> bool:
         places = [chain.formula.start, *(side.text.origins[0] for side in chain.sides if side.text)]
@@ -146,25 +159,33 @@ class _Walk:
         self._obey(max((chain.text.origins[-1] for chain in parsed.chains), default=-1))
         chains = [chain for chain in parsed.chains if not self._is_skipped(chain)]
         for chain in chains:
-            if is_declaration(chain, self._setting.defined) and chain.marks[0].kind in ("in", ","):
+            if self._reader.is_declaration(chain) and chain.marks[0].kind in ("in", ","):
                 self._once(chain)
         if len(chains) == len(parsed.chains):
             self._givens.listen(parsed.sentence, chains)
+        written: set[str] = set()
         is_gloss = False
         for chain in chains:
-            is_gloss = bool(_WHERE.search(chain.before)) or (
-                is_gloss and not chain.before.strip(" ,and") and not chain.formula.display
-            )
-            if (is_gloss and self._names_anew(chain) and (is_later or chain is not chains[0])) or is_declaration(
-                chain, self._setting.defined
-            ):
+            goes_on = is_gloss and not chain.before.strip(" ,and") and not chain.formula.display
+            is_gloss = bool(_WHERE.search(chain.before)) or goes_on
+            if self._reader.is_declaration(chain) or self._explains(chain, written, is_gloss, is_later):
                 self._once(chain)
+            if chain.marks:
+                written |= keys_in(*(side.node for side in chain.sides))
 
-    def _names_anew(self, chain: Chain) -> bool:
+    def _explains(self, chain: Chain, written: set[str], is_gloss: bool, is_later: bool) -> bool:
+        """Whether a chain defines a name that the formulas before it have already used."""
         name = chain.sides[0].node
         head = head_of(name)
-        is_solved_for = self._reader.equations.is_unknown(name) or cues.CONCLUDES.search(chain.before[-30:])
-        return bool(head and chain.marks) and not self._setting.scope.is_defined(name) and not is_solved_for
+        if not head or not chain.marks or self._setting.scope.is_defined(name) or self._conditions.is_unknown(name):
+            return False
+        if is_gloss:
+            return is_later or bool(written)
+        is_drawn = chain.arrow or chain.formula.display or cues.CONCLUDES.search(chain.before)
+        return head.key in written - self._givens.used and not is_drawn and not cues.SETS_TO_ZERO.search(chain.before)
+
+    def _hear(self, words: str) -> None:
+        self._conditions.is_announced |= bool(cues.SETS_TO_ZERO.search(words))
 
     def _obey(self, until: int) -> None:
         while self._lets and self._lets[-1].origins[0] <= until:
@@ -182,14 +203,14 @@ class _Walk:
     def _read(self, parsed: _Parsed) -> None:
         sentence = parsed.sentence
         if not any(chain.marks for chain in parsed.chains):
-            self._reader.hear(sentence.spelled(sentence.words))
+            self._hear(sentence.spelled(sentence.words))
         for chain in parsed.chains:
             if chain.marks:
-                self._reader.hear(chain.before)
+                self._hear(chain.before)
             if self._is_skipped(chain):
                 if chain.marks:
                     self._reader.skip(chain)
             elif id(chain) not in self._done:
                 self._reader.read(chain)
             if chain.marks:
-                self._reader.hear(chain.after)
+                self._hear(chain.after)

@@ -1,21 +1,27 @@
-"""Equations that are imposed, such as a gradient set to zero, and what is concluded from them."""
+"""Equations that are imposed, such as a gradient set to zero, and how far each has been solved."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from symreg.documents.fairness import Bench, holds
+from symreg.documents.setting import Setting, keys_in
+from symreg.documents.slopes import ZERO, letter_of, slope
 from symreg.documents.steps import Note, Step
 from symreg.documents.text import Text
+from symreg.notation import Link, Node, head_of
 from symreg.notation.names import reference
-from symreg.notation.syntax import Link, Node, nodes, with_args
-from symreg.verify.judgement import Judgement, Verdict
-
-ZERO = Node("number", "0")
+from symreg.notation.syntax import with_args
 
 _ITERATES = ("new", "old", "t", "k", "t+1", "k+1", "t-1", "k-1", "next", "prev", "prior", "true", "init")
-_THREADS = 6
+_KEPT = 6  # of each kind of thing below
+
+
+class Loss(NamedTuple):
+    """Something that could be minimised."""
+
+    node: Node
+    variables: tuple[Node, ...]
+    text: Text
 
 
 class Gradient(NamedTuple):
@@ -25,20 +31,22 @@ class Gradient(NamedTuple):
     value: Node
     text: Text
     variable: Node
-    entry: Step | Note | None
+    entry: Step | Note | None = None
     is_whole: bool = True  # of a loss, and not of one term of it
 
 
 @dataclass(eq=False)
 class Thread:
-    """A condition, and how far it has been solved."""
+    """A condition, and the equations that have been drawn from it."""
 
     root: Link
-    entry: Step | Note | None
-    number: int
+    text: Text
     gradient: Gradient | None = None
-    is_stated: bool = True  # the text sets it to zero in so many words
+    is_announced: bool = False  # the text sets it to zero in so many words
+    is_noted: bool = False  # it stands in the report
     is_solved: bool = False
+    entry: Step | Note | None = None
+    number: int = 0
     latest: Link = field(init=False)
     sound: list[Link] = field(default_factory=list)  # what held before each mistake
 
@@ -46,127 +54,127 @@ class Thread:
         self.latest = self.root
 
     def advance(self, equation: Link, step: Step) -> None:
-        if not holds(step.judgement):
+        if not step.holds:
             self.sound, self.root = [self.latest, *self.sound[:1]], equation
         self.latest, self.entry = equation, step
 
 
-def base_of(node: Node) -> str:
-    """The letter of a variable such as w, w_j or σ²."""
-    return next((part.text for part in nodes(node) if part.kind == "name"), "")
-
-
-def unmarked(node: Node, unknowns: set[str], kept: set[str]) -> Node:
-    """With w in place of ŵ, w* and w_ML, for each unknown w. The names in `kept` are things of their own."""
-    named = reference(node)
-    if named is None or named.look.base not in unknowns:
-        changed = [unmarked(arg, unknowns, kept) for arg in node.args]
-        return (
-            node if all(new is old for new, old in zip(changed, node.args, strict=True)) else with_args(node, *changed)
-        )
-    look = named.look
-    if (
-        named.key in kept
-        or node.kind == "name"
-        or look.sub in _ITERATES
-        or look.sup.strip("()") in _ITERATES
-        or look.sup[:1] == "("
-    ):
-        return node
-    inner = unmarked(node.args[0], unknowns, kept)
-    below = reference(node.args[0])
-    is_label = (
-        below is not None and below.key != named.key and not (node.kind == "sub" and node.args[-1].kind == "number")
-    )
-    if is_label:
-        return replace(inner, span=node.span)
-    return node if inner is node.args[0] else with_args(node, inner, *node.args[1:])
-
-
 class Conditions:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self.threads: deque[Thread] = deque(maxlen=_THREADS)  # the latest first
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self.losses: deque[Loss] = deque(maxlen=_KEPT)  # here and below, the latest first
+        self.threads: deque[Thread] = deque(maxlen=_KEPT)
+        self.results: deque[Link] = deque(maxlen=_KEPT)  # equations that give an unknown
+        self.last: Thread | None = None  # that of the chain just read, which an arrow goes on from
         self.gradients: dict[Node, Gradient] = {}  # by variable
-        self.pending: dict[Node, Gradient] = {}  # those not yet set to zero
-        self.unknowns: set[str] = set()  # the letters that something is differentiated or minimised by
-        self.is_announced = False  # the words "set to zero" have been said
+        self.letters: set[str] = set()  # of what has been differentiated or minimised by
+        self.optima: set[str] = set()  # names such as ŵ, which solving gave their values
+        self.is_announced = False  # "set to zero" has been said, and nothing solved since
+        self._pending: set[Node] = set()  # variables whose gradient is not yet set to zero
+
+    def add_loss(self, loss: Loss) -> None:
+        """What was found about its unknowns belongs to an earlier loss."""
+        letters = set(map(letter_of, loss.variables))
+        self.gradients = {by: found for by, found in self.gradients.items() if letter_of(by) not in letters}
+        self._drop([t for t in self.threads if t.gradient and letter_of(t.gradient.variable) in letters])
+        for result in [result for result in self.results if letter_of(result.lhs) in letters]:
+            self.results.remove(result)
+        self.losses.appendleft(loss)
 
     def record(self, gradient: Gradient) -> None:
-        self.unknowns.add(base_of(gradient.variable))
-        for table in (self.gradients, self.pending):
-            table.pop(gradient.variable, None)
-            table[gradient.variable] = gradient
-            if len(table) > _THREADS:
-                del table[next(iter(table))]
-
-    def forget(self, letters: set[str]) -> None:
-        """A new loss has these unknowns, so what was found about them no longer holds."""
-        for table in (self.gradients, self.pending):
-            for variable in [variable for variable in table if base_of(variable) in letters]:
-                del table[variable]
-        self._drop([t for t in self.threads if t.gradient is None or base_of(t.gradient.variable) in letters])
+        self.letters.add(letter_of(gradient.variable))
+        self.gradients.pop(gradient.variable, None)
+        self.gradients[gradient.variable] = gradient
+        self._pending.add(gradient.variable)
+        if len(self.gradients) > _KEPT:
+            del self.gradients[next(iter(self.gradients))]
 
     def _drop(self, threads: list[Thread]) -> None:
         for thread in threads:
             self.threads.remove(thread)
 
-    def open(self, thread: Thread) -> Thread:
-        if gradient := thread.gradient:
-            self.pending.pop(gradient.variable, None)
-            self._drop(
-                [
-                    t
-                    for t in self.threads
-                    if t.gradient
-                    and t.gradient.variable == gradient.variable
-                    and t.gradient.is_whole <= gradient.is_whole
-                ]
-            )
-            if gradient.head is not gradient.value:
-                thread.sound.append(Link("=", gradient.head, ZERO))
+    def put_first(self, thread: Thread) -> Thread:
+        self._drop([thread] if thread in self.threads else [])
         self.threads.appendleft(thread)
         return thread
 
-    def touch(self, thread: Thread) -> None:
-        self._drop([thread])
-        self.threads.appendleft(thread)
+    def set_to_zero(self, gradient: Gradient, is_announced: bool) -> Thread:
+        self._pending.discard(gradient.variable)
+        rivals = [(t, t.gradient) for t in self.threads if t.gradient and t.gradient.variable == gradient.variable]
+        self._drop([thread for thread, rival in rivals if rival.is_whole <= gradient.is_whole])
+        text = Text.join([gradient.text, Text.made(" = 0", gradient.text.origins[-1])])
+        thread = Thread(self.unmarked(Link("=", gradient.value, ZERO)), text, gradient, is_announced)
+        thread.entry = gradient.entry
+        thread.sound = [Link("=", gradient.head, ZERO)] if gradient.head is not gradient.value else []
+        return self.put_first(thread)
+
+    def open_for(self, names: set[str]) -> None:
+        """Set to zero every gradient that an equation in these names could come from."""
+        if self.is_announced:
+            for thread in self.threads:
+                thread.is_announced |= thread.gradient is not None and not thread.is_noted
+        waiting = [gradient for by, gradient in self.gradients.items() if by in self._pending]
+        for gradient in [*waiting, *self._implied(names)]:
+            if self.is_announced or self._setting.unknowns_in(gradient.variable) & names:
+                self.set_to_zero(gradient, self.is_announced)
+
+    def _implied(self, names: set[str]) -> list[Gradient]:
+        """The gradient of the loss, where the author sets it to zero without having written it out whole."""
+        unknowns_in = self._setting.unknowns_in
+        known = [*self.gradients.values(), *(thread.gradient for thread in self.threads if thread.gradient)]
+        known = [gradient for gradient in known if unknowns_in(gradient.variable) & names]
+        if not self.is_announced or any(gradient.is_whole for gradient in known):
+            return []
+        for loss in self.losses:
+            variables = list(dict.fromkeys(gradient.variable for gradient in known)) or list(loss.variables)
+            if unknowns_in(*variables) & names & unknowns_in(loss.node):
+                label = Text.join([Text.made(r"\nabla ", loss.text.origins[0]), loss.text])
+                return [Gradient(value := slope(loss.node, by), value, label, by) for by in variables]
+        return []
 
     def in_force(self, but: Node | None = None) -> list[Link]:
         """The equations that a value may be rewritten with. A gradient is never judged by its own vanishing."""
-        threads = [t for t in self.threads if t.is_stated and not (but and t.gradient and t.gradient.variable == but)]
-        found = [
-            *(t.latest for t in threads),
-            *reversed(self._bench.setting.spare_equations),
-            *(t.root for t in threads),
-        ]
-        return list(dict.fromkeys(found))
+        threads = [t for t in self.threads if t.is_noted and not (but and t.gradient and t.gradient.variable == but)]
+        results = [result for result in self.results if not but or letter_of(result.lhs) != letter_of(but)]
+        given = reversed(self._setting.spare_equations)
+        return list(dict.fromkeys([*(t.latest for t in threads), *given, *results, *(t.root for t in threads)]))
 
-    def derive(self, equation: Link, threads: list[Thread]) -> tuple[Thread, Judgement]:
-        """The thread that `equation` follows from, or else the first, with the kindest verdict."""
-        verdicts: list[tuple[Thread, Judgement]] = []
-        for thread, premises in self._premises(equation, threads):
-            found = self._bench.attempt(equation, premises)
-            if found.verdict is Verdict.PROVED:
-                return thread, found
-            verdicts.append((thread, found))
-        return next(((thread, found) for thread, found in verdicts if holds(found)), verdicts[0])
+    @property
+    def unknowns(self) -> set[str]:
+        parameters = self.losses[0].variables if self.losses and self.is_announced else ()
+        return self.letters | set(map(letter_of, parameters))
 
-    def _premises(self, equation: Link, threads: list[Thread]) -> Iterator[tuple[Thread, list[Link]]]:
-        unknowns_in = self._bench.setting.unknowns_in
-        names = unknowns_in(equation.lhs, equation.rhs)
-        first = threads[0]
-        for thread in threads:
-            yield thread, [thread.latest]
-        for premise in dict.fromkeys([first.root, *first.sound]):
-            if premise != first.latest:
-                yield first, [premise]
-        names |= unknowns_in(first.latest.lhs, first.latest.rhs)
-        others = [t.latest for t in self.threads if t is not first] + list(
-            reversed(self._bench.setting.spare_equations)
-        )
-        others = [other for other in dict.fromkeys(others) if names & unknowns_in(other.lhs, other.rhs)][:4]
-        for other in others:
-            yield first, [first.latest, other]
-        if others[1:]:
-            yield first, [first.latest, *others]
+    def unmarked(self, link: Link) -> Link:
+        """With w in place of ŵ, w* and w_ML, for each unknown w."""
+        if not any("_" in key for key in keys_in(link.lhs, link.rhs)):
+            return link
+        values = [gradient.value for gradient in self.gradients.values()] + [loss.node for loss in self.losses]
+        kept = (self._setting.scope.mentions(*values) | self._setting.defined) - self.optima
+        return Link(link.operator, *(_unmarked(side, self.unknowns, kept) for side in (link.lhs, link.rhs)))
+
+    def is_unknown(self, node: Node) -> bool:
+        """Whether this is something being solved for, under any of its names."""
+        head = head_of(self.unmarked(Link("=", node, ZERO)).lhs)
+        if head is None or head.params or head.base not in self.unknowns:
+            return False
+        variables = [*self.gradients, *(self.losses[0].variables if self.losses else ())]
+        is_entry = head.key.removeprefix(head.base + "_").isdigit() and any(
+            reference(v).indices for v in variables if reference(v)
+        )  # type: ignore[union-attr]
+        return head.key in keys_in(*variables) or head.key == head.base or is_entry
+
+
+def _unmarked(node: Node, unknowns: set[str], kept: set[str]) -> Node:
+    """The names in `kept` are things of their own."""
+    named = reference(node)
+    if named is None or named.look.base not in unknowns:
+        changed = [_unmarked(arg, unknowns, kept) for arg in node.args]
+        is_same = all(new is old for new, old in zip(changed, node.args, strict=True))
+        return node if is_same else with_args(node, *changed)
+    is_iterate = named.look.sub in _ITERATES or named.look.sup in _ITERATES or named.look.sup.startswith("(")
+    if named.key in kept or node.kind == "name" or is_iterate or named.look.accent == "bar":
+        return node
+    inner, below = _unmarked(node.args[0], unknowns, kept), reference(node.args[0])
+    if below and below.key != named.key and not (node.kind == "sub" and node.args[-1].kind == "number"):
+        return replace(inner, span=node.span)
+    return node if inner is node.args[0] else with_args(node, inner, *node.args[1:])

@@ -57,11 +57,11 @@ CONTRASTS = _words(
     r"\b(?:compare\w*|contrast|unlike|whereas|instead of|rather than|special case|limit|reduces? to|recovers?|OLS|ordinary"
     r"|unregulari[sz]ed|unpenali[sz]ed|without (?:the )?(?:regul|penal)\w+)\b"
 )
-DISOWNS_BEFORE = _leading(
+_DISOWNS_BEFORE = _leading(
     r"not true that|false that|wrong(?:ly)?|incorrect(?:ly)?|mistake\w*|error is|tempt\w+|naive\w*|(?:do not|don.t|never|cannot|can.t)"
     r" (?:write|say|have|conclude|assume|claim|use)|true or false|whether|is it true|(?:and|but|,) not"
 )
-DISOWNS_AFTER = re.compile(
+_DISOWNS_AFTER = re.compile(
     r"\W*(?:(?:which|this|that) )?(?:(?:is|would be|are) (?:\w+ )?(?:false|wrong|incorrect|not (?:true|right|correct|valid))"
     r"|(?:does|need) ?n.t (?:\w+ )?hold|does not (?:\w+ )?hold|fails|(?:usually |generally )?has no|only (?:if|when|holds)"
     r"|(?:holds|is true) only|iff?\b(?! \w+ is)|wrong\b)",
@@ -74,5 +74,19 @@ DROPS_CONSTANTS = _words(
 APPROXIMATES = _words(
     r"\b(?:approxim\w+|roughly|(?:first|second)[- ]order|Taylor|for (?:large|small)|in the limit|asymptot\w+|in expectation)\b"
 )
-ROW_LAYOUT = _words(r"numerator[- ](?:layout|convention)|\b(?:gradient|derivative)s? (?:\w+ ){0,5}rows?\b|分子布局")
-DENOMINATOR_LAYOUT = _words(r"denominator[- ](?:layout|convention)|分母布局")
+REASONS = _words(r"\b(?:since|because|by|as|assum\w+)\b")
+INTRODUCES = _leading(r"let|now|consider|suppose|given|for|here|take", "设")
+SUBSTITUTES = _words(r"\b(?:let|define|substitut\w+|parametri[sz]e\w*)\W*$")
+NAMES = _words(r"\b(?:call|denot|name|writ)")
+MINIMISES = _words(r"(?:mi[sz]e|(?:loss|cost|objective|function) ?(?:is)?)\W*$")
+LAYOUTS = {
+    "numerator": _words(
+        r"numerator[- ](?:layout|convention)|\b(?:gradient|derivative)s? (?:\w+ ){0,5}rows?\b|分子布局"
+    ),
+    "denominator": _words(r"denominator[- ](?:layout|convention)|分母布局"),
+}
+
+
+def disowns(before: str, after: str) -> bool:
+    """Whether a formula is shown as false, or as true only sometimes."""
+    return bool(_DISOWNS_BEFORE.search(before) or _DISOWNS_AFTER.match(after))

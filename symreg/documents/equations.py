@@ -1,173 +1,214 @@
-"""Deciding what an equation that is no identity is: a consequence, right or wrong, or a new condition."""
+"""Equations that are no identities: consequences, right or wrong, and new conditions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from symreg.documents import cues
-from symreg.documents.chains import Chain
-from symreg.documents.conditions import ZERO, Conditions, Gradient, Thread, base_of, unmarked
-from symreg.documents.fairness import Bench, holds, is_near_miss, unreadable
-from symreg.documents.givens import Givens, Loss
-from symreg.documents.objectives import slope
+from symreg.documents.chains import Chain, Side
+from symreg.documents.conditions import Gradient, Thread
+from symreg.documents.fairness import holds, is_near_miss, unreadable
+from symreg.documents.naming import define
+from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
-from symreg.documents.steps import NoteKind
-from symreg.documents.text import Text
-from symreg.notation.names import head_of
-from symreg.notation.syntax import Link, Node
-from symreg.verify.judgement import Judgement
+from symreg.documents.slopes import letter_of
+from symreg.documents.steps import StepKind
+from symreg.documents.values import under_conditions
+from symreg.notation import Link, Node, head_of
+from symreg.verify.judgement import Judgement, Verdict
+
+_OTHERS = 4  # equations tried beside the one before
 
 
-class Equations:
-    def __init__(self, bench: Bench, givens: Givens) -> None:
-        self.conditions = Conditions(bench)
-        self.losses: list[Loss] = []
-        self.optima: set[str] = set()  # names such as ŵ, which solving gave their values
-        self.last: Thread | None = None  # that of the chain just read, which an arrow goes on from
-        self._bench = bench
-        self._givens = givens
-        self._setting = givens.setting
+class _Outcome(NamedTuple):
+    thread: Thread
+    premises: list[Link]
+    found: Judgement
 
-    def add_loss(self, loss: Loss) -> None:
-        letters = set(map(base_of, loss.variables))
-        self.conditions.forget(letters)
-        self.losses = [loss, *self.losses[:3]]
 
-    @property
-    def unknowns(self) -> set[str]:
-        return self.conditions.unknowns | {
-            base_of(v) for loss in self.losses[:1] for v in loss.variables if self.conditions.is_announced
-        }
+def set_to_zero(desk: Desk, move: Move, side: Side, variable: Node) -> None:
+    """`side` is the gradient by `variable`, or the author's latest form of it."""
+    run, conditions = move.run, desk.conditions
+    gradient = Gradient(run.head.node, side.node, side.text, variable, run.entry)
+    known = conditions.gradients.get(variable)
+    if known and known.is_whole and side is run.head and _is_of_one_function(desk, known.head, side.node):
+        gradient = known
+    conditions.record(gradient)
+    run.thread, run.variable, run.is_zero = conditions.set_to_zero(gradient, is_announced=True), variable, True
+    run.thread.text = move.chain.text if side is run.head else run.thread.text
+    desk.note_condition(run.thread)
+    run.entry = run.thread.entry
 
-    def unmarked(self, link: Link) -> Link:
-        """With the unknown in place of its name at the optimum, unless the two stand side by side."""
-        written = keys_in(link.lhs, link.rhs)
-        values = [gradient.value for gradient in self.conditions.gradients.values()] + [
-            loss.node for loss in self.losses
-        ]
-        if not any("_" in key for key in written):
-            return link
-        kept = (self._setting.scope.mentions(*values) | self._setting.defined) - self.optima
-        return Link(link.operator, *(unmarked(side, self.unknowns, kept) for side in (link.lhs, link.rhs)))
 
-    def is_unknown(self, node: Node) -> bool:
-        """Whether this is something being solved for, under any of its names."""
-        head = head_of(self.unmarked(Link("=", node, ZERO)).lhs)
-        if head is None or head.params or head.base not in self.unknowns:
-            return False
-        variables = [*self.conditions.gradients, *(v for loss in self.losses[:1] for v in loss.variables)]
-        return head.key in keys_in(*variables) | {head.base} or head.key.removeprefix(head.base + "_").isdigit()
+def _is_of_one_function(desk: Desk, old: Node, new: Node) -> bool:
+    names = [keys_in(node) & desk.setting.defined - desk.conditions.optima for node in (old, new)]
+    return not names[0] or bool(names[0] & names[1]) or desk.setting.expression(new) is None
 
-    def set_to_zero(self, gradient: Gradient, text: Text, is_stated: bool = True) -> Thread:
-        root = self.unmarked(Link("=", gradient.value, ZERO))
-        number = gradient.entry.chain if gradient.entry and hasattr(gradient.entry, "chain") else 0
-        thread = self.conditions.open(Thread(root, gradient.entry, number, gradient, is_stated))
-        if is_stated:
-            self.state(thread, text)
-        return thread
 
-    def state(self, thread: Thread, text: Text, reason: str = "") -> None:
-        ledger = self._givens.ledger
-        statement = self._givens.statement(thread.root)
-        thread.entry = ledger.note(NoteKind.CONDITION, text, statement=statement, follows=thread.entry, reason=reason)
-        thread.number, thread.is_stated = ledger.new_chain(), thread.is_stated or thread.gradient is not None
+def take_consequence(desk: Desk, move: Move, equation: Link, only_if_right: bool = False) -> bool:
+    """Judge an equation as following from the conditions. False if it does not claim to."""
+    run, chain, conditions = move.run, move.chain, desk.conditions
+    if run.thread and not run.is_new:
+        conditions.last, chain = run.thread, replace(chain, arrow="=>")
+    threads = _candidates(desk, equation, chain)
+    if not threads:
+        return False
+    outcome = _derive(desk, equation, threads)
+    if holds(outcome.found):
+        found: Judgement | None = _both_ways(desk, equation, outcome) if chain.arrow == "<=>" else outcome.found
+    else:
+        found = None if only_if_right else _failed(desk, equation, chain, outcome)
+    if found is None:
+        return False
+    thread = outcome.thread
+    desk.note_condition(thread, "" if thread.is_announced else "the next equation takes it for granted")
+    run.entry, run.number = thread.entry, thread.number
+    thread.advance(equation, desk.step(move, found, StepKind.CONSEQUENCE))
+    run.thread = conditions.put_first(thread)
+    if conditions.is_unknown(equation.lhs) and not keys_in(equation.lhs) & keys_in(equation.rhs):
+        _solved(desk, move, equation, thread)
+    return True
 
-    def impose(self, equation: Link, chain: Chain, reason: str) -> None:
-        """An equation that nothing leads to. What follows may be judged from it."""
-        self.last = self.conditions.open(Thread(equation, None, 0, is_stated=False))
-        self.state(self.last, chain.text, reason)
 
-    def candidates(self, equation: Link, chain: Chain) -> list[Thread]:
-        """The threads that an equation could belong to, the likeliest first."""
-        conditions = self.conditions
-        names = self._setting.unknowns_in(equation.lhs, equation.rhs)
-        for gradient in [*self._implied(names), *conditions.pending.values()]:
-            if self._setting.unknowns_in(gradient.variable) & names or conditions.is_announced:
-                zero = Text.join([gradient.text, Text.made(" = 0", gradient.text.origins[-1])])
-                self.set_to_zero(gradient, zero, conditions.is_announced)
-        solved_for = base_of(equation.lhs) if head_of(equation.lhs) else ""
+def _solved(desk: Desk, move: Move, equation: Link, thread: Thread) -> None:
+    run, conditions = move.run, desk.conditions
+    thread.is_solved, conditions.is_announced = True, False
+    conditions.results.appendleft(equation)
+    head = head_of(run.head.node)
+    is_marked = head and run.head.node != equation.lhs and not head.indices
+    if head and is_marked and desk.givens.bind(run.head.node, move.side.node):
+        conditions.optima.add(head.key)
+        run.names = run.head.node
 
-        def distance(thread: Thread) -> tuple[object, ...]:
-            known = self._setting.unknowns_in(thread.latest.lhs, thread.latest.rhs)
-            variable = thread.gradient and thread.gradient.variable
-            is_target = (
-                variable is not None
-                and solved_for != ""
-                and (variable == equation.lhs or base_of(variable) == solved_for)
-            )
-            is_part = thread.gradient is not None and not thread.gradient.is_whole
-            is_linked = thread is self.last and (bool(chain.arrow) or chain.formula.stacked)
-            return not is_linked, variable != equation.lhs, not is_target, is_part, len(known ^ names)
 
-        return sorted(
-            (t for t in conditions.threads if names & self._setting.unknowns_in(t.latest.lhs, t.latest.rhs)),
-            key=distance,
+def _names(desk: Desk, *links: Link) -> set[str]:
+    return desk.setting.unknowns_in(*(side for link in links for side in (link.lhs, link.rhs)))
+
+
+def _candidates(desk: Desk, equation: Link, chain: Chain) -> list[Thread]:
+    """The threads that an equation could belong to, the likeliest first."""
+    conditions, names = desk.conditions, _names(desk, equation)
+    conditions.open_for(names)
+
+    def distance(thread: Thread) -> tuple[int, ...]:
+        known, gradient = _names(desk, thread.latest), thread.gradient
+        is_linked = thread is conditions.last and (
+            bool(chain.arrow) or (chain.formula.stacked and not thread.is_solved)
         )
+        is_target = gradient is not None and gradient.variable == equation.lhs
+        is_akin = gradient is not None and letter_of(gradient.variable) == letter_of(equation.lhs)
+        is_part = gradient is not None and not gradient.is_whole
+        return not is_linked, is_part, not is_target, not names <= known, not is_akin, len(known ^ names)
 
-    def _implied(self, names: set[str]) -> list[Gradient]:
-        """The gradient of the loss, where the author sets it to zero without having written it out whole."""
-        conditions = self.conditions
-        known = [*conditions.gradients.values(), *(t.gradient for t in conditions.threads if t.gradient)]
-        if not conditions.is_announced or any(gradient.is_whole for gradient in known):
-            return []
-        for loss in self.losses:
-            variables = [gradient.variable for gradient in known] or list(loss.variables)
-            if self._setting.unknowns_in(*variables) & names & self._setting.unknowns_in(loss.node):
-                slopes = [(slope(loss.node, variable), variable) for variable in dict.fromkeys(variables)]
-                label = Text.join([Text.made(r"\nabla ", loss.text.origins[0]), loss.text])
-                return [Gradient(value, value, label, variable, None) for value, variable in slopes]
-        return []
-
-    def follow(self, equation: Link, chain: Chain) -> tuple[Thread, Judgement] | None:
-        """The verdict on an equation as a consequence, or None if it does not claim to be one."""
-        threads = self.candidates(equation, chain)
-        if not threads:
-            return None
-        thread, found = self.conditions.derive(equation, threads)
-        if holds(found):
-            return thread, self._both_ways(equation, thread, found) if chain.arrow == "<=>" else found
-        is_linked = bool(chain.arrow) and thread is self.last
-        words = f"{chain.before} {chain.after[:80]}"
-        if not is_linked and (
-            cues.CONTRASTS.search(chain.before) or _is_assumed(chain) or cues.DISOWNS_AFTER.match(chain.after)
-        ):
-            return None
-        is_expected = is_linked or (thread.is_stated and not thread.is_solved and thread.gradient is not None)
-        if found.verdict.is_wrong:
-            found = self._bench.fair(equation, self._bench.plainly(equation, [thread.latest], explain=True))
-        if found.verdict.is_wrong and not self._is_meant(equation, chain, thread, found, is_expected):
-            found = unreadable(found, "this does not follow from the equation before it, but may not be meant to")
-        is_claimed = is_expected or chain.formula.stacked or cues.CONCLUDES.search(words)
-        return (thread, found) if found.verdict.is_wrong or (is_claimed and (is_expected or thread.gradient)) else None
-
-    def _is_meant(self, equation: Link, chain: Chain, thread: Thread, found: Judgement, is_expected: bool) -> bool:
-        """Whether a false consequence is plainly offered as one, and not as something that is known otherwise."""
-        new, old = (self._setting.unknowns_in(link.lhs, link.rhs) for link in (equation, thread.latest))
-        if not new <= old or chain.arrow == "<==" or not holds_premise(thread):
-            return False
-        if is_expected:
-            return is_near_miss(found) or (len(old - new) <= 1 < len(new))
-        if chain.formula.stacked and thread is self.last:
-            return is_near_miss(found) or (new == old and thread.gradient is not None)
-        is_concluded = cues.CONCLUDES.search(chain.before) or chain.arrow or self.is_unknown(equation.lhs)
-        return bool(is_concluded) and is_near_miss(found) and (new == old or not thread.is_solved)
-
-    def _both_ways(self, equation: Link, thread: Thread, forwards: Judgement) -> Judgement:
-        others = [t for t in self.conditions.threads if t is not thread and t.is_stated]
-        if thread is not self.last or forwards.claim is None or len(forwards.claim.premises) != 1 or others:
-            return forwards
-        back = self._bench.attempt(thread.latest, [equation])
-        if not back.verdict.is_wrong:
-            return forwards
-        message = "this follows from the equation before it, but not the other way round: write ⟹"
-        return replace(back, message=message, span=equation.rhs.span)
+    return sorted((thread for thread in conditions.threads if names & _names(desk, thread.latest)), key=distance)
 
 
-def holds_premise(thread: Thread) -> bool:
-    return all(side.kind != "error" for side in (thread.latest.lhs, thread.latest.rhs))
+def _premises(desk: Desk, equation: Link, threads: list[Thread]) -> Iterator[tuple[Thread, list[Link]]]:
+    first, conditions = threads[0], desk.conditions
+    yield from ((thread, [thread.latest]) for thread in threads)
+    yield from ((first, [premise]) for premise in dict.fromkeys([first.root, *first.sound]) if premise != first.latest)
+    names = _names(desk, equation, first.latest)
+    known = [*conditions.results, *(t.latest for t in threads[1:]), *reversed(desk.setting.spare_equations)]
+    others = [other for other in dict.fromkeys(known) if other != first.latest and names & _names(desk, other)]
+    yield from ((first, [first.latest, other]) for other in others[:_OTHERS])
+    if others[1:]:
+        yield first, [first.latest, *others[:_OTHERS]]
 
 
-def _is_assumed(chain: Chain) -> bool:
-    """Whether the words before it lay it down. "It is zero when …" and "ŵ satisfies …" draw a conclusion."""
+def _derive(desk: Desk, equation: Link, threads: list[Thread]) -> _Outcome:
+    """The kindest verdict. If all are unkind, that from the first premises that speak of the same names."""
+    outcomes = []
+    for thread, premises in _premises(desk, equation, threads):
+        outcomes.append(_Outcome(thread, premises, desk.bench.attempt(equation, premises)))
+        if outcomes[-1].found.verdict is Verdict.PROVED:
+            return outcomes[-1]
+    names = _names(desk, equation)
+    return min(
+        outcomes, key=lambda o: (not holds(o.found), o.thread is not threads[0], not names <= _names(desk, *o.premises))
+    )
+
+
+def _both_ways(desk: Desk, equation: Link, outcome: _Outcome) -> Judgement:
+    thread = outcome.thread
+    is_system = sum(other.is_noted for other in desk.conditions.threads) > 1
+    if thread is not desk.conditions.last or outcome.premises != [thread.latest] or is_system:
+        return outcome.found
+    back = desk.bench.attempt(thread.latest, [equation])
+    message = "this follows from the equation before it, but not the other way round: write ⟹"
+    return replace(back, message=message, span=equation.rhs.span) if back.verdict is Verdict.REFUTED else outcome.found
+
+
+def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judgement | None:
+    """The verdict on an equation that does not follow, or None if it is not offered as following."""
+    thread, premises, found = outcome
+    is_linked = bool(chain.arrow) and thread is desk.conditions.last
+    if cues.disowns(chain.before, "") or (not is_linked and _stands_apart(chain)):
+        return None
+    if desk.conditions.is_unknown(equation.lhs) and holds(back := desk.bench.attempt(thread.latest, [equation])):
+        return replace(back, message="this solves the equation before it, though it need not be the only solution")
+    is_expected = is_linked or (thread.is_announced and not thread.is_solved)
+    if found.verdict.is_wrong:
+        found = desk.bench.fair(equation, desk.bench.explained(equation, premises))
+    if found.verdict.is_wrong and _is_meant(desk, equation, chain, outcome._replace(found=found), is_expected):
+        return found
+    is_drawn = thread.gradient and (chain.formula.stacked or cues.CONCLUDES.search(chain.before))
+    if not (is_expected or is_drawn):
+        return None
+    doubt = "this does not follow from the equation before it, but may not be meant to"
+    return unreadable(found, doubt) if found.verdict.is_wrong else found
+
+
+def _stands_apart(chain: Chain) -> bool:
+    """Whether the words lay it down or quote it. "It is zero when …" draws a conclusion."""
+    if cues.CONTRASTS.search(chain.before) or cues.ASKS.search(chain.before):
+        return True
     cue = cues.ASSUMES.search(chain.before) or cues.EXPLAINS.search(chain.before)
     if not cue or cues.SETS_TO_ZERO.search(chain.before):
         return False
-    return not (chain.formula.display and cues.CONCLUDES.search(chain.before[cue.start() + 4 :]))
+    return not (chain.formula.display and cues.CONCLUDES.search(chain.before))
+
+
+def _is_meant(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome, is_expected: bool) -> bool:
+    """Whether a false consequence is plainly offered as one, and not as something that is known otherwise."""
+    thread, premises, found = outcome
+    new, old = _names(desk, equation), _names(desk, *premises)
+    is_answer = desk.conditions.is_unknown(equation.lhs)
+    if not new <= old or chain.arrow == "<==":
+        return False
+    if found.verdict is Verdict.ILL_FORMED:
+        return is_expected or is_answer or chain.formula.stacked
+    if is_expected:
+        return is_near_miss(found) or len(old - new) <= 1 < len(new)
+    if chain.formula.stacked and thread is desk.conditions.last:
+        return is_near_miss(found) or (new == old and thread.gradient is not None)
+    is_concluded = bool(cues.CONCLUDES.search(chain.before) or chain.arrow or is_answer)
+    if is_answer and new == old and thread.gradient and not thread.is_solved:
+        return True
+    return is_concluded and is_near_miss(found) and (new == old or not thread.is_solved)
+
+
+def take_given(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
+    """An equation that is no identity and follows from no condition."""
+    run, chain = move.run, move.chain
+    head, is_assumed = head_of(link.lhs), cues.ASSUMES.search(chain.before)
+    is_offered = not run.is_new or (chain.formula.display and not is_assumed)
+    if is_offered and not run.is_given and found.claim:
+        found = under_conditions(desk, move, link, found)
+    if holds(found) or (found.claim is None and is_offered and found.verdict is Verdict.UNREADABLE):
+        desk.step(move, found)
+    elif cues.ASKS.search(chain.before) or cues.disowns(chain.before, chain.after):
+        desk.pass_over(move, "it is spoken of, and not claimed")
+    elif run.is_new and head and head.key not in desk.givens.used and head.key != head.base and keys_in(link.rhs):
+        define(desk, run, move.side)
+    elif found.claim is None:
+        desk.pass_over(move, f"it could not be read: {found.message}")
+        run.head, run.is_given = run.last._replace(), True
+        if is_assumed or cues.EXPLAINS.search(chain.before):
+            desk.setting.unread |= dict.fromkeys(keys_in(link.lhs), desk.setting.section)
+    else:
+        desk.setting.spare_equations.extend(
+            dict.fromkeys([link._replace(lhs=run.head.node), link] if run.is_given else [link])
+        )
+        run.thread = desk.conditions.put_first(Thread(desk.conditions.unmarked(link), chain.text))
+        desk.note_condition(run.thread, "it is no identity, so it is taken as given")
+        run.entry, run.is_given = run.thread.entry, True

@@ -10,6 +10,7 @@ from symreg.documents.hints import customary, guesses
 from symreg.documents.setting import Setting, keys_in
 from symreg.errors import LimitError
 from symreg.expr import (
+    At,
     Claim,
     Derivative,
     Expr,
@@ -19,13 +20,14 @@ from symreg.expr import (
     Statement,
     filled,
     map_children,
+    rename_symbol,
     symbols,
     unfold,
     variable_symbol,
     walk,
 )
 from symreg.notation.printing import unicode
-from symreg.notation.syntax import Link, Node, is_name, is_zero, nodes
+from symreg.notation.syntax import Link, Node, is_name, nodes
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 from symreg.verify.proving import prove
@@ -40,7 +42,6 @@ class Slip(NamedTuple):
 
     right: Expr
     wrong: Expr | None  # None if it is ill-formed
-    mistake: Mistake | None
     line: int
 
 
@@ -69,13 +70,15 @@ def assuming(claim: Claim, more: Sequence[Statement]) -> Claim:
 
 
 class Bench:
-    def __init__(self, setting: Setting, explain: bool) -> None:
+    def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self.explain = explain
         self.slips: deque[Slip] = deque(maxlen=_SLIPS)
 
-    def plainly(self, link: Link, premises: Sequence[Link] = (), explain: bool = False) -> Judgement:
-        return judge_link(self.setting.scope, link, tuple(premises), explain=explain)
+    def plainly(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
+        return judge_link(self.setting.scope, link, premises, explain=False)
+
+    def explained(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
+        return judge_link(self.setting.scope, link, premises)
 
     def attempt(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
         """The best verdict that any reading of the setting gives. It has no diagnosis yet."""
@@ -117,52 +120,36 @@ class Bench:
                 else:
                     yield unreadable(found, f"this holds if {said}, which the text does not say")
 
-    def value(self, link: Link, plain: Judgement, spare: Sequence[Link]) -> Judgement:
-        """The verdict on a link between two values that is no identity, given the equations that are in force."""
-        if plain.claim and (carried := self._carried(plain.claim)):
-            return carried
-        explained = self.plainly(link, explain=True) if plain.verdict.is_wrong else plain
-        if plain.claim and (given := self._given(link, spare, explained)):
-            return given
-        return self.fair(link, explained)
-
-    def _given(self, link: Link, spare: Sequence[Link], plain: Judgement) -> Judgement | None:
-        names = self.setting.unknowns_in(link.lhs, link.rhs)
-        related = [equation for equation in spare if names & self.setting.unknowns_in(equation.lhs, equation.rhs)]
-        found = None
-        for premises in [*([equation] for equation in related[:4]), *([related[:6]] if related[1:] else [])]:
+    def given(self, link: Link, plain: Judgement, equations: Sequence[Link]) -> Judgement:
+        """The verdict on a link that is no identity, in the light of the equations that are in force."""
+        explained = self.explained(link) if plain.verdict.is_wrong else plain
+        names = self.setting.unknowns_in(link.lhs, link.rhs) if plain.claim else set()
+        related = [other for other in equations if names & self.setting.unknowns_in(other.lhs, other.rhs)]
+        found = explained
+        for premises in [*([other] for other in related[:4]), *([related[:6]] if related[1:] else [])]:
             found = self.attempt(link, premises)
-            if holds(found) and found.claim and not (is_near_miss(plain) and _is_vacuous(found.claim)):
+            if holds(found) and found.claim and not (is_near_miss(explained) and _is_vacuous(found.claim)):
                 return found
-        if found and found.claim and found.verdict is Verdict.UNREADABLE and not is_near_miss(plain):
-            return found
-        return None
+        is_open = found.claim and found.verdict is Verdict.UNREADABLE and not is_near_miss(explained)
+        return found if is_open else self.fair(link, explained)
 
-    def _carried(self, claim: Claim) -> Judgement | None:
+    def carried(self, claim: Claim) -> Judgement | None:
         """The verdict on a step that is false only because it uses an earlier wrong result."""
-        conclusion = claim.conclusion
+        sides = claim.conclusion.sides
+        if not any(isinstance(node, Derivative | Named) for node in walk(*sides)):
+            return None
         for slip in reversed(self.slips):
-            if not isinstance(conclusion, Relation) or not any(
-                isinstance(n, Derivative | Named) for n in walk(*conclusion.sides)
-            ):
-                return None
-            sides = [_exchanged(side, slip) for side in conclusion.sides]
-            is_used = any(new is not old for new, old in zip(sides, conclusion.sides, strict=True))
-            rests = f"this rests on the wrong step on line {slip.line}"
+            changed = [_exchanged(side, slip) for side in sides]
+            is_used = any(new is not old for new, old in zip(changed, sides, strict=True))
             if is_used:
-                found = judge(replace(claim, conclusion=Relation(conclusion.operator, *sides)), explain=False)
-            elif slip.wrong and provable(
-                taken := replace(claim, premises=(*claim.premises, Relation("=", slip.right, slip.wrong)))
-            ):
-                found = judge(taken, explain=False)
-            elif _derivatives(slip.right) & _derivatives(*conclusion.sides):
-                return Judgement(Verdict.UNREADABLE, claim, rests)
+                taken = replace(claim, conclusion=Relation("=", *changed))
             else:
-                continue
-            if holds(found):
+                premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
+                taken = replace(claim, premises=(*claim.premises, *premises))
+            if (is_used or provable(taken)) and holds(found := judge(taken, explain=False)):
                 return replace(found, message=f"right, given the wrong step on line {slip.line}")
-            if not is_used:
-                return Judgement(Verdict.UNREADABLE, claim, rests)
+            if not is_used and (provable(taken) or _rests_on(sides, slip.right)):
+                return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
         return None
 
     def fair(self, link: Link, judgement: Judgement) -> Judgement:
@@ -191,6 +178,10 @@ class Bench:
             for node in walk(*claim.expressions)
         ):
             return "the sides differ, but a decimal in them may have been rounded"
+        if not is_near_miss(judgement) and (
+            key := next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)
+        ):
+            return f"this does not hold in general, and something that the text assumes of {key} could not be read"
         *left, right = claim.conclusion.sides
         known = symbols(*(side for premise in claim.premises for side in premise.sides)) or symbols(*left)
         strangers = [symbol for name, symbol in symbols(*left, right).items() if name not in known]
@@ -229,23 +220,26 @@ def _is_vacuous(claim: Claim) -> bool:
 
 
 def _exchanged(node: Expr, slip: Slip) -> Expr:
+    """`node` with the author's wrong value wherever the right one stands, also at another point."""
     if slip.wrong is None:
         return node
     if isinstance(node, Derivative | Named) and node.shape == slip.right.shape and unfold(node) == unfold(slip.right):
         return slip.wrong
+    if isinstance(node, At) and (name := node.symbol.name.rstrip("′")) != node.symbol.name:
+        right, wrong = (rename_symbol(side, name, node.symbol) for side in (slip.right, slip.wrong))
+        slip = slip._replace(right=right, wrong=wrong)
     return map_children(node, lambda child: _exchanged(child, slip))
 
 
-def _derivatives(*roots: Expr) -> set[tuple[str, str]]:
-    """Each defined name that is differentiated, with the variable."""
-    return {
-        (inner.name, variable_symbol(node.variable).name)
-        for node in walk(*roots)
+def _rests_on(sides: Sequence[Expr], slipped: Expr) -> bool:
+    """Whether the sides differentiate, by the same variable, something that holds the function that slipped."""
+    derivative = next((node for node in walk(slipped) if isinstance(node, Derivative)), None)
+    if derivative is None or not isinstance(derivative.body, Named):
+        return False
+    variable, name = variable_symbol(derivative.variable).name, derivative.body.name
+    return any(
+        variable_symbol(node.variable).name.rstrip("′") == variable
+        and any(isinstance(inner, Named) and inner.name == name for inner in walk(node.body))
+        for node in walk(*sides)
         if isinstance(node, Derivative)
-        for inner in walk(node.body)
-        if isinstance(inner, Named) and (inner is node.body or roots[1:])
-    }
-
-
-def sets_zero(link: Link) -> bool:
-    return is_zero(link.rhs) or is_zero(link.lhs)
+    )

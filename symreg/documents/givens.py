@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
@@ -15,20 +14,13 @@ from symreg.documents.steps import Note, NoteKind
 from symreg.documents.text import Text
 from symreg.errors import SymregError
 from symreg.expr import Statement
-from symreg.notation import parse
+from symreg.notation import Scope, parse
 from symreg.notation.names import head_of, reference
-from symreg.notation.syntax import Link, Node, nodes, unwrapped
+from symreg.notation.syntax import Link, Node, is_name, nodes, unwrapped
 
 _SHAPES = re.compile(r"\\in|is a scalar|rows of|columns of")
+_SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite", "succ", "succeq")
 _DATA = frozenset("y Y t T b".split())
-
-
-class Loss(NamedTuple):
-    """Something that could be minimised."""
-
-    node: Node
-    variables: tuple[Node, ...]
-    text: Text
 
 
 class Givens:
@@ -43,6 +35,7 @@ class Givens:
         """Look over a whole section before reading it."""
         sides = [side.node for chain in chains for side in chain.sides if side.node.kind not in ("error", "empty")]
         self.setting.scope.survey(*sides)
+        self.setting.has_samples = any(n.args and is_name(n.args[0], "x") and reference(n) for n in nodes(*sides))
         differences = dict.fromkeys(unwrapped(n) for n in nodes(*sides) if n.kind in ("group", "norm") and n.args)
         self._residuals = []
         for difference in (unwrapped(node.args[0]) if node.kind == "norm" else node for node in differences):
@@ -71,7 +64,7 @@ class Givens:
         keys = [head.key for head in map(head_of, subjects) if head]
         item = Text.made(f"{fact.subject} {fact.predicate}", fact.origin)
         if fact.denied:
-            self._deny(subjects, keys, fact.predicate)
+            self._deny(keys, fact.predicate)
         elif _SHAPES.match(fact.predicate):
             if keys or "of" in fact.predicate:
                 self.let(item, NoteKind.DECLARATION, *keys)
@@ -84,10 +77,10 @@ class Givens:
             self.setting.spare_items.append(item.string)
             self.ledger.note(NoteKind.ASSUMPTION, item, reason="used only by a step that needs it")
 
-    def _deny(self, subjects: list[Node], keys: list[str], predicate: str) -> None:
+    def _deny(self, keys: list[str], predicate: str) -> None:
         if predicate == "symmetric":
             self.setting.general.update(keys)
-            self._forget_stale(subjects)
+            self.setting.change(lambda scope: _generalise(scope, keys))
 
     def _forget_stale(self, subjects: list[Node]) -> None:
         """A name that a new section introduces again has lost what the last one said of it."""
@@ -110,9 +103,10 @@ class Givens:
         subjects = [side.node for side in chain.sides[:count]]
         keys = [head.key for head in map(head_of, subjects) if head]
         is_shape = chain.marks[count - 1].kind == "in"
-        if is_shape and (cues.REDEFINES.search(chain.before) or not chain.before.strip(" ,:and")):
+        if is_shape and (cues.INTRODUCES.search(chain.before) or not chain.before.strip(" ,:and")):
             self._forget_stale(subjects)
         if not self.let(chain.text, NoteKind.DECLARATION if is_shape else NoteKind.ASSUMPTION, *keys):
+            self.setting.unread |= dict.fromkeys((key for key in keys if key[0].isupper()), self.setting.section)
             self.ledger.note(NoteKind.PASSED, chain.text, reason="not a shape or an assumption that can be used")
 
     def define(self, name: Side, value: Side, reason: str = "") -> Note | None:
@@ -140,3 +134,10 @@ class Givens:
         with suppress(SymregError):
             return self.setting.scope.read(link).claims[0].conclusion
         return None
+
+
+def _generalise(scope: Scope, keys: list[str]) -> None:
+    """Drop what was assumed of these matrices that would make them symmetric."""
+    for link in list(scope.assumptions):
+        if link.operator in _SYMMETRIC and keys_in(link.lhs) <= set(keys):
+            del scope.assumptions[link]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symreg.documents.fairness import Bench, assuming, holds, provable, unreadable
 from symreg.documents.hints import customary
+from symreg.documents.slopes import slope
 from symreg.errors import SymregError
 from symreg.expr import (
     Add,
@@ -24,19 +25,14 @@ from symreg.expr import (
     number,
     symbols,
     variable_symbol,
+    walk,
 )
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import Link, Node
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
-OPTIMA = ("argmin", "argmax", "min", "max")
-
 _TERMS = 3  # whose constant factors are tried as the scale
-
-
-def slope(body: Node, variable: Node) -> Node:
-    return Node("derivative", "nabla", (Node("group", "paren", (body,), body.span), variable), body.span)
 
 
 def _coefficients(node: Expr, names: set[str]) -> list[Expr]:
@@ -81,8 +77,6 @@ def _scaled(old: Expr, new: Expr, names: set[str]) -> Iterator[tuple[Expr, Expr]
 
 
 def _coefficients_within(node: Expr, names: set[str]) -> list[Expr]:
-    from symreg.expr import walk
-
     return [
         c
         for part in walk(node)
@@ -114,7 +108,7 @@ def _same_slope(bench: Bench, link: Link, is_flipped: bool) -> Judgement:
         )
         for relation in (wanted, opposite):
             if provable(replace(claim, conclusion=relation)) and _is_positive(scale, claim):
-                found = judge(replace(claim, conclusion=wanted), explain=bench.explain)
+                found = judge(replace(claim, conclusion=wanted), explain=False)
                 return found if relation is wanted or not found.verdict.is_wrong else _upside_down(found, link)
     return _different(bench, claim, link)
 

@@ -34,10 +34,6 @@ def keys_in(*roots: Node) -> set[str]:
     return found
 
 
-def has_derivative(node: Node) -> bool:
-    return any(part.kind == "derivative" for part in nodes(node))
-
-
 class Setting:
     """The scope holds what is firm. The rest is used only where a step fails without it."""
 
@@ -48,6 +44,8 @@ class Setting:
         self.spare_items: deque[str] = deque(maxlen=_SPARE)  # what prose says of a product or a defined name
         self.spare_equations: deque[Link] = deque(maxlen=_SPARE)  # constraints, models and special cases
         self.general: set[str] = set()  # names said to have no special form
+        self.unread: dict[str, Section] = {}  # names that an assumption which could not be read is about
+        self.has_samples = False  # x_i is written in this section, and stands for a part of X
         self._changes: deque[tuple[Section, Change]] = deque(maxlen=_CHANGES)
         self._hints: dict[str, Section] = {}
         self._homes: dict[str, Section] = {}
@@ -70,13 +68,19 @@ class Setting:
     def _is_open(self, section: Section) -> bool:
         return self.section[: len(section)] == section
 
+    def is_in_doubt(self, key: str) -> bool:
+        return key in self.unread and self._is_near(self.unread[key])
+
+    def _is_near(self, home: Section) -> bool:
+        """Whether something was said in this question, or before the first."""
+        return self._is_open(home[:-1] if home[1:] else home)
+
     def hint(self, words: str) -> None:
         self._hints[words.lower()] = self.section
 
     @property
     def hints(self) -> list[str]:
-        """Those of this question, and of what comes before the first."""
-        return [words for words, home in self._hints.items() if self._is_open(home[:-1] if home[1:] else home)]
+        return [words for words, home in self._hints.items() if self._is_near(home)]
 
     def generous(self) -> Scope | None:
         if not self.spare_items:
@@ -115,7 +119,7 @@ class Setting:
         found = {key for body in bodies for key in keys_in(body) - dummies.get(id(body), set())}
         rows = {key for key in found if key in scope.families and scope.families[key].matrix}
         found = {key.removesuffix("_bar") for key in found - self.defined - rows - scope.sizes - _CONSTANTS}
-        return {"X" if key == "x" else key for key in found}
+        return {"X" if key == "x" and self.has_samples else key for key in found}
 
     @property
     def defined(self) -> set[str]:

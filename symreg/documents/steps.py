@@ -59,6 +59,10 @@ class Step(Placed):
         return self.judgement.verdict
 
     @property
+    def holds(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.TESTED)
+
+    @property
     def mistake(self) -> Mistake | None:
         return self.judgement.mistake
 

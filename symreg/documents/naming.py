@@ -1,0 +1,154 @@
+"""Telling when an equals sign gives a name its meaning."""
+
+import re
+
+from symreg.documents import cues
+from symreg.documents.chains import Chain, Side
+from symreg.documents.conditions import Loss
+from symreg.documents.fairness import holds, is_near_miss
+from symreg.documents.runs import Desk, Move, Run
+from symreg.documents.setting import keys_in
+from symreg.documents.slopes import has_derivative, letter_of
+from symreg.documents.steps import Note, NoteKind
+from symreg.notation import Head, Node, head_of
+from symreg.notation.syntax import unwrapped
+from symreg.verify.judgement import Mistake
+
+_SIZES = frozenset("InNmdDpkK")
+_LOSSES = ("J", "L", "F", "f", "E", "ell", "R")
+
+
+def take_name(desk: Desk, move: Move) -> bool:
+    """Deal with a link that defines or updates a name. False if it does neither."""
+    head = head_of(move.run.head.node) if move.run.is_new else None
+    return bool(head and _name_first(desk, move, head)) or _name_last(desk, move)
+
+
+def _name_first(desk: Desk, move: Move, head: Head) -> bool:
+    run, mark, side, chain = move
+    name, value = run.head.node, side.node
+    is_marked = mark.kind == ":=" or bool(re.search("def|Delta|triangle", mark.note))
+    if value.kind in ("argmin", "argmax"):
+        take_objective(desk, side)
+        desk.conditions.optima.add(head.key)
+        run.entry = desk.ledger.note(NoteKind.DEFINITION, chain.text, name=head.key, reason="an optimum")
+        return True
+    steps_on = value.kind == "add" and value.args[0] == name and not chain.arrow
+    if not head.params and (steps_on or (is_marked and not head.indices and head.key in keys_in(value))):
+        desk.pass_over(move, "an update")
+        return True
+    if desk.scope.is_defined(name) and head.key not in desk.conditions.optima:
+        defines = is_marked or _is_redefined(desk, move, head)
+    else:
+        defines = is_marked or not _is_equation(desk, move, head)
+    if defines:
+        define(desk, run, side)
+    return defines
+
+
+def _is_equation(desk: Desk, move: Move, head: Head) -> bool:
+    """Whether `name = value` says something of a thing that is already there."""
+    chain, value, conditions = move.chain, move.side.node, desk.conditions
+    if head.params or has_derivative(desk.scope, value):
+        return False
+    if conditions.is_unknown(move.run.head.node) and not cues.SUBSTITUTES.search(chain.before):
+        return True
+    if desk.givens.is_model(head.key, value) or (not keys_in(value) and value.kind in ("number", "neg", "frac")):
+        return True
+    if head.key in desk.scope.mentions(value) and not head.indices:
+        return True
+    if head.key not in desk.givens.used:
+        return False
+    is_parameter = any(head.key in keys_in(*loss.variables) for loss in conditions.losses)
+    is_concluded = conditions.threads and cues.CONCLUDES.search(chain.before)
+    is_drawn = is_parameter or is_concluded or chain.arrow or (chain.formula.stacked and conditions.last)
+    return chain.formula.quoted or bool(is_drawn and not cues.DEFINES.search(chain.before))
+
+
+def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
+    """Whether a defined name is given another meaning, and not another form of the same one."""
+    link, chain = move.link, move.chain
+    found = desk.bench.attempt(link)
+    if holds(found) or link.rhs.kind == "error" or chain.formula.quoted:
+        return False
+    old, new = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
+    is_elsewhere = desk.givens.homes.get(head.key) != desk.setting.section
+    if cues.REDEFINES.search(chain.before):
+        return not (new <= old and cues.REWRITES.search(chain.before) and is_near_miss(desk.bench.explained(link)))
+    if cues.REWRITES.search(chain.before) and new <= old:
+        return False
+    if cues.DEFINES.search(chain.before) or (is_elsewhere and (not new <= old or found.claim is None)):
+        return True
+    if not found.verdict.is_wrong or (chain.formula.stacked and not is_elsewhere):
+        return False
+    found = desk.bench.explained(link)
+    is_asked_anew = is_elsewhere and any(heading.opens for heading in desk.ledger.headings[-1:])
+    is_slip = (
+        is_near_miss(found) and new <= old and not (is_asked_anew and (found.mistake is Mistake.FACTOR or new != old))
+    )
+    return not is_slip and (is_elsewhere or new != old)
+
+
+def define(desk: Desk, run: Run, side: Side) -> None:
+    """Give the head of a run the value of a side."""
+    head = head_of(run.head.node)
+    assert head is not None
+    if side.node.kind in ("min", "max"):
+        side = Side(side.node.args[0], side.text)
+    run.names = run.head.node
+    unread = f"this definition of {head.key} could not be read"
+    run.entry = desk.givens.define(run.head, side) or desk.ledger.note(NoteKind.PASSED, side.text, reason=unread)
+    value = run.entry.value if isinstance(run.entry, Note) else None
+    is_scalar = value.shape.is_scalar if value else bool(head.params)
+    if is_scalar and not head.indices and not has_derivative(desk.scope, side.node):
+        desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text))
+
+
+def _name_last(desk: Desk, move: Move) -> bool:
+    """`… = H`, where H is new, names what stands before it."""
+    run, mark, side, _ = move
+    head = head_of(side.node)
+    if not head or run.last.node.kind == "error":
+        return False
+    known = desk.givens.used | desk.setting.defined | desk.scope.mentions(run.last.node, run.head.node)
+    is_customary = head.base in _SIZES | desk.conditions.unknowns or head.key.endswith("_bar")
+    if mark.kind == "=" and (run.is_new or is_customary or head.key in known or desk.scope.is_declared(side.node)):
+        return False
+    run.entry = desk.givens.define(side, run.last) or run.entry
+    return True
+
+
+def take_objective(desk: Desk, side: Side) -> None:
+    """Note what stands under argmin, max or the like."""
+    body, *variables = side.node.args
+    desk.conditions.add_loss(Loss(body, tuple(variables), side.text))
+    desk.conditions.letters.update(map(letter_of, variables))
+    if len(variables) == 1:
+        desk.scope.variable = variables[0]
+
+
+def _nameless_loss(desk: Desk, name: Node) -> Loss | None:
+    """The latest objective, if it has no name and `name` has no meaning."""
+    head, losses = head_of(name), desk.conditions.losses
+    if not head or not losses or head_of(losses[0].node) or desk.scope.is_defined(name):
+        return None
+    return None if head.key in desk.scope.mentions(losses[0].node) else losses[0]
+
+
+def take_mention(desk: Desk, chain: Chain) -> None:
+    """A formula with no relation may still be an objective, or the name of one: "call it F(w)"."""
+    side = chain.sides[0]
+    head = head_of(side.node)
+    if side.node.kind in ("argmin", "argmax", "min", "max"):
+        take_objective(desk, side)
+    elif not head and cues.MINIMISES.search(chain.before):
+        desk.conditions.add_loss(Loss(side.node, (), side.text))
+    elif head and head.params and cues.NAMES.search(chain.before) and (loss := _nameless_loss(desk, side.node)):
+        desk.givens.define(side, Side(loss.node, loss.text), "the objective before it")
+
+
+def adopt_objective(desk: Desk, side: Node) -> None:
+    """∇L, where L was never defined, is about the objective that has no name."""
+    body = unwrapped(side.args[0]) if side.kind == "derivative" else side
+    if body is not side and letter_of(body) in _LOSSES and (loss := _nameless_loss(desk, body)):
+        desk.givens.bind(body, loss.node)

@@ -1,0 +1,127 @@
+"""Links that say two values are equal, or that one bounds the other."""
+
+from dataclasses import replace
+
+from symreg.documents import cues
+from symreg.documents.fairness import holds, is_near_miss, unreadable
+from symreg.documents.objectives import same_optimum
+from symreg.documents.runs import Desk, Move
+from symreg.documents.setting import keys_in
+from symreg.documents.slopes import has_derivative
+from symreg.documents.steps import StepKind
+from symreg.notation import Link, head_of, is_zero
+from symreg.notation.syntax import factors_of
+from symreg.verify.judgement import Judgement, Mistake, Verdict
+
+OPPOSITES = {"<": ">", "<=": ">=", "succ": "prec", "succeq": "preceq"}
+OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
+
+
+def is_value(desk: Desk, move: Move) -> bool:
+    """Whether the sides are offered as equal for all values, and not as an equation to be met."""
+    run, chain, link = move.run, move.chain, move.link
+    if is_zero(link.rhs) or is_zero(link.lhs):
+        return False
+    if has_derivative(desk.scope, link.lhs) or (not run.is_new and not run.is_given):
+        return True
+    if run.is_new and (head := head_of(link.lhs)):
+        return desk.scope.is_defined(link.lhs) and head.key not in desk.conditions.optima
+    left, right = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
+    is_solving = desk.conditions.last is not None and run.is_new and (chain.arrow or chain.formula.stacked)
+    if not right or not right <= left or (is_solving and (chain.arrow or right != left)):
+        return False
+    if not chain.formula.display and (cues.ASSUMES.search(chain.before) or run.is_given):
+        return False
+    if (cues.EXPLAINS.search(chain.before) or not chain.formula.display) and _is_property(desk, link):
+        return False
+    is_plain = chain.formula.display and not (run.is_given or desk.conditions.is_announced or is_solving)
+    is_plain = is_plain and not cues.ASSUMES.search(chain.before) and not cues.SETS_TO_ZERO.search(chain.before)
+    is_alone = not desk.conditions.gradients and not cues.ASSUMES.search(chain.before) and left == right
+    return is_plain or (is_alone and not is_solving) or is_near_miss(desk.bench.explained(link))
+
+
+def _is_property(desk: Desk, link: Link) -> bool:
+    """Whether this has the form of Aᵀ = A, Q⁻¹ = Qᵀ or AB = BA, which say something of particular matrices."""
+    written = keys_in(link.lhs, link.rhs)
+    if written & desk.setting.defined:
+        return False
+    is_of_one_matrix = len(written - {"I"}) == 1 and all(key[0].isupper() for key in written)
+    return is_of_one_matrix or head_of(link.rhs) is not None or factors_of(link.lhs) == factors_of(link.rhs)[::-1]
+
+
+def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
+    """Judge a link that `found` shows to be no identity."""
+    run, chain = move.run, move.chain
+    if run.sound and holds(again := desk.bench.attempt(Link("=", run.sound.node, link.rhs))):
+        if run.slip in desk.bench.slips:
+            desk.bench.slips.remove(run.slip)
+        run.last, run.sound, run.slip = run.sound, None, None
+        desk.step(move, replace(again, message="judged against the last line that was right"))
+    elif run.sound and desk.setting.expression(link.lhs) is None:
+        desk.step(move, unreadable(found, "the line before this one is ill-formed, or could not be read"))
+    elif found.claim and (carried := desk.bench.carried(found.claim)):
+        desk.slipped(run, desk.step(move, carried))
+    else:
+        found = under_conditions(desk, move, link, found)
+        if found.verdict.is_wrong and cues.disowns(chain.before, chain.after):
+            desk.pass_over(move, "the text says that it does not always hold")
+        else:
+            desk.step(move, _excused(desk, move, found) if found.verdict.is_wrong else found)
+
+
+def under_conditions(desk: Desk, move: Move, link: Link, found: Judgement) -> Judgement:
+    """A value may use ŵ as its definition has it, or as the unknown that meets the conditions."""
+    conditions, written = desk.conditions, keys_in(link.lhs, link.rhs)
+    spare, plain = conditions.in_force(but=move.run.variable), conditions.unmarked(link)
+    if plain != link and not written & conditions.unknowns:
+        other = desk.bench.attempt(plain)
+        other = other if holds(other) else desk.bench.given(plain, other, spare)
+        if holds(other) or not found.verdict.is_wrong or not written & conditions.optima:
+            return other
+    return desk.bench.given(link, found, spare)
+
+
+def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
+    """`found`, unless the words around a false step say that it is not meant as an identity."""
+    run, chain, link = move.run, move.chain, move.link
+    leading = f"{chain.before[-200:]} {chain.formula.remark}"
+    words = f"{leading} {chain.after[:120]}"
+    is_derivative = run.variable is not None or has_derivative(desk.scope, link.lhs)
+    if chain.formula.guessed:
+        return unreadable(found, "it is not clear whether the row below belongs to this one")
+    if cues.DROPS_CONSTANTS.search(words) and desk.scope.variable and not is_derivative:
+        loosely = same_optimum(desk.bench, link.lhs, link.rhs, [desk.scope.variable], is_flipped=False)
+        if holds(loosely):
+            return replace(loosely, message="equal up to the constants that the text drops")
+    if cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(words):
+        return unreadable(found, "the sides differ, but the text speaks of an approximation")
+    is_cited = run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
+    has_own_letters = not keys_in(link.lhs) <= desk.givens.used | desk.setting.general
+    if is_cited and has_own_letters and found.mistake is Mistake.NEEDS_ASSUMPTION:
+        return unreadable(found, f"this cites a rule without its condition: {found.message}")
+    has_lost_name = desk.setting.unknowns_in(link.lhs) - desk.setting.unknowns_in(link.rhs)
+    is_unexplained = found.verdict is Verdict.REFUTED and not is_near_miss(found)
+    if has_lost_name and is_unexplained and not has_derivative(desk.scope, link.lhs) and cues.REASONS.search(words):
+        return unreadable(found, "this does not hold in general, and the reason given for it was not understood")
+    return found
+
+
+def take_bound(desk: Desk, move: Move) -> None:
+    """An inequality is wrong only if it points the wrong way. Otherwise it may rest on what the text says."""
+    run, chain, link = move.run, move.chain, move.link
+    found = desk.bench.attempt(link)
+    is_assumed = cues.ASSUMES.search(chain.before)
+    is_aside = (run.is_new and (is_assumed or not chain.formula.display)) or chain.formula.quoted
+    if found.verdict is not Verdict.PROVED and (is_aside or link.operator == "!="):
+        if is_assumed and found.claim:
+            desk.setting.spare_equations.append(link)
+        desk.pass_over(move, "a condition, or a remark")
+        return
+    if found.verdict.is_wrong:
+        found = desk.bench.given(link, found, desk.conditions.in_force(but=run.variable))
+    if found.verdict.is_wrong:
+        opposite = desk.bench.attempt(link._replace(operator=OPPOSITES[link.operator]))
+        if opposite.verdict is not Verdict.PROVED or run.sound or desk.bench.slips:
+            found = unreadable(found, "this holds only under conditions that were not found in the text")
+    desk.step(move, found, StepKind.BOUND)
+    run.cut()
