@@ -1,6 +1,7 @@
 """A derivation as slides, a handout or a question for the class, in LaTeX, Markdown, HTML or PDF."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -75,6 +76,8 @@ def _deck(
         lecture = questions_on(lecture)
     heading = (title,) if title else lecture.title
     page = _NARROW if fragment and not handout else _WIDE
+    if handout:
+        lecture = replace(lecture, topics=tuple(replace(topic, large=False) for topic in lecture.topics))
     frames = arrange(lecture, page, blanks=blanks, paged=not handout)
     return Deck(words(heading), plain(heading), lecture.footer or _footer(lecture), frames, page, handout, fragment)
 

@@ -11,14 +11,15 @@ from symreg.notation.printing.boxes import Box, leading, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
 from symreg.slides.breaking import INDENT, break_lines, has_half_bracket
 from symreg.slides.deck import GUTTER, REASON_SIZE, Chain, Frame, Line, Page, Paragraph, Row
-from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic
+from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, head_after
 from symreg.slides.metrics import LINE, Words, extent, prose_height
 from symreg.verify.judgement import Verdict
 
 # What each blemish costs, where one more line costs 1.
 _SCALES = {1.0: 0.0, 0.9: 1.4, 0.8: 5.0, 0.7: 12.0, 0.6: 30.0, 0.5: 60.0}
 _UNALIGNED = 0.5
-_CUT_BRACKET = 0.8
+_CUT_BRACKET = 1.3
+_LARGE = 1.4
 
 _SHORT = 0.36  # of a frame
 _HEADING = 2.9
@@ -34,8 +35,9 @@ class _Entry:
     left: Box | None
     right: Box
     reason: Words
-    joins: bool  # it belongs to the chain above it
+    joins: bool = False  # it belongs to the chain above it
     at_once: bool = False  # it appears together with what is above it
+    is_large: bool = False
     recap: "_Entry | None" = None  # where its chain had got to, for the top of a new frame
 
 
@@ -68,18 +70,19 @@ def words(sentence: Sentence) -> Words:
 
 def _topics(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, list[_Item]]]:
     head: Expr | None = None  # what the latest right side is equal to
+    equation: Step | None = None  # what the next arrow goes on from
     for topic in lecture.topics:
         items: list[_Item] = []
         for before, item in pairwise((None, *topic.items)):
             if isinstance(item, Step):
-                items.append(_entry(item, head, isinstance(before, Step), blanks))
-                if item.role is not Role.CONTINUES or item.relation != "=":
-                    is_identity = item.relation == "=" and item.role in (Role.STARTS, Role.DEFINES)
-                    head = item.lhs if is_identity else None
+                entry = replace(_entry(item, blanks), recap=_recap(item, head, equation, blanks), is_large=topic.large)
+                goes_on = item.role is Role.CONTINUES or (item.role is Role.FOLLOWS and before is equation)
+                items.append(replace(entry, joins=goes_on and isinstance(before, Step)))
+                head = head_after(item, head)
+                equation = item if item.role in (Role.IMPOSED, Role.FOLLOWS) else equation
             elif isinstance(item, Choice):
-                after_choice = isinstance(before, Choice)
                 label = Box("text", f"({item.label}) ")
-                items.append(_Entry(label, layout(item.value), words(item.note), after_choice, at_once=True))
+                items.append(_Entry(label, layout(item.value), words(item.note), isinstance(before, Choice), True))
             elif isinstance(item, Remark):
                 items.append(Paragraph(words(item.sentence), style="remark"))
             else:
@@ -87,26 +90,38 @@ def _topics(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, list[_Item]
         yield topic, items
 
 
-def _entry(step: Step, head: Expr | None, joins: bool, blanks: bool) -> _Entry:
-    relation = sign("←" if step.role is Role.UPDATES else RELATIONS[step.relation])
+def _relation(step: Step) -> Box:
+    return sign("←" if step.role is Role.UPDATES else RELATIONS[step.relation])
+
+
+def _entry(step: Step, blanks: bool) -> _Entry:
     left, right = layout(step.lhs, step.changed), layout(step.rhs, step.changed)
     hides = blanks and step.verdict is not None and step.role is not Role.IMPOSED
     if hides and not (_has_mark(right) or (step.role is not Role.CONTINUES and _has_mark(left))):
         right = Box("mark", "", (right,))
     left, right = (_outer_marks(side, "blank" if hides else "mark") for side in (left, right))
-    reason = words(step.why) + (
-        (f" (not proved: {step.verdict})",) if step.verdict not in (None, Verdict.PROVED) else ()
-    )
+    reason = words(step.why)
+    if step.verdict not in (None, Verdict.PROVED):
+        reason += (f" (not proved: {step.verdict})",)
     if step.role is Role.CONTINUES:
-        # On a frame with blanks, the line before would give an answer away.
-        earlier = _outer_marks(Box("mark", "", (layout(step.lhs),)), "blank") if blanks else layout(step.lhs)
-        recap = _Entry(layout(head), row(sign("="), earlier), ("so far",), False) if head else None
-        return _Entry(None, row(relation, right), reason, joins, recap=recap or _Entry(None, earlier, (), False))
-    if step.role is Role.FOLLOWS:
-        return _Entry(row(sign("⟹")), row(left, relation, right), reason, joins)
-    if step.role is Role.IMPOSED:
-        return _Entry(None, row(left, relation, right), reason, False)
-    return _Entry(left, row(relation, right), reason, False, at_once=not step.why and not step.verdict)
+        return _Entry(None, row(_relation(step), right), reason)
+    if step.role in (Role.IMPOSED, Role.FOLLOWS):
+        return _Entry(sign("⟹") if step.role is Role.FOLLOWS else None, row(left, _relation(step), right), reason)
+    return _Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.verdict)
+
+
+def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -> _Entry | None:
+    def earlier(side: Expr) -> Box:
+        """On a frame with blanks, the line before would give an answer away."""
+        return Box("blank", "", (layout(side),)) if blanks else layout(side)
+
+    if step.role is Role.CONTINUES and head:
+        return _Entry(layout(head), row(sign("="), earlier(step.lhs)), ("so far",))
+    if step.role is Role.CONTINUES:
+        return _Entry(None, earlier(step.lhs), ())
+    if step.role is Role.FOLLOWS and equation and not blanks:
+        return _Entry(None, row(layout(equation.lhs), _relation(equation), layout(equation.rhs)), ("so far",))
+    return None
 
 
 def _has_mark(box: Box) -> bool:
@@ -130,8 +145,13 @@ def _chains(items: Sequence[_Item], recap: bool = True) -> list[list[_Entry] | P
         elif item.joins and groups and isinstance(groups[-1], list):
             groups[-1].append(item)
         else:
-            groups.append([item.recap, item] if item.recap and recap else [item])
+            groups.append([item.recap, item] if item.recap and recap and not _is_in_sight(item, groups) else [item])
     return groups
+
+
+def _is_in_sight(entry: _Entry, above: list[list[_Entry] | Paragraph]) -> bool:
+    """Whether only a sentence stands between an arrow and the equation that it goes on from."""
+    return entry.left is not None and len(above) > 1 and isinstance(above[-1], Paragraph)
 
 
 def _blocks(items: Sequence[_Item], page: Page) -> list[tuple[list[_Entry], Chain | Paragraph]]:
@@ -146,6 +166,10 @@ def _blocks(items: Sequence[_Item], page: Page) -> list[tuple[list[_Entry], Chai
 def _fit(entries: list[_Entry], page: Page) -> Chain:
     """The tidiest way in which no line is too wide and no step too tall: few breaks, full size, aligned."""
     room = page.width - (page.reason + GUTTER) * any(entry.reason for entry in entries)
+    if entries[0].is_large and not entries[1:]:
+        rows = _rows(entries, room / _LARGE, True)
+        if len(rows[0].lines) == 1 and (_margin(rows) + extent(rows[0].lines[0].box).width) * _LARGE <= room:
+            return Chain(rows, _LARGE)
     best: tuple[float, Chain] | None = None
     for scale, aligned in product(_SCALES, (True, False)):
         cost = _SCALES[scale] + _UNALIGNED * (not aligned)
@@ -171,8 +195,10 @@ def _rows(entries: list[_Entry], room: float, aligned: bool) -> tuple[Row, ...]:
     rows = []
     for entry in entries:
         box = entry.right if aligned or not entry.left else row(entry.left, entry.right)
-        hangs = entry.recap is not None and not (
-            aligned and entries[0].left and leading(entries[0].right).kind == "sign"
+        hangs = (
+            entry.recap is not None
+            and not entry.left
+            and not (aligned and entries[0].left and leading(entries[0].right).kind == "sign")
         )
         rows.append(Row(entry.left if aligned else None, _lines(box, room - margin, INDENT / 2 * hangs), entry.reason))
     return tuple(rows)
@@ -195,7 +221,7 @@ def _row_height(step: Row, scale: float, page: Page) -> float:
 
 def _height(blocks: Sequence[Chain | Paragraph], page: Page) -> float:
     return sum(
-        _BLOCK_GAP + sum(_row_height(step, block.scale, page) for step in block.rows)
+        _BLOCK_GAP + 2 * (block.scale > 1) + sum(_row_height(step, block.scale, page) for step in block.rows)
         if isinstance(block, Chain)
         else _HEADING
         if block.style == "heading"

@@ -1,13 +1,19 @@
 """LaTeX that a lecturer can edit: a Beamer deck, its frames alone, or an article to hand out."""
 
-from symreg.notation.printing.boxes import Table, leading, render
+import re
+import unicodedata
+
+from symreg.notation.printing.boxes import ACCENTS, Box, Table, leading, render
 from symreg.notation.printing.latex_table import COMMANDS, LATEX, escape
+from symreg.slides.breaking import has_half_bracket
 from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Line, Paragraph, Row
 from symreg.slides.metrics import Words
 from symreg.slides.styles import style
 
-_PARAGRAPHS = {"text": r"\par {}", "remark": r"\remark{{{}}}", "heading": r"\nexttopic{{{}}}"}
-_SIGNS_IN_PROSE = str.maketrans({mark: rf"\ensuremath{{{command}}}" for mark, command in COMMANDS.items()})
+_PARAGRAPHS = {"text": "{}", "remark": r"\remark{{{}}}", "heading": r"\nexttopic{{{}}}"}
+_ACCENTS = {mark: f"\\{name}" for name, mark in ACCENTS.items()}
+_FORMS = {"<sub>": "{}_", "<super>": "{}^", "<font>": r"\boldsymbol"}
+_MATHEMATICAL = re.compile(rf"\w[{''.join(_ACCENTS)}]+|[^\x00-\x7f]")
 
 
 def write(deck: Deck) -> str:
@@ -30,7 +36,22 @@ def _points(deck: Deck) -> float:
 
 
 def _text(text: str) -> str:
-    return escape(" ".join(f"|{text}|".split())[1:-1]).translate(_SIGNS_IN_PROSE)
+    return _MATHEMATICAL.sub(_as_formula, escape(re.sub(r"\s+", " ", text)))
+
+
+def _as_formula(found: re.Match[str]) -> str:
+    """pdflatex stops at a character such as λ, ₀ or 𝐰."""
+    letter, *accents = found[0]
+    commands = [_ACCENTS[accent] for accent in accents]
+    form = unicodedata.decomposition(letter).partition(" ")[0]
+    if form in _FORMS and letter not in COMMANDS:
+        letter, commands = unicodedata.normalize("NFKC", letter), [_FORMS[form], *commands]
+    if not (letter in COMMANDS or (letter.isascii() and letter.isalnum()) or (commands and letter in "+=()")):
+        return found[0]
+    text = COMMANDS.get(letter, letter)
+    for command in commands:
+        text = f"{command}{{{text}}}"
+    return rf"\ensuremath{{{text}}}"
 
 
 def _prose(words: Words) -> str:
@@ -40,6 +61,8 @@ def _prose(words: Words) -> str:
 def _frame(frame: Frame, deck: Deck) -> str:
     reveals = not deck.handout and frame.reveals > 1
     lines = [line for block in frame.blocks for line in _block(block, deck, reveals)]
+    # Without this, a display that opens a paragraph has an empty line above it.
+    lines = [r"\noindent"] * lines[0].startswith(r"\begin{") + lines
     if deck.handout:
         return "\n".join([r"\clearpage" * frame.new_page + rf"\section*{{{_text(frame.title)}}}", *lines])
     lines = [r"\steps"] * deck.fragment + lines
@@ -49,14 +72,19 @@ def _frame(frame: Frame, deck: Deck) -> str:
 def _block(block: Chain | Paragraph, deck: Deck, reveals: bool) -> list[str]:
     if isinstance(block, Paragraph):
         text = _PARAGRAPHS[block.style].format(_prose(block.words))
-        return [_onslide(block.reveal, reveals) + text]
+        return [rf"\par{_onslide(block.reveal, reveals) or ' '}{text}"]
     rows = [_row(row, deck, reveals) for row in block.rows]
     body = (" \\\\[0.45em]\n".join(rows)).split("\n")
     lines = [r"\begin{flalign*}", *(f"  {line}" for line in body), r"\end{flalign*}"]
     if block.scale == 1:
         return lines
     size = _points(deck) * block.scale
-    return [rf"\begingroup\fontsize{{{size:.1f}}}{{{size * 1.2:.1f}}}\selectfont", *lines, r"\endgroup"]
+    skip = r"\bigskip" * (block.scale > 1)
+    return [
+        rf"\par{skip}\begingroup\fontsize{{{size:.1f}}}{{{size * 1.2:.1f}}}\selectfont\noindent",
+        *lines,
+        rf"\endgroup\par{skip}",
+    ]
 
 
 def _onslide(reveal: int, reveals: bool) -> str:
@@ -73,8 +101,16 @@ def _row(row: Row, deck: Deck, reveals: bool) -> str:
 
 
 def line_text(line: Line, table: Table) -> str:
-    """With its indent, and with a sign at its start spaced as one between two terms."""
+    """With its indent, for the place after &."""
     quads = round(line.indent)
     indent = r"\qquad " * (quads // 2) + r"\quad " * (quads % 2)
-    text = render(line.box, table)
+    text = render(_guarded(line.box), {**table, "group": lambda box, body: f"{{{body}}}"})
     return indent + (text if leading(line.box).kind == "sign" or indent else f" {text}")
+
+
+def _guarded(box: Box) -> Box:
+    """After &, the minus of −x would be spaced like that of a − x, unless the term is in braces."""
+    if box.kind == "row":
+        return box._replace(parts=(_guarded(box.parts[0]), *box.parts[1:]))
+    is_negative = box.kind == "tight" and box.parts[0].text == "−" and not has_half_bracket(box)
+    return Box("group", "", (box,)) if is_negative else box

@@ -9,7 +9,7 @@ from symreg.slides.metrics import extent
 
 INDENT = 2.0
 _COSTS = {**dict.fromkeys("=≠<≤>≥≻⪰←", 1.0), "+": 2.0, "−": 2.0}
-_PER_BRACKET = 1.5
+_PER_BRACKET = 2.5
 _OVERFLOW = 1000.0
 
 
@@ -72,24 +72,28 @@ def _cut(box: Box, signs: set[int]) -> list[Box]:
         return [Box("row", "", (Box("open", left), first)), *middle, Box("row", "", (final, Box("close", right)))]
     if box.kind in SCRIPTS:
         return [*pieces[:-1], _with_scripts(pieces[-1], box)]
-    return [_marked(piece, box, opens_line=count > 0) for count, piece in enumerate(pieces)]
+    return [_marked(piece, box) for piece in pieces]
 
 
 def has_half_bracket(box: Box) -> bool:
     return box.kind in ("open", "close") or any(map(has_half_bracket, box.parts))
 
 
-def _marked(piece: Box, mark: Box, opens_line: bool) -> Box:
-    """Half a bracket and the sign that opens a line stay outside, so that each mark holds a whole formula."""
-    parts = _flattened(piece)
-    marked = parts[: int(opens_line)]
-    for is_half, run in groupby(parts[int(opens_line) :], has_half_bracket):
-        marked += run if is_half else [mark._replace(parts=(row(*run),))]
+def _marked(piece: Box, mark: Box) -> Box:
+    """Term by term, without half brackets, so that each mark holds a whole formula."""
+    marked: list[Box] = []
+    for stays_out, group in groupby(_flattened(piece), lambda part: part.text in _COSTS or has_half_bracket(part)):
+        run = list(group)
+        marked += run if stays_out else [mark._replace(parts=(row(*run),))]
     return Box("row", "", tuple(marked))
 
 
+def _is_open(box: Box) -> bool:
+    return box.kind == "row" or (box.kind == "tight" and has_half_bracket(box))
+
+
 def _flattened(box: Box) -> list[Box]:
-    return [inner for part in box.parts for inner in _flattened(part)] if box.kind in ("row", "tight") else [box]
+    return [inner for part in box.parts for inner in _flattened(part)] if _is_open(box) else [box]
 
 
 def _with_scripts(piece: Box, scripted: Box) -> Box:

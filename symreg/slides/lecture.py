@@ -32,6 +32,7 @@ Item = Step | Sentence | Remark | Choice
 class Topic:
     title: str
     items: tuple[Item, ...]
+    large: bool = False  # its formulas are set larger, if they fit
     new_frame: bool = False  # however short it is
     new_page: bool = False  # in a handout too
 
@@ -128,6 +129,13 @@ def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
     return (*(part for joint, clause in zip(joints, clauses, strict=True) for part in (joint, *clause)), ". ")
 
 
+def head_after(step: Step, head: Expr | None) -> Expr | None:
+    """What the right side of the step is known to equal, if `head` is the same for the step before."""
+    if step.relation != "=":
+        return None
+    return head if step.role is Role.CONTINUES else step.lhs if step.role in (Role.STARTS, Role.DEFINES) else None
+
+
 def plain(sentence: Sentence) -> str:
     return "".join(part if isinstance(part, str) else unicode(part) for part in sentence)
 
@@ -140,7 +148,7 @@ def lecture_of(derivation: Derivation) -> Lecture:
     unknowns = _sentence("We look for the ", [(variable,) for variable in derivation.variables])[:-1]
     extreme = "largest" if derivation.goal == "maximum" else "smallest"
     problem.append((*unknowns, " at which ", name, f" is {extreme}."))
-    topics = [Topic("The problem", tuple(problem))]
+    topics = [Topic("The problem", tuple(problem), large=True)]
     for section in derivation.sections:
         steps = [step for step in section.steps if not (step.role is Role.DEFINES and step.lhs == name)]
         items = [item for step in steps for item in setting.tell(step)] + [Remark(section.remark)] * bool(

@@ -16,7 +16,7 @@ _TABLE: Table = {
     "blank": lambda box, body: rf"\boxed{{\; {{\color{{transparent}} {body}}} \;}}",
 }
 # The sizes that both KaTeX and MathJax know, each with the scale that it stands for.
-_SIZES = {r"\small ": 0.9, r"\scriptsize ": 0.7, r"\tiny ": 0.5}
+_SIZES = {r"\Large ": 1.4, "": 1.0, r"\small ": 0.9, r"\scriptsize ": 0.7, r"\tiny ": 0.5}
 _SKIP = " <!-- symreg: skip -->"
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|$&~^@!]|:(?=\S)|^[-+]|(?<=\d)[.)](?= )")
 
@@ -76,7 +76,7 @@ def _paragraph(paragraph: Paragraph, bullet: str) -> str:
 
 
 def _items(chain: Chain, bullet: str) -> list[str]:
-    size = next(command for command, scale in _SIZES.items() if scale <= chain.scale) if chain.scale < 1 else ""
+    size = next(command for command, scale in _SIZES.items() if scale <= chain.scale)
     items, left = [], ""
     for row in chain.rows:
         shown = render(row.left, _TABLE) if row.left else rf"\phantom{{{left}}}" if left else ""

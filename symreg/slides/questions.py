@@ -6,11 +6,11 @@ from typing import NamedTuple
 from zlib import crc32
 
 from symreg import expr as e
-from symreg.derivation.steps import Role, Step
+from symreg.derivation.steps import Step
 from symreg.errors import SymregError
 from symreg.expr import Claim, Expr, Relation, Statement
 from symreg.notation.printing import unicode
-from symreg.slides.lecture import Choice, Lecture, Sentence, Setting, Topic
+from symreg.slides.lecture import Choice, Lecture, Sentence, Setting, Topic, head_after
 from symreg.slides.mistakes import mistakes
 from symreg.verify import Counterexample, Verdict, judge
 
@@ -58,8 +58,7 @@ def _results(steps: list[Step]) -> list[_Question]:
     ends: dict[Expr, _Question] = {}
     head = None
     for step in steps:
-        if step.role is not Role.CONTINUES or step.relation != "=":
-            head = step.lhs if step.role in (Role.STARTS, Role.DEFINES) and step.relation == "=" else None
+        head = head_after(step, head)
         if head and step.claim and step.verdict is Verdict.PROVED and not step.claim.premises:
             ends[head] = _Question(head, step.rhs, step.claim.assumptions)
     worked = [end for end in ends.values() if not _has_derivative(end.answer)]

@@ -52,12 +52,18 @@ def _block(block: Chain | Paragraph) -> str:
     if isinstance(block, Paragraph):
         tag = "h2" if block.style == "heading" else "p"
         return f'<{tag} data-reveal="{block.reveal}">{_prose(block.words)}</{tag}>'
-    return "\n".join(['<div class="chain">', *(_row(row, block.scale) for row in block.rows), "</div>"])
+    return "\n".join(
+        [
+            f'<div class="chain{" large" * (block.scale > 1)}">',
+            *(_row(row, block.scale) for row in block.rows),
+            "</div>",
+        ]
+    )
 
 
 def _row(row: Row, scale: float) -> str:
     def math(box: Box, indent: float = 0) -> str:
-        size = f' mathsize="{scale:.0%}"' if scale < 1 else ""
+        size = f' mathsize="{scale:.0%}"' if scale != 1 else ""
         return f'<math displaystyle="true"{size}><mspace width="{indent:g}em"></mspace>{render(box, _TABLE)}</math>'
 
     lines = "".join(f"<div>{math(*line)}</div>" for line in row.lines)

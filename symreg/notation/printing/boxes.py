@@ -30,6 +30,7 @@ FENCES = {
     "bars": "||",
     "at": " |",
 }
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "vec": "\u20d7"}
 SCRIPTS = ("sub", "sup", "subsup")
 
 

@@ -1,6 +1,6 @@
 """LaTeX that needs only amsmath and amssymb, and that KaTeX and MathJax also take."""
 
-from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, Table, is_tall
+from symreg.notation.printing.boxes import ACCENTS, FENCES, SCRIPTS, Box, Table, is_tall
 from symreg.notation.printing.names import GREEK
 
 _SIGNS = "· cdot × times ⊙ odot ⊗ otimes ≠ neq ≤ leq ≥ geq ≻ succ ⪰ succeq ∈ in ⟹ implies ⟺ iff ← leftarrow ≈ approx"
@@ -77,6 +77,11 @@ def _font(box: Box, body: str) -> str:
     return rf"\{command}{{{body}}}" if command else body
 
 
+def _grid(box: Box, *rows: str) -> str:
+    separator = r" \\[0.5em] " if any(map(is_tall, box.parts)) else r" \\ "
+    return rf"\begin{{bmatrix}} {separator.join(rows)} \end{{bmatrix}}"
+
+
 LATEX: Table = {
     "letter": _character,
     "word": lambda box: _upright("mathrm", box.text),
@@ -97,8 +102,8 @@ LATEX: Table = {
     "root": lambda box, body: rf"\sqrt{{{body}}}",
     "fence": _fence,
     "font": _font,
-    "accent": lambda box, body: rf"\{box.text}{{{body}}}" if box.text in ("hat", "bar", "tilde", "vec") else body,
-    "grid": lambda box, *rows: r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}",
+    "accent": lambda box, body: rf"\{box.text}{{{body}}}" if box.text in ACCENTS else body,
+    "grid": _grid,
     # A bracket at the start of a row would be taken for the option of the \\ before it.
     "cells": lambda box, *cells: "{}" * cells[0].startswith("[") + " & ".join(cells),
     "mark": lambda box, body: rf"{{\color{{red}} {body}}}",

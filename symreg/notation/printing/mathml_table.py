@@ -1,10 +1,9 @@
 """MathML Core, as browsers draw it without a script. Every box is exactly one element."""
 
-from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, Table, is_tall, leading
+from symreg.notation.printing.boxes import ACCENTS, FENCES, SCRIPTS, Box, Table, is_tall, leading
 from symreg.notation.printing.names import styled_letter
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;", " ": "\u00a0"})
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "vec": "\u20d7"}
 _THIN = '<mspace width="0.17em"></mspace>'
 _CLOSE = 'lspace="0" rspace="0"'
 
@@ -54,7 +53,7 @@ def _font(box: Box, body: str) -> str:
 
 
 def _accent(box: Box, body: str) -> str:
-    return f'<mover accent="true">{body}<mo stretchy="false">{_ACCENTS.get(box.text, "")}</mo></mover>'
+    return f'<mover accent="true">{body}<mo stretchy="false">{ACCENTS.get(box.text, "")}</mo></mover>'
 
 
 MATHML: Table = {

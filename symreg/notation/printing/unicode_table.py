@@ -2,12 +2,11 @@
 
 import unicodedata
 
-from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, Table, leading, unmarked
+from symreg.notation.printing.boxes import ACCENTS, FENCES, SCRIPTS, Box, Table, leading, unmarked
 from symreg.notation.printing.names import styled_letter
 
 _LOWERED = dict(zip("0123456789+−=ijklmnptx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₗₘₙₚₜₓ", strict=True))
 _RAISED = dict(zip("0123456789+−()indkmpt⊤⊺𝖳T′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵈᵏᵐᵖᵗᵀᵀᵀᵀ′*", strict=True))
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "vec": "\u20d7"}
 _PLAIN = {"ϵ": "ε", "ϕ": "φ"}
 
 
@@ -88,7 +87,7 @@ UNICODE: Table = {
     "root": lambda box, body: f"√{body}",
     "fence": lambda box, body: FENCES[box.text][0].strip() + body + FENCES[box.text][1],
     "font": lambda box, body: "𝟏" if body == "1" else styled_letter(body, box.text),
-    "accent": lambda box, body: body + _ACCENTS.get(box.text, ""),
+    "accent": lambda box, body: body + ACCENTS.get(box.text, ""),
     "grid": lambda box, *rows: f"[{'; '.join(rows)}]",
     "cells": lambda box, *cells: ", ".join(cells),
     # No name can hold these two, so they can be found again and replaced.

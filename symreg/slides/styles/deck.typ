@@ -29,7 +29,7 @@
       if count == 0 and left != [] { pad(left: start, $ #left.body #line.body $) } else { pad(left: margin + indent, line) }
     )))
     let beside = if reason != none { (text(size: @@{small}em, fill: grey, reason),) } else { () }
-    block(breakable: false, grid(columns: (1fr,) + beside.map(_ => @@{reason}em), align: horizon, formula, ..beside))
+    block(breakable: false, inset: (y: if scale > 1 { 1em } else { 0em }), grid(columns: (1fr,) + beside.map(_ => @@{reason}em), align: horizon, formula, ..beside))
   }
 }
 
