@@ -10,7 +10,7 @@ from symreg.documents.reports.html import render
 from symreg.documents.reports.html import style as report_style
 from symreg.errors import SymregError
 from symreg.expr import Shape
-from symreg.notation.printing import Declaration, unicode
+from symreg.notation.printing import Declaration, mathml, unicode
 from symreg.slides import render as render_slides
 
 __all__ = ["check_view", "derive_view", "download", "report_style", "warm_up"]
@@ -36,9 +36,8 @@ def check_view(text: str, kind: str = "txt", let: str = "", layout: str = "", hi
 
 
 def _shape_button(declared: Declaration, shape: Shape) -> dict[str, str]:
-    label = unicode(declared)
-    name = label.partition(" ∈")[0]
-    return {"label": label, "name": name, "declaration": f"{name} in {_space(shape)}"}
+    name = unicode(declared).partition(" ∈")[0]
+    return {"mathml": mathml(declared), "name": name, "declaration": f"{name} in {_space(shape)}"}
 
 
 def _space(shape: Shape) -> str:

@@ -78,7 +78,7 @@ def test_a_reload_a_link_and_the_back_button_lose_nothing(page, browser):
 
 def test_a_shape_is_corrected_by_keyboard(page):
     page.fill("#let", "")
-    page.fill("#text", "tr(A^T A) = tr(A A)")
+    page.fill("#text", "tr(A^T) = tr(A)")
     expect(page.locator("#check-summary")).to_contain_text("1 step:")
     page.locator("#shapes button").first.press("Enter")
     page.keyboard.type("R^(p x q)")

@@ -44,7 +44,8 @@ class Equalities:
 
     def equal(self, first: Expr, second: Expr) -> bool:
         first = facing(first, second)
-        if first.shape != second.shape:
+        # Most pairs differ in their letters, and are not worth a search for a proof.
+        if first.shape != second.shape or symbols(first) != symbols(second):
             return False
         return form(first) == form(second) or prove(Claim(Relation("=", first, second), self.givens))
 

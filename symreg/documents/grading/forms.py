@@ -30,7 +30,8 @@ from symreg.expr import (
 
 # A product without its number: its scalar factors with their counts, and the others in order.
 Term = tuple[frozenset[tuple[Hashable, int]], tuple[Hashable, ...]]
-Form = frozenset[tuple[Term, Fraction]]
+Count = int | Fraction  # whole numbers stay ints, which hash much faster
+Form = frozenset[tuple[Term, Count]]
 _ONE: Term = (frozenset(), ())
 T = TypeVar("T")
 
@@ -39,12 +40,16 @@ def form(node: Expr) -> Form:
     return frozenset((term, count) for term, count in _terms(node).items() if count)
 
 
-def _terms(node: Expr) -> dict[Term, Fraction]:
+def _terms(node: Expr) -> dict[Term, Count]:
     match node:
+        case Symbol(name=name):
+            return {_atom(name, node): 1}
         case Named(value=value) | Transpose(arg=Transpose(arg=value)):
             return _terms(value)
+        case Transpose(arg=arg):
+            return {_atom((Transpose, form(arg)), node): 1}
         case Number(value=number):
-            return {_ONE: number}
+            return {_ONE: number.numerator if number.denominator == 1 else number}
         case Filled(value=Number(value=0)):
             return {}
         case Neg(arg=arg):
@@ -56,13 +61,13 @@ def _terms(node: Expr) -> dict[Term, Fraction]:
         case Mul(factors=factors):
             return _product(factors)
         case Add(terms=parts):
-            total: dict[Term, Fraction] = {}
+            total: dict[Term, Count] = {}
             for part in parts:
                 for term, count in _terms(part).items():
-                    total[term] = total.get(term, Fraction(0)) + count
+                    total[term] = total.get(term, 0) + count
             return total
     inside = [_spelling(getattr(node, field.name)) for field in fields(node) if field.compare]
-    return {_atom((type(node), *inside), node): Fraction(1)}
+    return {_atom((type(node), *inside), node): 1}
 
 
 def _spelling(held: Any) -> Hashable:
@@ -75,16 +80,16 @@ def _atom(name: Hashable, node: Expr) -> Term:
     return (frozenset({(name, 1)}), ()) if node.shape.is_scalar else (frozenset(), (name,))
 
 
-def _product(factors: tuple[Expr, ...]) -> dict[Term, Fraction]:
+def _product(factors: tuple[Expr, ...]) -> dict[Term, Count]:
     factors = tuple(factor for factor in factors if not isinstance(factor, Identity)) or factors
-    number = Fraction(1)
+    number: Count = 1
     scalars: Counter[Hashable] = Counter()
     others: list[Hashable] = []
     for factor in factors:
         whole = form(factor)
         if not whole or len(factors) == 1:
             return dict(whole)
-        (commuting, ordered), count = next(iter(whole)) if len(whole) == 1 else (_atom(whole, factor), Fraction(1))
+        (commuting, ordered), count = next(iter(whole)) if len(whole) == 1 else (_atom(whole, factor), 1)
         number *= count
         scalars.update(dict(commuting))
         others += ordered

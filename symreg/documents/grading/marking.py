@@ -52,7 +52,8 @@ class Marker:
     def __init__(self, question: Question, report: Report, own: Sequence[Entry], alone: bool, ledger: Ledger) -> None:
         self.question, self.report, self.own, self.alone, self.ledger = question, report, own, alone, ledger
         self.own_steps = [entry for entry in own if isinstance(entry, Step)]
-        used = {name: symbol for step in self.own_steps for name, symbol in _letters_of(step).items()}
+        self.written = {id(step): _letters_of(step) for step in report.steps}
+        used = {name: symbol for step in self.own_steps for name, symbol in self.written[id(step)].items()}
         sizes = size_renaming(symbols(*question.goal.expressions).values(), used)
         self.goal, conditions = with_sizes((question.goal, question.conditions), sizes)
         self.allowed = (*self.goal.assumptions, *conditions)
@@ -83,7 +84,7 @@ class Marker:
         return replace(step, judgement=self.rejudged[id(step)]) if id(step) in self.rejudged else step
 
     def _reshaped(self, step: Step) -> list[str]:
-        return [name for name, symbol in _letters_of(step).items() if self.letters.get(name, symbol) != symbol]
+        return [name for name, symbol in self.written[id(step)].items() if self.letters.get(name, symbol) != symbol]
 
     def _doubt_what_was_not_understood(self) -> None:
         for step in self.own_steps:
@@ -101,7 +102,9 @@ class Marker:
         goal = self.goal
         if argument.answer and holds(Claim(argument.answer, self.allowed, goal.premises)):
             return self.question.answer_points
-        self._deduct(WRONG_ANSWER, self.question.answer_points, "the final answer is not right", argument.last)
+        is_carried = not self.deductions and any(_place(entry) in self.ledger.charged for entry in argument.path)
+        reason = "the final answer carries an earlier mistake" if is_carried else "the final answer is not right"
+        self._deduct(WRONG_ANSWER, self.question.answer_points, reason, argument.last)
         return 0
 
     def _steps(self, argument: Argument) -> float:
@@ -167,7 +170,7 @@ class Marker:
             return False
         if step.kind is StepKind.CONSEQUENCE or has_derivative(*relation.sides):
             return True
-        return not has_derivative(*self.goal.expressions) and bool(_letters_of(step).keys() & self.letters.keys())
+        return not has_derivative(*self.goal.expressions) and bool(self.written[id(step)].keys() & self.letters.keys())
 
     def _check_path(self, argument: Argument) -> None:
         own = set(map(id, self.own))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symreg.documents.reports.hints import without_answer
 from symreg.documents.steps import Note, Placed, Report, Step
-from symreg.expr import Claim, Expr, Relation, Shape, Span, Statement, symbols
+from symreg.expr import Claim, Expr, Named, Relation, Shape, Span, Statement, symbols
 from symreg.notation.printing import Declaration
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
@@ -90,7 +90,8 @@ def _of_step(step: Step, hints: bool) -> Finding:
 
 
 def _of_note(note: Note) -> Finding:
-    return Finding(note.kind, note.reason, note, Excerpt.of(note.text or note.source, None), note.statement)
+    definition = Relation("=", note.value, note.value.value) if isinstance(note.value, Named) else None
+    return Finding(note.kind, note.reason, note, Excerpt.of(note.text, None), note.statement or definition)
 
 
 def declarations(shapes: Mapping[str, Shape], claims: Iterable[Claim | None]) -> dict[str, Declaration]:

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from symreg.documents.reports.findings import counted, coverage, declarations, findings
+from symreg.documents.reports.findings import Finding, counted, coverage, declarations, findings
 from symreg.documents.steps import Report, Step, StepKind
 from symreg.expr import Claim, Expr, Relation
 from symreg.notation.printing import Printable, mathml
@@ -20,11 +20,15 @@ def _math(thing: Printable, highlight: Iterable[Expr] = ()) -> Markup:
     return Markup(mathml(thing, highlight))
 
 
-def _continued_side(entry: object, reading: object) -> Expr | None:
-    """The right side of a later link in a chain, whose left side is the line above."""
-    is_link = isinstance(entry, Step) and entry.kind is StepKind.REWRITE and isinstance(reading, Claim)
-    relation = reading.conclusion if is_link and isinstance(reading, Claim) else None
-    return relation.rhs if isinstance(relation, Relation) and relation.operator == "=" else None
+def _continuation(finding: Finding, above: Finding | None) -> tuple[str, Printable] | None:
+    """A step that goes on from the line shown above it, as a sign and what is new."""
+    step, claim = finding.entry, finding.reading
+    if not (above and isinstance(step, Step) and step.follows is above.entry and isinstance(claim, Claim)):
+        return None
+    new = claim.conclusion
+    if step.kind is StepKind.REWRITE and isinstance(new, Relation) and new.operator == "=" and not claim.premises:
+        return "=", new.rhs
+    return ("⟹", new) if step.kind is StepKind.CONSEQUENCE and len(claim.premises) == 1 else None
 
 
 _PAGES = Environment(
@@ -36,7 +40,7 @@ _PAGES = Environment(
     auto_reload=False,
 )
 _PAGES.filters |= {"math": _math, "points": "{:g}".format, "counted": counted}
-_PAGES.globals |= {"SIGNS": SIGNS, "continued_side": _continued_side, "coverage": coverage, "findings": findings}
+_PAGES.globals |= {"SIGNS": SIGNS, "continuation": _continuation, "coverage": coverage, "findings": findings}
 _PAGES.globals["shapes_of"] = lambda report: declarations(report.shapes, (step.claim for step in report.steps))
 
 

@@ -37,14 +37,18 @@ def _lines(finding: Finding, terminal: Terminal) -> Iterator[str]:
         place + terminal.paint(finding.label, finding.label) + terminal.fit(finding.message and f": {finding.message}")
     )
     if finding.excerpt:
-        yield from _underlined(finding.excerpt, finding.label, terminal)
+        mark = entry.mark if isinstance(entry, Step) else None
+        below = f"  (line {mark.line})" if entry and mark and mark.line != entry.line else ""
+        yield from _underlined(finding.excerpt, finding.label, terminal, below)
     beside = ""
     if finding.reading:
         beside = _beside_mark(finding)
         reading = _reading(finding, finding.reading)
         yield from _underlined(reading, finding.label, terminal, beside)
     if judgement and judgement.repair and not beside:
-        yield from _listed(finding.repair_title, [judgement.repair], terminal)
+        side = finding.repaired_side if entry else None
+        repair = f"… = {unicode(side)}" if side else unicode(judgement.repair)
+        yield terminal.fit(f"{_INDENT}{finding.repair_title}: {repair}")
     if judgement and judgement.counterexample:
         yield terminal.fit(f"{_INDENT}{judgement.counterexample}")
     yield from _listed("provided", finding.conditions, terminal)

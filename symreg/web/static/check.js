@@ -37,8 +37,8 @@ function linkToLine(place) {
 }
 
 /** A shape is corrected by declaring it among the givens and editing that line. */
-function shapeButton({ label, name, declaration }) {
-  return button(label, () => {
+function shapeButton({ mathml, name, declaration }) {
+  const chip = button("", () => {
     const givens = byId("let");
     const lines = givens.value.split("\n").filter((line) => line.trim());
     let at = lines.findIndex((line) => line.startsWith(`${name} in `));
@@ -48,6 +48,7 @@ function shapeButton({ label, name, declaration }) {
     givens.selectionStart += `${name} in `.length;
     form.dispatchEvent(new Event("input"));
   });
+  return Object.assign(chip, { innerHTML: mathml, ariaLabel: declaration });
 }
 
 async function openFile(input) {
