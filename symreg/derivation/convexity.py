@@ -10,7 +10,7 @@ from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
 from symreg.derivation.script import Script, Words, cited, listed
 from symreg.derivation.slopes import is_softmax
-from symreg.derivation.structure import replaced
+from symreg.derivation.structure import Unknowns, replaced
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -25,7 +25,6 @@ from symreg.expr import (
     free_indices,
     number,
     substitute,
-    symbols,
     walk,
 )
 
@@ -83,16 +82,8 @@ def show_sign(
 ) -> int | None:
     """1 if the loss is shown convex in `variables`, −1 if concave, 0 if linear; None if nothing is shown."""
     algebra = algebra.freeing(*variables)
-    setting = algebra.setting
     is_scalar = len(variables) == 1 and variables[0].shape == SCALAR
-    directions: dict[Symbol, Expr] = {
-        variable: number(1)
-        if is_scalar
-        else setting.letter_for(
-            ("direction", variable), "abcs" if variable.shape == SCALAR else "vudepq", variable.shape
-        )
-        for variable in variables
-    }
+    directions = {variable: number(1) if is_scalar else direction_of(algebra, variable) for variable in variables}
     found = squares(algebra, loss, directions)
     if found is None or found.sign == 0:
         return 0 if found else None
@@ -101,7 +92,8 @@ def show_sign(
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
     elif blocks is None:
-        value = _along_line(script, algebra, name, directions, value)
+        value = _with_probabilities(script, algebra, value)
+        script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
         why = ["along any line, the second derivative is made of squares"]
         why += [", as ", rules.VARIANCE] if any(map(is_softmax, walk(value))) else []
     else:
@@ -113,17 +105,25 @@ def show_sign(
     return found.sign
 
 
-def _along_line(script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], value: Expr) -> Expr:
+def direction_of(algebra: Algebra, variable: Symbol) -> Expr:
+    wishes = "abcsuvpq" if variable.shape == SCALAR else "vudepq"
+    return algebra.setting.letter_for(("direction", variable), wishes, variable.shape)
+
+
+def along_line(algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], *, at_zero: bool) -> Expr:
+    """d²J(W + tV)/dt², which stands in for a Hessian with four axes."""
     time = algebra.setting.letter_for("time", "ts")
     line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
     second = second_derivative(algebra, substitute(name, line), time)
-    varies = line.keys() & symbols(value).keys()
+    return At(second, time, number(0)) if at_zero else second
+
+
+def _with_probabilities(script: Script, algebra: Algebra, value: Expr) -> Expr:
     for shares in dict.fromkeys(filter(is_softmax, walk(value))):
         letter = algebra.setting.letter_for(shares, "pqs", shares.shape)
         short = Named(letter.name, shares, indices=tuple(map(Position, free_indices(shares))), look=letter.look)
         script.define(short, "the predicted probabilities")
         value = replaced(value, shares, short)
-    script.begin(At(second, time, number(0)) if varies else second)
     return value
 
 

@@ -221,8 +221,11 @@ class _Finder:
     def _sign_of_factor(self, node: Expr) -> int:
         if node in self.signs:
             return self.signs[node]
-        if isinstance(node, Sum | Add) and any(part in self.signs for part in walk(node)):
-            return self.sign(node.body if isinstance(node, Sum) else node)
+        has_forms = any(part in self.signs for part in walk(node))
+        if isinstance(node, Sum) and (has_forms or self.unknowns.occur_in(node)):
+            return self.sign(node.body)
+        if isinstance(node, Add) and has_forms:
+            return self.sign(node)
         is_positive = isinstance(node, Size | Pi | Norm) or is_softmax(node)
         if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
             return 1

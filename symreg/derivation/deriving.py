@@ -1,26 +1,27 @@
 """From a loss to a whole derivation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Literal, get_args
 
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
-from symreg.derivation.convexity import Blocks, Hessian, hessian, show_sign
-from symreg.derivation.curvature import is_smooth
+from symreg.derivation.concluding import conclude
+from symreg.derivation.convexity import hessian
 from symreg.derivation.differentiating import Differentiator
 from symreg.derivation.iterating import descent, newton
 from symreg.derivation.rewriting import Rewriter
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.stationary import stationary
-from symreg.derivation.steps import Derivation, Goal
+from symreg.derivation.steps import Derivation
 from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
 from symreg.derivation.vectorising import matrix_of_row, without_index
 from symreg.errors import SymregError
 from symreg.expr import (
     SCALAR,
+    Block,
     Claim,
     Derivative,
     Expr,
@@ -41,8 +42,7 @@ from symreg.verify import judge
 Detail = Literal["full", "brief"]
 Method = Literal["auto", "expand", "chain"]
 
-_CURVATURES: dict[int, tuple[str, Goal]] = {1: ("convex", "minimum"), -1: ("concave", "maximum")}
-_MAX_HESSIAN = 90  # a longer one is a result, but no step that anybody would show
+_MAX_HESSIAN = 50  # a longer one that shows nothing about the curvature is a result, but no step
 
 
 def derive(
@@ -121,9 +121,15 @@ class _Author:
             shown[variable] = script.current
         point = stationary(self.informed, self.name, shown)
         self.scripts += point.scripts
-        second = self._hessian(plain)
-        blocks = second.shown if second else None
-        goal = self._curvature(second.plain if second else None)
+        second = self._section("Find the Hessian")
+        found = hessian(second, self.algebra, self.name, plain, self._restate)
+        curvature = self._section("Look at the curvature")
+        goal = conclude(
+            curvature, self.informed, self.name, self.prepared, found.plain if found else None, point.equations
+        )
+        blocks = found.shown if found else None
+        if not blocks or (not curvature.lines and length(Block(blocks)) > _MAX_HESSIAN):
+            second.lines.clear()
         iterating = Script("Iterate") if point.solutions else self._section("Iterate")
         return Derivation(
             self.setting.loss,
@@ -180,38 +186,3 @@ class _Author:
     def _as_product(self, node: Expr) -> Expr:
         is_weighted = isinstance(node, Sum) and isinstance(node.body, Mul) and node.shape != SCALAR
         return (without_index(self.informed, node) if is_weighted and isinstance(node, Sum) else None) or node
-
-    def _hessian(self, gradients: Mapping[Symbol, Expr]) -> Hessian | None:
-        script = self._section("Find the Hessian")
-        found = hessian(script, self.algebra, self.name, gradients, self._restate)
-        if found is None or length(*(block for row in found.shown for block in row)) > _MAX_HESSIAN:
-            script.lines.clear()
-        return found
-
-    def _curvature(self, blocks: Blocks | None) -> Goal:
-        script = self._section("Look at the curvature")
-        sign = show_sign(script, self.informed, self.name, self.prepared, self.variables, blocks)
-        if sign is None:
-            return self._curvature_apart(script, blocks)
-        shape, goal = _CURVATURES[sign or 1]
-        if not sign:
-            script.say("The second derivative of ", self.name, " is zero wherever it exists.")
-        elif is_smooth(self.setting, self.prepared):
-            script.title = f"Show that it is a {goal}"
-            script.say("So ", self.name, f" is {shape}, and every stationary point is a {goal}.")
-        else:
-            script.say(f"So every stationary point is a local {goal}. This says nothing of the kinks or poles of ")
-            script.remark += [self.name, ", where it has no gradient."]
-        return goal
-
-    def _curvature_apart(self, script: Script, blocks: Blocks | None) -> Goal:
-        signs = []
-        for place, variable in enumerate(self.variables if len(self.variables) > 1 else ()):
-            block = blocks and ((blocks[place][place],),)
-            if sign := show_sign(script, self.informed, self.name, self.prepared, [variable], block):
-                script.say(self.name, f" curves {'upwards' if sign > 0 else 'downwards'} in ", variable, " alone.")
-                signs.append(sign)
-        shape, goal = _CURVATURES[max(signs, default=1)]
-        together = " in all its unknowns together" if len(self.variables) > 1 else ""
-        script.say(self.name, f" is not shown to be {shape}{together}, so a stationary point need not be a {goal}.")
-        return goal

@@ -68,11 +68,11 @@ class Means:
             for other in terms if centred != whole else ():
                 if other is not term and self.setting.shows(Relation("=", write([term, other], side.shape), centred)):
                     rest: list[Term] = [third for third in terms if third is not term and third is not other]
-                    return write([*self.algebra.terms(centred), *rest], side.shape)
+                    return self.centred(write([*self.algebra.terms(centred), *rest], side.shape))
         return side
 
     def _centred_sum(self, node: Expr) -> Expr:
-        if not isinstance(node, Sum):
+        if not isinstance(node, Sum) or any(part in self.of_sum.values() for part in walk(node)):
             return node
         body = node.body
         for summed, mean in self.of_sum.items():

@@ -71,6 +71,12 @@ CENTRING = Rule(
     ("u in R^n", "v in R^n", r"\bar u = \frac1n \sum_{i=1}^n u_i", r"\bar v = \frac1n \sum_{i=1}^n v_i"),
     shown=False,
 )
+TRACE_AS_SQUARE = Rule(
+    "split each inverse into two roots",
+    r"\operatorname{tr}(A M^{-1} A M^{-1}) = \|M^{-1/2} A M^{-1/2}\|_F^2",
+    ("A in R^(p x p)", "A symmetric", "M positive definite"),
+    shown=False,
+)
 VARIANCE = Rule(
     "a variance is a mean square",
     r"u^T (\operatorname{diag}(a) - a a^T) u"

@@ -66,12 +66,16 @@ class Setting:
     def freeing(self, *variables: Symbol) -> "Setting":
         """Without what is assumed of these unknowns, since a derivative moves all their entries freely."""
         names = {variable.name for variable in variables}
-        kept = [given for given in self.assumptions if not names & symbols(*given.sides).keys()]
-        if len(kept) == len(self.assumptions):
-            return self
-        free = Setting(self.loss, self.variables, kept)
-        free._names, free._authors, free._letters, free.mark = self._names, self._authors, self._letters, self.mark
-        return free
+        kept = [given for given in self.assumptions if _is_open(given) or not names & symbols(*given.sides).keys()]
+        return self if len(kept) == len(self.assumptions) else self._with(kept)
+
+    def assuming(self, *more: Statement) -> "Setting":
+        return self._with((*self.assumptions, *more))
+
+    def _with(self, assumptions: Sequence[Statement]) -> "Setting":
+        other = Setting(self.loss, self.variables, assumptions)
+        other._names, other._authors, other._letters, other.mark = self._names, self._authors, self._letters, self.mark
+        return other
 
     # What is known
 
@@ -162,6 +166,11 @@ class Setting:
 
     def is_free(self, name: str) -> bool:
         return name not in self._names
+
+
+def _is_open(statement: Statement) -> bool:
+    """Whether it still holds after any small enough move."""
+    return isinstance(statement, Relation) and statement.operator in ("<", ">", "!=")
 
 
 def _candidates(wishes: list[str]) -> Iterable[str]:

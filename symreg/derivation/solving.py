@@ -7,7 +7,15 @@ from fractions import Fraction
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
-from symreg.derivation.factoring import common_coefficient, divided, factored, of_word, plus_first, shared_length
+from symreg.derivation.factoring import (
+    common_coefficient,
+    divided,
+    factored,
+    of_word,
+    plus_first,
+    shared_length,
+    shortest,
+)
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
@@ -85,7 +93,7 @@ class Solver:
         if self._as_eigenvalue_problem():
             return None
         solved = self._isolate()
-        if solved is None:
+        if solved is None and not self.script.remark:
             del self.script.lines[kept:]
         return solved
 
@@ -208,10 +216,8 @@ class Solver:
         before, after = sides
         why: list[Words] = ["take out ", self.variable]
         self.script.follows(self._applied(before, self.variable, after), rhs, *why)
-        centred = self.means.centred(before), self.means.centred(rhs)
-        if centred != (before, rhs):
-            before, rhs = centred
-            self.script.follows(self._applied(before, self.variable, after), rhs, rules.CENTRING)
+        before, after, rhs = map(self.means.centred, (before, after, rhs))
+        self.script.follows(self._applied(before, self.variable, after), rhs, rules.CENTRING)
         return self._divide(before, after, rhs)
 
     def _has_rank_one(self, matrix: Expr) -> bool:
@@ -248,7 +254,7 @@ class Solver:
     def _coefficient(self, terms: Sequence[Term]) -> Expr:
         """A multiple of the identity is written as a scalar."""
         is_scalar = not any(term.word for term in terms)
-        terms = plus_first([term.coefficient for term in terms] if is_scalar else terms)
+        terms = plus_first(shortest(self.algebra, [term.coefficient for term in terms]) if is_scalar else terms)
         return write(terms, terms[0].shape)
 
     def _divide(self, before: Expr, after: Expr, rhs: Expr) -> Solved:
@@ -297,7 +303,7 @@ class Solver:
             return None
         (part,) = parts
         base, power = part
-        is_square = base == self.variable and power == 2 and self._takes_positive_root()
+        is_square = base == self.variable and power == 2
         is_function = (
             power == 1 and isinstance(base, Apply) and base.function in _INVERSES and base.arg == self.variable
         )
@@ -307,6 +313,9 @@ class Solver:
         value = self.algebra.tidy(Mul((self._inverse(coefficient), rhs)))
         alone = write([Term(UNIT, (part,))], SCALAR)
         self.script.follows(alone, value, "divide by ", coefficient, *self._provided(), conditions=self.conditions)
+        if is_square and not self._takes_positive_root():
+            self.script.say("Both square roots are stationary points, where they exist.")
+            return None
         equation, earlier, self.conditions = self.script.lines[-1].statement, tuple(self.conditions), []
         if isinstance(base, Apply):
             solved = self._finish(_INVERSES[base.function](value), equation, "apply the inverse function")

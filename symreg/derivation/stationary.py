@@ -1,7 +1,7 @@
 """Setting the gradients to zero, and solving for the unknowns one after another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.means import Means
@@ -17,6 +17,7 @@ class Stationary:
     solved: dict[Symbol, Solved] = field(default_factory=dict)  # in the order in which they were found
     solutions: tuple[Expr, ...] | None = None
     means: tuple[Named, ...] = ()
+    equations: dict[Symbol, Relation] = field(default_factory=dict)  # each from its own gradient alone
 
     @property
     def conditions(self) -> tuple[Statement, ...]:
@@ -27,6 +28,7 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
     """Elimination if that succeeds; else each unknown in terms of the others, as far as that goes."""
     variables = list(gradients)
     apart = _solve(algebra, name, gradients, variables, eliminate=False)
+    apart.equations = {variable: solved.equation for variable, solved in apart.solved.items()}
     if len(variables) > 1 and apart.solved:
         # An unknown that needs no inverse, such as an intercept, goes first.
         order = sorted(
@@ -34,7 +36,7 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
         )
         together = _solve(algebra, name, gradients, order, eliminate=True)
         if len(together.solved) == len(variables):
-            apart = together
+            apart = replace(together, equations=apart.equations)
         elif len(apart.solved) == len(variables):
             apart.scripts[-1].say("No closed form is found for all the unknowns together; they can be solved in turn.")
             return apart

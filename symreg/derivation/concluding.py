@@ -1,0 +1,63 @@
+"""What the curvature says about a stationary point."""
+
+from collections.abc import Mapping
+
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.convexity import Blocks, show_sign
+from symreg.derivation.curvature import is_smooth
+from symreg.derivation.scales import show_sign_in_scale
+from symreg.derivation.script import Script, listed
+from symreg.derivation.steps import Goal
+from symreg.expr import Expr, Named, Relation, Symbol
+
+_MEANINGS: dict[int, tuple[str, Goal]] = {1: ("convex", "minimum"), -1: ("concave", "maximum")}
+
+
+def conclude(
+    script: Script,
+    algebra: Algebra,
+    name: Named,
+    loss: Expr,
+    blocks: Blocks | None,
+    equations: Mapping[Symbol, Relation],
+) -> Goal:
+    sign = show_sign(script, algebra, name, loss, algebra.setting.variables, blocks)
+    if sign is None:
+        return _one_at_a_time(script, algebra, name, loss, blocks, equations)
+    shape, goal = _MEANINGS[sign or 1]
+    if not sign:
+        script.say("The second derivative of ", name, " is zero wherever it exists.")
+    elif is_smooth(algebra.setting, loss):
+        script.title = f"Show that it is a {goal}"
+        script.say("So ", name, f" is {shape}, and every stationary point is a {goal}.")
+    else:
+        script.say(f"So every stationary point is a local {goal}.")
+        script.say("This says nothing of the kinks or poles of ", name, ", where it has no gradient.")
+    return goal
+
+
+def _one_at_a_time(
+    script: Script,
+    algebra: Algebra,
+    name: Named,
+    loss: Expr,
+    blocks: Blocks | None,
+    equations: Mapping[Symbol, Relation],
+) -> Goal:
+    variables = algebra.setting.variables
+    signs: dict[Symbol, int] = {}
+    for place, variable in enumerate(variables):
+        block = ((blocks[place][place],),) if blocks else None
+        sign = show_sign(script, algebra, name, loss, [variable], block) if len(variables) > 1 else None
+        if sign := sign or show_sign_in_scale(script, algebra, name, loss, variable, equations.get(variable)):
+            signs[variable] = sign
+    shape, goal = _MEANINGS[max(signs.values(), default=1)]
+    for direction, word in ((1, "upwards"), (-1, "downwards")):
+        if alike := [("in ", variable) for variable in signs if signs[variable] == direction]:
+            apart = ", with the rest held fixed" if len(variables) > 1 else ""
+            script.say("At a stationary point, ", name, f" curves {word} ", *listed(alike), f"{apart}.")
+    if len(variables) > 1:
+        script.say(f"It is not shown that a stationary point is a {goal} in all the unknowns together.")
+    elif not signs:
+        script.say(name, f" is not shown to be {shape}, so a stationary point need not be a {goal}.")
+    return goal

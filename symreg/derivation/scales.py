@@ -1,0 +1,91 @@
+"""The curvature in a scale, such as σ or a covariance. It may have one sign only at the stationary point."""
+
+from fractions import Fraction
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.convexity import along_line, direction_of, second_derivative
+from symreg.derivation.script import Script
+from symreg.derivation.structure import replaced
+from symreg.derivation.terms import Term, square, write
+from symreg.expr import (
+    SCALAR,
+    Div,
+    Expr,
+    Inverse,
+    MatrixPower,
+    Mul,
+    Named,
+    Norm,
+    Operator,
+    Property,
+    Relation,
+    Symbol,
+    Trace,
+    number,
+)
+
+
+def show_sign_in_scale(
+    script: Script, algebra: Algebra, name: Named, loss: Expr, variable: Symbol, equation: Relation | None
+) -> int | None:
+    """The sign of the second derivative where `equation`, that of the stationary point, holds; None if not shown."""
+    is_matrix = algebra.setting.is_given(variable, "positive definite")
+    if not is_matrix and variable.shape != SCALAR:
+        return None
+    direction = direction_of(algebra, variable) if is_matrix else number(1)
+    symmetric = [Property("symmetric", direction)] if is_matrix else []
+    free = algebra.freeing(variable)
+    algebra = Algebra(algebra.setting.assuming(*symmetric))
+    second = loss
+    for _ in range(2):
+        second = free.setting.inner(direction, free.tidy(Calculus(free, variable).gradient(second)))
+    second = algebra.opening(lambda bracket: not algebra.setting.is_authors(bracket)).tidy(second)
+    there = _using(algebra, second, equation) if equation else second
+    terms = algebra.terms(there)
+    squared = _as_square(algebra, terms[0], direction) if len(terms) == 1 else None
+    if squared is None:
+        return None
+    relation: Operator = ">=" if terms[0].number > 0 else "<="
+    if not algebra.setting.shows(Relation(relation, squared, number(0))):
+        return None
+    script.begin(
+        along_line(algebra, name, {variable: direction}, at_zero=True)
+        if is_matrix
+        else second_derivative(algebra, name, variable)
+    )
+    script.equals(
+        second, "differentiate twice", *([" along a symmetric ", direction] * is_matrix), conditions=symmetric
+    )
+    if equation:
+        script.equals(there, "at the stationary point, ", equation, conditions=[equation])
+    script.equals(squared, rules.TRACE_AS_SQUARE)
+    script.equals(number(0), "no square is negative" if is_matrix else "by the sign of each factor", relation=relation)
+    return 1 if terms[0].number > 0 else -1
+
+
+def _using(algebra: Algebra, node: Expr, equation: Relation) -> Expr:
+    """`node` without the sum over the data that makes the right side of `equation`."""
+    terms = algebra.terms(equation.rhs)
+    if len(terms) != 1 or not (terms[0].word or terms[0].scalars):
+        return node
+    (term,) = terms
+    data = write([term.matrix if term.word else Term(scalars=term.scalars[-1:])], term.shape)
+    coefficient = term.coefficient if term.word else term._replace(scalars=term.scalars[:-1])
+    return algebra.tidy(replaced(node, data, Div(equation.lhs, write([coefficient], SCALAR))))
+
+
+def _as_square(algebra: Algebra, term: Term, direction: Expr) -> Expr | None:
+    """tr(VM⁻¹VM⁻¹) as ‖M^(−1/2) V M^(−1/2)‖². A term without a direction stays as it is."""
+    if direction.shape == SCALAR:
+        return write([term], SCALAR)
+    for power in term.scalars:
+        trace = power[0]
+        word = trace.arg.factors if isinstance(trace, Trace) and isinstance(trace.arg, Mul) else ()
+        inverse = next((factor for factor in word if isinstance(factor, Inverse)), None)
+        if inverse and power[1] == 1 and word in ((direction, inverse) * 2, (inverse, direction) * 2):
+            root = MatrixPower(inverse.arg, Fraction(-1, 2))
+            norm = square(Norm(Mul((root, direction, root)), style="F"))
+            return replaced(write([term], SCALAR), trace, norm)
+    return None
