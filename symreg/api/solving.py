@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from symreg.api import deriving
+from symreg.api.deriving import derivation_of, formula_of
 from symreg.numeric.solvers.formula import Formula
 from symreg.numeric.solvers.solver import Solver
 
@@ -18,7 +18,7 @@ def solver(loss: Any, wrt: Any, *, let: Iterable[Any] | str = (), method: str = 
     >>> solve(X=[[1, 0], [0, 3]], y=[4, 10], lam=1)
     array([2., 3.])
     """
-    return Solver(deriving.derivation_of(loss, wrt, let, narrate=False)[0], method)
+    return Solver(derivation_of(loss, wrt, let, narrate=False)[0], method)
 
 
 def lambdify(formula: Any, *, let: Iterable[Any] | str = ()) -> Formula:
@@ -27,5 +27,5 @@ def lambdify(formula: Any, *, let: Iterable[Any] | str = ()) -> Formula:
     >>> lambdify("tr(A + I) / n", let="A in R^(n x n)")(A=[[1, 5], [7, 3]])
     np.float64(3.0)
     """
-    read, _ = deriving.formula_of(formula, (), let)
+    read, _ = formula_of(formula, (), let)
     return Formula(read.expr, read.assumptions)

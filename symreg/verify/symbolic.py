@@ -10,11 +10,10 @@ from symreg.errors import LimitError, SymregError
 from symreg.expr import SCALAR, Claim, Expr, Property, ShapeError, Statement
 from symreg.expr.bridge import SympyReader, UnsupportedError, is_sympy
 from symreg.notation import Formula, ReadError, Scope, head_of, parse, read_assumptions
-from symreg.verify import text
 from symreg.verify.judge import judge
 from symreg.verify.judgement import Judgement, Verdict
 from symreg.verify.proving import prove
-from symreg.verify.text import Judged
+from symreg.verify.text import Judged, noting_layout, shapes_clash
 
 _UNREADABLE = (UnsupportedError, ReadError, LimitError)
 
@@ -46,9 +45,9 @@ def judge_sympy(lhs: Any, rhs: Any = None, let: Sequence[Any] = (), layout: str 
     except _UNREADABLE as error:
         judgement = Judgement(Verdict.UNREADABLE, message=str(error))
     except ShapeError as error:
-        judgement = text.shapes_clash(error)
+        judgement = shapes_clash(error)
     if judgement.verdict.is_wrong and reader.has_derivative:
-        judgement = text.noting_layout(judgement, layout, holds)
+        judgement = noting_layout(judgement, layout, holds)
     return Judged((judgement,), _shapes(reader))
 
 

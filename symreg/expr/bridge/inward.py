@@ -342,8 +342,14 @@ def _number(obj: Any) -> Expr:
 
 
 def _factors(product: Any) -> list[Any]:
-    """A product's factors, with those of an inner scalar product among them."""
-    return [part for factor in product.args for part in (factor.args if type(factor) is sympy.Mul else (factor,))]
+    """A product's factors, with those of an inner scalar product among them. SymPy stores wᵀw·w as wᵀw²."""
+    found = []
+    for factor in product.args:
+        if isinstance(factor, sympy.MatPow) and factor.exp == 2 and factor.base.rows != factor.base.cols:
+            found += [factor.base] * 2
+        else:
+            found += factor.args if type(factor) is sympy.Mul else [factor]
+    return found
 
 
 def _product(factors: list[Expr]) -> Expr:

@@ -93,7 +93,7 @@ class Check:
     def fault(self, values: Mapping[str, Any], own: Mapping[str, Any] | None = None) -> str | None:
         """What is wrong, if anything is."""
         sides = [np.asarray(side, dtype=float) for side in self._function(values, own)]
-        shown = printing.unicode(self.statement)
+        shown = f"“{printing.unicode(self.statement)}”"
         if self._of_matrix:
             cases = (sides[0][place] for place in np.ndindex(sides[0].shape[: self._free]))
             return None if all(np.isfinite(A).all() and self._test(A) for A in cases) else shown

@@ -18,6 +18,7 @@ from symreg.numeric.solvers.indexed import (
     Product,
     Term,
     Total,
+    factors,
     labels,
     partition,
     total,
@@ -38,8 +39,10 @@ def derivative(term: Term, by: Term) -> Term:
         if node.is_Add:
             return _collected([of(part) for part in node.args], along)
         if node.is_Mul:
-            others = [node.args[:place] + node.args[place + 1 :] for place in range(len(node.args))]
-            return _collected([stable.times(of(a), *b) for a, b in zip(node.args, others, strict=True)], along)
+            varying, constant = partition(node, lambda factor: array in factor.free_symbols)
+            parts = factors(varying)
+            terms = [stable.times(of(part), *parts[:place], *parts[place + 1 :]) for place, part in enumerate(parts)]
+            return stable.times(constant, _collected(terms, along))
         if node.is_Pow:
             by_base = node.exp * node.base ** (node.exp - 1) * of(node.base)
             return by_base + (node * stable.log(node.base) * of(node.exp) if node.exp.has(array) else 0)

@@ -59,11 +59,12 @@ class Model:
 
     @cached_property
     def hessian(self) -> Function:
+        gradients = self._gradients  # labelled first, so that rows come before columns with no transpose
         entries = [self.compiler.lowering.whole(unknown) for unknown in self.compiler.unknowns]
         code = self.compiler.vectoriser.code
         rows = [
             self._each([code(derivative(gradient, by), (*axes, *along)) for by, along in entries])
-            for gradient, axes in self._gradients
+            for gradient, axes in gradients
         ]
         return self.compiler.function("hessian", self._each(rows))
 

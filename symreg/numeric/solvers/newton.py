@@ -11,6 +11,7 @@ from symreg.numeric.arrays import Array
 
 MOST_STEPS = 500
 MOST_HALVINGS = 80
+MOST_GRADIENTS = 3_000
 ACCURACY = 1e-12  # the error left in the point, relative to its size
 NOISE = 1e-13  # the rounding error in the loss, relative to its size
 FLAT = 1e-14  # a curvature this far below the largest is rounding error
@@ -20,6 +21,10 @@ FAR = 1e3  # in steps; further than exp can reach in floating point
 
 class ConvergenceError(SymregError):
     """No minimum was found."""
+
+
+class _StalledError(ConvergenceError):
+    """The search ended with nothing to show that there is no minimum."""
 
 
 class Objective(NamedTuple):
@@ -60,7 +65,7 @@ class Curvature:
             values, vectors = np.linalg.eigh(scaled)
             curved = np.abs(values) > FLAT * np.abs(values).max()
             self._factor = vectors[:, curved] / np.sqrt(np.abs(values[curved]))
-            self.flat = vectors[:, ~curved] / self.units[:, None]
+            self.flat = _sparse_basis(vectors[:, ~curved]) / self.units[:, None]
             self.downward = vectors[:, values < -1e-9 * np.abs(values).max()] / self.units[:, None]
 
     def learn(self, moved: Array, change: Array) -> None:
@@ -88,9 +93,31 @@ class Curvature:
         return float(np.linalg.norm(self.units * vector))
 
 
+def _sparse_basis(basis: Array) -> Array:
+    """The same span, with exact zeros: a change of units would blow up the rounding errors in their places."""
+    if not basis.size:
+        return basis
+    pivots = scipy.linalg.qr(basis.T, mode="r", pivoting=True)[1][: basis.shape[1]]
+    reduced = np.linalg.solve(basis[pivots].T, basis.T).T
+    return np.where(np.abs(reduced) > 1e-6, reduced, 0)
+
+
 def minimise(objective: Objective, start: Array) -> Minimum:
     with np.errstate(all="ignore"):
-        return _Search(objective, start).run()
+        search = _Search(objective, start)
+        try:
+            return search.run()
+        except _StalledError:
+            # Far from the minimum of a loss like log cosh, the Hessian underflows. Gradients alone still lead nearer.
+            from scipy.optimize import minimize
+
+            options = {"ftol": 0, "gtol": 0, "maxfun": MOST_GRADIENTS, "maxls": 60}
+            nearer = minimize(objective.loss_and_gradient, search.point, jac=True, method="L-BFGS-B", options=options)
+            if not nearer.fun < search.loss:
+                raise
+            search.point = nearer.x
+            search.loss, search.gradient = objective.loss_and_gradient(nearer.x)
+            return search.run()
 
 
 class _Search:
@@ -99,6 +126,7 @@ class _Search:
         self.point = self.start = start
         self.loss, self.gradient = objective.loss_and_gradient(start)
         self.first_loss = self.loss
+        self.flat_at_runaway: int | None = None
 
     @property
     def scale(self) -> float:
@@ -111,12 +139,13 @@ class _Search:
             gain = -float(self.gradient @ step)
             length = curvature.length(step)
             shrinking = length / curvature.length(last_step) if last_gain < np.inf else 1.0
-            if shrinking > 0.7 and gain < 1e-9 * self.scale:
-                self._refuse_runaway(step)
+            self._watch_for_runaway(step, gain, shrinking, curvature)
             size = curvature.length(self.point)
             arrived = length <= 1e-6 * size and length * np.clip(shrinking, 0.01, 1) <= ACCURACY * size
             in_noise = gain <= 1e-15 * self.scale and gain >= last_gain / 2
             if arrived or in_noise or gain <= 1e-100 * self.scale:
+                if not (arrived and curvature.is_positive) and self._falls_outwards():
+                    raise ConvergenceError(_RUNAWAY)
                 self.point = self.point + step * arrived
                 if curvature.is_positive or not self._escaped(curvature):
                     return Minimum(self._shortest(curvature), curvature.flat)
@@ -124,7 +153,7 @@ class _Search:
             else:
                 last_gain, last_step = gain, step
                 self._advance(step, gain, curvature)
-        raise ConvergenceError(self._why_not())
+        raise self._failure()
 
     def _next_step(self, curvature: Curvature | None, last_gain: float) -> tuple[Curvature, Array]:
         if curvature and curvature.is_positive:
@@ -150,7 +179,7 @@ class _Search:
                 self.point, self.loss, self.gradient = point, loss, gradient
                 return
         if gain > 1e-15 * self.scale:
-            raise ConvergenceError(self._why_not())
+            raise self._failure()
 
     def _stretched(self, step: Array, point: Array, loss: float, gradient: Array) -> tuple[Array, float, Array]:
         """A classifier curves most at zero, so its first step falls far short. Twice that step saves a Hessian."""
@@ -159,16 +188,29 @@ class _Search:
             (point + step, further, slope) if further < loss and np.isfinite(slope).all() else (point, loss, gradient)
         )
 
-    def _refuse_runaway(self, step: Array) -> None:
-        """Steps of one size that gain next to nothing lead to infinity, if the loss never turns up along them."""
-        noise = NOISE * abs(self.loss)
-        if self.objective.loss(self.point + FAR * step) <= self.loss + noise:
+    def _watch_for_runaway(self, step: Array, gain: float, shrinking: float, curvature: Curvature) -> None:
+        """Steps of one size that gain less and less lead to infinity, if the loss never turns up along them.
+
+        A weak penalty looks the same at first, so the verdict waits until the gain or the curvature is gone.
+        """
+        flat = curvature.flat.shape[1]
+        if self.flat_at_runaway is not None and flat > self.flat_at_runaway:
+            raise ConvergenceError(_RUNAWAY)
+        self.flat_at_runaway = None
+        if shrinking < 0.7 or gain > 1e-2 * self.scale or (FAR * np.abs(step) < np.abs(self.point)).all():
+            return
+        ahead = self.objective.loss(self.point + FAR * step)
+        if ahead <= self.loss + NOISE * abs(self.loss):
             behind = self.objective.loss(self.point - FAR * step)
             if not behind <= self.loss + 1e-8 * self.scale:
-                raise ConvergenceError(
-                    "the loss has no minimum: it keeps falling as the unknowns grow without bound. In a classifier, "
-                    "that means that the classes are separable, wholly or in part. Add a penalty such as λ‖w‖²"
-                )
+                if gain < 1e-9 * self.scale:
+                    raise ConvergenceError(_RUNAWAY)
+                self.flat_at_runaway = flat
+
+    def _falls_outwards(self) -> bool:
+        """Whether the loss keeps falling along the ray through the point."""
+        near, far = (self.objective.loss(times * self.point) for times in (2, FAR))
+        return far <= near < self.loss - 1e-6 * abs(self.loss)
 
     def _escaped(self, curvature: Curvature) -> bool:
         """Leave a saddle or a level stretch, if some point along it is plainly lower."""
@@ -193,18 +235,25 @@ class _Search:
             return self.point
         basis = np.linalg.qr(curvature.flat)[0]
         point = self.point - basis @ (self.point @ basis)
-        return point if self.objective.loss(point) <= self.loss + 10 * NOISE * self.scale else self.point
+        point = point + curvature.step(self.objective.loss_and_gradient(point)[1])  # the directions are not exact
+        return point if abs(self.objective.loss(point) - self.loss) <= 10 * NOISE * self.scale else self.point
 
-    def _why_not(self) -> str:
+    def _failure(self) -> ConvergenceError:
         if self.loss < self.first_loss - 1e8 * (1 + abs(self.first_loss)) or np.abs(self.point).max() > 1e50:
-            return _UNBOUNDED
-        return (
+            return ConvergenceError(_UNBOUNDED)
+        if self._falls_outwards():
+            return ConvergenceError(_RUNAWAY)
+        return _StalledError(
             f"Newton's method did not converge: the loss is {self.loss:.6g} and the gradient still has an entry of "
             f"{np.abs(self.gradient).max():.3g}. The loss may have no minimum, or one at a corner or an edge. "
             "If it has one, centre and scale the data, or give a start nearer to it"
         )
 
 
+_RUNAWAY = (
+    "the loss has no minimum: it keeps falling as the unknowns grow without bound. In a classifier, "
+    "that means that the classes are separable, wholly or in part. Add a penalty such as λ‖w‖², or raise it"
+)
 _UNBOUNDED = (
     "the loss has no minimum: it falls without bound. Check its sign (a likelihood must be negated), "
     "the signs of penalties and weights, and that labels are coded as the loss expects"

@@ -155,10 +155,11 @@ class Problem:
                 f"there are {self.size:,} unknown numbers, and the limit for Newton's method is {MOST_UNKNOWNS:,}: "
                 'give .loss and .gradient to scipy.optimize.minimize with method="L-BFGS-B"'
             )
-        start = self._start(start)
+        starts = self._starts(start)
+        start = starts[0]
         if method != "newton" and model.squares and model.squares.has_no_negative_weight(self._data):
             with suppress(FormulaError):
-                start = model.squares.descended(self._data, self._unknowns, start)
+                start = model.squares.descended(self._data, self._unknowns, starts)
         objective = Objective(
             self._loss_and_gradient,
             lambda point: sign * self._hessian(point),
@@ -169,28 +170,29 @@ class Problem:
             self._warn_of_flat(flat)
         return point
 
-    def _start(self, given: Array | None) -> Array:
-        """Zeros, unless the loss is not defined there, or some unknown has no slope to follow."""
+    def _starts(self, given: Array | None) -> list[Array]:
+        """The most promising first: zeros, unless the loss is not defined there or some unknown has no slope."""
 
         def height(point: Array, *, sloped: bool = False) -> float:
             loss, gradient = self._loss_and_gradient(point)
             level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
             return np.inf if level or not np.isfinite([loss, *gradient]).all() else loss
 
+        others = list(self._unknowns.random_starts()) if given is None else [given]
         if given is None:
             for point in self._unknowns.plain_starts():
                 if height(point, sloped=True) < np.inf:
-                    return point
-        best = min(self._unknowns.random_starts(), key=height) if given is None else given
-        if height(best) == np.inf:
+                    return [point, *others]
+        others.sort(key=height)
+        if height(others[0]) == np.inf:
             raise ConvergenceError(
                 "the loss or its gradient is not finite at the start: check the data, or pass a start= where it is"
             )
-        return best
+        return others
 
     def _warn_of_flat(self, flat: Array) -> None:
         names = self._unknowns.entry_names()
-        moving = np.flatnonzero((np.abs(flat) > 1e-8 * np.abs(flat).max(axis=0)).any(axis=1))
+        moving = np.flatnonzero(flat.any(axis=1))
         named = ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)
         warn_of_rank(
             f"the minimum is not unique: {named} can change with no change in the loss, as when columns "

@@ -69,7 +69,7 @@ class _Printer(NumPyPrinter):
 
     def _print_Pow(self, node: Any, rational: bool = False) -> str:
         if node.exp.is_Rational and node.exp < 0 and node.exp != -sympy.S.Half:
-            return f"(1/{self.parenthesize(1 / node, PRECEDENCE['Mul'])})"
+            return f"1/{self.parenthesize(1 / node, PRECEDENCE['Mul'])}"
         return self._hprint_Pow(node, rational=rational, sqrt="np.sqrt")
 
 

@@ -1,6 +1,7 @@
 """Weighted sums of squares: one least-squares problem if the residuals are linear, and otherwise Gauss–Newton."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 from typing import Any, NamedTuple
 
@@ -18,7 +19,8 @@ from symreg.numeric.solvers.routines import FormulaError
 from symreg.numeric.solvers.unknowns import Unknowns
 
 MOST_ENTRIES = 50_000_000  # of a Jacobian that is much larger than the data
-MOST_EVALUATIONS = 500
+MOST_EVALUATIONS = 300
+SMALL_STEP = 2_000_000  # multiplications
 
 
 class Square(NamedTuple):
@@ -83,11 +85,15 @@ class Squares:
             warn_of_rank(f"the design {describe_dependence(solution.dependent, unknowns.entry_names())}")
         return solution.coef
 
-    def descended(self, data: Data, unknowns: Unknowns, start: Array) -> Array:
-        """Gauss–Newton steps, damped by a trust region, until they gain little."""
+    def descended(self, data: Data, unknowns: Unknowns, starts: list[Array]) -> Array:
+        """Gauss–Newton steps, damped by a trust region, until they gain little.
+
+        Curve fits often have poor local minima, so a small one is tried from every start.
+        """
         from scipy.optimize import least_squares
 
-        roots = np.sqrt(self._weighted(data, unknowns.values(start), unknowns)[1])
+        roots = np.sqrt(self._weighted(data, unknowns.values(starts[0]), unknowns)[1])
+        is_small = not self.is_linear and len(roots) * unknowns.count**2 <= SMALL_STEP
 
         def residuals(point: Array) -> Array:
             return roots * _joined(self.residuals(data, unknowns.values(point)))
@@ -98,8 +104,13 @@ class Squares:
                 raise FormulaError("the residuals have no derivative at a point on the way")
             return slopes
 
-        with np.errstate(all="ignore"):
-            return least_squares(residuals, start, jacobian, x_scale="jac", gtol=None, max_nfev=MOST_EVALUATIONS).x
+        ends = []
+        for start in starts if is_small else starts[:1]:
+            with np.errstate(all="ignore"), suppress(FormulaError):
+                if np.isfinite(np.sum(residuals(start) ** 2)):
+                    ends.append(least_squares(residuals, start, jacobian, x_scale="jac", max_nfev=MOST_EVALUATIONS))
+        lowest = min((end.cost for end in ends), default=0)
+        return next((end.x for end in ends if end.cost <= lowest * (1 + 1e-6)), starts[0])
 
     def _weighted(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> tuple[Array, Array]:
         residuals = self.residuals(data, point)

@@ -93,6 +93,8 @@ def power(base: Term, exponent: Term) -> Term:
 
 def log(term: Term) -> Term:
     """Factors that are positive by their form, or that can underflow, each get a logarithm of their own."""
+    if isinstance(term, sympy.cosh):
+        return term.args[0] + Softplus(-2 * term.args[0]) - sympy.log(2)
     if not term.has(sympy.exp, Sigmoid, Det, Product) and not any(map(_has_varying_exponent, factors(term))):
         return sympy.log(term)
     positive, rest = partition(term, lambda factor: _is_positive(factor) or _can_underflow(factor))
@@ -147,9 +149,9 @@ def _logarithm(positive: Term) -> Term:
 
 
 def is_fragile(term: Term) -> bool:
-    """Whether it divides by a probability, which can underflow to 0."""
+    """Whether it divides by what can underflow or overflow, as a probability can."""
     inverted = [node.base for node in term.atoms(sympy.Pow) if node.exp.is_negative]
     grown = [part for node in term.atoms(sympy.exp) for part in sympy.Add.make_args(node.exp)]
-    return any(base.has(Sigmoid, sympy.exp) for base in inverted) or any(
+    return any(base.has(Sigmoid, sympy.exp, sympy.cosh) for base in inverted) or any(
         isinstance(part.as_coeff_Mul()[1], LogSumExp | Softplus) and part.as_coeff_Mul()[0] > 0 for part in grown
     )

@@ -58,7 +58,7 @@ class Unknowns:
     def random_starts(self) -> Iterator[Array]:
         """The same on every run, with no symmetry for the iteration to be caught in."""
         spread = np.random.default_rng(0).uniform(0.5, 1.5, self.count)
-        for scale in (1, 0.1, 1e-3, -0.1):
+        for scale in (1, 0.1, 1e-3, -0.1, 10):
             yield scale * spread
 
 

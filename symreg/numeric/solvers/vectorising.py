@@ -174,8 +174,6 @@ def _union(groups: Iterable[Iterable[Label]]) -> tuple[Label, ...]:
 
 
 def _transposed(code: Code) -> Code:
-    if code.args[:1] == call("gram", code, code).args[:1]:
-        return code
     return code.args[1] if code.args[:1] == written("{}.T", code).args[:1] else written("{}.T", code)
 
 
@@ -214,7 +212,7 @@ def _gram(label: Label, weights: Array, left: Array, right: Array) -> Array | No
     matrix = _aligned(left, (label, i))
     if matrix != _aligned(right, (label, j)):
         return None
-    return Array(call("gram", matrix, weights.code), (i, j))
+    return Array(call("gram", matrix, weights.code), (i, j) if i.tag < j.tag else (j, i))
 
 
 def _einsum(arrays: list[Array], axes: tuple[Label, ...]) -> Array:
@@ -224,8 +222,8 @@ def _einsum(arrays: list[Array], axes: tuple[Label, ...]) -> Array:
         where = f", axis={tuple(map(every.index, gone)) if len(gone) > 1 else every.index(gone[0])}" * bool(axes)
         return Array(written(f"np.sum({{}}{where})", arrays[0].code), axes)
     if len(arrays) == 2 and len(gone) == 1 and len(every) == sum(len(a.axes) for a in arrays) - 1:
-        # The order that needs the fewest transposes, with a matrix before a vector.
-        left, right = sorted(arrays, key=lambda array: (-len(array.axes), array.axes[0] == gone[0], -array.axes[0].tag))
+        # A matrix before a vector; then the order with the fewest transposes; then the order of the labels.
+        left, right = sorted(arrays, key=lambda a: (-len(a.axes), a.axes[0] == gone[0], sum(k.tag for k in a.axes)))
         before, after = (tuple(axis for axis in array.axes if axis != gone[0]) for array in (left, right))
         if len(before) < 2 and len(after) < 2:
             return Array(matmul(_aligned(left, (*before, *gone)), _aligned(right, (*gone, *after))), before + after)

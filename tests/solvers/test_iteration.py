@@ -1,0 +1,202 @@
+"""Losses without a closed form, against statsmodels and against the conditions for a minimum."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import scipy.optimize
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.special import expit, softmax
+
+import symreg
+from symreg import SymregError
+from symreg.numeric.linear import RankWarning
+
+RANDOM = np.random.default_rng(0)
+X = np.column_stack([np.ones(200), RANDOM.normal(size=(200, 2))])
+LABELS = (RANDOM.random(200) < expit(X @ [0.5, 1, -2])).astype(int)
+CLASSES = np.eye(3)[[RANDOM.choice(3, p=p) for p in softmax(X @ RANDOM.normal(size=(3, 3)), axis=1)]]
+
+LOGISTIC = r"-\sum_i (y_i \log \sigma(w^T x_i) + (1 - y_i) \log(1 - \sigma(w^T x_i)))"
+SPELLINGS = [
+    LOGISTIC,
+    r"\sum_i (\log(1 + e^{w^T x_i}) - y_i w^T x_i)",
+    r"-y^T \log \sigma(Xw) - (1 - y)^T \log(1 - \sigma(Xw))",
+    r"\sum_i \log(1 + \exp(-(2y_i - 1) w^T x_i))",
+    r"-\sum_i (y_i \log \frac{1}{1 + e^{-w^T x_i}} + (1 - y_i) \log(1 - \frac{1}{1 + e^{-w^T x_i}}))",
+    r"-\sum_i (y_i \log \frac{e^{w^T x_i}}{1 + e^{w^T x_i}} + (1 - y_i) \log \frac{1}{1 + e^{w^T x_i}})",
+]
+SOFTMAX = r"\sum_i (\log(\mathbf{1}^T \exp(W^T x_i)) - y_i^T W^T x_i)"
+SOFTMAX_LET = ("x_i^T rows of X", "y_i^T rows of Y", "W in R^(d x k)")
+
+
+@cache
+def solver(loss, wrt="w", let=(), method="auto"):
+    return symreg.solver(loss, wrt=wrt, let=let, method=method)
+
+
+@pytest.mark.parametrize("loss", SPELLINGS)
+def test_logistic_regression_equals_statsmodels(loss):
+    assert_allclose(solver(loss)(X=X, y=LABELS), sm.Logit(LABELS, X).fit(disp=False).params, rtol=1e-10)
+
+
+@pytest.mark.parametrize("loss", SPELLINGS)
+def test_huge_scores_do_not_overflow(loss):
+    problem = solver(loss).bind(X=[[1000], [-2000], [3000]], y=[0, 1, 1])
+    assert (problem.loss([1]), problem.gradient([1]), problem.hessian([1])) == (3000, 3000, 0)
+
+
+def test_a_log_likelihood_is_maximised():
+    assert_allclose(solver(LOGISTIC[1:])(X=X, y=LABELS), solver(LOGISTIC)(X=X, y=LABELS))
+
+
+def test_units_do_not_matter():
+    units = np.array([1, 1e9, 1e-9])
+    assert_allclose(solver(LOGISTIC)(X=X * units, y=LABELS) * units, solver(LOGISTIC)(X=X, y=LABELS), rtol=1e-10)
+
+
+def test_an_intercept_as_a_second_unknown():
+    w, b = solver(r"\sum_i (\log(1 + e^{w^T x_i + b}) - y_i (w^T x_i + b))", "w, b")(X=X[:, 1:], y=LABELS)
+    assert_allclose([b, *w], solver(LOGISTIC)(X=X, y=LABELS), rtol=1e-10)
+
+
+@pytest.mark.parametrize("loss", SPELLINGS[:3])
+@pytest.mark.parametrize("partly", [False, True])
+def test_separable_classes_are_an_error_that_says_so(loss, partly):
+    flag = LABELS * (RANDOM.random(200) < 0.1)
+    data = {"X": np.column_stack([X, flag]), "y": LABELS} if partly else {"X": X, "y": X[:, 1] > 0.3}
+    with pytest.raises(SymregError, match="separable"):
+        solver(loss)(**data)
+
+
+def test_separation_is_noticed_in_uncentred_columns():
+    flag = LABELS * (np.arange(200) < 20)
+    with pytest.raises(SymregError, match="separable"):
+        solver(LOGISTIC)(X=np.column_stack([X, 1000 + flag]) * [1e-3, 1, 10, 1e3], y=LABELS)
+
+
+@pytest.mark.parametrize("penalty", [1, 1e-9])
+def test_a_penalty_gives_separable_classes_a_minimum(penalty):
+    labels = X[:, 1] > 0.3
+    w = solver(LOGISTIC + r" + \lambda \|w\|^2")(X=X, y=labels, lam=penalty)
+    signs = 2 * labels - 1
+    assert_allclose(X.T @ (signs * expit(-signs * (X @ w))), 2 * penalty * w, rtol=1e-5)
+
+
+def test_labels_in_the_wrong_coding_are_an_error():
+    with pytest.raises(SymregError, match="no minimum"):
+        solver(LOGISTIC)(X=X, y=2 * LABELS - 1)
+
+
+def test_a_repeated_column_shares_its_weight():
+    alone = solver(LOGISTIC)(X=X, y=LABELS)
+    with pytest.warns(RankWarning, match=r"w\[2\], w\[3\] can change"):
+        w = solver(LOGISTIC)(X=np.column_stack([X, 2 * X[:, 2]]), y=LABELS)
+    assert_allclose(w, [*alone[:2], alone[2] / 5, 2 * alone[2] / 5])
+
+
+@pytest.mark.parametrize("level", [0, 12])
+def test_poisson_regression_equals_statsmodels(level):
+    counts = RANDOM.poisson(np.exp(X @ [level, 0.5, -0.3]))
+    expected = sm.GLM(counts, X, family=sm.families.Poisson()).fit(tol=1e-12).params
+    assert_allclose(solver(r"\sum_i (e^{w^T x_i} - y_i w^T x_i)")(X=X, y=counts), expected, rtol=1e-8)
+
+
+def test_softmax_regression_equals_statsmodels_up_to_a_shift():
+    with pytest.warns(RankWarning, match="not unique"):
+        W = solver(SOFTMAX, "W", SOFTMAX_LET)(X=X, Y=CLASSES)
+    assert_allclose(W[:, 1:] - W[:, :1], sm.MNLogit(CLASSES.argmax(axis=1), X).fit(disp=False).params, rtol=1e-8)
+    assert_allclose(W.sum(axis=1), 0, atol=1e-9)
+
+
+def test_log_sum_exp_does_not_overflow():
+    problem = solver(SOFTMAX, "W", SOFTMAX_LET).bind(X=[[1000.0]], Y=[[1, 0, 0]])
+    assert problem.loss([[1, 3, 2]]) == 2000
+    assert problem.gradient([[1, 3, 2]]).tolist() == [[-1000, 1000, 0]]
+    assert not problem.hessian([[1, 3, 2]]).any()
+
+
+@pytest.mark.parametrize("method", ["auto", "gauss-newton", "newton"])
+def test_nonlinear_least_squares(method):
+    x = np.linspace(0, 4, 30)
+    y = 2.5 * np.exp(-1.3 * x) + RANDOM.normal(size=30) / 50
+    expected = scipy.optimize.curve_fit(lambda x, a, b: a * np.exp(b * x), x, y, [2, -1], xtol=1e-14, ftol=1e-14)[0]
+    assert_allclose(solver(r"\sum_i (y_i - a e^{b x_i})^2", "a, b", method=method)(x=x, y=y), expected, rtol=1e-6)
+
+
+def test_a_curve_fit_is_not_left_in_the_first_local_minimum():
+    x = np.arange(1, 41)
+    assert_allclose(solver(r"\sum_i (y_i - \frac{a x_i}{b + x_i})^2", "a, b")(x=x, y=200 * x / (7 + x)), [200, 7])
+
+
+def test_a_robust_loss_from_far_away():
+    y = X @ [50_000, 2_000, -300] + RANDOM.normal(size=200)
+    w = solver(r"\sum_i \log \cosh(y_i - w^T x_i)")(X=X, y=y)
+    assert_allclose(X.T @ np.tanh(y - X @ w), 0, atol=1e-6)
+
+
+def test_a_start_chooses_among_minima():
+    solve = solver("(w^2 - a)^2", let=("w in R",))
+    assert_allclose([solve(a=4, start=-1), solve(a=4, start=5)], [-2, 2])
+
+
+def test_matrix_factorisation_leaves_the_saddle_at_zero():
+    A = RANDOM.normal(size=(6, 5))
+    solve = solver(r"\|A - UV^T\|_F^2", "U, V", ("U in R^(m x k)", "V in R^(n x k)"))
+    with pytest.raises(SymregError, match="size k"):
+        solve(A=A)
+    with pytest.warns(RankWarning):
+        U, V = solve(A=A, k=2)
+    left, values, right = np.linalg.svd(A)
+    assert_allclose(U @ V.T, left[:, :2] * values[:2] @ right[:2], atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:the minimum is not unique")
+def test_the_rayleigh_quotient_gives_the_lowest_eigenvector():
+    A = X.T @ X
+    w = solver(r"\frac{w^T A w}{w^T w}", let=("A symmetric",))(A=A)
+    assert_allclose(A @ w, np.linalg.eigvalsh(A)[0] * w, atol=1e-7 * np.linalg.norm(w))
+
+
+def test_a_loss_with_corners_is_refused():
+    with pytest.raises(SymregError, match="corners"):
+        solver(r"\|y - Xw\|^2 + \|w\|_1")(X=X, y=LABELS)
+
+
+def test_a_linear_loss_has_no_minimum():
+    with pytest.raises(SymregError, match="without bound"):
+        solver("a^T w")(a=[1, 2])
+
+
+@pytest.mark.parametrize("method", ["trust-exact", "Newton-CG", "BFGS"])
+def test_the_callables_fit_scipy(method):
+    solve = solver(LOGISTIC)
+    hessian = {} if method == "BFGS" else {"hess": solve.hessian}
+    found = scipy.optimize.minimize(solve.loss, np.zeros(3), (X, LABELS), method, solve.gradient, **hessian)
+    assert_allclose(found.x, solve(X, LABELS), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("loss", "wrt", "let", "data"),
+    [
+        (LOGISTIC, "w", (), {"X": X, "y": LABELS}),
+        (SOFTMAX, "W", SOFTMAX_LET, {"X": X, "Y": CLASSES}),
+        (r"\|y - \tanh(XW)v\|^2", "W, v", ("W in R^(d x h)",), {"X": X, "y": LABELS, "h": 2}),
+        (r"\|y - Xw - b\mathbf{1}\|", "b, w", (), {"X": X, "y": LABELS}),
+    ],
+)
+def test_gradient_and_hessian_match_differences(loss, wrt, let, data):
+    problem = solver(loss, wrt, let).bind(**data)
+    point, steps = RANDOM.normal(size=problem.size), 1e-5 * np.eye(problem.size)
+    for function, slope in ((problem.loss, problem.gradient), (problem.gradient, problem.hessian)):
+        differences = [(function(point + step) - function(point - step)) / 2e-5 for step in steps]
+        assert_allclose(slope(point), differences, rtol=1e-5, atol=1e-5)
+
+
+def test_the_source_runs_and_reads_as_one_would_write_it():
+    source, functions = solver(LOGISTIC).source, {}
+    exec(source, functions)
+    w = RANDOM.normal(size=3)
+    assert_allclose(functions["gradient"](w, X, LABELS), X.T @ (expit(X @ w) - LABELS))
+    assert "return X.T @ (expit(X @ w) - y)" in source
