@@ -38,6 +38,7 @@ class Chain:
     arrow: str = ""  # the one that leads to it
     before: str = ""
     after: str = ""
+    sentence: str = ""  # all the words of the sentence that it stands in
 
     @property
     def continues(self) -> bool:
@@ -75,7 +76,7 @@ class Tape:
             if mark is None or mark.kind in ARROWS or (mark.kind == "," and any(m.kind != "," for m in marks)):
                 whole_text = _trimmed(text[starts[first] : ends[place]])
                 if whole_text:
-                    chain = Chain(sides[first : place + 1], marks, whole_text, formula, arrow)
+                    chain = Chain(sides[first : place + 1], marks, whole_text, formula, arrow, sentence=sentence.words)
                     chain.before, chain.after = "" if arrow and first > 1 else before, "" if mark else after
                     yield chain
                 first, arrow = place + 1, mark.kind if mark and mark.kind in ARROWS else ""

@@ -10,6 +10,7 @@ from symreg.documents.chains import Chain, Tape
 from symreg.documents.formats import Document
 from symreg.documents.ledger import Ledger
 from symreg.documents.loading import Folder, Settings, kind_of, nearest_settings, read_text
+from symreg.documents.naming import take_given_losses
 from symreg.documents.reading import Reader
 from symreg.documents.runs import Desk
 from symreg.documents.sentences import Sentence, sentences
@@ -112,6 +113,7 @@ class _Walk:
         self._desk = Desk(setting, self._ledger)
         self._givens, self._conditions = self._desk.givens, self._desk.conditions
         self._reader = Reader(self._desk)
+        take_given_losses(self._desk)
         self._done: set[int] = set()
         self._lets = sorted(document.directives.lets, key=lambda item: -item.origins[0])
         self._parsed = [
@@ -124,7 +126,7 @@ class _Walk:
             self._ledger.note(NoteKind.PASSED, missing, reason="this included file is not in the document's folder")
         for section in self._sections():
             self._givens.survey([chain for parsed in section for chain in parsed.chains])
-            for parsed, following in zip(section, [*section[1:], None], strict=True):
+            for parsed, following in zip(section, [*section[1:], None], strict=False):
                 self._enter(parsed.sentence)
                 self._gloss(parsed)
                 if following and not following.sentence.heading and _GLOSS.match(following.sentence.words):

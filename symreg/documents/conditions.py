@@ -21,7 +21,7 @@ class Loss(NamedTuple):
 
     node: Node
     variables: tuple[Node, ...]
-    text: Text
+    text: str
 
 
 class Gradient(NamedTuple):
@@ -108,17 +108,17 @@ class Conditions:
         thread.sound = [Link("=", gradient.head, ZERO)] if gradient.head is not gradient.value else []
         return self.put_first(thread)
 
-    def open_for(self, names: set[str]) -> None:
+    def open_for(self, names: set[str], origin: int) -> None:
         """Set to zero every gradient that an equation in these names could come from."""
         if self.is_announced:
             for thread in self.threads:
                 thread.is_announced |= thread.gradient is not None and not thread.is_noted
         waiting = [gradient for by, gradient in self.gradients.items() if by in self._pending]
-        for gradient in [*waiting, *self._implied(names)]:
+        for gradient in [*waiting, *self._implied(names, origin)]:
             if self.is_announced or self._setting.unknowns_in(gradient.variable) & names:
                 self.set_to_zero(gradient, self.is_announced)
 
-    def _implied(self, names: set[str]) -> list[Gradient]:
+    def _implied(self, names: set[str], origin: int) -> list[Gradient]:
         """The gradient of the loss, where the author sets it to zero without having written it out whole."""
         unknowns_in = self._setting.unknowns_in
         known = [*self.gradients.values(), *(thread.gradient for thread in self.threads if thread.gradient)]
@@ -128,7 +128,7 @@ class Conditions:
         for loss in self.losses:
             variables = list(dict.fromkeys(gradient.variable for gradient in known)) or list(loss.variables)
             if unknowns_in(*variables) & names & unknowns_in(loss.node):
-                label = Text.join([Text.made(r"\nabla ", loss.text.origins[0]), loss.text])
+                label = Text.made(rf"\nabla {loss.text}", origin)
                 return [Gradient(value := slope(loss.node, by), value, label, by) for by in variables]
         return []
 

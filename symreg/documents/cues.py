@@ -24,6 +24,7 @@ SETS_TO_ZERO = _words(
     rf"\b(?:gradient|derivative|partial|this|it)s?\b(?: \w+){{0,4}} ?= ?{_ZERO}",
     rf"\b(?:gradient|derivative|partial)s? (?:is|are|equals?|to) {_ZERO}|\bzero(?:ing)? (?:the |out the )?(?:gradient|derivative)",
     r"\b(?:must|should|to|they|both) vanish|\bvanish(?:es)? (?:at|when|if|iff|for|exactly|only)|(?:gradient|derivative|this|it)s? vanish",
+    r"\b(?:minimi[sz]er|maximi[sz]er|minimum|maximum|optimum)\b.{0,40}\b(?:is|satisfies|at|solves)\b|\b(?:is|are) m\w+mi[sz]ed (?:at|by|when)",
     r"\bstationar|\bcritical point|first[- ]order (?:\w+ )?condition|\bFOCs?\b|optimality condition|normal equations?",
     r"\b[Aa]t (?:the|a|an|any) (?:optim|minim|maxim)|\bannul|[令设].{0,20}(?:0|零)|(?:等于|为) ?(?:0|零)",
 )
@@ -71,17 +72,21 @@ DROPS_CONSTANTS = _words(
     r"\b(?:drop|ignor|omit|discard|neglect|absorb|leav|remov)\w*\b.{0,40}\b(?:constants?|terms?|factors?)\b|\bup to\b|\bmodulo\b"
     r"|\bconst\b|\b(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)|\bkeep\w* only|\bproportional|忽略|略去"
 )
+DROPS_FACTOR = _words(
+    r"\b(?:factor|constant)\b.{0,30}\babsorbed|\b(?:absorb|ignor|drop|omit)\w* (?:the |a )?(?:constant )?(?:factor|2\b)|up to (?:a )?(?:\w+ )?(?:factor|scal)"
+)
 APPROXIMATES = _words(
     r"\b(?:approxim\w+|roughly|(?:first|second)[- ]order|Taylor|for (?:large|small)|in the limit|asymptot\w+|in expectation)\b"
 )
 REASONS = _words(r"\b(?:since|because|by|as|assum\w+)\b")
 INTRODUCES = _leading(r"let|now|consider|suppose|given|for|here|take", "设")
 SUBSTITUTES = _words(r"\b(?:let|define|substitut\w+|parametri[sz]e\w*)\W*$")
+GRADIENT_IS = _words(r"\b(?:the|its) gradient (?:is|equals)(?: (?:then|thus|therefore|just|simply))?\W*$")
 NAMES = _words(r"\b(?:call|denot|name|writ)")
 MINIMISES = _words(r"(?:mi[sz]e|(?:loss|cost|objective|function) ?(?:is)?)\W*$")
 LAYOUTS = {
     "numerator": _words(
-        r"numerator[- ](?:layout|convention)|\b(?:gradient|derivative)s? (?:\w+ ){0,5}rows?\b|分子布局"
+        r"numerator[- ](?:layout|convention)|\b(?:gradient|derivative)s? (?:\w+ ){0,4}(?:(?:is|as|be) a|are|as|along a) rows?\b|分子布局"
     ),
     "denominator": _words(r"denominator[- ](?:layout|convention)|分母布局"),
 }
@@ -89,4 +94,5 @@ LAYOUTS = {
 
 def disowns(before: str, after: str) -> bool:
     """Whether a formula is shown as false, or as true only sometimes."""
-    return bool(_DISOWNS_BEFORE.search(before) or _DISOWNS_AFTER.match(after))
+    is_question = re.fullmatch(r"\W*(?:Is|Does|Why (?:not|isn.t)|Can we (?:say|write))\s*", before)
+    return bool(is_question or _DISOWNS_BEFORE.search(before) or _DISOWNS_AFTER.match(after))

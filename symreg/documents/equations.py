@@ -88,7 +88,7 @@ def _names(desk: Desk, *links: Link) -> set[str]:
 def _candidates(desk: Desk, equation: Link, chain: Chain) -> list[Thread]:
     """The threads that an equation could belong to, the likeliest first."""
     conditions, names = desk.conditions, _names(desk, equation)
-    conditions.open_for(names)
+    conditions.open_for(names, chain.text.origins[0])
 
     def distance(thread: Thread) -> tuple[int, ...]:
         known, gradient = _names(desk, thread.latest), thread.gradient
@@ -116,16 +116,14 @@ def _premises(desk: Desk, equation: Link, threads: list[Thread]) -> Iterator[tup
 
 
 def _derive(desk: Desk, equation: Link, threads: list[Thread]) -> _Outcome:
-    """The kindest verdict. If all are unkind, that from the first premises that speak of the same names."""
+    """The first premises that it follows from, or else the first premises that speak of the same names."""
     outcomes = []
     for thread, premises in _premises(desk, equation, threads):
         outcomes.append(_Outcome(thread, premises, desk.bench.attempt(equation, premises)))
-        if outcomes[-1].found.verdict is Verdict.PROVED:
+        if holds(outcomes[-1].found):
             return outcomes[-1]
     names = _names(desk, equation)
-    return min(
-        outcomes, key=lambda o: (not holds(o.found), o.thread is not threads[0], not names <= _names(desk, *o.premises))
-    )
+    return min(outcomes, key=lambda o: (o.thread is not threads[0], not names <= _names(desk, *o.premises)))
 
 
 def _both_ways(desk: Desk, equation: Link, outcome: _Outcome) -> Judgement:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from symreg.documents.hints import customary, guesses
+from symreg.documents.hints import cases, customary, guesses
 from symreg.documents.setting import Setting, keys_in
 from symreg.errors import LimitError
 from symreg.expr import (
@@ -17,6 +17,7 @@ from symreg.expr import (
     Named,
     Number,
     Relation,
+    Span,
     Statement,
     filled,
     map_children,
@@ -34,7 +35,8 @@ from symreg.verify.proving import prove
 from symreg.verify.text import judge_link
 
 _NEAR_MISSES = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
-_SLIPS = 4
+_UNSAID = "this holds if"
+_SLIPS, _EQUATIONS = 4, 5  # how many of the latest are tried on a failing step
 
 
 class Slip(NamedTuple):
@@ -82,63 +84,73 @@ class Bench:
 
     def attempt(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
         """The best verdict that any reading of the setting gives. It has no diagnosis yet."""
-        best = self.plainly(link, premises)
-        if best.verdict is not Verdict.PROVED:
-            for other in self._readings(link, tuple(premises), best):
-                if other.verdict is Verdict.PROVED:
-                    return other
-                if not holds(best) and (
-                    holds(other) or (best.verdict.is_wrong and other.message.startswith("this holds if"))
-                ):
-                    best = other
+        best = plain = self.plainly(link, premises)
+        for other in () if plain.verdict is Verdict.PROVED else self._readings(link, premises, plain):
+            if holds(other):
+                return plain if holds(plain) and other.verdict is Verdict.TESTED else other
+            if best.verdict.is_wrong and other.message.startswith(_UNSAID):
+                best = other
         return best
 
-    def _readings(self, link: Link, premises: tuple[Link, ...], plain: Judgement) -> Iterator[Judgement]:
+    def _readings(self, link: Link, premises: Sequence[Link], plain: Judgement) -> Iterator[Judgement]:
         claim = plain.claim
         if scope := self.setting.generous():
             generous = judge_link(scope, link, premises, explain=False)
             claim = generous.claim or claim
             yield generous
+        if claim and (usual := customary(claim)):
+            yield judge(claim := assuming(claim, usual), explain=False)
+        if holds(plain):
+            return
         if claim:
             yield from self._guessed(claim)
-        sides = [side for part in (*premises, link) for side in (part.lhs, part.rhs)]
-        if not holds(plain) and (scope := self.setting.afresh(sides)):
+        if scope := self.setting.afresh(side for part in (*premises, link) for side in (part.lhs, part.rhs)):
             yield judge_link(scope, link, premises, explain=False)
 
     def _guessed(self, claim: Claim) -> Iterator[Judgement]:
-        if usual := customary(claim):
-            claim = assuming(claim, usual)
-            if provable(claim):
-                yield judge(claim, explain=False)
         for hint, guess in guesses(claim, self.setting.hints, self.setting.general):
-            if provable(assuming(claim, guess)):
-                found, said = judge(assuming(claim, guess), explain=False), " and ".join(map(unicode, guess))
-                if hint:
-                    yield (
-                        replace(found, message=f"taking “{hint}” in the text to mean {said}") if holds(found) else found
-                    )
-                else:
-                    yield unreadable(found, f"this holds if {said}, which the text does not say")
+            if holds(found := judge(assuming(claim, guess), explain=False)):
+                said = " and ".join(map(unicode, guess))
+                taken = replace(found, message=f"taking “{hint}” in the text to mean {said}")
+                yield taken if hint else unreadable(found, f"{_UNSAID} {said}, which the text does not say")
+        for hint, case in cases(claim, self.setting.hints):
+            if holds(found := judge(case, explain=False)):
+                yield replace(found, message=f"in the case {hint}")
 
     def given(self, link: Link, plain: Judgement, equations: Sequence[Link]) -> Judgement:
         """The verdict on a link that is no identity, in the light of the equations that are in force."""
         explained = self.explained(link) if plain.verdict.is_wrong else plain
-        names = self.setting.unknowns_in(link.lhs, link.rhs) if plain.claim else set()
-        related = [other for other in equations if names & self.setting.unknowns_in(other.lhs, other.rhs)]
-        found = explained
-        for premises in [*([other] for other in related[:4]), *([related[:6]] if related[1:] else [])]:
+        unknowns_in = self.setting.unknowns_in
+        names = unknowns_in(link.lhs, link.rhs) if plain.claim else set()
+        used = {other: unknowns_in(other.lhs, other.rhs) for other in equations}
+        related = [other for other in used if len(used[other] - names) <= 1 <= len(used[other] & names)][:_EQUATIONS]
+        new = unknowns_in(link.rhs) - unknowns_in(link.lhs)
+        found, linking = explained, None
+        for premises in [*([other] for other in related), *([related] if related[1:] else [])]:
             found = self.attempt(link, premises)
             if holds(found) and found.claim and not (is_near_miss(explained) and _is_vacuous(found.claim)):
                 return found
-        is_open = found.claim and found.verdict is Verdict.UNREADABLE and not is_near_miss(explained)
-        return found if is_open else self.fair(link, explained)
+            if found.verdict is Verdict.REFUTED and new and new <= unknowns_in(*(s for p in premises for s in p[1:])):
+                linking = linking or self.explained(link, premises)
+        if linking and is_near_miss(linking) and self.fair(link, linking) is linking:
+            return linking
+        is_open = related and found.verdict is not Verdict.REFUTED and not holds(found)
+        if is_open and explained.verdict.is_wrong and not is_near_miss(explained):
+            return unreadable(
+                explained, "this is no identity, and whether the given equations imply it was not settled"
+            )
+        return self.fair(link, explained)
 
     def carried(self, claim: Claim) -> Judgement | None:
         """The verdict on a step that is false only because it uses an earlier wrong result."""
         sides = claim.conclusion.sides
         if not any(isinstance(node, Derivative | Named) for node in walk(*sides)):
             return None
+        known = symbols(*claim.expressions)
         for slip in reversed(self.slips):
+            theirs = symbols(slip.right, slip.wrong or slip.right)
+            if any(known.get(name, symbol) != symbol for name, symbol in theirs.items()):
+                continue  # its letters have been given other shapes since
             changed = [_exchanged(side, slip) for side in sides]
             is_used = any(new is not old for new, old in zip(changed, sides, strict=True))
             if is_used:
@@ -146,9 +158,10 @@ class Bench:
             else:
                 premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
                 taken = replace(claim, premises=(*claim.premises, *premises))
-            if (is_used or provable(taken)) and holds(found := judge(taken, explain=False)):
+            found = judge(taken, explain=False)
+            if holds(found):
                 return replace(found, message=f"right, given the wrong step on line {slip.line}")
-            if not is_used and (provable(taken) or _rests_on(sides, slip.right)):
+            if not is_used and (_rests_on(sides, slip.right) or (not found.verdict.is_wrong and provable(taken))):
                 return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
         return None
 
@@ -158,36 +171,31 @@ class Bench:
         return unreadable(judgement, cause) if cause else judgement
 
     def _doubt(self, link: Link, judgement: Judgement) -> str | None:
-        defined = self.setting.defined
+        defined, claim = self.setting.defined, judgement.claim
         for node in nodes(link.lhs, link.rhs):
             if node.kind == "product" and (cause := _foreign(node, defined)):
                 return cause
-        claim = judgement.claim
-        if claim is None or judgement.verdict is Verdict.ILL_FORMED:
-            span, start, end = (
-                judgement.span,
-                min(link.lhs.span[0], link.rhs.span[0]),
-                max(link.lhs.span[1], link.rhs.span[1]),
-            )
-            is_elsewhere = span is not None and span[0] >= 0 and not (start <= span[1] and span[0] <= end)
-            return (
-                f"this uses an earlier formula whose shapes do not fit: {judgement.message}" if is_elsewhere else None
-            )
-        if any(
-            isinstance(node, Number) and node.style == "decimal" and node.value.denominator > 5
-            for node in walk(*claim.expressions)
-        ):
+        if claim is None:
+            earlier = f"this uses an earlier formula whose shapes do not fit: {judgement.message}"
+            return earlier if judgement.span and not _touches(judgement.span, link) else None
+        if any(map(_is_rounded, walk(*claim.expressions))):
             return "the sides differ, but a decimal in them may have been rounded"
-        if not is_near_miss(judgement) and (
-            key := next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)
-        ):
-            return f"this does not hold in general, and something that the text assumes of {key} could not be read"
+        doubted = next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)
+        if doubted and not is_near_miss(judgement):
+            return f"this does not hold in general, and something that the text assumes of {doubted} could not be read"
         *left, right = claim.conclusion.sides
-        known = symbols(*(side for premise in claim.premises for side in premise.sides)) or symbols(*left)
-        strangers = [symbol for name, symbol in symbols(*left, right).items() if name not in known]
-        if strangers:
-            return f"the text does not say how {unicode(strangers[0])} is related to what comes before it"
-        return None
+        known = symbols(*left, *(side for premise in claim.premises for side in premise.sides))
+        stranger = next((symbol for name, symbol in symbols(right).items() if name not in known), None)
+        return stranger and f"the text does not say how {unicode(stranger)} is related to what comes before it"
+
+
+def _touches(span: Span, link: Link) -> bool:
+    return any(side.span[0] <= span[1] and span[0] <= side.span[1] for side in (link.lhs, link.rhs))
+
+
+def _is_rounded(node: Expr) -> bool:
+    """0.5 and 0.25 are meant exactly, and 0.33 may not be."""
+    return isinstance(node, Number) and "decimal" in node.style and node.value.denominator not in (1, 2, 4)
 
 
 def _foreign(product: Node, defined: set[str]) -> str | None:
@@ -216,7 +224,7 @@ def _is_argument(letter: Node, group: Node) -> bool:
 def _is_vacuous(claim: Claim) -> bool:
     """Whether the premises make both sides zero, so that a wrong factor or sign could not show."""
     left = claim.conclusion.sides[0]
-    return provable(replace(claim, conclusion=Relation("=", left, filled(0, left.shape))))
+    return holds(judge(replace(claim, conclusion=Relation("=", left, filled(0, left.shape))), explain=False))
 
 
 def _exchanged(node: Expr, slip: Slip) -> Expr:

@@ -95,7 +95,10 @@ class Givens:
         except SymregError:
             return None
         self.setting.general.difference_update(keys if kind is NoteKind.ASSUMPTION else ())
-        return self.ledger.note(kind, item, name=", ".join(keys))
+        known = self.setting.scope.shapes if kind is NoteKind.DECLARATION else {}
+        return self.ledger.note(
+            kind, item, name=", ".join(keys), shapes={key: known[key] for key in keys if key in known}
+        )
 
     def declare(self, chain: Chain) -> None:
         """A formula such as a, x ∈ ℝⁿ or λ > 0."""

@@ -5,16 +5,21 @@ None is used unless a step fails without it, and then it is listed with the step
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from symreg.expr import (
     ONE,
+    Add,
     Claim,
     Dot,
+    Entry,
     Expr,
     Identity,
     Kind,
     Mul,
+    Neg,
+    Position,
     Property,
     Relation,
     Shape,
@@ -22,6 +27,7 @@ from symreg.expr import (
     Symbol,
     Transpose,
     filled,
+    free_indices,
     number,
     symbols,
 )
@@ -110,8 +116,24 @@ _WORDS: dict[str, Callable[[list[Symbol]], list[Guess]]] = {
 _WORD = re.compile("|".join(rf"(?<![A-Za-z])({words})(?![A-Za-z])" for words in _WORDS), re.I)
 
 
+_CASE = re.compile(r"(?<![\w{\\])([ijklmc]) ?(=|≠|!=|\\neq?\b|\\not ?=) ?([ijklmc])(?!\w)")
+
+
 def hints_in(words: str) -> list[str]:
-    return [match[0] for match in _WORD.finditer(words)]
+    found = [match[0] for match in _WORD.finditer(words)]
+    return found + [f"{case[1]} {'=' if case[2] == '=' else '≠'} {case[3]}" for case in _CASE.finditer(words)]
+
+
+def cases(claim: Claim, hints: Iterable[str]) -> Iterator[tuple[str, Claim]]:
+    """The claim for equal indices only, or for unequal ones, where the text takes those cases in turn."""
+    indices = {index.name: index for index in free_indices(*claim.conclusion.sides)}
+    for case in filter(None, map(_CASE.fullmatch, hints)):
+        first, second = indices.get(case[1]), indices.get(case[3])
+        if first and second and first.size == second.size and isinstance(claim.conclusion, Relation):
+            delta = Entry(Identity(first.size), Position(first), Position(second))
+            mask = delta if case[2] == "=" else Add((number(1), Neg(delta)))
+            sides = [Mul((mask, side)) for side in claim.conclusion.sides]
+            yield case[0], replace(claim, conclusion=Relation("=", *sides))
 
 
 def customary(claim: Claim) -> Guess:

@@ -6,7 +6,6 @@ from symreg.documents.chains import Tape
 from symreg.documents.passages import Passage
 from symreg.documents.steps import Mark, Note, NoteKind, Step
 from symreg.documents.text import Sources, Text
-from symreg.expr import symbols
 from symreg.verify.judgement import Judgement, Verdict
 
 
@@ -41,9 +40,7 @@ class Ledger:
             own = set(right.origins)
             spot, columns = self._sources.columns([origin for origin in blamed if origin in own] or right.origins)
             mark = Mark(spot.line, spot.source, columns)
-        found = symbols(*judgement.claim.expressions) if judgement.claim else {}
-        shapes = {name: symbol.shape for name, symbol in found.items()}
-        step = Step(judgement=judgement, mark=mark, shapes=shapes, **self._place(right.origins[0], text), **details)
+        step = Step(judgement=judgement, mark=mark, **self._place(right.origins[0], text), **details)
         self._entries.append(step)
         return step
 

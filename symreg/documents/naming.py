@@ -10,6 +10,7 @@ from symreg.documents.runs import Desk, Move, Run
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import has_derivative, letter_of
 from symreg.documents.steps import Note, NoteKind
+from symreg.documents.text import Text
 from symreg.notation import Head, Node, head_of
 from symreg.notation.syntax import unwrapped
 from symreg.verify.judgement import Mistake
@@ -72,7 +73,9 @@ def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
     if holds(found) or link.rhs.kind == "error" or chain.formula.quoted:
         return False
     old, new = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
-    is_elsewhere = desk.givens.homes.get(head.key) != desk.setting.section
+    if head.key not in desk.givens.homes and new <= old and not cues.SUBSTITUTES.search(chain.before):
+        return False  # it is among the givens, which hold throughout
+    is_elsewhere = desk.givens.homes.get(head.key, desk.setting.section) != desk.setting.section
     if cues.REDEFINES.search(chain.before):
         return not (new <= old and cues.REWRITES.search(chain.before) and is_near_miss(desk.bench.explained(link)))
     if cues.REWRITES.search(chain.before) and new <= old:
@@ -99,9 +102,11 @@ def define(desk: Desk, run: Run, side: Side) -> None:
     unread = f"this definition of {head.key} could not be read"
     run.entry = desk.givens.define(run.head, side) or desk.ledger.note(NoteKind.PASSED, side.text, reason=unread)
     value = run.entry.value if isinstance(run.entry, Note) else None
+    if value:
+        desk.setting.accept(value)
     is_scalar = value.shape.is_scalar if value else bool(head.params)
     if is_scalar and not head.indices and not has_derivative(desk.scope, side.node):
-        desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text))
+        desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text.string))
 
 
 def _name_last(desk: Desk, move: Move) -> bool:
@@ -118,10 +123,18 @@ def _name_last(desk: Desk, move: Move) -> bool:
     return True
 
 
+def take_given_losses(desk: Desk) -> None:
+    """A function that `let` defines may be minimised like any other."""
+    for name, head, params, body, _ in list(desk.scope.definitions.values()):
+        value = desk.setting.expression(body) if params else None
+        if value and value.shape.is_scalar:
+            desk.conditions.add_loss(Loss(name, params, head.key))
+
+
 def take_objective(desk: Desk, side: Side) -> None:
     """Note what stands under argmin, max or the like."""
     body, *variables = side.node.args
-    desk.conditions.add_loss(Loss(body, tuple(variables), side.text))
+    desk.conditions.add_loss(Loss(body, tuple(variables), side.text.string))
     desk.conditions.letters.update(map(letter_of, variables))
     if len(variables) == 1:
         desk.scope.variable = variables[0]
@@ -142,9 +155,9 @@ def take_mention(desk: Desk, chain: Chain) -> None:
     if side.node.kind in ("argmin", "argmax", "min", "max"):
         take_objective(desk, side)
     elif not head and cues.MINIMISES.search(chain.before):
-        desk.conditions.add_loss(Loss(side.node, (), side.text))
+        desk.conditions.add_loss(Loss(side.node, (), side.text.string))
     elif head and head.params and cues.NAMES.search(chain.before) and (loss := _nameless_loss(desk, side.node)):
-        desk.givens.define(side, Side(loss.node, loss.text), "the objective before it")
+        desk.givens.define(side, Side(loss.node, Text.made(loss.text, side.text.origins[0])), "the objective before it")
 
 
 def adopt_objective(desk: Desk, side: Node) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symreg.documents.fairness import Bench, assuming, holds, provable, unreadable
+from symreg.documents.fairness import Bench, assuming, holds, unreadable
 from symreg.documents.hints import customary
 from symreg.documents.slopes import slope
 from symreg.errors import SymregError
@@ -107,7 +107,7 @@ def _same_slope(bench: Bench, link: Link, is_flipped: bool) -> Judgement:
             Relation("=", side, right) for side in ((Neg(change), change) if is_flipped else (change, Neg(change)))
         )
         for relation in (wanted, opposite):
-            if provable(replace(claim, conclusion=relation)) and _is_positive(scale, claim):
+            if holds(judge(replace(claim, conclusion=relation), explain=False)) and _is_positive(scale, claim):
                 found = judge(replace(claim, conclusion=wanted), explain=False)
                 return found if relation is wanted or not found.verdict.is_wrong else _upside_down(found, link)
     return _different(bench, claim, link)

@@ -18,7 +18,7 @@ SHORTHANDS: dict[str, tuple[str, str]] = {
     **dict.fromkeys(("smash", "bbox"), ("om", "#2")),
     **dict.fromkeys(("phantom", "hphantom", "vphantom", "label", "url", "sout", "index"), ("m", " ")),
     **dict.fromkeys(("hspace", "vspace", "mspace"), ("sm", " ")),
-    **dict.fromkeys(("color", "includegraphics", "cite", "todo"), ("om", " ")),
+    **dict.fromkeys(("includegraphics", "cite", "todo"), ("om", " ")),
     **dict.fromkeys(("xspace", "protect", "relax", "qedhere", "displaybreak", "allowbreak", "hfill"), ("", " ")),
     "parbox": ("omm", r"\text{ #3 }"),
     "fontsize": ("mm", " "),

@@ -4,18 +4,20 @@ import re
 from collections import deque
 from dataclasses import replace
 
+from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
 from symreg.documents.conditions import Gradient
 from symreg.documents.equations import set_to_zero, take_consequence, take_given
-from symreg.documents.fairness import holds
+from symreg.documents.fairness import holds, is_near_miss
 from symreg.documents.naming import adopt_objective, define, take_mention, take_name, take_objective
 from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move, Run
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import ZERO, differentiated, has_derivative, slope
 from symreg.documents.steps import NoteKind, StepKind
+from symreg.documents.text import Text
 from symreg.documents.values import OPPOSITES, is_value, take_bound, take_value
-from symreg.notation import Link, Node, head_of, is_zero
+from symreg.notation import Link, Mark, Node, head_of, is_zero
 from symreg.notation.syntax import factors_of, unwrapped
 from symreg.verify.judgement import Judgement, Verdict
 
@@ -53,6 +55,7 @@ class Reader:
             desk.givens.declare(chain)
         elif all(mark.kind == "," for mark in chain.marks):
             take_mention(desk, chain)
+            self._gradient_in_words(chain)
             if chain.formula.display and not aside and not chain.continues:
                 self._runs.appendleft(self._start(chain.sides[0], chain))
         else:
@@ -65,6 +68,19 @@ class Reader:
             desk.conditions.last = before if aside else run.thread
             if not aside:
                 self._runs = deque([run, *(other for other in self._runs if other is not run)][:3], maxlen=3)
+
+    def _gradient_in_words(self, chain: Chain) -> None:
+        """A formula after "the gradient is" is a step if it is true of the latest loss, or nearly so."""
+        desk, side = self._desk, chain.sides[0]
+        loss = desk.conditions.losses[0] if desk.conditions.losses else None
+        if not loss or len(loss.variables) != 1 or head_of(side.node) or not cues.GRADIENT_IS.search(chain.before):
+            return
+        head = Side(slope(loss.node, loss.variables[0]), Text.made(rf"\nabla {loss.text}", side.text.origins[0]))
+        link = Link("=", head.node, side.node)
+        if not has_derivative(desk.scope, side.node) and (
+            holds(desk.bench.attempt(link)) or is_near_miss(desk.bench.explained(link))
+        ):
+            self._link(Move(self._start(head, chain), Mark("=", side.node.span), side, chain))
 
     def _start(self, head: Side, chain: Chain) -> Run:
         return Run(head, head, self._desk.ledger.new_chain(), chain.formula.display)

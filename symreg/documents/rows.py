@@ -35,6 +35,8 @@ _SYSTEM = re.compile(
     re.S,
 )
 _BRACED_SYSTEM = re.compile(r"\\left\s*\\\{(?=\s*\\begin\{aligned)|(?<=\\end\{aligned\})\s*\\right\s*\.")
+_COLOUR = re.compile(r"\\color\s*(?:<[^<>]*>)?(?:\[\w*\])?\{[^{}]*\}")
+_COLOURED = re.compile(r"(?P<owner>[_^]|\}|\\(?:[dt]?frac|sqrt|hat|bar|vec|math[a-z]+))?\{(?=\s*\\color\b)")
 _NESTING = r"\\begin\s*\{[^{}]*\}|\\end\s*\{[^{}]*\}|\\.|[{}]"
 _ROW_TOKEN = re.compile(
     rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b)\\)|{_NESTING}",
@@ -83,6 +85,16 @@ def _at_top(string: str, tokens: re.Pattern[str]) -> Iterator[re.Match[str]]:
             yield match
 
 
+def _uncoloured(formula: Text) -> Text:
+    r"""Without \color, and without the braces around it, which a reader of the page does not see."""
+    characters = list(formula.string)
+    for match in _COLOURED.finditer(formula.string):
+        end = group_end(formula.string, match.end() - 1)
+        if end and not match["owner"] and not formula.string[end : end + 9].lstrip().startswith(("^", "_")):
+            characters[match.end() - 1] = characters[end - 1] = " "
+    return Text("".join(characters), formula.origins).blank(_COLOUR)
+
+
 def _unwrapped(formula: Text) -> Text:
     """Without the environments that only lay out rows. An array that holds equations is one of those."""
 
@@ -91,7 +103,7 @@ def _unwrapped(formula: Text) -> Text:
         is_value = formula.string[: match.start()].rstrip(" \n&").endswith("=") or "\\begin{array" in match["rows"]
         return formula.group(match, "rows" if any(map(has_relation, rows)) and not is_value else 0)
 
-    formula = formula.blank(_BRACED_SYSTEM).replace(_SYSTEM, opened).blank(_LAYOUT).strip()
+    formula = _uncoloured(formula).blank(_BRACED_SYSTEM).replace(_SYSTEM, opened).blank(_LAYOUT).strip()
     is_braced = formula.string.startswith("{") and group_end(formula.string, 0) == len(formula)
     return formula[1:-1] if is_braced else formula
 
@@ -204,7 +216,7 @@ def _unbracketed(piece: Passage) -> Passage:
     """A side remark without the brackets that set it off."""
     if piece.role is Role.PROSE:
         return piece
-    text = piece.text.blank(re.compile(r"\\(?:left|right|[Bb]igg?[lr]?)(?=[][()])|\\[,;: ]")).strip(" \n\t.,;")
+    text = piece.text.blank(re.compile(r"\\(?:left|right|[Bb]igg?[lr]?)(?=[][()])|(?<!\\)\\[,;: ]")).strip(" \n\t.,;")
     string = text.string
     spare = string.count("(") + string.count("[") - string.count(")") - string.count("]")
     if string[:1] in ("(", "[") and (spare > 0 or group_end(string, 0) == len(string)):

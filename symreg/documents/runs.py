@@ -11,6 +11,7 @@ from symreg.documents.ledger import Ledger
 from symreg.documents.setting import Setting
 from symreg.documents.slopes import ZERO
 from symreg.documents.steps import Note, NoteKind, Step, StepKind
+from symreg.expr import Shape, symbols
 from symreg.notation import Link, Mark, Node
 from symreg.notation.syntax import EMPTY
 from symreg.verify.judgement import Judgement, Verdict
@@ -89,12 +90,21 @@ class Desk:
             kind=kind or (StepKind.CLAIM if run.is_new else StepKind.REWRITE),
             chain=run.number,
             follows=run.entry,
+            shapes=self._shapes(move.link, found),
             remark=chain.formula.remark,
             left=found.claim.conclusion.sides[0] if found.claim else self.setting.expression(run.last.node),
         )
+        if found.claim and step.holds:
+            self.setting.accept(*found.claim.expressions)
         if kind is None:
             self._after_value(run, step, side.node)
         return step
+
+    def _shapes(self, link: Link, found: Judgement) -> dict[str, Shape]:
+        if found.claim:
+            return {name: symbol.shape for name, symbol in symbols(*found.claim.expressions).items()}
+        known = self.scope.remembered | self.scope.shapes
+        return {name: known[name] for name in sorted(self.scope.mentions(link.lhs, link.rhs)) if name in known}
 
     def slipped(self, run: Run, step: Step) -> None:
         """From here on the author may use a wrong value for the head of this run."""

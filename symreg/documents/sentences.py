@@ -20,12 +20,14 @@ from symreg.documents.text import Text
 SLOT = re.compile(r"⟦(\d+)⟧")
 
 _MARKUP = re.compile(
-    r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:eq|c|C|auto)?ref\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
+    r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:(?:eq|c|C|auto)?ref|color(?:<[^<>]*>)?)\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
 )
 _STOP = re.compile(
     r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)(?<!\bwrt)[.!?](?=\s|$)|[。！？]|\n[ \t]*\n(?=\s*[^\sa-z])|\n(?=[ \t]*(?:[-+|]|\d+\.)\s)"
 )
 _OPERATOR_WORD = re.compile(r"[ \t]*(?:[-+=]|:=|=>)[ \t]*")
+_IS = re.compile(r"\s*(?:is|equals|is equal to|is just|is simply)\s*")
+_DERIVATIVE = re.compile(r"\s*(?:\\nabla|∇|∂|\\partial|\\[dt]?frac\s*\{\s*(?:\\partial|d))")
 _LONGEST = 200  # formulas in one sentence
 
 
@@ -179,15 +181,23 @@ def _is_factor(row: str) -> bool:
 
 
 def _rejoined(passages: Iterable[Passage]) -> list[Passage]:
-    """With $a$ = $b$ as one formula."""
+    """With $a$ = $b$, and $∇J$ equals $b$, each as one formula."""
     joined: list[Passage] = []
     for passage in passages:
         if passage.role is Role.PROSE and not passage.text:
             continue
         joined.append(passage)
         roles = [part.role for part in joined[-3:]]
-        if roles == [Role.INLINE, Role.PROSE, Role.INLINE] and _OPERATOR_WORD.fullmatch(joined[-2].text.string):
-            joined[-3:] = [Passage(Role.INLINE, Text.join(part.text for part in joined[-3:]))]
+        if roles == [Role.INLINE, Role.PROSE, Role.INLINE]:
+            left, words, right = (part.text for part in joined[-3:])
+            if (
+                _IS.fullmatch(words.string)
+                and _DERIVATIVE.match(left.string)
+                and not has_relation(left.string + right.string)
+            ):
+                words = Text.made(" = ", words.origins[0]) if not re.search(r"\\times|×|\bR\b", right.string) else words
+            if _OPERATOR_WORD.fullmatch(words.string):
+                joined[-3:] = [Passage(Role.INLINE, Text.join((left, words, right)))]
     return joined
 
 

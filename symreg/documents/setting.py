@@ -6,9 +6,10 @@ from contextlib import suppress
 from itertools import pairwise
 
 from symreg.errors import SymregError
-from symreg.expr import Expr
+from symreg.expr import ONE, Expr, symbols
 from symreg.notation import Scope
-from symreg.notation.names import Head, head_of, reference
+from symreg.notation.knowledge import Declared
+from symreg.notation.names import Head, Reference, head_of, reference
 from symreg.notation.syntax import Link, Node, nodes
 
 Change = Callable[[Scope], object]
@@ -60,6 +61,14 @@ class Setting:
         change(self.scope)
         self._changes.append((self.section, change))
         self._homes |= dict.fromkeys(keys, self.section)
+
+    def accept(self, *expressions: Expr) -> None:
+        """A name such as β̂ that a definition or a right step leaves free is an unknown like any other."""
+        for key, symbol in symbols(*expressions).items():
+            look = symbol.look
+            if look and (look.accent == "hat" or look.sup == "*") and not self.scope.knows(key):
+                shape = Declared(*(ONE if size == ONE else None for size in symbol.shape))
+                self.scope.declare(Reference(key, look), shape)
 
     def is_stale(self, key: str) -> bool:
         """Whether all that is known of a name was said in a section that has ended."""

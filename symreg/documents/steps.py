@@ -92,6 +92,7 @@ class Note(Placed):
     name: str = ""  # what a definition or a declaration is about
     value: Expr | None = field(default=None, repr=False)  # the right side of a definition, if it could be read
     statement: Statement | None = field(default=None, repr=False)  # an assumption or a condition, likewise
+    shapes: Mapping[str, Shape] = field(default_factory=dict, repr=False)  # what a declaration gives
     replaces: bool = False  # the name had another meaning before, in the document or among the givens
     follows: "Step | Note | None" = field(default=None, repr=False, compare=False)  # what a condition sets to zero
 

@@ -93,6 +93,8 @@ def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
         loosely = same_optimum(desk.bench, link.lhs, link.rhs, [desk.scope.variable], is_flipped=False)
         if holds(loosely):
             return replace(loosely, message="equal up to the constants that the text drops")
+    if found.mistake is Mistake.FACTOR and cues.DROPS_FACTOR.search(chain.sentence):
+        return unreadable(found, "the sides differ by a factor, which the text says it drops")
     if cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(words):
         return unreadable(found, "the sides differ, but the text speaks of an approximation")
     is_cited = run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
