@@ -147,6 +147,8 @@ def test_timestamps_and_extreme_scales_are_not_taken_for_lack_of_rank():
     assert symreg.lstsq(np.column_stack([A * 1e200, B * 1e-200]), A + B) == pytest.approx(
         [1e-200, 1e200], rel=1e-14, abs=0
     )
+    assert symreg.lstsq([5e-324], [1e-300]).tolist() == [1e-300 / 5e-324]
+    assert symreg.lstsq([[1e300, 1e300], [0, 1e292]], [0, 1e308]) == pytest.approx([-1e16, 1e16], rel=1e-14)
     assert symreg.lstsq(A, A * 1e-300, weights=ONES * 1e300) == pytest.approx([1e-300], rel=1e-14, abs=0)
 
 

@@ -107,6 +107,8 @@ FAULTS = [
     (bytes(range(256)), "not a table"),
     (b"PAR1 cut short", "damaged Parquet"),
     (b"PK\x03\x04 cut short", "not a spreadsheet"),
+    (workbook(s=[*ROWS[:3], [10, 3.1, "105.000"]]), "row 4: salary is '105.000', which is ambiguous"),
+    (workbook(s=ROWS[:1]), "has no rows of data"),
     (workbook(first=ROWS, second=ROWS), "the sheets 'first' and 'second'"),
 ]
 
@@ -126,6 +128,10 @@ def test_options_settle_what_is_ambiguous(fit):
 def test_a_spreadsheet_keeps_all_its_digits(fit):
     small = 1.23456789012345e-12
     assert fit(workbook(s=[["x", "y"], [1, small], [2, 2 * small]]), "y ~ 0 + x").coef["x"] == small
+    typed_and_stored = workbook(
+        s=[[], ["x", None, "y"], ["0,5", None, 1.125], [], ["1,0", None, 2.250], [None, None, "NA"]]
+    )
+    assert fit(typed_and_stored, "y ~ 0 + x", decimal="comma").coef["x"] == 2.25
 
 
 def test_rows_with_empty_cells_are_counted(fit):
@@ -137,6 +143,7 @@ def test_rows_with_empty_cells_are_counted(fit):
 def test_labels(fit):
     table = "g,y\nnorth,1\n north ,3\nsüd,7\nsüd,9\n"
     assert fit(table.encode("cp1252"), "y ~ g").coef == {"Intercept": 2, "g[T.süd]": 6}
+    assert fit(table + "su\u0308d,8\n", "y ~ g").coef == {"Intercept": 2, "g[T.süd]": 6}
     with pytest.raises(SymregError, match="both 'North' and 'north'"):
         fit(table + "North,2\n", "y ~ g")
     with pytest.raises(SymregError, match="differs in every row"):

@@ -28,7 +28,7 @@ def from_gram(gram: Array, ridge: Array) -> Factor | None:
     gram.flat[:: len(gram) + 1] += ridge
     norms = np.sqrt(gram.diagonal())
     try:
-        root = invert_triangle(np.linalg.cholesky(gram).T)
+        root = inverse_root(gram)
     except np.linalg.LinAlgError:
         return None
     condition = _condition(root, norms)
@@ -37,7 +37,7 @@ def from_gram(gram: Array, ridge: Array) -> Factor | None:
 
 def from_triangle(triangle: Array) -> Factor:
     norms = column_norms(triangle)
-    root = invert_triangle(triangle.copy())
+    root = _invert_triangle(triangle.copy())
     condition = _condition(root, norms)
     return Factor(root, norms, condition, 4 * EPS * condition**0.5)
 
@@ -46,13 +46,17 @@ def _condition(root: Array, norms: Array) -> float:
     return float(np.einsum("ij,ij->i", root, root) @ norms**2)
 
 
-def invert_triangle(upper: Array) -> Array:
+def inverse_root(gram: Array) -> Array:
+    return _invert_triangle(np.asarray(np.linalg.cholesky(gram), dtype=np.float64).T)
+
+
+def _invert_triangle(upper: Array) -> Array:
     """In place, by halves. SciPy takes longer to import than most fits take, and its threads fight with NumPy's."""
     half = len(upper) // 2
     if half < 32:
         upper[:] = np.linalg.inv(upper)
     else:
-        first, second = invert_triangle(upper[:half, :half]), invert_triangle(upper[half:, half:])
+        first, second = _invert_triangle(upper[:half, :half]), _invert_triangle(upper[half:, half:])
         upper[:half, half:] = -(first @ upper[:half, half:]) @ second
     return upper
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from symreg.errors import SymregError
 from symreg.numeric.arrays import Array, first_fault
-from symreg.numeric.linear.precise import column_norms, power_above
+from symreg.numeric.linear.precise import column_norms
 from symreg.numeric.linear.rows import Block, Pieces, Rows
 
 # Norms within this factor of 1 leave room for squares, and for twice the precision, without overflow or underflow.
@@ -85,10 +85,19 @@ def find_units(rows: Rows, ridge: Array) -> Units:
     names = rows.names
     if fault := rows.fold(lambda piece: _fault(piece, names), lambda first, second: first or second):
         raise SymregError(fault)
-    largest = rows.fold(_largest, np.maximum)
-    weight = float(power_above(largest[-1] / 2))
+    largest = rows.fold(_largest, lambda first, second: np.maximum(first, second))
+    weight = float(_power_below(largest[-1]))
     columns = np.maximum(largest[: rows.width], np.sqrt(ridge) / np.sqrt(weight))
-    return Units(power_above(columns / 2), power_above(largest[rows.width : -1] / 2), weight)
+    return Units(_power_below(columns), _power_below(largest[rows.width : -1]), weight)
+
+
+def _power_below(x: Array) -> Array:
+    return np.ldexp(0.5, np.frexp(x)[1])
+
+
+def times_ratio(values: Array, top: Array, bottom: Array) -> Array:
+    """values · top / bottom for powers of two, whose ratio by itself may be out of range."""
+    return np.ldexp(values, np.frexp(top)[1] - np.frexp(bottom)[1])
 
 
 def _largest(piece: Block) -> Array:

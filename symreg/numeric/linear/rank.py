@@ -41,7 +41,7 @@ def choose_basis(triangle: Array, units: Array, noise: float) -> tuple[Indices, 
 
     # On a basis of large columns C is small, so little cancels in the solution of least norm.
     sizes = np.log(np.where(norms > 0, norms, norms.max())) + np.log(units)
-    return np.sort(pivots(sizes)[:rank]), np.sort(pivots(-100.0 * np.arange(width))[rank:])
+    return np.sort(pivots(sizes)[:rank]), np.sort(pivots(np.linspace(0, -100.0 * width, width))[rank:])
 
 
 def without_noise(relations: Array, factor: Factor, noise: float) -> Array:
@@ -78,8 +78,9 @@ def _shortest_solution(equations: Array, targets: Array) -> Array:
     import scipy.linalg
 
     order = np.argsort(-np.abs(equations).max(axis=0), kind="stable")
-    q, r, pivots = scipy.linalg.qr(equations.T[order], mode="economic", pivoting=True)
+    q, r, pivots = scipy.linalg.qr(equations.T[order], mode="economic", pivoting=True, check_finite=False)
     solution = np.zeros((len(order), targets.shape[1]))
     for _ in range(2):
-        solution[order] += q @ scipy.linalg.solve_triangular(r, (targets - equations @ solution)[pivots], trans="T")
+        left = (targets - equations @ solution)[pivots]
+        solution[order] += q @ scipy.linalg.solve_triangular(r, left, trans="T", check_finite=False)
     return solution

@@ -10,7 +10,7 @@ import numpy as np
 
 from symreg.numeric.arrays import EPS, Array
 from symreg.numeric.linear import precise
-from symreg.numeric.linear.factors import CHOLESKY_LIMIT, Factor, invert_triangle
+from symreg.numeric.linear.factors import CHOLESKY_LIMIT, Factor, inverse_root
 from symreg.numeric.linear.moments import gram_of
 from symreg.numeric.linear.precise import Pair, Slicer, column_norms, precise_product
 from symreg.numeric.linear.rows import Block, Pieces, Rows
@@ -115,4 +115,4 @@ def sharpened_root(problem: Problem) -> Array:
         return gram_of(piece.weighted(product))
 
     gram = problem.rows.total(of_piece) + root.T @ (problem.ridge[:, None] * root)
-    return root @ invert_triangle(np.linalg.cholesky(gram).T)
+    return root @ inverse_root(gram)

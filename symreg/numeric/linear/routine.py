@@ -7,7 +7,7 @@ import numpy as np
 from symreg.errors import LimitError, SymregError
 from symreg.numeric.arrays import Array
 from symreg.numeric.linear import factors, rank
-from symreg.numeric.linear.moments import Units, find_units, measure
+from symreg.numeric.linear.moments import Units, find_units, measure, times_ratio
 from symreg.numeric.linear.refinement import Problem, refine, sharpened_root
 from symreg.numeric.linear.rows import Block, Rows
 
@@ -74,7 +74,8 @@ def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root
     on_basis = _refined(Problem(rows, ridge[basis], norms[basis], factor), factor.root @ triangle[:, size:], with_root)
     fit = replace(on_basis, coef=on_basis.coef[:, :sides], squares=on_basis.squares[:sides])
     fit = _in_units(fit, replace(units, X=units.X[basis]))
-    relations = rank.without_noise(on_basis.coef[:, sides:], factor, noise) * units.X[others] / units.X[basis, None]
+    relations = rank.without_noise(on_basis.coef[:, sides:], factor, noise)
+    relations = times_ratio(relations, units.X[others], units.X[basis, None])
     root = None if fit.root is None else rank.least_norm(basis, others, relations, fit.root)
     return Solution(rank.least_norm(basis, others, relations, fit.coef), tuple(named.tolist()), fit.squares, root)
 
@@ -88,4 +89,4 @@ def _in_units(solution: Solution, units: Units) -> Solution:
     """Back in the units that the data came in."""
     root = None if solution.root is None else solution.root / units.X[:, None] / units.weight**0.5
     squares = solution.squares * units.y * units.weight * units.y
-    return Solution(solution.coef * units.y / units.X[:, None], solution.dependent, squares, root)
+    return Solution(times_ratio(solution.coef, units.y, units.X[:, None]), solution.dependent, squares, root)

@@ -1,5 +1,6 @@
 """Far more columns than rows: w = Xᵀz with (XXᵀ + λW⁻¹) z = y, which is the same refinement on Xᵀ."""
 
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -30,9 +31,9 @@ def solve_wide(block: Block, ridge: Array) -> Solution | None:
             return None
         norms = np.sqrt(moments.plain_squares)
         z, _ = refine(Problem(rows, dual_ridge, norms, factor, pull=y), factor.root @ (factor.root.T @ y))
-    coef = np.vstack(rows.fold(lambda piece: [precise_product(piece.X, norms, z)], list.__add__))
+    parts: list[Array] = rows.fold(lambda piece: [precise_product(piece.X, norms, z)], operator.add)
     squares = weights @ (dual_ridge[:, None] * z[0]) ** 2
-    return Solution(coef, () if ridge[0] else tuple(range(count, width)), squares)
+    return Solution(np.vstack(parts), () if ridge[0] else tuple(range(count, width)), squares)
 
 
 def _leading_columns_span(block: Block) -> bool:

@@ -6,6 +6,7 @@ from itertools import combinations
 import polars as pl
 
 from symreg.errors import SymregError
+from symreg.numeric.tables.source import folded
 
 Coding = dict[str, bool]  # for each factor of a product: has it a column for every level, or none for the reference?
 
@@ -22,7 +23,7 @@ def ordered_levels(seen: Collection[str], declared: Sequence[str]) -> list[str]:
 def refuse_near_twins(name: str, levels: Iterable[str]) -> None:
     spellings: dict[str, str] = {}
     for level in levels:
-        if (twin := spellings.setdefault(level.casefold(), level)) != level:
+        if (twin := spellings.setdefault(folded(level).rstrip("."), level)) != level:
             raise SymregError(
                 f"{name} has both {twin!r} and {level!r}. Spell them alike or, if they do differ, write C({name})"
             )

@@ -27,7 +27,7 @@ def as_labels(cells: pl.Series) -> pl.Series:
     """Null where a cell is missing. 4 and 4.0 are one label."""
     if cells.dtype == pl.Boolean:
         return cells.cast(pl.String).str.to_titlecase()
-    text = cells.cast(pl.String).str.strip_chars().str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+    text = cells.cast(pl.String).str.normalize("NFC").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
     return _blanked(text, text.str.to_lowercase().is_in(MISSING_LABELS))
 
 

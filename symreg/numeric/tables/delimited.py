@@ -198,7 +198,7 @@ Record = tuple[list[str], int]  # a row's cells, and the number of lines up to i
 def _layout(lines: Sequence[str], names: Sequence[str], table: str) -> tuple[str, list[Record], int]:
     """The separator under which some row holds all the names, the first records, and which of them is that row."""
     tried: list[list[str]] = []
-    layouts = []
+    layouts: list[tuple[str, list[Record], int]] = []
     for separator in SEPARATORS:
         records: list[Record] = []
         reader = _reader(lines, separator)

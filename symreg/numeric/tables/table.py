@@ -149,7 +149,7 @@ def _with_progress(batches: Iterable[Cells], source: Source, number: int) -> Ite
             from rich.progress import Progress
 
             with Progress(console=Console(stderr=True), transient=True) as bar:
-                task = bar.add_task(escape(f"Reading {source.name}, pass {number}"), total=1, completed=first.done)
+                task = bar.add_task(escape(f"Reading {source.name}, pass {number}"), total=1)
                 for cells in batches:
                     yield cells
                     bar.update(task, completed=cells.done)

@@ -1,5 +1,6 @@
 """Spreadsheets, through Polars' own reader for them."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -19,6 +20,9 @@ MOST_CELLS = 50_000_000
 MOST_UNPACKED_BYTES = 1 << 30
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
+# Otherwise the library's remarks on empty columns would be printed.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
 
 class Workbook(Source):
     is_sheet = True
@@ -29,14 +33,18 @@ class Workbook(Source):
             book = fastexcel.read_excel(path.read_bytes())
             sheet, header = _find_sheet(book, path, names, sheet)
             text, numbers = _load(book, sheet, "string"), _load(book, sheet, "float")
+            kinds = _load(book, sheet, None, header + 1).dtypes if header + 1 < len(text) else text.dtypes
         except (fastexcel.FastExcelError, pl.exceptions.PolarsError, *ARCHIVE_ERRORS) as error:
             cause = str(error).partition("\n")[0]
             raise SymregError(f"{path} is not a spreadsheet that can be read: {cause}") from error
         self.name = f"{path} (sheet {sheet!r})" if len(book.sheet_names) > 1 else str(path)
         self.columns = [cell or "" for cell in text.row(header)]
         cells = pl.DataFrame(map(_in_full, text.get_columns(), numbers.get_columns()))
-        self.rows, self.cells = without_blank_rows(cells[header + 1 :], header + 2)
-        self.marks = marks_shown(_first_rows(self.cells)) | {"."}
+        self.rows, cells = without_blank_rows(cells[header + 1 :], header + 2)
+        # A stored number has no decimal mark, so it tells nothing about numbers that were typed as text.
+        stored = [name for name, kind in zip(text.columns, kinds, strict=True) if kind.is_numeric()]
+        self.marks = marks_shown(_first_rows(cells.drop(stored)))
+        self.cells = cells.with_columns(numbers[name].gather(self.rows - 1) for name in stored)
 
     def head(self, column: int) -> pl.Series:
         return self.cells.to_series(column).head(HEAD_ROWS)
@@ -61,8 +69,10 @@ def _require_moderate_size(path: Path) -> None:
                 raise LimitError(f"{path}: a sheet spans {size}. Delete stray cells, or save it as CSV")
 
 
-def _load(book: Any, sheet: str, kind: str) -> pl.DataFrame:
-    return pl.DataFrame(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind))
+def _load(book: Any, sheet: str, kind: str | None, skipped: int = 0) -> pl.DataFrame:
+    return pl.DataFrame(
+        book.load_sheet(sheet, header_row=None, skip_rows=skipped, schema_sample_rows=None, dtypes=kind)
+    )
 
 
 def _first_rows(frame: pl.DataFrame) -> list[list[str]]:
