@@ -30,14 +30,14 @@ def in_examples(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
 
 
-@pytest.mark.parametrize("text", pages_with("pycon"))
+@pytest.mark.parametrize("text", list(pages_with("pycon")))
 def test_python_examples(text):
     examples = doctest.DocTestParser().get_doctest(text, {}, "page", None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=FLAGS).run(examples)
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("text", pages_with("console"))
+@pytest.mark.parametrize("text", list(pages_with("console")))
 def test_command_examples(text, capsys):
     for example in re.split(r"^\$ ", text.replace(" \\\n", " "), flags=re.MULTILINE)[1:]:
         command, _, expected = example.partition("\n")

@@ -6,10 +6,11 @@ believed: every form is worked out again here.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
 from symreg.expr import Dim
-from symreg.kernel.forms import FIRST_VARIABLE, Form, OutOfReachError, add_into, factors_of, free_in, subtract
+from symreg.kernel.forms import FIRST_VARIABLE, Form, OutOfReachError, add, add_into, factors_of, free_in, subtract
 from symreg.kernel.fractions import over_one_denominator
 from symreg.kernel.naming import Factor, Indices
 from symreg.kernel.problem import Inequality, Problem
@@ -46,15 +47,22 @@ class Multiply(NamedTuple):
     transposed: bool
 
 
-Move = Lemma | Scale | Multiply  # a lemma is subtracted; after the last move nothing may be left
-
-
 class Square(NamedTuple):
     """Σ over `summed` of weight · root², with a weight known to be ≥ 0."""
 
     weight: Form
     root: Form
     summed: Indices = ()
+
+
+class Dominate(NamedTuple):
+    """Replace the goal by Σ weight · goal² + squares, which for a positive weight is zero only if the goal is."""
+
+    weight: Form
+    squares: Sequence[Square]
+
+
+Move = Lemma | Scale | Multiply | Dominate  # a lemma is subtracted; after the last move nothing may be left
 
 
 class SumOfSquares(NamedTuple):
@@ -64,6 +72,8 @@ class SumOfSquares(NamedTuple):
     # then by these moves so would be each block of one of the problem's nonzero vectors.
     vector: int = 0
     vanishing: Sequence[Sequence[Move]] = ()
+    # Before all else, for each P ≥ 0 here in turn, the goal P − N is replaced by P² − N².
+    larger_sides: Sequence[Form] = ()
 
 
 @dataclass
@@ -122,6 +132,11 @@ class Checker:
         if isinstance(move, Scale):
             _require(self.problem.signs.of(self.defined(move.by)).nonzero)
             return over_one_denominator(algebra, algebra.multiply(goal, move.by))[0]
+        if isinstance(move, Dominate):
+            _require(self.problem.signs.of(self.defined(move.weight)) == POSITIVE)
+            variables = tuple(index for index in free_in(goal) if index >= FIRST_VARIABLE)
+            own = self._summed(algebra.multiply(move.weight, goal, goal), variables)
+            return add(own, *map(self.expanded, move.squares))
         matrix, _, row, col = self.problem.normaliser.matrices.invertible[move.matrix]
         _require(move.variable >= FIRST_VARIABLE and algebra.range_of[move.variable] == algebra.range_of[row])
         inner = algebra.fresh(algebra.range_of[row])
@@ -140,8 +155,13 @@ class Checker:
         _require(self.problem.signs.of(weight).direction > 0)
         return self._summed(self.problem.algebra.multiply(weight, root, root), square.summed)
 
+    def squared(self, goal: Form, larger: Form) -> Form:
+        _require(self.problem.signs.of(self.defined(larger)).direction > 0)
+        smaller, multiply = subtract(larger, goal), self.problem.algebra.multiply
+        return subtract(multiply(larger, larger), multiply(smaller, smaller))
+
     def shows(self, goal: Inequality, proof: SumOfSquares) -> bool:
-        rest = dict(goal.form)
+        rest = dict(reduce(self.squared, proof.larger_sides, goal.form))
         for square in proof.squares:
             add_into(rest, self.expanded(square), -1)
         if not self.closes(rest, proof.moves):
@@ -151,7 +171,7 @@ class Checker:
         if not goal.strict or any(signs.of(root).nonzero for root in roots):
             return True
         # A goal with variables may vanish at one value of them, but a supposed fact holds at all.
-        closed = not goal.bound and all(set(free_in([*s.root, *s.weight])) <= set(s.summed) for s in proof.squares)
+        closed = all(set(free_in([*s.root, *s.weight])) <= set(s.summed) for s in proof.squares)
         blocks = self.problem.nonzero_vectors[proof.vector] if proof.vanishing else []
         supposing = Checker(self.problem, roots)
         return closed and bool(blocks) and _all(supposing.closes, blocks, proof.vanishing)

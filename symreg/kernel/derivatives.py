@@ -9,6 +9,7 @@ from itertools import count
 
 from symreg import expr as e
 from symreg.expr import ONE, Dim, Expr, Index, Position, Shape
+from symreg.kernel import determinants
 from symreg.kernel.forms import OutOfReachError
 
 _SLOPES: dict[str, Callable[[Expr], Expr]] = {
@@ -69,7 +70,7 @@ class Eliminator:
         change = _Direction(symbol.name, direction, self.spend)(body)
         if change is None:
             # The body is kept, since the derivative is defined only where it is.
-            return e.Filled(e.Mul((e.number(0), e.Dot(body, body))), node.shape)
+            return e.Filled(e.Mul((e.number(0), e.Dot(e.filled(1, body.shape), body))), node.shape)
         if body.shape.is_vector and not variable.shape.is_scalar:
             output = self._index(node.shape.rows)
             at = output and Position(output)
@@ -126,7 +127,7 @@ class _Direction:
             return self.direction if node.name == self.name else None
         if id(node) not in self._done:
             self.spend(1)
-            moves = any([self(child) for child in e.children(node)])  # noqa: C419 - a list is faster here
+            moves = any(map(self, e.children(node)))
             self._done[id(node)] = node, self._rule(node) if moves else None
         return self._done[id(node)][1]
 
@@ -176,6 +177,8 @@ class _Direction:
                 base = node.base if node.exponent > 0 else e.Inverse(node.base)
                 self.spend(abs(int(node.exponent)))
                 return self(_product(*[base] * abs(int(node.exponent))))
+            case e.Det() if split := determinants.of_parts(node.arg):
+                return self(split)
             case e.Det():
                 return e.Mul((node, self._relative(node)))
             case e.Product(body=e.Apply(function="exp") as body):

@@ -6,9 +6,10 @@ from typing import Any
 
 from symreg import expr as e
 from symreg.expr import ONE, Dim, Expr, Index, Position
+from symreg.kernel import determinants
 from symreg.kernel.axes import ONLY, Axes, Place, pairs_in, sums_in
 from symreg.kernel.derivatives import UNVOUCHED
-from symreg.kernel.forms import UNIT, Form, Head, OutOfReachError, add, constant, scale, subtract
+from symreg.kernel.forms import UNIT, Form, Head, OutOfReachError, add, constant, scale
 from symreg.kernel.matrices import Entries, Matrices, Square
 from symreg.kernel.scalars import Scalars
 from symreg.kernel.signs import NONNEGATIVE, NONZERO, POSITIVE, Sign
@@ -25,8 +26,8 @@ class Normaliser:
         self.semidefinite: set[Hashable] = set()
         # What the author wrote may be taken to be defined. What a search proposes may not.
         self.authored = True
-        # Set where a sign or an inverse was lacking that a later part of the claim may yet supply.
-        self.incomplete = False
+        # Set where Jacobi's formula needs an inverse that only a later part of the claim can vouch for.
+        self.lacks_inverse = False
         self.simplify: Callable[[Form], Form] = lambda form: form
         self.memo: dict[tuple[int, Bindings], tuple[Expr, Entries]] = {}
 
@@ -212,8 +213,10 @@ class Normaliser:
             for form in self.matrices.must_not_vanish(matrix):
                 self._domain(form, NONZERO)
         elif not self.matrices.is_invertible(matrix):
-            self.incomplete = True
-            return lambda row, col: self.matrices.block_entry(("unknown", (id(node), bound)), row, col, False)
+            self.lacks_inverse = True
+            outer = tuple(index for _, place in bound for index in place[1])
+            name = "unknown", (id(node), tuple((index, place[0]) for index, place in bound))
+            return lambda row, col: self.matrices.block_entry(name, row, col, False, outer)
         return self.matrices.inverse(matrix)
 
     def _matrix_power(self, node: e.MatrixPower, row: Place, col: Place, bound: Bindings) -> Form:
@@ -222,9 +225,9 @@ class Normaliser:
     def _raise(self, node: e.MatrixPower, bound: Bindings) -> Entries:
         if node.exponent == Fraction(1, 2):
             matrix = self.square(node.base, bound)
-            if not self.authored and (matrix.key, matrix.outer) not in self.semidefinite:
+            if not self.authored and matrix.fingerprint not in self.semidefinite:
                 raise OutOfReachError("this may have no root")
-            self.semidefinite.add((matrix.key, matrix.outer))
+            self.semidefinite.add(matrix.fingerprint)
             return self.matrices.root(matrix)
         if node.exponent.denominator > 2:
             raise OutOfReachError("a matrix root other than the square root")
@@ -235,31 +238,11 @@ class Normaliser:
 
     def _det(self, node: e.Det, row: Place, col: Place, bound: Bindings) -> Form:
         whole = self.matrices.determinant(self.square(node.arg, bound))
-        if (split := _determinant_of_parts(node.arg)) is None:
+        if (split := determinants.of_parts(node.arg)) is None:
             return whole
         value = self.entry(split, ONLY, ONLY, bound)
-        self.scalars.state(subtract(whole, value))
-        if self.signs.of(value).nonzero:
-            self.signs.assume(whole, self.signs.of(value))
-        elif self.signs.of(whole).nonzero:
-            self.signs.assume(value, self.signs.of(whole))
+        self.scalars.equate(whole, value)
         return value
-
-
-def _determinant_of_parts(matrix: Expr) -> Expr | None:
-    match matrix:
-        case e.Transpose():
-            return _determinant_of_parts(matrix.arg)
-        case e.Inverse():
-            return e.Inverse(e.Det(matrix.arg), style=matrix.style)
-        case e.MatrixPower():
-            return e.Power(e.Det(matrix.base), e.number(matrix.exponent))
-        case e.Mul(factors=factors) if all(part.shape in (e.SCALAR, matrix.shape) for part in factors):
-            size = e.Size(matrix.shape.rows)
-            return e.Mul(tuple(e.Det(part) if part.shape == matrix.shape else e.Power(part, size) for part in factors))
-        case e.Kron(left=left, right=right) if left.shape.is_square and right.shape.is_square:
-            return e.Mul(tuple(e.Power(e.Det(a), e.Size(b.shape.rows)) for a, b in ((left, right), (right, left))))
-    return None
 
 
 _RULES: dict[type[Expr], Callable[[Normaliser, Any, Place, Place, Bindings], Form]] = {

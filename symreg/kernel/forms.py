@@ -193,7 +193,11 @@ class Algebra:
             total: Form = {}
             for (loose, components), coefficient in product.items():
                 for (more_loose, more_components), times in other.items():
-                    add_into(total, self.term(loose + more_loose, components + more_components), coefficient * times)
+                    both = loose + more_loose
+                    if (loose and more_loose) or (both and both[0][0] < 0):
+                        add_into(total, self.term(both, components + more_components), coefficient * times)
+                    else:  # nothing to merge, and no delta to apply
+                        add_into(total, {(both, tuple(sorted(components + more_components))): coefficient * times})
             product = total
         return product
 

@@ -1,6 +1,6 @@
 """Inverses, determinants and roots: atoms over a whole square matrix, with the facts that define them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -43,6 +43,10 @@ class Square:
     outer: Indices  # the free indices that pick this matrix out of a family
     flipped: bool  # whether `key` describes the transpose
     symmetric: bool
+
+    @property
+    def fingerprint(self) -> Hashable:
+        return self.key, self.outer, frozenset(self.scalar.items())
 
 
 class Invertible(NamedTuple):

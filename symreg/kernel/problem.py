@@ -6,6 +6,7 @@ from itertools import product
 
 from symreg import expr as e
 from symreg.expr import Claim, Expr, Property, Relation, Statement
+from symreg.kernel import determinants
 from symreg.kernel.axes import ONLY, Axes
 from symreg.kernel.derivatives import Eliminator
 from symreg.kernel.entries import Bindings, Normaliser
@@ -39,6 +40,7 @@ class Problem:
         self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
         self.nodes = list(e.walk(*(side for item in (self.conclusion, *self.givens) for side in item.sides)))
         self.normaliser = Normaliser(self.scalars, Axes(self.algebra, self.nodes, spell_out))
+        self._determinants = [node for node in self.nodes if isinstance(node, e.Det)]
         self._has_indices = any(isinstance(node, e.Entry) for node in self.nodes)
         for given in self.givens:
             if isinstance(given, Property) and isinstance(given.subject, e.Symbol) and given.kind in _SYMMETRIC:
@@ -48,12 +50,20 @@ class Problem:
         self.inequalities: list[Inequality] = []
         self.nonzero_vectors: list[list[Form]] = []
         self.definite: list[Property] = []
-        self.normalise()
-        if self.normaliser.incomplete or any(h.kind == "abs" and not h.detail for h in self.algebra.heads.values()):
-            self.normalise()
+        self._translate(lambda form: form)
+        # A later part of the claim may have supplied a sign or an inverse that an earlier one lacked.
+        unsigned = any(head.kind in ("abs", "product") and not head.detail for head in self.algebra.heads.values())
+        if unsigned or self.normaliser.lacks_inverse:
+            self.normalise(lambda form: form)
 
-    def normalise(self, simplify: Callable[[Form], Form] = lambda form: form) -> None:
+    def normalise(self, simplify: Callable[[Form], Form]) -> None:
         """Work out the goals afresh, with all that is known by now. `simplify` must keep a form's value."""
+        self._translate(simplify)
+        if self.normaliser.lacks_inverse:
+            raise OutOfReachError("the derivative of a determinant that may be zero")
+
+    def _translate(self, simplify: Callable[[Form], Form]) -> None:
+        self.normaliser.lacks_inverse = False
         self.normaliser.memo.clear()
         self.normaliser.authored, self.normaliser.simplify = True, simplify
         self.equations, self.inequalities, self.nonzero_vectors, self.definite = [], [], [], []
@@ -63,9 +73,9 @@ class Problem:
         for bound in self._bindings(*self.conclusion.sides):
             self._demand(self.conclusion, bound)
         self.normaliser.authored = False
-        for node in self.nodes:
-            if isinstance(node, e.Det):
-                self._state_sylvester(node)
+        for node in self._determinants:
+            for value in determinants.through_inverses(node.arg):
+                self._equate_if_possible(node, value)
 
     def _bindings(self, *sides: Expr) -> Iterator[Bindings]:
         indices = e.free_indices(*sides) if self._has_indices else []
@@ -91,55 +101,34 @@ class Problem:
             difference = _difference(given.lhs, given.rhs)
             self.nonzero_vectors.append(self._forms(difference, bound))
             self.signs.assume(self.normaliser.entry(e.Dot(difference, difference), ONLY, ONLY, bound), POSITIVE)
-        elif given.lhs.shape.is_square and not given.lhs.shape.is_scalar and self._mentions_determinants():
-            self._optionally(lambda: self._state(_difference(e.Det(given.lhs), e.Det(given.rhs)), bound))
+        elif given.lhs.shape.is_square and not given.lhs.shape.is_scalar and self._determinants:
+            self._equate_if_possible(e.Det(given.lhs), e.Det(given.rhs))
 
     def _assume_property(self, given: Property, bound: Bindings) -> None:
         matrix = given.subject
         if given.kind in ("invertible", "orthogonal", "positive definite"):
             self._forms(e.Inverse(matrix), bound)
-        if given.kind == "orthogonal" and self._mentions_determinants():
-            self._state(_difference(e.Power(e.Det(matrix), e.number(2)), e.number(1)), bound)
+        if given.kind == "orthogonal" and self._determinants:
+            self._equate_if_possible(e.Power(e.Det(matrix), e.number(2)), e.number(1))
         if given.kind.startswith("positive"):
             sign = POSITIVE if given.kind == "positive definite" else NONNEGATIVE
-            square = self.normaliser.square(matrix, bound)
-            self.normaliser.semidefinite.add((square.key, square.outer))
+            self.normaliser.semidefinite.add(self.normaliser.square(matrix, bound).fingerprint)
             self.definite.append(given)
             for form in self._forms(e.Diag(matrix), bound):
                 self.signs.assume(form, sign)
-            if self._mentions_determinants():
-                self._optionally(lambda: self.signs.assume(self._forms(e.Det(matrix), bound)[0], sign))
+            if self._determinants and sign.nonzero:
+                self.signs.assume(self.normaliser.entry(e.Det(matrix), ONLY, ONLY, bound), sign)
         if given.kind in ("binary", "plus-minus"):
             for form in self._forms(matrix, bound):
                 self.signs.assume(form, NONNEGATIVE if given.kind == "binary" else NONZERO)
 
-    def _mentions_determinants(self) -> bool:
-        return any(isinstance(node, e.Det) for node in self.nodes)
-
-    def _optionally(self, learn: Callable[[], None]) -> None:
-        """A further fact is welcome, but the proof may well go through without it."""
-        try:
-            learn()
-        except OutOfReachError:
-            self.algebra.spend(0)
-
-    def _state_sylvester(self, node: e.Det) -> None:
-        """det(P + UV) = det(P) det(I + VP⁻¹U), wherever P is known to be invertible."""
-        if not isinstance(node.arg, e.Add) or len(node.arg.terms) != 2 or e.free_indices(node):
-            return
-        for base, update in (node.arg.terms, node.arg.terms[::-1]):
-            sign = e.number(-1 if isinstance(update, e.Neg) else 1)
-            update = update.arg if isinstance(update, e.Neg) else update
-            factors = update.factors if isinstance(update, e.Mul) else ()
-            for cut in range(1, len(factors)):
-                try:
-                    left, right = e.Mul((sign, *factors[:cut])), e.Mul(factors[cut:])
-                except e.ShapeError:
-                    continue
-                if left.shape.rows == node.arg.shape.rows == right.shape.cols and left.shape.cols == right.shape.rows:
-                    inner = e.Add((e.Identity(right.shape.rows), e.Mul((right, e.Inverse(base), left))))
-                    zero = _difference(node, e.Mul((e.Det(base), e.Det(inner))))
-                    self._optionally(lambda: self._state(zero, ()))  # noqa: B023 - called at once
+    def _equate_if_possible(self, left: Expr, right: Expr) -> None:
+        """A further fact about determinants is welcome, but the proof may well go through without it."""
+        for bound in self._bindings(left, right):
+            try:
+                self.scalars.equate(*(self.normaliser.entry(side, ONLY, ONLY, bound) for side in (left, right)))
+            except OutOfReachError:
+                self.algebra.spend(0)  # a spent budget still ends the proof
 
     def _demand(self, goal: Statement, bound: Bindings) -> None:
         for zero in _equations(goal):

@@ -14,6 +14,7 @@ from symreg.expr import Dim
 from symreg.kernel.forms import (
     Algebra,
     Form,
+    Head,
     OutOfReachError,
     absolute,
     add,
@@ -24,7 +25,7 @@ from symreg.kernel.forms import (
     subtract,
     whole,
 )
-from symreg.kernel.fractions import Parts
+from symreg.kernel.fractions import Parts, over_one_denominator
 from symreg.kernel.naming import Indices, Rational
 from symreg.kernel.signs import POSITIVE, Signs
 
@@ -44,6 +45,14 @@ class Scalars:
         if fact and (key := tuple(sorted(fact.items()))) not in self._stated:
             self._stated.add(key)
             self.facts.append(fact)
+
+    def equate(self, left: Form, right: Form) -> None:
+        """State that two forms are equal, and so are their signs and their logarithms."""
+        self.state(over_one_denominator(self.algebra, subtract(left, right))[0])
+        for known, other in ((left, right), (right, left)):
+            if left != right and (sign := self.signs.of(known)).nonzero:
+                self.signs.assume(other, sign)
+                self.state(subtract(self.log(left), self.log(right)))
 
     def power(self, form: Form, exponent: Rational) -> Form:
         """A whole power of `form`, or any power of its absolute value."""
@@ -131,7 +140,12 @@ class Scalars:
         if not set(indices) & set(free_in(form)):
             return self.power_of_size(form, reduce(Dim.times, map(self.algebra.range_of.__getitem__, indices)))
         if self.signs.of(form) != POSITIVE:
-            raise OutOfReachError("a product whose factors may not be positive")
+            # An unknown weight for each factor makes one form that determines them all.
+            ranges = tuple(self.algebra.range_of[index] for index in indices)
+            weight = self.algebra.factor(self.algebra.intern(("weight", ranges), Head("weight", ranges)), indices)
+            return self.algebra.factor(
+                *self.algebra.atom("product", self.algebra.sum_over(self.algebra.multiply(weight, form), indices))
+            )
         return self.exp(self.algebra.sum_over(self.log(form), indices))
 
     def exp(self, form: Form) -> Form:

@@ -11,7 +11,7 @@ from symreg.verify.search.rewriting import Rules
 from symreg.verify.search.squares import find_squares
 
 # Counted in operations on terms, so that a verdict is the same on a slow machine.
-BUDGET = 120_000
+BUDGET = 60_000
 
 
 def prove(claim: Claim) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from symreg.kernel.certificates import Move, Multiply, Scale
+from symreg.kernel.certificates import Dominate, Move, Multiply, Scale
 from symreg.kernel.forms import FIRST_VARIABLE, Form, constant, factors_of, free_in
+from symreg.verify.search.halving import Halver
 from symreg.verify.search.rewriting import Rules, weight_of
 
 # How much larger than any goal or fact the overlap of two rules may be.
 SLACK = 8
+MAX_SQUARED_TERMS = 4
 
 
 def solve_directly(rules: Rules, goal: Form) -> list[Move] | None:
@@ -28,11 +30,17 @@ def solve_with_completion(rules: Rules, goal: Form) -> list[Move] | None:
     terms = [*goal, *(term for fact in rules.problem.facts for term in fact)]
     limit = max(weight_of(list(factors_of(term))) for term in terms) + SLACK
     rest, moves = _settle(rules, goal)
-    while rest and rules.grow(limit):
-        rest, more = _settle(rules, rest)
-        moves += more
-    more_moves = solve_directly(rules, rest)
-    return None if more_moves is None else moves + more_moves
+    batch = 4
+    while True:
+        grown = 0
+        while rest and grown < batch and rules.grow(limit):
+            rest, more = _settle(rules, rest)
+            moves, grown = moves + more, grown + 1
+        if (last := solve_directly(rules, rest)) is not None:
+            return moves + last
+        if grown < batch:
+            return None
+        batch *= 2
 
 
 def _settle(rules: Rules, goal: Form) -> tuple[Form, list[Move]]:
@@ -58,10 +66,32 @@ def _multipliers(rules: Rules, goal: Form) -> Iterator[Move]:
             if index >= FIRST_VARIABLE and algebra.range_of[index] == algebra.range_of[row]:
                 yield Multiply(number, index, False)
                 yield Multiply(number, index, True)
+    yield from _dominating(rules, goal)
     for rule in rules.rules:
         for coefficient in _coefficients(rule.form):
             if any(term != ((), ()) for term in coefficient) and rules.problem.signs.of(coefficient).nonzero:
                 yield Scale(coefficient)
+
+
+def _dominating(rules: Rules, goal: Form) -> Iterator[Dominate]:
+    """XᵀXw = 0 gives Xw = 0 through ‖Xw‖², and (XᵀX + λI)w = 0 gives w = 0 through ‖Xw‖² + λ‖w‖²."""
+    algebra, own = rules.algebra, free_in(goal)
+    if len(goal) > MAX_SQUARED_TERMS or not rules.rules:
+        return
+    yield Dominate(constant(1), [])
+    for rule in rules.rules:
+        theirs = free_in(rule.form)
+        if (
+            own
+            and [*map(algebra.range_of.get, own)] == [*map(algebra.range_of.get, theirs)]
+            and min(own + theirs) >= FIRST_VARIABLE
+        ):
+            product = algebra.multiply(goal, algebra.rename(rule.form, dict(zip(theirs, own, strict=True))))
+            squares, complete = Halver(rules.problem).squares(algebra.sum_over(product, own))
+            if complete and all(rules.problem.signs.of(square.weight).direction > 0 for square in squares):
+                for square in squares:
+                    if rules.problem.signs.of(square.weight).nonzero and not free_in(square.weight):
+                        yield Dominate(square.weight, [other for other in squares if other is not square])
 
 
 def _coefficients(form: Form) -> Iterator[Form]:

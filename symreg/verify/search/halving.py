@@ -1,5 +1,6 @@
 """Seeing a single term as a weighted square: vᵀXᵀWXv is Σᵢ wᵢ (Xv)ᵢ²."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
@@ -17,20 +18,23 @@ MAX_UNFOLDINGS = 3
 
 class Halver:
     def __init__(self, problem: Problem) -> None:
-        self.algebra, self.signs = problem.algebra, problem.signs
+        self.problem, self.algebra, self.signs = problem, problem.algebra, problem.signs
         # For the head of a symmetric matrix, its entries as a product that mirrors itself.
         self.mirrored: dict[int, tuple[Form, tuple[int, ...]]] = {}
-        for given in problem.definite:
+
+    def mirror_matrices(self) -> None:
+        """Also see a definite A as A^½ A^½, and M⁻¹ as M⁻¹ M M⁻¹. The facts about roots slow other searches."""
+        for given in self.problem.definite:
             if isinstance(given.subject, e.Symbol):
-                self._factor_by_root(problem, given.subject)
-        for matrix, inverse, row, col in problem.normaliser.matrices.invertible:
+                self._factor_by_root(given.subject)
+        for matrix, inverse, row, col in self.problem.normaliser.matrices.invertible:
             a, b = (self.algebra.fresh(self.algebra.range_of[row]) for _ in range(2))
             parts = [(inverse, {col: a}), (matrix, {row: a, col: b}), (inverse, {row: b})]
             product = self.algebra.multiply(*(self.algebra.rename(*part) for part in parts))
             self._note(inverse, self.algebra.sum_over(product, (a, b)))
 
-    def _factor_by_root(self, problem: Problem, matrix: e.Symbol) -> None:
-        root, normaliser = e.MatrixPower(matrix, Fraction(1, 2)), problem.normaliser
+    def _factor_by_root(self, matrix: e.Symbol) -> None:
+        root, normaliser = e.MatrixPower(matrix, Fraction(1, 2)), self.problem.normaliser
         for row in normaliser.axes.places(matrix.shape.rows):
             for col in normaliser.axes.places(matrix.shape.rows):
                 self._note(normaliser.entry(matrix, row, col), normaliser.entry(e.Mul((root, root)), row, col))
@@ -60,22 +64,28 @@ class Halver:
 
     def _of_term(self, term: Term, unfoldings: int) -> list[Square] | None:
         factors, summed = opened(self.algebra, term)
+        totals: Counter[int] = Counter()
+        for factor in factors:
+            totals[factor[0]] += 0 if self._has_sign(factor) else int(factor[2])
+        odd = {head for head, total in totals.items() if total % 2}
+        if not odd <= self.mirrored.keys():
+            return None
         product = self.algebra.term(factors, ())
-        for count in range(min(len(summed), MAX_SHARED_INDICES) + 1):
+        for count in range(min(len(summed), MAX_SHARED_INDICES) + 1) if not odd else ():
             for shared in combinations(sorted(summed), count):
                 (inner,) = self.algebra.sum_over(product, sorted(summed - set(shared)))
                 if halves := self._halves(inner):
                     return [Square(*halves, shared)]
-        for unfolded in self._unfoldings(factors) if unfoldings else ():
+        for unfolded in self._unfoldings(factors, odd) if unfoldings else ():
             whole = self.algebra.sum_over(unfolded, sorted(summed))
             parts = [(self._of_term(part, unfoldings - 1), number) for part, number in whole.items()]
             if all(squares for squares, _ in parts):
                 return [s._replace(weight=scale(s.weight, number)) for squares, number in parts for s in squares or ()]
         return None
 
-    def _unfoldings(self, factors: list[Factor]) -> Iterator[Form]:
+    def _unfoldings(self, factors: list[Factor], heads: set[int]) -> Iterator[Form]:
         for at, (head, indices, power) in enumerate(factors):
-            if head in self.mirrored and power == 1:
+            if head in heads and power == 1:
                 product, own = self.mirrored[head]
                 rest = self.algebra.term(factors[:at] + factors[at + 1 :], ())
                 yield self.algebra.multiply(rest, self.algebra.rename(product, dict(zip(own, indices, strict=True))))

@@ -27,11 +27,13 @@ MAX_RULES = 80
 
 @dataclass
 class Rule:
-    source: int | Lemma
+    source: Lemma
     form: Form
     lead: Term
     pattern: Opened
     heads: frozenset[int]
+    spare: list[int]  # variables that only the smaller terms have
+    superseded: bool = False  # a later rule rewrites its leading term
 
 
 class Rules:
@@ -72,7 +74,7 @@ class Rules:
         while live := [term for term in form if self._stuck.get(term, 0) < len(self.rules)]:
             self.algebra.spend(1 + len(live) // 8)
             term = max(live, key=self.rank)
-            if found := next(self._rewrites(term), None):
+            if found := next(self._rewrites(term, form), None):
                 use, instance = found
                 times = whole(Fraction(form[term]) / instance[term])
                 add_into(form, instance, -times)
@@ -81,12 +83,16 @@ class Rules:
                 self._stuck[term] = len(self.rules)
         return form, Lemma(uses)
 
-    def _rewrites(self, term: Term) -> Iterator[tuple[Use, Form]]:
+    def _rewrites(self, term: Term, form: Form) -> Iterator[tuple[Use, Form]]:
         heads = {head for head, _, _ in factors_of(term)}
         candidates = [rule for rule in self.rules[self._stuck.get(term, 0) :] if rule.heads <= heads]
         target = opened(self.algebra, term) if candidates else Opened([], frozenset())
         for rule in candidates:
             for match in matches(self.algebra, rule.pattern, target):
+                for index in rule.spare:  # any value will do, and one that `form` has may cancel
+                    unused = [i for i in free_in(form) if i not in match.names.values()]
+                    alike = (i for i in unused if self.algebra.range_of[i] == self.algebra.range_of[index])
+                    match.names[index] = next(alike, index)
                 use = self._use(rule, match)
                 instance = self._instance(use, rule.form)
                 if instance and max(instance, key=self.rank) == term:
@@ -100,27 +106,31 @@ class Rules:
             self.algebra.multiply(use.context, self.algebra.rename(form, use.names)), use.summed
         )
 
-    def _learn(self, uses: list[Use]) -> bool:
+    def _learn(self, uses: list[Use], tied: bool = True) -> bool:
         form, lemma = self._reduce(self.checker.value(Lemma(uses)))
         if not form:
             return False
         source = Lemma([*uses, *(use._replace(context=scale(use.context, -1)) for use in lemma.uses)])
+        divisor = self._divisor(form, max(form, key=self.rank))
+        source, form = Lemma([Use(source, {}, divisor)]), self.algebra.multiply(form, divisor)
         lead = max(form, key=self.rank)
-        divisor = self._divisor(form, lead)
-        # Fresh variables, so that no two rules share any.
-        names = {i: self.algebra.fresh(self.algebra.range_of[i]) for i in free_in(form) if i >= FIRST_VARIABLE}
-        use = Use(source, names, self.algebra.rename(divisor, names))
-        form = self._instance(use, form)
-        lead = max(form, key=self.rank)
-        if not set(names.values()) <= set(free_in([lead])):
-            return False
-        heads = frozenset(head for head, _, _ in factors_of(lead))
-        self.rules.append(Rule(Lemma([use]), form, lead, opened(self.algebra, lead), heads))
+        # Which of XᵀWX and XᵀWᵀX leads depends on the context, so in a given fact each gets a rule.
+        leads = [term for term in form if self.rank(term)[:-1] == self.rank(lead)[:-1]]
+        self.rules += [self._rule(source, form, term) for term in (leads if tied and len(leads) == 2 else [lead])]
         return True
+
+    def _rule(self, source: Lemma, form: Form, lead: Term) -> Rule:
+        """A rule whose leading coefficient is 1, and whose variables are shared with no other."""
+        names = {i: self.algebra.fresh(self.algebra.range_of[i]) for i in free_in(form) if i >= FIRST_VARIABLE}
+        use = Use(source, names, constant(Fraction(1) / form[lead]))
+        (lead,) = self.algebra.rename({lead: 1}, names)
+        heads = frozenset(head for head, _, _ in factors_of(lead))
+        spare = sorted(set(names.values()) - set(free_in([lead])))
+        return Rule(Lemma([use]), self._instance(use, form), lead, opened(self.algebra, lead), heads, spare)
 
     def _divisor(self, form: Form, lead: Term) -> Form:
         """One over as much of the leading term as is known not to be zero, if it still leads without it."""
-        divisor = constant(Fraction(1) / form[lead])
+        divisor = constant(1)
         for factor in lead[0]:
             if not self._can_invert(factor):
                 continue
@@ -143,7 +153,7 @@ class Rules:
                     heappush(self._pending, (weight, next(self._serial), uses))
             if not self._pending or self._pending[0][0] > max_weight:
                 break
-            if self._learn(heappop(self._pending)[2]):
+            if self._learn(heappop(self._pending)[2], tied=False):
                 return True
         return False
 
@@ -153,18 +163,16 @@ class Rules:
             if self._can_invert(factor):  # the overlap with x · x⁻¹ = 1
                 reciprocal = self.algebra.factor(factor[0], factor[1], -factor[2])
                 yield weight_of(rule.pattern.factors), [Use(rule.source, {}, reciprocal)]
-        for other in [*self.rules[:at], self._copy(rule)]:
-            if rule.heads & other.heads:
+            elif period := self.algebra.heads[factor[0]].period:  # the overlap with √x · √x = x
+                cofactor = self.algebra.factor(factor[0], factor[1], period - factor[2])
+                yield weight_of(rule.pattern.factors), [Use(rule.source, {}, cofactor)]
+        for other in [*self.rules[:at], self._rule(rule.source, rule.form, rule.lead)]:
+            if rule.heads & other.heads and not other.superseded:
                 for mine, theirs in overlaps(self.algebra, rule.pattern, other.pattern):
+                    other.superseded |= not theirs.rest and bool(mine.rest)
                     first, second = self._use(rule, mine), self._use(other, theirs)
                     second = second._replace(context=scale(second.context, -1))
                     yield weight_of(rule.pattern.factors + mine.rest), [first, second]
-
-    def _copy(self, rule: Rule) -> Rule:
-        names = {i: self.algebra.fresh(self.algebra.range_of[i]) for i in free_in(rule.form) if i >= FIRST_VARIABLE}
-        (lead,) = self.algebra.rename({rule.lead: 1}, names)
-        source = Lemma([Use(rule.source, names, constant(1))])
-        return Rule(source, self.algebra.rename(rule.form, names), lead, opened(self.algebra, lead), rule.heads)
 
 
 def weight_of(factors: list[Factor]) -> Rational:

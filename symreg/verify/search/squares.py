@@ -1,8 +1,8 @@
 """Writing a goal as a sum of squares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import permutations
+from itertools import permutations, product
 
 from symreg import expr as e
 from symreg.expr import Expr
@@ -19,18 +19,16 @@ from symreg.verify.search.matching import matches, opened
 from symreg.verify.search.rewriting import Rules
 
 MAX_GUESSES_IN_A_ROW = 4
+MAX_SQUARINGS = 2
 
 
 def find_squares(rules: Rules, goal: Inequality) -> SumOfSquares | None:
-    finder = _Finder(rules)
-    written = finder.as_written(goal.source, goal.bound, constant(1), ()) if goal.source.shape.is_scalar else None
-    for squares in (written, None):
-        squares = squares or finder.search(goal.form, MAX_GUESSES_IN_A_ROW)
-        if squares is None:
-            break
-        rest = subtract(goal.form, add(*map(rules.checker.expanded, squares)))
+    for form, squares, larger_sides in _Finder(rules).candidates(goal):
+        rest = subtract(form, add(*map(rules.checker.expanded, squares)))
         moves = solve_with_completion(rules, rest) if rest else []
-        if moves is not None and (proof := _with_strictness(rules, goal, SumOfSquares(squares, moves))):
+        if moves is not None and (
+            proof := _with_strictness(rules, goal, SumOfSquares(squares, moves, larger_sides=larger_sides))
+        ):
             return proof
     return None
 
@@ -47,11 +45,51 @@ def _with_strictness(rules: Rules, goal: Inequality, proof: SumOfSquares) -> Sum
     return None
 
 
+def _all(parts: Iterable[list[Square] | None]) -> list[Square] | None:
+    found = list(parts)
+    return None if None in found else [square for part in found for square in part or ()]
+
+
+def _weights_and_roots(node: Expr) -> tuple[Expr, Expr] | None:
+    """p and u, if `node` is written as the sum of p ⊙ u²."""
+    match node:
+        case e.Power(root, e.Number(2)):
+            return e.number(1), root
+        case e.Dot(weights, e.Power(root, e.Number(2))) | e.Mul((e.Transpose(weights), e.Power(root, e.Number(2)))):
+            return weights, root
+        case e.Dot(root, other) | e.Mul((e.Transpose(root), other)) if root == other:
+            return e.filled(1, root.shape), root
+    return None
+
+
 class _Finder:
     def __init__(self, rules: Rules) -> None:
         self.rules, self.algebra, self.signs = rules, rules.algebra, rules.problem.signs
         self.normaliser, self.scalars = rules.problem.normaliser, rules.problem.scalars
         self.halver = Halver(rules.problem)
+        self.halver.mirror_matrices()
+
+    def candidates(self, goal: Inequality) -> Iterator[tuple[Form, list[Square], list[Form]]]:
+        """The goal or what squaring both sides makes of it, squares that may add up to that, and the sides."""
+        if goal.source.shape.is_scalar:
+            for source in dict.fromkeys((goal.source, self._with_roots(goal.source))):
+                if written := self.as_written(source, goal.bound, constant(1), ()):
+                    yield goal.form, written, []
+        form = goal.form
+        sides: list[Form] = []
+        for _ in range(MAX_SQUARINGS + 1):
+            if (squares := self.search(form, MAX_GUESSES_IN_A_ROW)) is not None:
+                yield form, squares, sides
+            if not any(self.algebra.heads[head].kind == "abs" for loose, _ in form for head, _, _ in loose):
+                return
+            larger = {term: number for term, number in form.items() if self.signs.of({term: number}).direction > 0}
+            form, sides = self.rules.checker.squared(form, larger), [*sides, larger]
+
+    def _with_roots(self, node: Expr) -> Expr:
+        """`node` with each compound matrix that is given as definite written as its root, twice."""
+        if not isinstance(node, e.Symbol) and any(node == given.subject for given in self.rules.problem.definite):
+            return e.Mul((e.MatrixPower(node, Fraction(1, 2)),) * 2)
+        return e.map_children(node, self._with_roots)
 
     def as_written(self, node: Expr, bound: Bindings, weight: Form, summed: Indices) -> list[Square] | None:
         """Σ weight · node as squares, following the sums and squares that the author wrote."""
@@ -59,30 +97,29 @@ class _Finder:
         def times(*others: Expr) -> Form:
             return self.algebra.multiply(weight, *(self.normaliser.entry(other, ONLY, ONLY, bound) for other in others))
 
-        options: list[list[list[Square] | None]] = []
+        found = None
         match node:
             case e.Add():
-                options = [[self.as_written(term, bound, weight, summed) for term in node.terms]]
-            case e.Sum():
-                places = self.normaliser.axes.places(node.index.size)
-                options = [
-                    [self.as_written(node.body, (*bound, (node.index, at)), weight, summed + at[1]) for at in places]
-                ]
+                found = _all(self.as_written(term, bound, weight, summed) for term in node.terms)
+            case e.Sum(index=index, body=body):
+                places = self.normaliser.axes.places(index.size)
+                found = _all(self.as_written(body, (*bound, (index, at)), weight, summed + at[1]) for at in places)
             case e.Div():
-                options = [[self.as_written(node.top, bound, times(e.Div(e.number(1), node.bottom)), summed)]]
-            case e.Mul(factors=factors) if all(factor.shape.is_scalar for factor in factors):
-                others = [factors[:at] + factors[at + 1 :] for at in range(len(factors))]
-                options = [
-                    [self.as_written(f, bound, times(*rest), summed)] for f, rest in zip(factors, others, strict=True)
-                ]
-            case e.Power(base=root, exponent=e.Number(value=2)) | e.Dot(left=root) | e.Mul((e.Transpose(arg=root), _)):
-                if self.signs.of(weight).direction > 0 and all(
-                    part in (root, e.Transpose(root), e.number(2)) for part in e.children(node)
-                ):
-                    return [Square(weight, form, summed + own) for form, own in self.normaliser.each_entry(root, bound)]
-        for option in options:
-            if None not in option:
-                return [square for squares in option for square in squares or ()]
+                found = self.as_written(node.top, bound, times(e.Div(e.number(1), node.bottom)), summed)
+            case e.Mul(factors=(only,)):
+                return self.as_written(only, bound, weight, summed)
+            case e.Mul(factors=(first, *rest)) if first.shape.is_scalar:
+                others = e.Mul(tuple(rest))
+                found = self.as_written(others, bound, times(first), summed) or self.as_written(
+                    first, bound, times(others), summed
+                )
+            case _ if weighted := _weights_and_roots(node):
+                found = []
+                for row, col in product(*map(self.normaliser.axes.places, weighted[1].shape)):
+                    weights, roots = (self.normaliser.entry(part, row, col, bound) for part in weighted)
+                    found.append(Square(self.algebra.multiply(weight, weights), roots, summed + row[1] + col[1]))
+        if found and all(self.signs.of(square.weight).direction > 0 for square in found):
+            return found
         return self._plainly(self.algebra.sum_over(times(node), summed))
 
     def _plainly(self, form: Form) -> list[Square] | None:
