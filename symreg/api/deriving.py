@@ -11,10 +11,11 @@ from symreg.derivation import Derivation, Step
 from symreg.derivation.text import lines
 from symreg.documents.reports.terminal import Terminal
 from symreg.errors import SymregError
-from symreg.expr import Block, Expr, Relation
-from symreg.notation import Formula, read_expression
+from symreg.expr import Block, Expr, Relation, ShapeError, Span
+from symreg.notation import Formula, ReadError, read_expression
 from symreg.notation.printing import unicode
 from symreg.verify.judgement import Verdict
+from symreg.verify.text import shapes_clash
 
 if TYPE_CHECKING:
     from symreg.verify.symbolic import SympyFormula
@@ -23,6 +24,7 @@ Originals = Mapping[str, Any] | None  # the caller's own SymPy symbols by name, 
 
 _OUTER_COMMA = re.compile(r"(?<!\\),(?![^{]*\})")
 _COLUMNS = 120
+_QUOTED = 30  # characters of a loss, from the place of an error
 
 
 def _sympy(node: Expr | Relation, like: Originals) -> Any:
@@ -155,7 +157,19 @@ def formula_of(loss: Any, wrt: Any, let: Iterable[Any] | str = ()) -> tuple["For
         return read, read.originals
     if not all(isinstance(item, str) for item in (*items, *unknowns)):
         raise SymregError('beside a loss in text, wrt and each item of let are texts too, such as "w" and "a > 0"')
-    return read_expression(loss, items, unknowns), None
+    try:
+        return read_expression(loss, items, unknowns), None
+    except ReadError as error:
+        raise SymregError(_placed(str(error), loss, error.span)) from error
+    except ShapeError as error:
+        clash = shapes_clash(error)
+        raise SymregError(_placed(clash.message, loss, clash.span)) from error
+
+
+def _placed(message: str, text: str, span: Span | None) -> str:
+    if span is None or not 0 <= span[0] < len(text) or span == (0, len(text)):
+        return message
+    return f"{message}, at column {span[0] + 1}: {text[span[0] :][:_QUOTED]}"
 
 
 def _names(text: str) -> list[str]:

@@ -162,10 +162,12 @@ class Algebra:
             like[key] = kept, so_far + exponent
         return tuple(power for power in like.values() if power[1])
 
-    def multiply(self, factors: Sequence[Sequence[Term]], times: Callable[..., Term] | None = None) -> list[Term]:
+    def multiply(
+        self, factors: Sequence[Sequence[Term]], times: Callable[[Term, Term], Term] | None = None
+    ) -> list[Term]:
         if prod(map(len, factors)) > MAX_TERMS:
             raise TooManyTermsError
-        terms = [(times or self.times)(*choice) for choice in choices(*factors)]
+        terms = [reduce(times or self._times, choice) for choice in choices(*factors)]
         return self.collect([inner for term in terms for inner in self._unbracketed(term)])
 
     def _unbracketed(self, term: Term) -> list[Term]:

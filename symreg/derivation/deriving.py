@@ -80,7 +80,9 @@ def _check_call(loss: Expr, variables: Sequence[Symbol], detail: str, method: st
             raise SymregError(f"{option} is {value!r}, and must be one of {', '.join(allowed)}")
     if loss.shape != SCALAR:
         raise SymregError(f"a loss must be a scalar, and {unicode(loss)} is {loss.shape}")
-    if not variables or len(set(variables)) < len(variables):
+    if not variables:
+        raise SymregError("name the unknown to differentiate by")
+    if len(set(variables)) < len(variables):
         raise SymregError("name each unknown once")
     for variable in variables:
         if variable.name not in symbols(loss):

@@ -79,7 +79,7 @@ def simplest(algebra: Algebra, node: Expr, *, factor: bool = True) -> Expr:
     terms = shortest(algebra, algebra.terms(node))
     if factor and len(terms) > 1:
         whole = factored(algebra, terms)
-        if length(write([whole], node.shape)) < length(write(terms, node.shape)):
+        if length(write([whole], node.shape)) <= length(write(terms, node.shape)):
             terms = [whole]
     terms = [_without_sign(algebra, term) for term in terms]
     return write(plus_first(terms) if factor else terms, node.shape)
