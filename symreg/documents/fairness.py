@@ -75,12 +75,21 @@ class Bench:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.slips: deque[Slip] = deque(maxlen=_SLIPS)
+        self._judged: dict[tuple[int, Link, tuple[Link, ...], bool], Judgement] = {}
 
-    def plainly(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
-        return judge_link(self.setting.scope, link, premises, explain=False)
+    def clear(self) -> None:
+        """Begin on a new step. Deciding what one step is asks the same question several times."""
+        self._judged.clear()
+
+    def plainly(self, link: Link, premises: Sequence[Link] = (), explain: bool = False) -> Judgement:
+        key = self.setting.version, link, tuple(premises), explain
+        if key not in self._judged:
+            self._judged[key] = judge_link(self.setting.scope, link, premises, explain)
+        return self._judged[key]
 
     def explained(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
-        return judge_link(self.setting.scope, link, premises)
+        plain = self.plainly(link, premises)
+        return self.plainly(link, premises, explain=True) if plain.verdict.is_wrong else plain
 
     def attempt(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
         """The best verdict that any reading of the setting gives. It has no diagnosis yet."""

@@ -171,7 +171,7 @@ class Document:
             spot = self.sources.spot(here)
             following = re.compile(r"\s*[^\n]*").match(text.string, comment.end())
             is_alone = not spot.source[: spot.column].strip()
-            end = text.origins[following.end() - 1] if is_alone and following else here
+            end = text.origins[following.end() - 1] + 1 if is_alone and following else here
             skipped.append(range(here - spot.column, end + 1))
         elif verb == "off":
             skipped.append(range(here, 2**62))

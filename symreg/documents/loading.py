@@ -85,7 +85,7 @@ class Folder:
 
     def find(self, name: str, suffix: str, beside: str) -> Path | None:
         root = self.root.resolve()
-        for folder in (self.home, Path(beside).parent):
+        for folder in (self.home, Path(beside).parent, self.root):
             for path in (folder / (name + suffix), folder / name):
                 try:
                     if path.resolve().is_relative_to(root) and path.is_file():

@@ -63,6 +63,7 @@ class Reader:
             for mark, side in zip(chain.marks, chain.sides[1:], strict=True):
                 if mark.kind in ("in", ",") or side.node.kind == "empty":
                     break
+                desk.bench.clear()
                 self._link(Move(run, mark, side, chain))
             desk.givens.used |= keys_in(*(side.node for side in chain.sides))
             desk.conditions.last = before if aside else run.thread

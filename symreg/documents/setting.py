@@ -42,6 +42,7 @@ class Setting:
         self._let, self._layout = let, layout
         self.scope = self._start()
         self.section: Section = ()
+        self.version = 0  # counts changes to the scope
         self.spare_items: deque[str] = deque(maxlen=_SPARE)  # what prose says of a product or a defined name
         self.spare_equations: deque[Link] = deque(maxlen=_SPARE)  # constraints, models and special cases
         self.general: set[str] = set()  # names said to have no special form
@@ -59,6 +60,7 @@ class Setting:
     def change(self, change: Change, *keys: str) -> None:
         """Raises if the scope does not understand it."""
         change(self.scope)
+        self.version += 1
         self._changes.append((self.section, change))
         self._homes |= dict.fromkeys(keys, self.section)
 

@@ -84,7 +84,7 @@ def test_a_skip_reaches_one_line():
         r"\newcommand{\tp}[1]{#1^T} $\tp{(AB)} = \tp B \tp A$",
         r"\newcommand\m[1][A]{#1} $(\m\m[B])^T = \m[B]^T \m^T$",
         r"\def\t#1#2{(#1#2)^T} $\t AB = B^TA^T$",
-        r"\let\old\xi \renewcommand{\xi}{B} $(\old\xi)^T = B^T \old^T$",
+        r"\let\old\Xi \renewcommand{\Xi}{B} $(\old\Xi)^T = B^T \old^T$",
         r"\DeclareMathOperator{\spur}{tr} $\spur(AB) = \spur(BA)$",
         r"\DeclarePairedDelimiter\nm\lVert\rVert $\nm*{x}^2 = x^Tx$",
         r"\NewDocumentCommand{\tp}{O{A} m}{(#1#2)^T} $\tp{B} = B^TA^T$",
