@@ -1,4 +1,4 @@
-"""Dask arrays on a local cluster of worker processes."""
+"""Dask arrays on a local cluster, whose workers talk over loopback."""
 
 import dask.array as da
 import numpy as np
@@ -19,7 +19,7 @@ def client():
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
-    with Client(n_workers=2, threads_per_worker=1, **addresses) as client:
+    with Client(n_workers=2, threads_per_worker=1, processes=False, protocol="tcp://", **addresses) as client:
         yield client
 
 

@@ -33,6 +33,8 @@ def as_labels(cells: pl.Series) -> pl.Series:
 
 def as_number_text(cells: pl.Series) -> pl.Series:
     """Null where a cell is missing; without spaces around it, or a currency sign that the column shares."""
+    if cells.str.contains(r"^-?[0-9][0-9.,]*$").all():  # the usual case, at a fraction of the cost
+        return cells
     text = cells.str.strip_chars()
     lower = text.str.to_lowercase()
     text = _blanked(text, lower.is_in(MISSING_LABELS) | text.str.contains(MISSING_NUMBER))

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -104,23 +106,24 @@ class Delimited(Source):
             separator=self.separator,
             schema={str(i): pl.Float64 if i in floats else pl.String for i in range(len(self.columns) + 1)},
             columns=wanted,
+            null_values=["NA", "N/A", "n/a", "null", "NULL"] if floats else None,
             truncate_ragged_lines=True,
             encoding="utf8-lossy",
         )
 
     def _parse_quickly(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
         """Only the wanted columns, straight to floats. None if any row needs a closer look."""
+        if not floats:
+            return None
         try:
             frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
         except pl.exceptions.PolarsError:
             return None
-        may_have_blank_rows = (
-            all(frame[str(index)].has_nulls() for index in floats)
-            and not frame.select(
-                pl.any_horizontal(pl.lit(False), *(pl.col(str(index)).is_not_null() for index in floats)).all()
-            ).item()
-        )
-        return None if may_have_blank_rows else frame
+        numbers = [frame[str(index)] for index in floats]
+        if not all(column.has_nulls() for column in numbers):
+            return frame
+        # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
+        return frame if reduce(operator.or_, (column.is_not_null() for column in numbers)).all() else None
 
     def _parse_as_text(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> pl.DataFrame:
         try:
