@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import permutations, product
 
 from symreg import expr as e
 from symreg.expr import Claim, Expr, Property, Relation, Statement
-from symreg.kernel import determinants
+from symreg.kernel import determinants, labels
 from symreg.kernel.axes import ONLY, Axes
 from symreg.kernel.derivatives import Eliminator
 from symreg.kernel.entries import Bindings, Normaliser
@@ -31,12 +31,14 @@ class Inequality:
 
 class Problem:
     def __init__(self, claim: Claim, budget: int, spell_out: bool = False) -> None:
-        self.algebra = Algebra(budget)
+        """With `spell_out`, small sizes are taken entry by entry, and two-valued labels case by case."""
+        self.algebra, self._spell_out = Algebra(budget), spell_out
         self.scalars = Scalars(self.algebra)
         self.signs, self.facts = self.scalars.signs, self.scalars.facts
         eliminate = Eliminator(self.algebra.spend)
         # Derivatives go first, with all entries free. Otherwise xᵀx = 1 would give ∇xᵀx = 0.
         statements = [_plain(_changed(statement, eliminate)) for statement in (claim.conclusion, *claim.givens)]
+        statements += [fact for given in statements[1:] for fact in _two_sided(given)]
         self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
         self.nodes = list(e.walk(*(side for item in (self.conclusion, *self.givens) for side in item.sides)))
         self.normaliser = Normaliser(self.scalars, Axes(self.algebra, self.nodes, spell_out))
@@ -76,6 +78,9 @@ class Problem:
         for node in self._determinants:
             for value in determinants.through_inverses(node.arg):
                 self._equate_if_possible(node, value)
+        for part in self.nodes if self._spell_out else ():
+            for value in labels.by_cases(part, self.givens):
+                self._equate_if_possible(part, value)
 
     def _bindings(self, *sides: Expr) -> Iterator[Bindings]:
         indices = e.free_indices(*sides) if self._has_indices else []
@@ -123,7 +128,7 @@ class Problem:
                 self.signs.assume(form, NONNEGATIVE if given.kind == "binary" else NONZERO)
 
     def _equate_if_possible(self, left: Expr, right: Expr) -> None:
-        """A further fact about determinants is welcome, but the proof may well go through without it."""
+        """A further fact is welcome, but the proof may well go through without it."""
         for bound in self._bindings(left, right):
             try:
                 self.scalars.equate(*(self.normaliser.entry(side, ONLY, ONLY, bound) for side in (left, right)))
@@ -199,6 +204,19 @@ def _plain(statement: Statement) -> Statement:
         ) if symbol == other:
             return Property("symmetric", symbol)
     return statement
+
+
+def _two_sided(given: Statement) -> list[Statement]:
+    """For square matrices, AB = I also says that BA = I."""
+    for left, right in permutations(given.sides, 2) if isinstance(given, Relation) and given.operator == "=" else ():
+        if (
+            isinstance(left, e.Mul)
+            and isinstance(right, e.Identity)
+            and all(f.shape == right.shape for f in left.factors)
+        ):
+            turns = [left.factors[at:] + left.factors[:at] for at in range(1, len(left.factors))]
+            return [Relation("=", e.Mul(turn), right) for turn in turns]
+    return []
 
 
 def _with_solved_symbols_replaced(statements: list[Statement]) -> list[Statement]:

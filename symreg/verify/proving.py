@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from symreg.expr import Claim, walk
+from symreg.expr import Claim, Property, walk
 from symreg.kernel.certificates import Checker, Move, accepts, renormalise
 from symreg.kernel.forms import Form, OutOfReachError
 from symreg.kernel.problem import Problem
@@ -16,10 +16,12 @@ BUDGET = 60_000
 
 def prove(claim: Claim) -> bool:
     """Whether the kernel accepts the claim. False says nothing against it."""
-    return _attempt(claim, spell_out=False) or (_has_small_sizes(claim) and _attempt(claim, spell_out=True))
+    return _attempt(claim, spell_out=False) or (_can_spell_out(claim) and _attempt(claim, spell_out=True))
 
 
-def _has_small_sizes(claim: Claim) -> bool:
+def _can_spell_out(claim: Claim) -> bool:
+    if any(isinstance(given, Property) and given.kind in ("binary", "plus-minus") for given in claim.givens):
+        return True
     return any(1 < (size.literal or 0) <= 4 for node in walk(*claim.expressions) for size in node.shape)
 
 
