@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from symreg.errors import LimitError
 from symreg.expr import ONE, Dim, Look
 from symreg.notation.dots import expand_matrix
 from symreg.notation.knowledge import Declared, Family, Knowledge, name_in
@@ -13,10 +12,10 @@ from symreg.notation.rows import parse
 from symreg.notation.sizes import typed_size
 from symreg.notation.spaces import SHAPE_IN_WORDS, shape_in, shapes_in_words, size_in, space_in
 from symreg.notation.syntax import (
-    MAX_LENGTH,
     Link,
     Node,
     ReadError,
+    check_length,
     constant,
     core_of,
     is_list,
@@ -43,8 +42,8 @@ _NEEDS_SQUARE = frozenset(
 )
 _UNKNOWN_KIND = "this is neither a shape, a property, a definition nor an equation"
 
-_DRESSING = re.compile(r"\$|~|(?<!\\)\\[,;: ]|\\q?quad|^\s*(?:[Ll]et|where|[Aa]ssume|[Ss]uppose)\b|(?<!\.)\.\s*$")
-_WORDS_IN_TEX = re.compile(r"\\(?:text|mbox)\{([^{}]* [^{}]*|[a-z-]{6,}(?=\}\s*$))\}")
+_DRESSING = re.compile(r"\$|~|(?<!\\)\\[,;: ]|\\q?quad|^\s*(?:[Ll]et|where|[Aa]ssume|[Ss]uppose)\b|(?<!\.)\.\s*+$")
+_WORDS_IN_TEX = re.compile(r"\\(?:text|mbox)\{([^{} ]*+ [^{}]*+|[a-z-]{6,}(?=\}\s*$))\}")
 _MEMBERSHIP = re.compile(r"∈|\\in(?![A-Za-z])|\s(?:is |are )?in\s")
 _RELATION = re.compile(r"[=<>≠≤≥≻⪰≔]|\\(?:[gl]eq?|neq?|succ|succeq|coloneqq|triangleq)\b")
 _SEPARATOR = re.compile(r"[(\[{]|\\begin|\\langle|⟨|([)\]}]|\\end|\\rangle|⟩)|([,;]\s*(?:and\s)?|\sand\s)")
@@ -62,8 +61,7 @@ _CONVENTIONS = {"I": "identity", "sigma": "logistic|sigmoid", "e": "basis|unit v
 
 def say(known: Knowledge, text: str, offset: int) -> None:
     """Add an item, or several with commas between them, to what is known."""
-    if len(text) > MAX_LENGTH:
-        raise LimitError(f"a let item may have at most {MAX_LENGTH:,} characters")
+    check_length(text)
     text = _undressed(text)
     for start, end in _statements(text):
         _Item(known, text[start:end], offset + start).read()
@@ -135,7 +133,7 @@ class _Item:
     def words(self, text: str) -> set[str]:
         """The known names, and a run of letters that the item begins with, unless that is a product such as Xw."""
         known = self.known.words
-        runs = re.findall(r"(?:^|,)\s*([A-Za-z]{2,})(?=\s*(?:$|,|[:>]?=|>|(\()))", text)
+        runs = re.findall(r"(?:^|,)\s*+([A-Za-z]{2,}+)(?=\s*+(?:$|,|[:>]?=|>|(\()))", text)
         fresh = {run for run, bracket in runs if not known.issuperset(run) and _is_word(run, bool(bracket))}
         return known | fresh if fresh else known
 

@@ -12,6 +12,7 @@ from symreg.notation.syntax import (
     MAX_DIGITS,
     MAX_FACTORS,
     MAX_NESTING,
+    MAX_TERMS,
     Node,
     addition,
     factors_of,
@@ -39,6 +40,8 @@ class Parser(Cursor):
         terms = [self.signed()]
         while self.token.kind == "sign":
             terms.append(self.signed())
+        if len(terms) > MAX_TERMS:
+            raise LimitError(f"a sum may have at most {MAX_TERMS} terms")
         return addition(gather_sums(expand_series(terms))) if len(terms) > 1 else terms[0]
 
     def signed(self) -> Node:

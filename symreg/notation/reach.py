@@ -24,18 +24,17 @@ def first_free_index(body: Node) -> str:
 def gather_sums(terms: list[Node]) -> list[Node]:
     """`terms`, with those that a Σ reaches moved inside it."""
     gathered: list[Node] = []
-    letters: list[list[str]] = []
+    last_use: dict[str, int] | None = None
     place = 0
     while place < len(terms):
         term = terms[place]
         place += 1
         for path in _open_sums(term):
-            letters = letters or [free_script_letters(each) for each in terms]
-            index = path[-1].args[1].text
-            reached = [k for k in range(place, len(terms)) if index in letters[k]]
-            if reached:
-                term = _extended(path, terms[place : reached[-1] + 1])
-                place = reached[-1] + 1
+            if last_use is None:
+                last_use = {letter: k for k, each in enumerate(terms) for letter in free_script_letters(each)}
+            end = last_use.get(path[-1].args[1].text, 0) + 1
+            if end > place:
+                term, place = _extended(path, terms[place:end]), end
                 break
         gathered.append(term)
     return gathered

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from symreg.errors import LimitError
 from symreg.expr import Expr, Look, Named, Shape, Statement, Symbol
 from symreg.notation.items import shaped
 from symreg.notation.knowledge import Declared, name_in
@@ -12,18 +13,21 @@ from symreg.notation.meaning.attempt import Attempt
 from symreg.notation.names import Reference, head_of
 from symreg.notation.rows import parse
 from symreg.notation.scope import Reading, Scope, Step
-from symreg.notation.syntax import Link, Mark, Node, ReadError, Row
+from symreg.notation.syntax import Link, Mark, Node, ReadError, Row, check_length
 
 Items = str | Iterable[str]
 
+MAX_RELATIONS = 100
+
 _ARROWS = ("=>", "<=>", "<==")
 _CONDITION = re.compile(
-    r"(?:,\s*|\s+|\\q?quad\s*)(?:\\text\{\s*)?(?:where|if|when|given|provided|assuming|for(?: all| any| every)?)\b\s*\}?"
+    r"(?:[\s,]|\\q?quad|\\text\{\s?)(?:where|if|when|given|provided|assuming|for(?: all| any| every)?)\b\s*\}?"
 )
 _PROPERTY = re.compile(
-    r"(?:\\text\{\s*|\s+)(?:is\s+)?(symmetric|diagonal|orthogonal|invertible|positive (?:semi-?)?definite|S?PD|PSD)\s*\}?"
-    r"(?=\s*(?:$|\.|,|and\b|\\text\{\s*and|=>|<=>|[⟹⇒⟺⇔]|\\(?:implies|iff|Right|Long|Left)))"
+    r"(?:\\text\{\s?|\s)(?:is\s)?(symmetric|diagonal|orthogonal|invertible|positive (?:semi-?)?definite|S?PD|PSD)\s?\}?"
+    r"(?=\s*+(?:$|\.|,|and\b|\\text\{\s?and|=>|<=>|[⟹⇒⟺⇔]|\\(?:implies|iff|Right|Long|Left)))"
 )
+_ONLY_NAMES = re.compile(r"[\s$]*+\\?\w+(?:\s*+,\s*+\w)*+[\s$.]*|\s*+[ijk]\s*+=\s*+[01]\s*+,.*")
 _ABBREVIATIONS = {"SPD": "positive definite", "PD": "positive definite", "PSD": "positive semidefinite"}
 
 
@@ -45,9 +49,10 @@ def read_claim(text: str, let: Items = (), layout: str | None = None) -> Reading
 
 def steps_of(text: str, scope: Scope) -> list[Step]:
     """The steps that `text` claims. A condition after "where" or "if" goes to the scope."""
+    check_length(text)
     if condition := _CONDITION.search(text):
-        text, item = text[: condition.start()], text[condition.end() :]
-        if not re.fullmatch(r"[\s$]*(?:\w|\\\w+)(?:\s*,\s*\w)*[\s$.]*|\s*[ijk]\s*=\s*[01]\s*,.*", item):
+        text, item = text[: condition.start()].rstrip().removesuffix("\\text{"), text[condition.end() :]
+        if not _ONLY_NAMES.fullmatch(item):
             scope.let(item)
     properties: dict[int, str] = {}
 
@@ -63,6 +68,8 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
     for side, mark in zip(row.sides, marks, strict=False):
         if mark.span[0] in properties:
             shaped(scope, Link(mark.kind, side))
+    if len(marks) > MAX_RELATIONS:
+        raise LimitError(f"a claim may have at most {MAX_RELATIONS} relations")
     if not marks:
         raise ReadError("there is nothing to check: a claim needs = or another relation", (0, len(text)))
     return _steps(Row(row.sides, marks))
@@ -124,7 +131,7 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
 
 
 def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:
-    words = scope.words | set(re.findall(r"^\s*([A-Za-z]{2,})\s*(?:\([^()]*\))?\s*:?=", text))
+    words = scope.words | set(re.findall(r"^\s*+([A-Za-z]{2,}+)\s*+(?:\([^()]*\))?\s*:?=", text))
     sides, marks = parse(text, words=words)
     for side in sides:
         if side.kind == "error":

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from symreg.errors import SymregError
+from symreg.errors import LimitError, SymregError
 from symreg.expr import Span
 
 MAX_LENGTH = 20_000  # characters in a formula
 MAX_NESTING = 40  # brackets, scripts and operators inside one another
 MAX_FACTORS = 100  # in one product
+MAX_TERMS = 400  # in one sum, and cells in one matrix
 MAX_DIGITS = 100  # in a number, and its power of ten
 MAX_EXPONENT = 100  # of a power; powers of powers multiply
 
@@ -79,6 +80,11 @@ class Link(NamedTuple):
     operator: str
     lhs: Node
     rhs: Node = EMPTY
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"a formula or a let item may have at most {MAX_LENGTH:,} characters")
 
 
 def nodes(*roots: Node) -> Iterator[Node]:

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
-from symreg.errors import LimitError
-from symreg.notation.syntax import MAX_LENGTH
+from symreg.notation.syntax import MAX_NESTING, check_length
 from symreg.notation.vocabulary import (
     ACCENT_WORDS,
     COMBINING,
@@ -35,8 +34,9 @@ class Token(NamedTuple):
 
 _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _TOKEN = re.compile(
-    rf"""\s*(?:
-      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)? | \b(?:ord|axis)\s*=(?!=) | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
+    rf"""\s*+(?:
+      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
+        | \b(?:ord|axis)\s*=(?!=) | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
     | (?P<letters>matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
@@ -46,7 +46,8 @@ _TOKEN = re.compile(
     | \\(?:stackrel|overset)(?P<over>{_ARGUMENT}|\s*[!?])\s*(?:\{{\s*(?P<under>[^{{}}\s]+)\s*\}}|=)
     | \\(?P<edge>begin|end)\s*\{{(?P<environment>\w+)\*?\}}(?:(?<=array\}})\s*\{{[lcr|:\s]*\}})?
     | (?P<raised>[{"".join(SUPERSCRIPTS)}]+) | (?P<lowered>[{"".join(SUBSCRIPTS)}]+)
-    | (?P<sign>\\\\(?:\[[-0-9.]+[a-z]{{2}}\])?|\\[A-Za-z]+|\\.|<=+>|<->|<==|==?>|--?>|[=!<>:]=|=:|\*\*|\.\.\.|\.[*/^]|\S)
+    | (?P<sign>\\\\(?:\[[-0-9.]+[a-z]{{2}}\])?|\\[A-Za-z]+|\\.
+        |<=+>|<->|<==|==?>|--?>|[=!<>:]=|=:|\*\*|\.\.\.|\.[*/^]|\S)
     )""",
     re.VERBOSE,
 )
@@ -65,8 +66,7 @@ def is_code(text: str) -> bool:
 
 def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[Token]:
     """`words` are the names known so far; a run of letters that is none of them is a product."""
-    if len(text) > MAX_LENGTH:
-        raise LimitError(f"a formula may have at most {MAX_LENGTH:,} characters")
+    check_length(text)
     scanner = _Scanner(text, offset, words)
     scanner.scan()
     tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
@@ -364,8 +364,10 @@ def _pair_bars(tokens: list[Token]) -> list[Token]:
             token = token._replace(kind="open", text="⟨", note="<")
         elif token.text == ">" and innermost == "⟨":
             token = token._replace(kind="close", text="⟩")
-        if token.text == ")" and opened[-2:] == ["(", "|"]:  # the bar of p(y | x) parts arguments
-            place = max(k for k, earlier in enumerate(paired) if earlier[:2] == ("open", "|"))
+        if (
+            token.text == ")" and opened[-2:] == ["(", "|"] and len(opened) < 2 * MAX_NESTING
+        ):  # the bar of p(y | x) parts arguments
+            place = next(k for k in reversed(range(len(paired))) if paired[k][:2] == ("open", "|"))
             paired[place] = paired[place]._replace(kind="mark", text=",")
             opened.pop()
         if token.kind == "open":

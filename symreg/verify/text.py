@@ -10,9 +10,8 @@ from symreg.expr import Add, Claim, Expr, Filled, Neg, Number, Shape, ShapeError
 from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
 from symreg.notation.printing import unicode
 from symreg.notation.repairs import edits
-from symreg.verify.judge import judge
+from symreg.verify.judge import is_proved, judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
-from symreg.verify.proving import prove
 
 MAX_EDITS = 60  # tried in search of a repair for an ill-formed step
 MAX_PARTS_TO_REPAIR = 300
@@ -128,7 +127,7 @@ def _proved(scope: Scope, step: Step) -> Claim | None:
         claim = scope.copy().read_steps([step], is_thorough=False).claims[0]
     except (ShapeError, *_UNREADABLE):
         return None
-    return claim if prove(claim) else None
+    return claim if is_proved(claim) else None
 
 
 def _repair(scope: Scope, step: Step) -> tuple[str, Statement] | None:

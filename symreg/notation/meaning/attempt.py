@@ -12,18 +12,19 @@ from symreg.notation.knowledge import Knowledge
 from symreg.notation.sizes import UNIT, Axes, Axis
 from symreg.notation.syntax import Link, Node
 
-MAX_PARTS = 20_000  # of a claim with its definitions unfolded
+MAX_PARTS = 10_000  # of a claim with its definitions unfolded
 MAX_DEPTH = 90
 
 
 class Term:
     """A part of a formula whose sizes may still be open. Its node is built once they are all named."""
 
-    __slots__ = ("_expr", "cols", "fill", "make", "rows")
+    __slots__ = ("_expr", "cols", "fill", "make", "parts", "rows")
 
     def __init__(self, rows: Axis, cols: Axis, make: Callable[[], Expr], fill: Node | None = None) -> None:
         self.rows, self.cols, self.make = rows, cols, make
         self.fill = fill  # the 0 or 𝟏 that was typed, if this takes its shape from where it stands
+        self.parts = 1  # how many it has, with definitions unfolded
         self._expr: Expr | None = None
 
     @property
@@ -134,7 +135,6 @@ class Attempt:
         self.axes = Axes()
         self.strain = 0  # readings that fit, but only just
         self.unknowns: dict[str, Unknown] = {}
-        self.defined: dict[str, Term] = {}
         self.equations: dict[str, Link] = {}  # data models that were not unfolded
         self.slots: list[Slot] = []
         self.free: dict[str, Slot] = {}
@@ -152,13 +152,20 @@ class Attempt:
         self._evidence: Evidence | None = None
 
     def term(self, node: Node) -> Term:
+        before = self.parts
         self.parts += 1
         self.depth += 1
         if self.parts > MAX_PARTS or self.depth > MAX_DEPTH:
             raise LimitError(f"with its definitions, a claim may have {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep")
         term = self.handlers[node.kind](self, node)
         self.depth -= 1
+        term.parts = self.parts - before
         return term
+
+    def again(self, term: Term) -> Term:
+        """A term that is used once more. It costs nothing here, but all that follows must walk it again."""
+        self.parts += term.parts
+        return term.like(lambda: term.expr)
 
     def ask(self, label: Hashable, answers: int, node: Node, doubt: str = "") -> int:
         """Which answer this attempt takes. A `doubt` makes the others fair readings, and says what they differ in."""

@@ -1,11 +1,12 @@
 """Matrices that are written out: entries, blocks, tuples and runs of dots."""
 
+from symreg.errors import LimitError
 from symreg.expr import Block, Build, Entry, Expr, Filled, Position, Span, free_indices
 from symreg.notation.meaning.arithmetic import filled, transposed
 from symreg.notation.meaning.attempt import Attempt, Place, Term, span_of
 from symreg.notation.meaning.indices import bind
 from symreg.notation.sizes import UNIT, Axis
-from symreg.notation.syntax import EMPTY, Node, ReadError, is_number, is_zero
+from symreg.notation.syntax import EMPTY, MAX_TERMS, Node, ReadError, is_number, is_zero
 
 
 def stacked(items: tuple[Node, ...], direction: str, span: Span) -> Node:
@@ -32,6 +33,8 @@ def matrix(attempt: Attempt, node: Node) -> Term:
     cells = [[cell if cell is not EMPTY else Node("number", "0") for cell in row.args] for row in node.args]
     if any(len(row) != len(cells[0]) for row in cells):
         raise ReadError("the rows of this matrix have different numbers of cells", node.span)
+    if len(cells) * len(cells[0]) > MAX_TERMS:
+        raise LimitError(f"a matrix may be written with at most {MAX_TERMS} cells")
     grid = [[attempt.term(cell) for cell in row] for row in cells]
     if len(grid) == len(grid[0]) == 1:
         return grid[0][0]

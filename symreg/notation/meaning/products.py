@@ -1,5 +1,6 @@
 """Products and quotients. What ·, * and / mean, and how far they reach, depends on the shapes beside them."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from symreg.expr import Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
@@ -30,8 +31,23 @@ def product(attempt: Attempt, node: Node) -> Term:
         factors, signs = _group_denominators(attempt, factors, signs)
     if len(factors) > 2 and not signs.strip():
         factors, signs = _regrouped(attempt, factors, signs)
+    if len(factors) > 2 and not signs.strip():
+        return _at_once(node, factors, _fold(attempt, factors, signs, "", ()).term)
     # Code is read from left to right. In mathematics, juxtaposition binds tighter than ⊙ and ⊗, and those than a dot.
     return _fold(attempt, factors, signs, node.style, ("·×", "⊙⊘⊗")).term
+
+
+def _at_once(node: Node, factors: list[Factor], pairwise: Term) -> Term:
+    """The same product as `pairwise`, without building each of its beginnings on the way."""
+
+    def make() -> Expr:
+        exprs = tuple([factor.term.expr for factor in factors])
+        with suppress(ShapeError):
+            if not any(type(expr) is Mul and not expr.style for expr in exprs):
+                return Mul(exprs, span=span_of(node))
+        return pairwise.expr
+
+    return pairwise.like(make)
 
 
 def _is_ones_row(parts: list[Node]) -> bool:

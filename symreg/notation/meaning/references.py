@@ -94,7 +94,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
     known, key, span = attempt.known, name.key, span_of(node)
     if key in attempt.frame.params:
         attempt.uses.append(key)
-        return attempt.frame.params[key]
+        return attempt.again(attempt.frame.params[key])
     if key in attempt.frame.places and not kind:
         raise ReadError(f"the index {key} is used as a number, which is outside the language", node.span)
     if key in known.definitions and not _stays_an_equation(attempt, node, known.definitions[key]):
@@ -139,16 +139,20 @@ def unfolded(attempt: Attempt, node: Node, definition: Definition) -> Term:
     key = use_of(definition.name)
     if key in attempt.unfolding:
         raise ReadError(f"{definition.name.key} is defined in terms of itself", node.span)
-    if key not in attempt.frame.unfolded:
-        attempt.unfolding.append(key)
-        value = attempt.term(definition.body)
-        attempt.unfolding.pop()
-        declared = attempt.known.declared.get(key)
-        if declared and not definition.params:
-            attempt.same_shape(value, Term(*declared_axes(attempt, declared), value.make))
-        attempt.frame.unfolded[key] = value
-        attempt.defined.setdefault(key, value)
-    return attempt.frame.unfolded[key]
+    if key in attempt.frame.unfolded:
+        return attempt.again(attempt.frame.unfolded[key])
+    attempt.unfolding.append(key)
+    value = attempt.frame.unfolded[key] = attempt.term(definition.body)
+    attempt.unfolding.pop()
+    if not definition.params:
+        _hold_to_declaration(attempt, key, value)
+    return value
+
+
+def _hold_to_declaration(attempt: Attempt, key: str, value: Term) -> Term:
+    if key in attempt.known.declared:
+        attempt.same_shape(value, Term(*declared_axes(attempt, attempt.known.declared[key]), value.make))
+    return value
 
 
 def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapping[str, Place]) -> Term:
@@ -175,10 +179,7 @@ def _assembled(attempt: Attempt, node: Node, name: Reference, definition: Defini
         is_diagonal = first is last and len(letters) == 2
         return Named(name.key, Diag(value) if is_diagonal else value, look=name.look, span=span_of(node))
 
-    term = Term(first.count, last.count if len(letters) == 2 else UNIT, make)
-    if name.key in attempt.known.declared:
-        attempt.same_shape(term, Term(*declared_axes(attempt, attempt.known.declared[name.key]), make))
-    return attempt.defined.setdefault(name.key, term) and term
+    return _hold_to_declaration(attempt, name.key, Term(first.count, last.count if len(letters) == 2 else UNIT, make))
 
 
 def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
