@@ -21,7 +21,7 @@ _RANGE = re.compile(
 )
 # A word that a formula defines, such as loss, stays whole from then on.
 _WORD = re.compile(r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z])\s*(?:\([^()]*\))?\s*:?=")
-_PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$)|\\displaystyle|~|(?<![\w}^_])\{\}")
+_PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$)|\\displaystyle|~|(?<![\w}^_])\{\}(?![_^])")
 
 
 class Side(NamedTuple):

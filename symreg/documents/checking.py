@@ -132,7 +132,7 @@ class _Walk:
                 if following and not following.sentence.heading and _GLOSS.match(following.sentence.words):
                     self._gloss(following, is_later=True)
                 self._read(parsed)
-        return self._ledger.in_order()
+        return tuple(self._ledger.entries)
 
     def _sections(self) -> Iterator[list[_Parsed]]:
         section: list[_Parsed] = []
@@ -166,12 +166,15 @@ class _Walk:
         if len(chains) == len(parsed.chains):
             self._givens.listen(parsed.sentence, chains)
         written: set[str] = set()
+        parameters = keys_in(*(variable for loss in self._conditions.losses for variable in loss.variables))
         is_gloss = False
         for chain in chains:
             goes_on = is_gloss and not chain.before.strip(" ,and") and not chain.formula.display
             is_gloss = bool(_WHERE.search(chain.before)) or goes_on
-            if self._reader.is_declaration(chain) or self._explains(chain, written, is_gloss, is_later):
+            if self._reader.is_declaration(chain) or self._explains(chain, written - parameters, is_gloss, is_later):
                 self._once(chain)
+            if head := head_of(chain.sides[0].node):
+                parameters |= keys_in(*head.params)
             if chain.marks:
                 written |= keys_in(*(side.node for side in chain.sides))
 

@@ -13,6 +13,7 @@ from symreg.notation.names import reference
 from symreg.notation.syntax import with_args
 
 _ITERATES = ("new", "old", "t", "k", "t+1", "k+1", "t-1", "k-1", "next", "prev", "prior", "true", "init")
+_MULTIPLIERS = ("lambda", "mu", "nu")
 _KEPT = 6  # of each kind of thing below
 
 
@@ -132,12 +133,24 @@ class Conditions:
                 return [Gradient(value := slope(loss.node, by), value, label, by) for by in variables]
         return []
 
+    def constraints(self) -> list[Link]:
+        """What the multipliers of the latest Lagrangian stand for."""
+        if not self.losses or letter_of(self.losses[0].node) not in ("L", "Lambda"):
+            return []
+        loss = self.losses[0]
+        multipliers = [by for by in loss.variables[1:] if by not in self.gradients and letter_of(by) in _MULTIPLIERS]
+        return [Link("=", slope(loss.node, by), ZERO) for by in multipliers]
+
     def in_force(self, but: Node | None = None) -> list[Link]:
         """The equations that a value may be rewritten with. A gradient is never judged by its own vanishing."""
         threads = [t for t in self.threads if t.is_noted and not (but and t.gradient and t.gradient.variable == but)]
         results = [result for result in self.results if not but or letter_of(result.lhs) != letter_of(but)]
         given = reversed(self._setting.spare_equations)
-        return list(dict.fromkeys([*(t.latest for t in threads), *given, *results, *(t.root for t in threads)]))
+        return list(
+            dict.fromkeys(
+                [*(t.latest for t in threads), *given, *results, *(t.root for t in threads), *self.constraints()]
+            )
+        )
 
     @property
     def unknowns(self) -> set[str]:
@@ -158,10 +171,7 @@ class Conditions:
         if head is None or head.params or head.base not in self.unknowns:
             return False
         variables = [*self.gradients, *(self.losses[0].variables if self.losses else ())]
-        is_entry = head.key.removeprefix(head.base + "_").isdigit() and any(
-            reference(v).indices for v in variables if reference(v)
-        )  # type: ignore[union-attr]
-        return head.key in keys_in(*variables) or head.key == head.base or is_entry
+        return head.key in keys_in(*variables) or head.key == head.base
 
 
 def _unmarked(node: Node, unknowns: set[str], kept: set[str]) -> Node:

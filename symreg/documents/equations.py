@@ -109,6 +109,7 @@ def _premises(desk: Desk, equation: Link, threads: list[Thread]) -> Iterator[tup
     yield from ((first, [premise]) for premise in dict.fromkeys([first.root, *first.sound]) if premise != first.latest)
     names = _names(desk, equation, first.latest)
     known = [*conditions.results, *(t.latest for t in threads[1:]), *reversed(desk.setting.spare_equations)]
+    known += conditions.constraints()
     others = [other for other in dict.fromkeys(known) if other != first.latest and names & _names(desk, other)]
     yield from ((first, [first.latest, other]) for other in others[:_OTHERS])
     if others[1:]:
@@ -146,7 +147,7 @@ def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judg
         return replace(back, message="this solves the equation before it, though it need not be the only solution")
     is_expected = is_linked or (thread.is_announced and not thread.is_solved)
     if found.verdict.is_wrong:
-        found = desk.bench.fair(equation, desk.bench.explained(equation, premises))
+        found = desk.bench.fair(equation, desk.bench.explained(equation, premises), premises)
     if found.verdict.is_wrong and _is_meant(desk, equation, chain, outcome._replace(found=found), is_expected):
         return found
     is_drawn = thread.gradient and (chain.formula.stacked or cues.CONCLUDES.search(chain.before))
@@ -175,6 +176,8 @@ def _is_meant(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome, is_ex
         return False
     if found.verdict is Verdict.ILL_FORMED:
         return is_expected or is_answer or chain.formula.stacked
+    if thread.gradient and thread.gradient.entry is None and not chain.arrow:  # the author never wrote it out
+        return is_expected and (is_near_miss(found) or (is_answer and new == old))
     if is_expected:
         return is_near_miss(found) or len(old - new) <= 1 < len(new)
     if chain.formula.stacked and thread is desk.conditions.last:

@@ -174,19 +174,21 @@ class Bench:
                 return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
         return None
 
-    def fair(self, link: Link, judgement: Judgement) -> Judgement:
+    def fair(self, link: Link, judgement: Judgement, premises: Sequence[Link] = ()) -> Judgement:
         """`judgement`, unless it accuses a step that may well mean something else."""
-        cause = self._doubt(link, judgement) if judgement.verdict.is_wrong else None
+        cause = self._doubt(link, judgement, premises) if judgement.verdict.is_wrong else None
         return unreadable(judgement, cause) if cause else judgement
 
-    def _doubt(self, link: Link, judgement: Judgement) -> str | None:
+    def _doubt(self, link: Link, judgement: Judgement, premises: Sequence[Link]) -> str | None:
         defined, claim = self.setting.defined, judgement.claim
         for node in nodes(link.lhs, link.rhs):
             if node.kind == "product" and (cause := _foreign(node, defined)):
                 return cause
         if claim is None:
             earlier = f"this uses an earlier formula whose shapes do not fit: {judgement.message}"
-            return earlier if judgement.span and not _touches(judgement.span, link) else None
+            is_elsewhere = judgement.span and not _touches(judgement.span, link)
+            sources = [*self.setting.scope.bodies(link.lhs, link.rhs)[2:], *(side for p in premises for side in p[1:])]
+            return earlier if is_elsewhere and not all(map(self.setting.expression, sources)) else None
         if any(map(_is_rounded, walk(*claim.expressions))):
             return "the sides differ, but a decimal in them may have been rounded"
         doubted = next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)

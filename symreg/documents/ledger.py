@@ -11,7 +11,7 @@ from symreg.verify.judgement import Judgement, Verdict
 
 class Ledger:
     def __init__(self, sources: Sources, tape: Tape) -> None:
-        self._entries: list[Step | Note] = []
+        self.entries: list[Step | Note] = []
         self.headings: list[Passage] = []
         self._sources = sources
         self._tape = tape
@@ -20,16 +20,13 @@ class Ledger:
     def enter(self, heading: Passage) -> None:
         self.headings = [*(outer for outer in self.headings if outer.level < heading.level), heading]
 
-    def in_order(self) -> tuple[Step | Note, ...]:
-        return tuple(self._entries)
-
     def new_chain(self) -> int:
         self._chains += 1
         return self._chains
 
     def note(self, kind: NoteKind, text: Text, **details: Any) -> Note:
         note = Note(kind=kind, **self._place(text.origins[0], text.string), **details)
-        self._entries.append(note)
+        self.entries.append(note)
         return note
 
     def step(self, judgement: Judgement, text: str, right: Text, **details: Any) -> Step:
@@ -41,7 +38,7 @@ class Ledger:
             spot, columns = self._sources.columns([origin for origin in blamed if origin in own] or right.origins)
             mark = Mark(spot.line, spot.source, columns)
         step = Step(judgement=judgement, mark=mark, **self._place(right.origins[0], text), **details)
-        self._entries.append(step)
+        self.entries.append(step)
         return step
 
     def _place(self, origin: int, text: str) -> dict[str, Any]:

@@ -122,6 +122,8 @@ class Reader:
             run.head = side
             set_to_zero(desk, move, side, derivative[1])
             return
+        if run.is_zero and is_zero(link.rhs):
+            return
         adopt_objective(desk, link.lhs)
         if run.is_new and (derivative := differentiated(desk.scope, link.lhs)):
             run.variable = derivative[1]
@@ -138,11 +140,21 @@ class Reader:
             self._remark(move)
         elif run.is_zero and take_consequence(desk, move, Link("=", plain.rhs, ZERO), only_if_right=True):
             return
+        elif self._restates_condition(move) and take_consequence(
+            desk, move, Link("=", plain.rhs, ZERO), only_if_right=True
+        ):
+            run.is_zero = True
         elif not is_value(desk, move):
             if not take_consequence(desk, move, plain):
                 take_given(desk, move, link, found)
         elif not (self._may_follow(move) and take_consequence(desk, move, plain, only_if_right=True)):
             take_value(desk, move, link, found)
+
+    def _restates_condition(self, move: Move) -> bool:
+        """In ∇J = … = 0, a gradient that was found earlier may be written without its constant factor."""
+        run, sides = move.run, move.chain.sides
+        is_known = run.is_new and run.variable in self._desk.conditions.gradients
+        return is_known and len(sides) == 3 and is_zero(sides[2].node)
 
     def _may_follow(self, move: Move) -> bool:
         """Whether what looks like an identity could be drawn from a condition, as Ax = R(x)x is."""

@@ -39,9 +39,11 @@ _COLOUR = re.compile(r"\\color\s*(?:<[^<>]*>)?(?:\[\w*\])?\{[^{}]*\}")
 _COLOURED = re.compile(r"(?P<owner>[_^]|\}|\\(?:[dt]?frac|sqrt|hat|bar|vec|math[a-z]+))?\{(?=\s*\\color\b)")
 _NESTING = r"\\begin\s*\{[^{}]*\}|\\end\s*\{[^{}]*\}|\\.|[{}]"
 _ROW_TOKEN = re.compile(
-    rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b)\\)|{_NESTING}",
+    rf"(?P<cut>(?:\\\\)+\*?(?:\[[-\d. ]+[a-z]{{2}}\])?|\\(?:newline|cr)\b|(?=\\(?:short)?intertext\b))|{_NESTING}",
     re.S,
 )
+_CELL_TOKEN = re.compile(rf"(?P<cut>&)|{_NESTING}", re.S)
+_INTERTEXT = re.compile(r"\s*\\(?:short)?intertext")
 _PIECE_TOKEN = re.compile(
     r"(?P<words>\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox|emph)(?![A-Za-z]))|(?P<because>\\because\b|∵)"
     r"|(?P<script>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)|(?P<gap>\\q?quad(?![A-Za-z])|&|(?:\\[ ;]\s*){3,}|(?=\\forall|∀).)"
@@ -108,21 +110,36 @@ def _unwrapped(formula: Text) -> Text:
     return formula[1:-1] if is_braced else formula
 
 
+def _cut(text: Text, tokens: re.Pattern[str]) -> list[Text]:
+    cuts = list(_at_top(text.string, tokens))
+    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _by_columns(lines: list[Text]) -> list[Text]:
+    """Where two chains stand side by side, all the rows of the left one and then those of the right."""
+    cells = [_cut(line, _CELL_TOKEN) for line in lines] if lines[1:] and lines[0].string.count("&") >= 3 else []
+    if not cells or len(cells[0]) != 4 or any(len(row) > 4 for row in cells):
+        return lines
+    _, first, name, second = (cell.string for cell in cells[0])
+    if not (STARTS_RELATION.match(first) and STARTS_RELATION.match(second)) or is_empty(name) or has_relation(name):
+        return lines
+    return [Text.join(row[column : column + 2]) for column in (0, 2) for row in cells]
+
+
 def rows(formula: Text) -> Iterator[Row]:
-    formula = _unwrapped(formula)
-    done, lead = 0, list[Passage]()
-    for cut in [*_at_top(formula.string, _ROW_TOKEN), None]:
-        if cut and cut.start() < done:
-            continue
-        row = _row(formula[done : cut.start() if cut else None])
+    lead: list[Passage] = []
+    for line in _by_columns(_cut(_unwrapped(formula), _ROW_TOKEN)):
+        if interruption := _INTERTEXT.match(line.string):
+            words, end = argument(line, interruption.end())
+            lead, line = lead + split_dollars(words), line[end:]
+        row = _row(line)
         lead += row.lead
-        if not is_empty(row.main.string) or (cut is None and lead):
+        if not is_empty(row.main.string):
             yield row._replace(lead=lead)
             lead = []
-        done = cut.end() if cut else 0
-        if cut and cut[0] == "\\":
-            words, done = argument(formula, formula.string.index("intertext", done) + len("intertext"))
-            lead += split_dollars(words)
+    if lead:
+        yield Row(lead, Text(), [])
 
 
 def _is_remark(row: Text, start: int, end: int, words: str) -> bool:

@@ -119,6 +119,11 @@ class Desk:
         if run.thread:
             left = value if run.is_zero else run.thread.latest.lhs
             run.thread.advance(self.conditions.unmarked(Link("=", left, ZERO if run.is_zero else value)), step)
-        # A name whose first form could not be tied to the next is known by the form that the text goes on with.
-        if run.names and (run.thread or (step.verdict is Verdict.UNREADABLE and self.setting.expression(value))):
+        # A name is known by the form that the text goes on with, if its first form does not lead there by itself.
+        if run.names and (run.thread or self._is_leap(run, step, value)):
             self.givens.bind(run.names, value)
+
+    def _is_leap(self, run: Run, step: Step, value: Node) -> bool:
+        if step.holds:
+            return not self.setting.unknowns_in(value) <= self.setting.unknowns_in(run.last.node)
+        return step.verdict is Verdict.UNREADABLE and self.setting.expression(value) is not None
