@@ -29,6 +29,7 @@ SUFFIXES = tuple(_WRITERS)
 _WIDE = Page(width=41.0, height=19.3, reason=12.5)
 # A fragment has to fit the smallest page that it may land on: Beamer's default of 4:3, or an article's column.
 _NARROW = Page(width=33.5, height=21.5, reason=10.0)
+_KEY_SHARE = 0.4  # of the width, for why a choice is wrong
 
 
 class Options(TypedDict, total=False):
@@ -76,6 +77,8 @@ def _deck(
         lecture = questions_on(lecture)
     heading = (title,) if title else lecture.title
     page = _NARROW if fragment and not handout else _WIDE
+    if question:
+        page = page._replace(reason=page.width * _KEY_SHARE)
     if handout:
         lecture = replace(lecture, topics=tuple(replace(topic, large=False) for topic in lecture.topics))
     frames = arrange(lecture, page, blanks=blanks, paged=not handout)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, groupby, pairwise, product
 
 from symreg.derivation.steps import Role, Step
 from symreg.errors import LimitError
@@ -11,7 +11,7 @@ from symreg.notation.printing.boxes import Box, leading, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
 from symreg.slides.breaking import INDENT, break_lines, has_half_bracket
 from symreg.slides.deck import GUTTER, REASON_SIZE, Chain, Frame, Line, Page, Paragraph, Row
-from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, head_after
+from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, heads
 from symreg.slides.metrics import LINE, Words, extent, prose_height
 from symreg.verify.judgement import Verdict
 
@@ -69,16 +69,16 @@ def words(sentence: Sentence) -> Words:
 
 
 def _topics(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, list[_Item]]]:
-    head: Expr | None = None  # what the latest right side is equal to
+    starts = heads(lecture.steps)
     equation: Step | None = None  # what the next arrow goes on from
     for topic in lecture.topics:
         items: list[_Item] = []
         for before, item in pairwise((None, *topic.items)):
             if isinstance(item, Step):
-                entry = replace(_entry(item, blanks), recap=_recap(item, head, equation, blanks), is_large=topic.large)
-                goes_on = item.role is Role.CONTINUES or (item.role is Role.FOLLOWS and before is equation)
-                items.append(replace(entry, joins=goes_on and isinstance(before, Step)))
-                head = head_after(item, head)
+                entry = replace(
+                    _entry(item, blanks), recap=_recap(item, starts.get(id(item)), equation), is_large=topic.large
+                )
+                items.append(replace(entry, joins=isinstance(before, Step) and _goes_on(item, before)))
                 equation = item if item.role in (Role.IMPOSED, Role.FOLLOWS) else equation
             elif isinstance(item, Choice):
                 label = Box("text", f"({item.label}) ")
@@ -88,6 +88,12 @@ def _topics(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, list[_Item]
             else:
                 items.append(Paragraph(words(item)))
         yield topic, items
+
+
+def _goes_on(step: Step, before: Step) -> bool:
+    if step.role is Role.FOLLOWS:
+        return before.role in (Role.IMPOSED, Role.FOLLOWS)
+    return step.role is Role.CONTINUES and step.lhs == before.rhs
 
 
 def _relation(step: Step) -> Box:
@@ -110,16 +116,12 @@ def _entry(step: Step, blanks: bool) -> _Entry:
     return _Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.verdict)
 
 
-def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -> _Entry | None:
-    def earlier(side: Expr) -> Box:
-        """On a frame with blanks, the line before would give an answer away."""
-        return Box("blank", "", (layout(side),)) if blanks else layout(side)
-
+def _recap(step: Step, head: Expr | None, equation: Step | None) -> _Entry | None:
     if step.role is Role.CONTINUES and head:
-        return _Entry(layout(head), row(sign("="), earlier(step.lhs)), ("so far",))
+        return _Entry(layout(head), row(sign("="), layout(step.lhs)), ("so far",))
     if step.role is Role.CONTINUES:
-        return _Entry(None, earlier(step.lhs), ())
-    if step.role is Role.FOLLOWS and equation and not blanks:
+        return _Entry(None, layout(step.lhs), ())
+    if step.role is Role.FOLLOWS and equation:
         return _Entry(None, row(layout(equation.lhs), _relation(equation), layout(equation.rhs)), ("so far",))
     return None
 
@@ -131,9 +133,17 @@ def _has_mark(box: Box) -> bool:
 def _outer_marks(box: Box, kind: str | None) -> Box:
     """With the outermost marks turned into `kind`, and those inside them gone."""
     if box.kind != "mark":
-        return box._replace(parts=tuple(_outer_marks(part, kind) for part in box.parts)) if box.parts else box
+        parts = [_outer_marks(part, kind) for part in box.parts]
+        return box._replace(parts=tuple(_merged(parts) if box.kind == "row" else parts))
     inner = _outer_marks(box.parts[0], None)
     return Box(kind, "", (inner,)) if kind else inner
+
+
+def _merged(parts: list[Box]) -> Iterator[Box]:
+    """Marks or blanks side by side become one."""
+    for kind, run in groupby(parts, lambda part: part.kind):
+        boxes = list(run)
+        yield from [Box(kind, "", (row(*(box.parts[0] for box in boxes)),))] if kind in ("mark", "blank") else boxes
 
 
 def _chains(items: Sequence[_Item], recap: bool = True) -> list[list[_Entry] | Paragraph]:

@@ -36,7 +36,7 @@ def _points(deck: Deck) -> float:
 
 
 def _text(text: str) -> str:
-    return _MATHEMATICAL.sub(_as_formula, escape(re.sub(r"\s+", " ", text)))
+    return _MATHEMATICAL.sub(_as_formula, escape(re.sub(r"[\x00- ]+", " ", text)))
 
 
 def _as_formula(found: re.Match[str]) -> str:

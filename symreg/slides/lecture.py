@@ -129,11 +129,18 @@ def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
     return (*(part for joint, clause in zip(joints, clauses, strict=True) for part in (joint, *clause)), ". ")
 
 
-def head_after(step: Step, head: Expr | None) -> Expr | None:
-    """What the right side of the step is known to equal, if `head` is the same for the step before."""
-    if step.relation != "=":
-        return None
-    return head if step.role is Role.CONTINUES else step.lhs if step.role in (Role.STARTS, Role.DEFINES) else None
+def heads(steps: Iterable[Step]) -> dict[int, Expr]:
+    """For each step in a chain of equalities, by its id, the left side that the chain began with."""
+    found: dict[int, Expr] = {}
+    ends: dict[Expr, Expr] = {}
+    for step in steps:
+        if step.role is Role.CONTINUES and step.lhs in ends:
+            found[id(step)] = ends[step.lhs]
+        elif step.role in (Role.STARTS, Role.DEFINES):
+            found[id(step)] = step.lhs
+        if id(step) in found and step.relation == "=":
+            ends[step.rhs] = found[id(step)]
+    return found
 
 
 def plain(sentence: Sentence) -> str:

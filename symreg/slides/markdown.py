@@ -48,7 +48,7 @@ def _document(deck: Deck, name: str, slides: list[str], separator: str) -> str:
 
 
 def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text))
+    return _MARKUP.sub(r"\\\g<0>", re.sub(r"[\x00- ]+", " ", text))
 
 
 def _prose(words: Words) -> str:

@@ -45,7 +45,8 @@ def _lost_term(node: Expr) -> Iterator[Expr]:
         # The cross term of a square is the one that goes missing most.
         for place in (*range(1, len(node.terms)), 0):
             rest = _without(node.terms, place)
-            yield replace(node, terms=rest) if rest[1:] else rest[0]
+            if e.symbols(*rest):
+                yield replace(node, terms=rest) if rest[1:] else rest[0]
 
 
 def _lost_transpose(node: Expr) -> Iterator[Expr]:

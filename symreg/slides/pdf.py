@@ -67,10 +67,14 @@ def _block(block: Chain | Paragraph, reveal: int | None) -> str:
 def _row(row: Row, reveal: int | None) -> str:
     table = _MARKED if reveal in (None, row.reveal) else _PLAIN
     left = f"$ {render(row.left, table)} $" if row.left else "[]"
-    lines = "".join(f"({line.indent}em, {_line(line, table)}), " for line in row.lines)
+    lines = "".join(
+        f"({line.indent}em, {_line(line, table, bool(row.left) and not count)}), "
+        for count, line in enumerate(row.lines)
+    )
     return f"({left}, ({lines}), {_prose(row.reason) if row.reason else 'none'})"
 
 
-def _line(line: Line, table: Table) -> str:
+def _line(line: Line, table: Table, has_left: bool) -> str:
     """Something must stand before a leading sign, or it is spaced as in −x."""
-    return f"$ {'#box() ' * (leading(line.box).kind == 'sign')}{render(line.box, table)} $"
+    is_bare = leading(line.box).kind == "sign" and not has_left
+    return f"$ {'#box() ' * is_bare}{render(line.box, table)} $"

@@ -10,10 +10,11 @@ from symreg.derivation.steps import Step
 from symreg.errors import SymregError
 from symreg.expr import Claim, Expr, Relation, Statement
 from symreg.notation.printing import unicode
-from symreg.slides.lecture import Choice, Lecture, Sentence, Setting, Topic, head_after
+from symreg.slides.lecture import Choice, Lecture, Sentence, Setting, Topic, heads
 from symreg.slides.mistakes import mistakes
 from symreg.verify import Counterexample, Verdict, judge
 
+_TIE = "\u00a0"
 _LABELS = "ABCD"
 _MOST_QUESTIONS = 3
 _MOST_TRIES = 24
@@ -28,7 +29,6 @@ class _Question(NamedTuple):
 
 def questions_on(lecture: Lecture) -> Lecture:
     """The questions, and then their key."""
-    setting = Setting()
     asked: list[Topic] = []
     keys: list[Topic] = []
     for question in _results(lecture.steps):
@@ -36,7 +36,7 @@ def questions_on(lecture: Lecture) -> Lecture:
         if not choices:
             continue
         number = len(asked) + 1
-        given = setting.introduce([question.subject, question.answer], question.assumptions)
+        given = Setting().introduce([question.subject, question.answer], question.assumptions)
         prompt: Sentence = ("Which of these equals ", question.subject, "?")
         asked.append(
             Topic(f"Question {number}", (*given, prompt, *(replace(c, note=()) for c in choices)), new_frame=True)
@@ -56,9 +56,9 @@ def questions_on(lecture: Lecture) -> Lecture:
 def _results(steps: list[Step]) -> list[_Question]:
     """Where each chain of equalities starts and ends. Those about a named function are the ones worth asking."""
     ends: dict[Expr, _Question] = {}
-    head = None
+    starts = heads(steps)
     for step in steps:
-        head = head_after(step, head)
+        head = starts.get(id(step)) if step.relation == "=" else None
         if head and step.claim and step.verdict is Verdict.PROVED and not step.claim.premises:
             ends[head] = _Question(head, step.rhs, step.claim.assumptions)
     worked = [end for end in ends.values() if not _has_derivative(end.answer)]
@@ -100,5 +100,5 @@ def _evidence(found: Counterexample) -> Sentence:
     shown = [(symbol, values[unicode(symbol)]) for symbol in found.symbols.values()]
     if found.indices or sum(len(value) + 5 for _, value in shown) + len(right + wrong) > _LONGEST_COUNTEREXAMPLE:
         return ("an exact counterexample refutes it",)
-    given = [part for symbol, value in shown for part in (symbol, f" = {value}, ")]
+    given = [part for symbol, value in shown for part in (symbol, f" = {value},".replace(" ", _TIE), " ")]
     return ("at ", *given, f"it is {wrong}, not {right}")

@@ -1,10 +1,18 @@
 """MathML Core, as browsers draw it without a script. Every box is exactly one element."""
 
-from symreg.notation.printing.boxes import ACCENTS, FENCES, SCRIPTS, Box, Table, is_tall, leading
+from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, Table, is_tall, leading
 from symreg.notation.printing.names import styled_letter
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;", " ": "\u00a0"})
+# Browsers draw the combining accents off centre.
+_ACCENTS = {
+    "hat": '<mo stretchy="false">ˆ</mo>',
+    "bar": '<mo stretchy="false">¯</mo>',
+    "tilde": '<mo stretchy="false">˜</mo>',
+    "vec": '<mpadded height="0.3em" depth="0"><mo stretchy="false" mathsize="60%" lspace="0.2em" rspace="0">→</mo></mpadded>',
+}
 _THIN = '<mspace width="0.17em"></mspace>'
+_INFIX = 'form="infix"'
 _CLOSE = 'lspace="0" rspace="0"'
 
 
@@ -31,10 +39,11 @@ def _row(box: Box, *parts: str) -> str:
     return f"<mrow>{text}</mrow>"
 
 
-def _scripts(box: Box, *parts: str) -> str:
+def _scripts(box: Box, base: str, *scripts: str) -> str:
     limits = box.parts[0].kind == "big"
     tag = {"sub": "munder", "sup": "mover", "subsup": "munderover"}[box.kind] if limits else f"m{box.kind}"
-    return f"<{tag}>{''.join(parts)}</{tag}>"
+    unspaced = "".join(scripts).replace("<mo>", f"<mo {_CLOSE}>").replace(_INFIX, _CLOSE)
+    return f"<{tag}>{base}{unspaced}</{tag}>"
 
 
 def _fenced(marks: str, body: str, stretchy: bool) -> str:
@@ -53,7 +62,7 @@ def _font(box: Box, body: str) -> str:
 
 
 def _accent(box: Box, body: str) -> str:
-    return f'<mover accent="true">{body}<mo stretchy="false">{ACCENTS.get(box.text, "")}</mo></mover>'
+    return f'<mover accent="true">{body}{_ACCENTS.get(box.text, "<mo></mo>")}</mover>'
 
 
 MATHML: Table = {
@@ -62,7 +71,7 @@ MATHML: Table = {
     "function": _upright,
     "number": lambda box: _leaf("mn", box.text),
     "text": lambda box: _leaf("mtext", box.text),
-    "sign": lambda box: _leaf("mo", box.text.replace("·", "⋅"), 'form="infix"' * (box.text in "+−")),
+    "sign": lambda box: _leaf("mo", box.text.replace("·", "⋅"), _INFIX * (box.text in "+−")),
     "glyph": _glyph,
     "big": lambda box: _leaf("mo", box.text),
     "open": _half,

@@ -9,7 +9,7 @@ _GLYPHS = {"⊤": 'class("normal", ⊤)', "⊙": 'class("normal", ⊙)', "⊺": 
 
 def string(text: str) -> str:
     """A string literal, which Typst never reads as markup."""
-    return '"' + "".join(f"\\{c}" if c in '\\"' else c if c.isprintable() else " " for c in text) + '"'
+    return '"' + "".join(f"\\{c}" if c in '\\"' else max(c, " ") for c in text) + '"'
 
 
 def _character(text: str) -> str:

@@ -2,9 +2,9 @@
 #let ink = rgb("1e3a5f")
 #let grey = luma(80)
 #let changed(body) = text(fill: rgb("c2410c"), body)
-#let blank(width, above, below) = box(
-  width: width, height: above + below, baseline: below, stroke: 0.5pt + luma(130), radius: 1.5pt,
-)
+#let blank(width, above, below) = math.class("normal", box(inset: (x: 0.1em), baseline: below, box(
+  width: width, height: above + below, stroke: 0.5pt + luma(130), radius: 1.5pt,
+)))
 
 #set document(title: @@plain_title, date: none)
 #set text(font: "New Computer Modern", size: 10pt, hyphenate: false)
@@ -26,7 +26,7 @@
   for (left, lines, reason) in rows.pos() {
     let start = margin - measure(sized(left)).width
     let formula = stack(spacing: 0.6em, ..lines.enumerate().map(((count, (indent, line))) => sized(
-      if count == 0 and left != [] { pad(left: start, $ #left.body #line.body $) } else { pad(left: margin + indent, line) }
+      if count == 0 and left != [] { pad(left: start, $ #left.body#line.body $) } else { pad(left: margin + indent, line) }
     )))
     let beside = if reason != none { (text(size: @@{small}em, fill: grey, reason),) } else { () }
     block(breakable: false, inset: (y: if scale > 1 { 1em } else { 0em }), grid(columns: (1fr,) + beside.map(_ => @@{reason}em), align: horizon, formula, ..beside))
