@@ -83,7 +83,7 @@ def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[st
     if count in pivots:
         return None
     if type(system) is fmpq_mat:
-        changes = [reduced[row, count] for row in range(rank)]
+        changes: list[v.Real] = [reduced[row, count] for row in range(rank)]
     elif rank == len(rows):
         square = arb_mat([[row[place] for place in pivots] for row in rows])
         changes = square.solve(arb_mat([row[-1:] for row in rows]), nonstop=True).entries()

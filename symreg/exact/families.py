@@ -23,7 +23,7 @@ GENERIC = Style((-4, -3, -2, -1, 1, 2, 3, 4))
 POSITIVE = Style((1, 2, 3, 4))
 NEGATIVE = Style((-1, -2, -3))
 BELOW_ONE = Style([fmpq(top, bottom) for top, bottom in ((1, 2), (1, 3), (1, 4), (1, 5), (1, 6), (1, 8), (1, 10))])
-FRACTIONS = Style([fmpq(top, 7) for top in range(-12, 13) if top % 7])
+FRACTIONS = Style([fmpq(top, 47) for top in range(-119, 120, 4)])  # so many that nothing cancels by chance
 LARGE = Style((-200, -31, -17, -10, 11, 19, 40, 150))
 SPARSE = Style((0, 0, 0, 1, 1, -1, 2))
 ZERO_ONE = Style((0, 1))
@@ -37,9 +37,12 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 class Family:
     kinds: set[str] = field(default_factory=set)  # of Property, and "columns", "rows" (orthonormal) and "projection"
     bounds: list[tuple[str, fmpq]] = field(default_factory=list)  # on every entry
+    _pools: dict[int, tuple[Sequence[Real], Sequence[Real]]] = field(default_factory=dict)  # each cut to the bounds
 
     def draw(self, rows: int, cols: int, style: Style, random: Random) -> Matrix:
-        kinds, pool = self.kinds, self._pool(style.pool)
+        if id(style.pool) not in self._pools:
+            self._pools[id(style.pool)] = style.pool, self._pool(style.pool)
+        kinds, pool = self.kinds, self._pools[id(style.pool)][1]
         if "diagonal" in kinds:
             entries: list[Real] = [0] * (rows * cols)
             entries[:: cols + 1] = random.choices(self._diagonal_pool(pool), k=rows)
@@ -59,7 +62,7 @@ class Family:
         low_rank = style.low_rank and pool is style.pool and "invertible" not in kinds
         drawn = draw(rows, cols, Style(pool, low_rank), random)
         if "positive definite" in kinds:
-            return drawn * drawn.transpose() + identity(rows) * random.choice([abs(x) for x in pool if x] or [1])
+            return drawn * drawn.transpose() + identity(rows) * (abs(random.choice(pool)) or 1)
         if "positive semidefinite" in kinds:
             return drawn * drawn.transpose()
         if "symmetric" in kinds:
@@ -73,8 +76,8 @@ class Family:
             return pool
         edges = [edge for _, edge in self.bounds]
         low, high = min(edges), max(edges)
-        near = [edge + side * step for edge in edges for side in (1, -1) for step in pool]
-        between = [low + (high - low) * fmpq(step, 12) for step in range(13)]
+        near = (edge + side * step for edge in edges for side in (1, -1) for step in pool)
+        between = (low + (high - low) * fmpq(step, 12) for step in range(13))
         for numbers in (pool, near, between):
             allowed = [x for x in numbers if all(_within(x, *bound) for bound in self.bounds)]
             if len(set(allowed)) > (low != high):
@@ -125,7 +128,7 @@ def _orthonormal(rows: int, cols: int, style: Style, random: Random) -> Matrix:
     """Signed unit vectors, reflected: reflections are rational, and make up every orthogonal matrix."""
     result = fmpq_mat(rows, cols)
     for col, row in enumerate(random.sample(range(rows), cols)):
-        result[row, col] = random.choice((1, -1)) if min(style.pool) < 0 else 1
+        result[row, col] = random.choice((1, -1)) if style.pool[0] < 0 or 0 in style.pool else 1
     for _ in range(0 if 0 in style.pool else min(cols, 3)):
         result = _reflection(rows, style, random) * result
     return result

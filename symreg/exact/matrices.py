@@ -109,7 +109,7 @@ def _square_root(a: Matrix) -> Matrix:
         return guess
     if not _is_definite(root):
         raise Undefined("the root of a nearly singular matrix")
-    radius = sum(abs(entry) for entry in (root * root - a).entries()).upper().sqrt().upper()
+    radius = sum(map(abs, (root * root - a).entries()), arb(0)).upper().sqrt().upper()
     return each(lambda x: x + arb(0, radius), root)
 
 

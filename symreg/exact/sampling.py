@@ -116,7 +116,11 @@ class Sampler:
                 names.append(name)
         if set(names).isdisjoint(candidates):
             return None
-        return solve_affine(point, [eq for eq in equations if not self._givens[eq.test].isdisjoint(names)], names)
+        for moved in dict.fromkeys((tuple(names[:1]), tuple(names))):  # one symbol is cheaper, and mostly enough
+            solved = solve_affine(point, [eq for eq in equations if not self._givens[eq.test].isdisjoint(moved)], moved)
+            if solved:
+                return solved
+        return None
 
     def _is_affine(self, test: Test, names: frozenset[str]) -> bool:
         key = test, names & self._givens[test]

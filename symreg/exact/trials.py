@@ -15,11 +15,11 @@ from symreg.exact.families import STYLES, Style
 from symreg.exact.sampling import Sampler
 from symreg.exact.sizes import Sizes
 from symreg.exact.truth import Truth
-from symreg.exact.values import Matrix, Undefined
+from symreg.exact.values import Matrix, Real, Undefined
 
 _ROUNDS = (styles.GENERIC, *STYLES, None, None, None)
 _SMALL_ROUNDS = (styles.ZERO_ONE, styles.SPARSE, styles.POSITIVE, styles.SPARSE, styles.GENERIC, styles.SPARSE)
-_SPREAD_ROUNDS = (styles.GENERIC, styles.FRACTIONS, styles.POSITIVE, styles.BELOW_ONE) * 2
+_SPREAD_ROUNDS = (styles.FRACTIONS, styles.FRACTIONS, styles.POSITIVE, styles.BELOW_ONE) * 2
 _NEWTON_ROUNDS = (styles.FRACTIONS, styles.BELOW_ONE, styles.POSITIVE, None)
 _SEARCH_WORK = WORK // 3  # after this much, a search that has seen the claim hold somewhere ends
 _SHRINK_WORK = WORK // 30
@@ -46,7 +46,11 @@ class Trials:
     def witness(self) -> Trial | None:
         """The first trial at unequal sizes of at least 2, or at equal ones if the givens allow no others."""
         sizes = self.sampler.sizes
-        found = next(self.run(islice(sizes.distinct(), 1), _ROUNDS[:1]), None)
+        first = list(islice(sizes.distinct(), 1))
+        found = next(self.run(first, _ROUNDS[:1]), None)
+        if found and found.agrees and (self.sampler.conditions or self.sampler.has_equations):
+            # Small integers may agree by chance, and for such claims a proof that fails is slow.
+            found = next(self.run(first, [styles.FRACTIONS]), found)
         if found:
             return found
         unequal = list(sizes.distinct())
@@ -163,6 +167,6 @@ def _simpler(value: Matrix, span: range) -> Iterator[Matrix]:
 def _effort(trial: Trial) -> tuple[int, int, int]:
     """Integers before fractions before balls, then few entries, then small ones."""
     values = trial.point.values.values()
-    entries = [entry for value in values if type(value) is fmpq_mat for entry in value.entries()]
+    entries: list[Real] = [entry for value in values if type(value) is fmpq_mat for entry in value.entries()]
     kind = 2 if any(type(value) is not fmpq_mat for value in values) else any(entry.q != 1 for entry in entries)
     return int(kind), sum(trial.point.sizes.values()), sum(entry.height_bits() for entry in entries if entry)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from symreg.errors import LimitError
 from symreg.exact import Trial, Trials, resized
@@ -105,7 +106,7 @@ def _with_stand_ins(claim: Claim, large: list[int]) -> Claim:
 
     ordered = [Size(stand_in(dim(size))) for size in large]
     smaller = resized(claim, stand_in)
-    order = tuple(map(Relation, "<" * len(large), ordered, ordered[1:]))  # type: ignore[arg-type]
+    order = tuple(Relation("<", low, high) for low, high in pairwise(ordered))
     return replace(smaller, assumptions=smaller.assumptions + order)
 
 

@@ -46,7 +46,7 @@ _SUSPICIONS = {
     Mistake.NEEDS_ASSUMPTION: "this seems to need an assumption that is not stated",
 }
 
-_WORK = 250_000  # of exact evaluation, for each kind
+_WORK = 400_000  # of exact evaluation, for each kind
 _PROOFS = 2  # tried for each kind
 
 
@@ -114,6 +114,9 @@ def _with_right_result(case: Case, refuted: Judgement) -> Judgement:
     if fix is None:
         return refuted
     assert isinstance(fix.change, Relation)
-    lead = {Mistake.OTHER: "", Mistake.NEEDS_ASSUMPTION: f"{refuted.message}; in general "}
-    message = lead.get(refuted.mistake or Mistake.OTHER, f"{refuted.message}; ") + fix.message
+    message = refuted.message
+    if refuted.mistake is Mistake.OTHER:
+        message = fix.message
+    elif fix.site not in case.sides and refuted.mistake is Mistake.NEEDS_ASSUMPTION:
+        message += f"; in general {fix.message}"
     return replace(_blaming(case, refuted, fix), message=message, repair=fix.change)

@@ -69,7 +69,7 @@ def _about(symbol: ex.Symbol, case: Case) -> Iterator[tuple[str, ex.Statement]]:
     if shape.is_scalar or shape.is_vector:
         yield "", ex.Relation("!=", symbol, zero)
         for operator in (">=", ">") if shape.is_scalar or not case.is_equation else (">=",):
-            yield "", ex.Relation(operator, symbol, zero)  # type: ignore[arg-type]
+            yield "", ex.Relation(operator, symbol, zero)
         every = name if shape.is_scalar else f"every entry of {name}"
         if any(isinstance(part, ex.Apply | ex.Power | ex.Hadamard) for part in case.parts):
             yield f"{every} is 0 or 1", ex.Property("binary", symbol)

@@ -140,7 +140,7 @@ class Fitter:
 
     @cached_property
     def _simple(self) -> list[ex.Expr]:
-        sizes = [ex.Size(ex.dim(name)) for name in self._case.points[0].sizes]
+        sizes: list[ex.Expr] = [ex.Size(ex.dim(name)) for name in self._case.points[0].sizes]
         scalars = [
             node for node in self._case.parts if node.shape.is_scalar and isinstance(node, ex.Symbol | ex.Size | ex.Pi)
         ]

@@ -18,7 +18,7 @@ def signs(case: Case) -> Iterator[Fix]:
     for side in case.sides[:1]:
         relation = side.relation
         if relation.operator in _REVERSED:
-            turned = ex.Relation(_REVERSED[relation.operator], *relation.sides)
+            turned = ex.Relation(_REVERSED[relation.operator], relation.lhs, relation.rhs)
             yield Fix("the inequality points the wrong way", None, turned)
     for site in case.sites:
         match site.node:

@@ -79,7 +79,8 @@ def orders(case: Case) -> Iterator[Fix]:
         if a.shape == b.shape and a.shape.is_square:
             commute = ex.Relation("=", ex.Mul((a, b)), ex.Mul((b, a)))
             claim = replace(case.claim, assumptions=(*case.claim.assumptions, commute))
-            yield Fix(f"matrices do not commute: this is true if {unicode(commute)}, but not in general", None, claim)
+            message = f"this takes {unicode(commute.lhs)} for {unicode(commute.rhs)}, but matrices do not commute"
+            yield Fix(message, None, claim)
 
 
 def _reordered(node: ex.Expr) -> Iterator[ex.Expr]:

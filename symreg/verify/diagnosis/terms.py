@@ -1,6 +1,7 @@
 """Terms that were dropped."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from symreg import expr as ex
 from symreg.exact import constant
@@ -76,8 +77,12 @@ def _inserted(site: Site, pool: list[ex.Expr], fitter: Fitter) -> Iterator[Fix]:
     neutral = ex.Identity(shape.rows) if shape.is_square and not shape.is_scalar else ex.filled(1, shape)
     for term in dict.fromkeys([*fitting[:_MAX_TRIED], neutral]):
         if split(term)[1] not in present:
-            for factor in fitter.coefficients(lambda c, term=term: site.put(ex.Add((site.node, ex.Mul((c, term)))))):  # type: ignore[misc]
+            for factor in fitter.coefficients(partial(_with_term, site, term)):
                 yield _missing(site, scaled(term, factor))
+
+
+def _with_term(site: Site, term: ex.Expr, coefficient: ex.Expr) -> ex.Relation:
+    return site.put(ex.Add((site.node, ex.Mul((coefficient, term)))))
 
 
 def _chain_rule(case: Case) -> Iterator[Fix]:
