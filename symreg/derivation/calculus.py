@@ -10,7 +10,8 @@ from fractions import Fraction
 from functools import reduce
 
 from symreg.derivation import rules
-from symreg.derivation.algebra import Algebra
+from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.placing import PLACING_RULES, Pulled
 from symreg.derivation.rules import Rule
 from symreg.derivation.slopes import entrywise, is_softmax, partials, softmax_jacobian, special_gradient
 from symreg.derivation.structure import Unknowns
@@ -21,12 +22,10 @@ from symreg.expr import (
     SCALAR,
     Add,
     Apply,
-    Block,
     Build,
     Derivative,
     Det,
     Diag,
-    Dim,
     Div,
     Dot,
     Entry,
@@ -36,7 +35,7 @@ from symreg.expr import (
     Identity,
     Index,
     Inverse,
-    Look,
+    Kron,
     MatrixPower,
     Mul,
     Named,
@@ -50,10 +49,12 @@ from symreg.expr import (
     Symbol,
     Trace,
     Transpose,
+    Vec,
     filled,
     free_indices,
     number,
     reindex,
+    walk,
 )
 from symreg.notation.printing import unicode
 from symreg.verify.readback import simplified
@@ -73,21 +74,28 @@ class Calculus:
 
     def gradient(self, node: Expr, outer: Expr | None = None) -> Expr:
         """Of a scalar; or of any f(node), given the gradient `outer` of f. The result is not tidied."""
+        is_reshaped = any(isinstance(part, Vec | Kron) and self.depends(part) for part in walk(node))
+        if is_reshaped and outer is None and (found := self._by_kernel(node)):
+            return found  # shorter than what the rules for these two give
         try:
             return total(list(self._pull(node, outer or number(1))), self.variable.shape)
         except _NoRuleError:
-            found = simplified(Derivative(node, self.variable)) if outer is None else None
-            if found is None:
-                raise SymregError(f"no formula was found for the derivative of {unicode(node)}") from None
-            return self.setting.with_mark(found)
+            if outer is None and (found := self._by_kernel(node)):
+                return found
+            raise SymregError(f"no formula was found for the derivative of {unicode(node)}") from None
+
+    def _by_kernel(self, node: Expr) -> Expr | None:
+        found = simplified(Derivative(node, self.variable))
+        return found and self.setting.with_mark(found)
 
     def jacobian(self, column: Expr) -> Expr | None:
         """By a scalar or a column, with one row for each entry of `column`."""
         try:
             return self._jacobian(column)
         except _NoRuleError:
-            found = simplified(Derivative(column, self.variable))
-            return found and self.setting.with_mark(found)
+            return self._by_kernel(column)
+        except TooManyTermsError:
+            return None
 
     def _pull(self, node: Expr, outer: Expr) -> Iterator[Expr]:
         if isinstance(node, Symbol):
@@ -96,7 +104,7 @@ class Calculus:
             for child, gradient in self._rule(node, outer):
                 yield from self._pull(child, gradient) if child is not self.variable else [gradient]
 
-    def _rule(self, node: Expr, outer: Expr) -> list[tuple[Expr, Expr]]:
+    def _rule(self, node: Expr, outer: Expr) -> Pulled:
         if special := special_gradient(self.setting, node, outer):
             rule, child, gradient = special
             self.facts.append(rule)
@@ -105,6 +113,8 @@ class Calculus:
             return [(child, self._spread(child, outer, slope)) for child, slope in self._partials(node)]
         if isinstance(node, Sum | Product | Build):
             return [(self.variable, self._under_index(node, outer))]
+        if type(node) in PLACING_RULES:
+            return PLACING_RULES[type(node)](self.setting, node, outer)
         if type(node) not in _RULES:
             raise _NoRuleError
         self.facts += _FACTS.get(type(node), ())
@@ -183,9 +193,6 @@ class Calculus:
         return total(parts, shape)
 
 
-Pulled = list[tuple[Expr, Expr]]
-
-
 def _product(calculus: Calculus, node: Mul, outer: Expr) -> Pulled:
     setting = calculus.setting
     left, right = product(*node.factors[:-1]), node.factors[-1]
@@ -216,34 +223,6 @@ def _diag(calculus: Calculus, node: Diag, outer: Expr) -> Pulled:
     return [(node.arg, calculus.setting.transpose(Diag(outer)) if is_row else Diag(outer))]
 
 
-def _entry(calculus: Calculus, node: Entry, outer: Expr) -> Pulled:
-    rows, cols = node.base.shape
-    left = [_unit_vector(node.row, rows)] if node.row and rows != ONE else []
-    right = [calculus.setting.transpose(_unit_vector(node.col, cols))] if node.col and cols != ONE else []
-    return [(node.base, product(*left, outer, *right))]
-
-
-def _unit_vector(position: Position, size: Dim) -> Expr:
-    return Named("e", Entry(Identity(size), None, position), indices=(position,), look=Look("e", "bold"))
-
-
-def _block(calculus: Calculus, node: Block, outer: Expr) -> Pulled:
-    heights, widths = [row[0].shape.rows for row in node.rows], [block.shape.cols for block in node.rows[0]]
-    return [
-        (block, Mul((calculus.setting.transpose(_selector(heights, down)), outer, _selector(widths, across))))
-        for down, row in enumerate(node.rows)
-        for across, block in enumerate(row)
-    ]
-
-
-def _selector(sizes: list[Dim], chosen: int) -> Expr:
-    """Zeros stacked with one identity matrix, which picks out one block."""
-    size = sizes[chosen]
-    identity = number(1) if size == ONE else Identity(size)
-    blocks = [identity if place == chosen else filled(0, Shape(other, size)) for place, other in enumerate(sizes)]
-    return Block(tuple((block,) for block in blocks)) if len(sizes) > 1 else number(1)
-
-
 def _norm(calculus: Calculus, node: Norm, outer: Expr) -> Pulled:
     calculus.facts.append(rules.NORM if node.order == 2 else rules.ONE_NORM)
     return [(node.arg, Mul((outer, Div(node.arg, node) if node.order == 2 else Apply("sign", node.arg))))]
@@ -262,8 +241,6 @@ _RULES: dict[type[Expr], Callable[..., Pulled]] = {
     Inverse: _inverse,
     MatrixPower: _matrix_power,
     Diag: _diag,
-    Entry: _entry,
-    Block: _block,
     Norm: _norm,
 }
 _FACTS: dict[type[Expr], tuple[Rule, ...]] = {Inverse: (rules.INVERSE,), Det: (rules.DETERMINANT,)}

@@ -15,7 +15,7 @@ from symreg.derivation.rewriting import Rewriter
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.stationary import stationary
-from symreg.derivation.steps import Derivation
+from symreg.derivation.steps import Derivation, Role
 from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
 from symreg.derivation.vectorising import matrix_of_row, without_index
 from symreg.errors import SymregError
@@ -25,6 +25,7 @@ from symreg.expr import (
     Claim,
     Derivative,
     Expr,
+    Hadamard,
     Look,
     Mul,
     Named,
@@ -38,6 +39,7 @@ from symreg.expr import (
 )
 from symreg.notation.printing import unicode
 from symreg.verify import judge
+from symreg.verify.proving import prove
 
 Detail = Literal["full", "brief"]
 Method = Literal["auto", "expand", "chain"]
@@ -55,7 +57,7 @@ def derive(
     method: Method = "auto",
     narrate: bool = True,
 ) -> Derivation:
-    """Without `narrate` there are no sections, and only the gradients are judged."""
+    """Without `narrate` there are no sections, and only the gradients and the solving are checked."""
     _check_call(loss, variables, detail, method)
     setting = Setting(loss, variables, assumptions)
     if name is None:
@@ -66,7 +68,12 @@ def derive(
     author = _Author(setting, name)
     derivation = author.derivation(method)
     if not narrate:
-        _confirm_gradients(derivation)
+        for variable, gradient in zip(variables, derivation.gradients, strict=True):
+            _confirm(Claim(Relation("=", Derivative(loss, variable), gradient), setting.assumptions))
+        for script in author.solving:
+            for line, claim in script.claims(setting, brief=True):
+                if claim and line.role is Role.FOLLOWS:
+                    _confirm(claim)
         return derivation
     verdict_on = cache(lambda claim: judge(claim, explain=False).verdict)  # a line may repeat an earlier claim
     scripts = [script for script in author.scripts if script.lines or script.remark]
@@ -89,11 +96,10 @@ def _check_call(loss: Expr, variables: Sequence[Symbol], detail: str, method: st
             raise SymregError(f"the loss does not depend on {unicode(variable)}; it holds {', '.join(symbols(loss))}")
 
 
-def _confirm_gradients(derivation: Derivation) -> None:
-    for variable, gradient in zip(derivation.variables, derivation.gradients, strict=True):
-        claim = Claim(Relation("=", Derivative(derivation.loss, variable), gradient), derivation.assumptions)
-        if judge(claim, explain=False).verdict.is_wrong:
-            raise RuntimeError(f"internal error: a wrong gradient was derived for {unicode(derivation.loss)}")
+def _confirm(claim: Claim) -> None:
+    """For results that nobody will read. The kernel alone is quicker than a full verdict, and mostly enough."""
+    if not prove(claim) and judge(claim, explain=False).verdict.is_wrong:
+        raise AssertionError(f"internal error: a false step was derived, {unicode(claim)}")
 
 
 class _Author:
@@ -105,6 +111,7 @@ class _Author:
         self.algebra = self.informed.freeing(*self.variables)
         self.unknowns = Unknowns(*self.variables)
         self.scripts: list[Script] = []
+        self.solving: list[Script] = []
         self.names: list[Named] = []  # the author's, which were written out
         self.prepared = setting.loss
 
@@ -122,6 +129,7 @@ class _Author:
             self._restate(script)
             shown[variable] = script.current
         point = stationary(self.informed, self.name, shown)
+        self.solving = point.scripts
         self.scripts += point.scripts
         second = self._section("Find the Hessian")
         found = hessian(second, self.algebra, self.name, plain, self._restate)
@@ -168,8 +176,11 @@ class _Author:
         return script.current
 
     def _suits_expanding(self, loss: Expr) -> bool:
-        in_sum = any(isinstance(node, Sum) and self.unknowns.occur_in(node) for node in walk(loss))
-        return len(self.variables) == 1 and self.unknowns.degree(loss) == 2 and not in_sum
+        """A quadratic in one vector or matrix, written without indices or entrywise products."""
+        (first, *others) = self.variables
+        by_entries = any(isinstance(node, Sum | Hadamard) and self.unknowns.occur_in(node) for node in walk(loss))
+        is_quadratic = self.unknowns.degree(loss) == 2
+        return is_quadratic and first.shape != SCALAR and not (others or by_entries or free_indices(loss))
 
     def _restate(self, script: Script) -> None:
         """End a chain in the author's own names, or else with the matrix of the rows that it sums over."""

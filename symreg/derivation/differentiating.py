@@ -104,7 +104,7 @@ class Differentiator:
         if outer not in self._outer:
             self.setting.keep(outer)
             script.begin(self.setting.derivative(outer, letter))
-            self._layers(script, outer, letter, "with ", letter, " for ", inner, ", ")
+            self._layers(script, outer, letter, "write ", letter, " for ", inner, "; ")
             self._outer[outer] = letter, script.current
         return self._outer[outer]
 

@@ -7,7 +7,7 @@ from math import gcd, lcm
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.structure import length
 from symreg.derivation.terms import Powers, Term, atom, negated, write
-from symreg.expr import SCALAR, Add, Div, Expr, Hadamard, Mul, Neg, Shape, Sum, Transpose, map_children
+from symreg.expr import SCALAR, Add, Diag, Div, Expr, Hadamard, Mul, Neg, Shape, Sum, Trace, Transpose, map_children
 
 
 def common_coefficient(algebra: Algebra, terms: Sequence[Term]) -> Term:
@@ -73,8 +73,10 @@ def plus_first(terms: Sequence[Term]) -> list[Term]:
 
 def simplest(algebra: Algebra, node: Expr, *, factor: bool = True) -> Expr:
     """`node` tidied, multiplied out where terms then cancel, and with shared factors taken out."""
-    if algebra.setting.is_authors(node) or not isinstance(node, Add | Neg | Mul | Div | Hadamard | Sum | Transpose):
+    if algebra.setting.is_authors(node):
         return node
+    if not isinstance(node, Add | Neg | Mul | Div | Hadamard | Sum | Transpose):
+        return algebra.tidy(node) if isinstance(node, Trace | Diag) else node
     node = map_children(node, lambda child: simplest(algebra, child, factor=not isinstance(node, Add)))
     terms = shortest(algebra, algebra.terms(node))
     if factor and len(terms) > 1:

@@ -1,13 +1,14 @@
 """The curvature in a scale, such as σ or a covariance. It may have one sign only at the stationary point."""
 
 from fractions import Fraction
+from math import inf
 
 from symreg.derivation import rules
-from symreg.derivation.algebra import Algebra
+from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.convexity import along_line, direction_of, second_derivative
 from symreg.derivation.script import Script
-from symreg.derivation.structure import replaced
+from symreg.derivation.structure import Unknowns, length, replaced
 from symreg.derivation.terms import Term, square, write
 from symreg.expr import (
     SCALAR,
@@ -26,13 +27,16 @@ from symreg.expr import (
     number,
 )
 
+_MAX_LENGTH = 100  # of a loss whose second derivative is multiplied out
+
 
 def show_sign_in_scale(
     script: Script, algebra: Algebra, name: Named, loss: Expr, variable: Symbol, equation: Relation | None
 ) -> int | None:
     """The sign of the second derivative where `equation`, that of the stationary point, holds; None if not shown."""
     is_matrix = algebra.setting.is_given(variable, "positive definite")
-    if not is_matrix and variable.shape != SCALAR:
+    is_scale = is_matrix or (variable.shape == SCALAR and Unknowns(variable).degree(loss) == inf)
+    if not is_scale or length(loss) > _MAX_LENGTH:
         return None
     direction = direction_of(algebra, variable) if is_matrix else number(1)
     symmetric = [Property("symmetric", direction)] if is_matrix else []
@@ -41,7 +45,10 @@ def show_sign_in_scale(
     second = loss
     for _ in range(2):
         second = free.setting.inner(direction, free.tidy(Calculus(free, variable).gradient(second)))
-    second = algebra.opening(lambda bracket: not algebra.setting.is_authors(bracket)).tidy(second)
+    try:
+        second = algebra.opening(lambda bracket: not algebra.setting.is_authors(bracket)).tidy(second)
+    except TooManyTermsError:
+        return None
     there = _using(algebra, second, equation) if equation else second
     terms = algebra.terms(there)
     squared = _as_square(algebra, terms[0], direction) if len(terms) == 1 else None

@@ -93,16 +93,22 @@ class Script:
     def say(self, *sentence: Words) -> None:
         self.remark += [" "] * bool(self.remark) + list(sentence)
 
-    def judged(self, setting: Setting, verdict_on: Callable[[Claim], Verdict], *, brief: bool) -> Section:
-        steps = []
+    def claims(self, setting: Setting, *, brief: bool) -> Iterator[tuple[Line, Claim | None]]:
+        """A condition holds from the line that first needs it to the end of the section."""
         assumptions = setting.assumptions
         for line in _merged(self.lines) if brief else self.lines:
             assumptions += line.conditions
-            steps.append(_step(line, setting, assumptions, verdict_on))
+            is_claim = line.role not in (Role.DEFINES, Role.UPDATES)
+            yield line, Claim(line.judged_as or line.statement, assumptions, line.premises) if is_claim else None
+
+    def judged(self, setting: Setting, verdict_on: Callable[[Claim], Verdict], *, brief: bool) -> Section:
+        claims = self.claims(setting, brief=brief)
+        steps = [_step(line, setting, claim, verdict_on(claim) if claim else None) for line, claim in claims]
+        is_sound = not any(step.verdict and step.verdict.is_wrong for step in steps)
         return Section(
             self.title + (f" for {unicode(self.about)}" if self.about else ""),
             tuple(steps),
-            _prose(self.remark, setting),
+            _prose(self.remark, setting) if is_sound else (),
         )
 
 
@@ -156,16 +162,10 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
         run = []
 
 
-def _step(
-    line: Line, setting: Setting, assumptions: tuple[Statement, ...], verdict_on: Callable[[Claim], Verdict]
-) -> Step:
+def _step(line: Line, setting: Setting, claim: Claim | None, verdict: Verdict | None) -> Step:
     fact = next((word.name for word in line.why if isinstance(word, Rule)), "")
-    step = Step(line.lhs, line.rhs, _prose(line.why, setting), line.role, line.relation, fact=fact)
-    if line.role in (Role.DEFINES, Role.UPDATES):
-        return step
-    claim = Claim(line.judged_as or line.statement, assumptions, line.premises)
-    verdict = verdict_on(claim)
-    return replace(step, verdict=verdict, claim=claim, changed=_highlights(line), conditions=line.conditions)
+    why, changed = _prose(line.why, setting), _highlights(line) if claim else ()
+    return Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, fact, line.conditions)
 
 
 def _prose(words: Iterable[Words], setting: Setting) -> Prose:

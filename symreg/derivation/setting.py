@@ -7,6 +7,7 @@ from symreg.expr import (
     ONE,
     SCALAR,
     Add,
+    Build,
     Claim,
     Derivative,
     Dim,
@@ -50,7 +51,8 @@ class Setting:
         self._authors = {id(node): node for node in nodes if isinstance(node, Add | Dot)}
         self._names = {node.name for node in nodes if isinstance(node, Symbol | Named)} | {*size_names(loss, *sides)}
         self._names |= {node.index.name for node in nodes if isinstance(node, Sum | Product)}
-        self._names |= {index.name for index in free_indices(loss)}
+        built = [index for node in nodes if isinstance(node, Build) for index in (node.row, node.col) if index]
+        self._names |= {index.name for index in (*built, *free_indices(loss))}
         self._letters: dict[Hashable, Symbol] = {}
         self._shown: dict[Statement, bool] = {}
         relations = [given for given in assumptions if isinstance(given, Relation)]

@@ -9,8 +9,10 @@ from symreg.derivation.terms import product
 from symreg.expr import (
     SCALAR,
     Add,
+    At,
     Block,
     Build,
+    Derivative,
     Diag,
     Div,
     Dot,
@@ -25,6 +27,7 @@ from symreg.expr import (
     Neg,
     Norm,
     Power,
+    Product,
     ShapeError,
     Sum,
     Symbol,
@@ -116,7 +119,10 @@ class Unknowns:
 
     def inner_function(self, node: Expr) -> Expr | None:
         """The affine z for which `node` is a function of z alone, as wᵀx in log(1 + exp(wᵀx)) − y wᵀx."""
-        bound = {part.index for part in walk(node) if isinstance(part, Sum)} - {*free_indices(node)}
+        parts = list(walk(node))
+        if any(isinstance(part, At | Build | Derivative) for part in parts):
+            return None
+        bound = {part.index for part in parts if isinstance(part, Sum | Product)}
         for inner in self._affine_parts(node):
             is_bound = bound & {*free_indices(inner)}
             if not is_bound and not self.occur_in(replaced(node, inner, Symbol("", inner.shape))):

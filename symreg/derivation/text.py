@@ -12,6 +12,7 @@ from symreg.verify.judgement import Verdict
 _SIGNS = {"=": "=", ">=": "≥", ">": ">", "<=": "≤", "<": "<"}
 _MAX_INDENT = 16  # a chain lines up under its first equals sign, unless that is further to the right
 _GAP = 3
+_MIN_MARGIN = 10
 
 Fit = Callable[[str], str]  # to the characters that the screen has
 Paint = Callable[[str, str], str]  # a text in the colour of a verdict
@@ -49,15 +50,15 @@ def _meanings(loss: Expr) -> list[str]:
 def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
     formulas = list(map(fit, _formulas(section.steps)))
     notes = [fit(f"[{step.verdict}] {step.reason}" if step.verdict else step.reason) for step in section.steps]
-    margin = max(map(width, formulas), default=0) + _GAP
-    fits = all(margin + width(note) <= columns for note in notes)
+    margin = max((size for size in map(width, formulas) if size <= columns // 2), default=_MIN_MARGIN) + _GAP
     for step, formula, note in zip(section.steps, formulas, notes, strict=True):
+        room = columns - width(note)
         if step.verdict:
             note = note.replace(step.verdict, paint(step.verdict, step.verdict), 1)
-        if fits:
+        if width(formula) < margin <= room:
             yield formula + " " * (margin - width(formula)) + note
         else:
-            yield from (formula, " " * 10 + note)
+            yield from (formula, " " * max(min(margin, room), _MIN_MARGIN) + note)
     if section.remark:
         yield fit(f"   {plain(section.remark)}")
 
