@@ -44,11 +44,12 @@ def run(args: argparse.Namespace) -> int:
     _check_call(args)
     terminal = Terminal.of(sys.stdout)
     results: list[CheckResult | Report] = []
-    any_bad_file = False
+    faults: set[str] = set()
     for result in _results(args):
         if isinstance(result, SymregError):
-            print(f"symreg: {Terminal.of(sys.stderr).fit(str(result))}", file=sys.stderr)
-            any_bad_file = True
+            if str(result) not in faults:  # a bad --let is the same fault in every file
+                print(f"symreg: {Terminal.of(sys.stderr).fit(str(result))}", file=sys.stderr)
+            faults.add(str(result))
             continue
         if not args.json:
             print(_text(result, args, terminal), flush=True)
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     steps = [step for document in documents for step in document.steps]
     status = reports.exit_status(item.verdict for item in (*steps, *results) if not isinstance(item, Report))
     _write_files(documents, args, status)
-    return BAD_CALL if any_bad_file else status
+    return BAD_CALL if faults else status
 
 
 def _is_path(target: str) -> bool:

@@ -37,8 +37,10 @@ JOBS: dict[str, Job] = {"check": page.check_view, "derive": page.derive_view, "d
 def create_app(jobs: dict[str, Job] = JOBS, *, max_seconds: float = MAX_SECONDS) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
-        # A forked worker would inherit the server's open connections.
-        pool = ProcessPool(WORKERS, initializer=page.warm_up, context=multiprocessing.get_context("spawn"))
+        # A worker forked from this process would inherit its open connections.
+        multiprocessing.set_forkserver_preload([__name__])
+        context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+        pool = ProcessPool(WORKERS, initializer=page.warm_up, context=context)
         try:
             await asyncio.wrap_future(pool.schedule(int))
             yield {"pool": pool}
@@ -89,9 +91,19 @@ def _arguments(job: Job, body: bytes) -> dict[str, Any]:
     return arguments
 
 
+def _work(job: Job, arguments: dict[str, Any]) -> Any:
+    """Errors leave the worker as plain ones: one that cannot be rebuilt from its message would break the pool."""
+    try:
+        return job(**arguments)
+    except SymregError as error:
+        raise SymregError(str(error)) from None
+    except Exception as error:
+        raise RuntimeError(repr(error)) from error
+
+
 async def _run(request: Request, job: Job, arguments: dict[str, Any], max_seconds: float) -> Any:
     """The job's result. It is stopped if the page has meanwhile asked for something newer."""
-    work = asyncio.wrap_future(request.state.pool.schedule(job, kwargs=arguments, timeout=max_seconds))
+    work = asyncio.wrap_future(request.state.pool.schedule(_work, args=[job, arguments], timeout=max_seconds))
     try:
         while not (await asyncio.wait([work], timeout=GRACE_SECONDS))[0]:
             if await request.is_disconnected():

@@ -133,7 +133,7 @@ def test_the_summary_groups_one_mistake_in_two_spellings(hand_in, tmp_path):
     respelt = SLIP.replace("−2Xᵀy + 2XᵀXw + λw", "λw + 2XᵀXw − 2Xᵀy")
     other = SLIP.replace("∇_w J = −2Xᵀy + 2XᵀXw + λw", "∇_w J = −2Xᵀy + XᵀXw + 2λw")
     symreg.grade(PROBLEM, hand_in({"a.txt": SLIP, "b.txt": respelt, "c.txt": other}), output=tmp_path / "out")
-    first_question = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8").split("<h2>")[1]
+    first_question = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8").split("<h2>Question")[1]
     rows = [[name for name in "abc" if f">{name}</a>" in row] for row in first_question.split("<tr>")[2:]]
     assert rows == [["a", "b"], ["c"]]
 

@@ -14,7 +14,8 @@ TWO_STEPS = r"\nabla_w J = -2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"
 FULL, ANSWER_ONLY, SET_ASIDE = (8, 2), (0, 2), None
 GOALS = {
     "gradient": (LOSS, GRADIENT),
-    "minimiser": (LOSS, rf"\nabla_w J = 0 \implies {SOLUTION}"),
+    "minimiser": (LOSS, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
+    "convexity": (LOSS, r"\nabla_w^2 J \succeq 0"),
     "quadratic": ("given = ['A in R^(n x n)', 'x in R^n']", r"\nabla_x (x^T A x) = (A + A^T) x"),
     "hat matrix": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "H^2 = H"),
     "expansion": (LOSS, r"J(w) = y \cdot y - 2 X^T y \cdot w + w^T X^T X w"),
@@ -64,6 +65,9 @@ CASES = {
         "only words": (SET_ASIDE, "It follows by the chain rule."),
         "unreadable link": (SET_ASIDE, r"\nabla_w J = \frobnicate{X} + y = 2 X^T X w - 2 X^T y"),
         "general rules": (SET_ASIDE, r"\nabla_w (a^T w) = a", GRADIENT),
+        "by perturbation": (SET_ASIDE, r"J(w + h) = J(w) - 2 h^T X^T (y - Xw) + \|Xh\|^2", GRADIENT),
+        "goal assumed, then shown": (SET_ASIDE, f"Assume ${GRADIENT}$.", TWO_STEPS),
+        "one size renamed": (SET_ASIDE, EXPANDED, r"Let $X \in \mathbb{R}^{m \times p}$.", TWO_STEPS),
         "work after the goal": (SET_ASIDE, GRADIENT, EXPANDED),
     },
     "minimiser": {
@@ -81,6 +85,13 @@ CASES = {
         ),
         "wrong gradient": ((7, 0), r"\nabla_w J = 2 X^T X w + 2 X^T y = 0 \implies w = -(X^T X)^{-1} X^T y"),
         "inverts X": ((5, 0), rf"{GRADIENT} = 0 \implies X^T X w = X^T y \implies w = X^{{-1}} y"),
+        "from the normal equations": (SET_ASIDE, rf"X^T X w = X^T y \implies {SOLUTION}"),
+        "assumes orthonormal columns": (
+            SET_ASIDE,
+            f"{GRADIENT} = 0",
+            "Assume $X^T X = I$.",
+            "w = X^T y = (X^T X)^{-1} X^T y",
+        ),
         "circular": (ANSWER_ONLY, rf"Assume ${SOLUTION}$.", rf"X^T X w = X^T y \implies {SOLUTION}"),
     },
     "quadratic": {
@@ -95,6 +106,11 @@ CASES = {
         "other spelling": (FULL, "J(w) = (y - Xw)^T (y - Xw) = y^T y - 2 w^T X^T y + w^T X^T X w"),
         "backwards": (FULL, r"y^T y - 2 w^T X^T y + w^T X^T X w = (y - Xw)^T (y - Xw) = \|y - Xw\|^2"),
         "stops early": (SET_ASIDE, "J(w) = (y - Xw)^T (y - Xw) = (y^T - w^T X^T) (y - Xw)"),
+    },
+    "convexity": {
+        "quadratic form": (FULL, r"\nabla_w^2 J = 2 X^T X", r"v^T (2 X^T X) v = 2 \|Xv\|^2 \ge 0"),
+        "directly": (FULL, r"\nabla_w^2 J = 2 X^T X \succeq 0"),
+        "another square": (SET_ASIDE, r"\nabla_w^2 J = 2 X^T X", r"v^T v = \|v\|^2 \ge 0"),
     },
     "bound": {
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from symreg.cli import main
+from symreg.errors import MissingExtraError
 from symreg.web import server
 
 
@@ -73,12 +74,16 @@ def wait_for(path: str):
     return "done"
 
 
+def lack_extra():
+    raise MissingExtraError("PDF", "pdf")
+
+
 def crash():
     os._exit(1)
 
 
 def test_a_slow_or_crashing_request_costs_only_itself(serving, tmp_path):
-    app = server.create_app(server.JOBS | {"wait": wait_for, "crash": crash})
+    app = server.create_app(server.JOBS | {"wait": wait_for, "crash": crash, "lack": lack_extra})
     with serving(app) as address, ThreadPoolExecutor() as threads:
 
         def post(job, **fields):
@@ -87,6 +92,7 @@ def test_a_slow_or_crashing_request_costs_only_itself(serving, tmp_path):
         slow = threads.submit(post, "wait", path=str(tmp_path / "go"))
         while not (tmp_path / "go.started").exists() and not slow.done():
             time.sleep(0.01)
+        assert "pip install" in post("lack").json()["error"]
         assert post("crash").status_code == 422
         assert post("check", text="(AB)^T = B^T A^T").json()["summary"].endswith("1 proved")
         assert not slow.done()

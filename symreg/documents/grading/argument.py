@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from symreg.documents.grading.equalities import Equalities, Link, facing, relation_of
 from symreg.documents.grading.forms import bare, form, has_derivative, summands
 from symreg.documents.steps import Note, NoteKind, Step, StepKind
-from symreg.expr import Add, Claim, Derivative, Expr, Neg, Relation, Symbol, symbols
+from symreg.expr import Add, Claim, Derivative, Expr, Mul, Neg, Relation, Symbol, Transpose, shape, symbols
 from symreg.verify import judge
 from symreg.verify.judgement import Verdict
 
 Entry = Step | Note
 _IMPLIED_BY = {">=": (">=", ">"), "<=": ("<=", "<"), "succeq": ("succeq", "succ")}
+_QUADRATIC_SIGNS = {"succeq": (">=", ">"), "succ": (">",)}
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ def holds(claim: Claim) -> bool:
 def move_of(entry: Entry) -> Hashable | None:
     """What a line does, the same for a line written twice; None if it changes nothing."""
     relation = relation_of(entry) if isinstance(entry, Step) else None
-    if relation is None or not isinstance(entry, Step) or entry.claim is None:
+    if relation is None or not isinstance(entry, Step):
         return id(entry)
     sides = _sides(relation)
-    if entry.kind is StepKind.CONSEQUENCE:
-        return None if any(isinstance(p, Relation) and _sides(p) == sides for p in entry.claim.premises) else sides
-    return sides if len(sides) > 1 else None
+    # Writing ∇J = 0 only repeats the question; writing out that equation is a step.
+    is_repeated = entry.kind is StepKind.CONSEQUENCE and has_derivative(*relation.sides)
+    return None if is_repeated or len(sides) == 1 else sides
 
 
 def _sides(relation: Relation) -> frozenset[Hashable]:
@@ -121,14 +122,33 @@ class Tracer:
 
     def _bound(self) -> Argument | None:
         """Equalities from the goal's left side, and then the goal's inequality."""
-        operator, (lhs, rhs) = self.wanted.operator, self.wanted.sides
-        points = self.equalities.points_for(lhs)
-        reached = points | {point for link in self.equalities.around(points) for point in (link.start, link.end)}
         for step in reversed(self.own):
             bound = relation_of(step) if isinstance(step, Step) else None
-            fits = bound and bound.operator in _IMPLIED_BY.get(operator, (operator,)) and form(bound.rhs) == form(rhs)
-            if bound and fits and form(bound.lhs) in reached:
-                return Argument(step, self.wanted, [*self._path(lhs, points, form(bound.lhs)), step])
+            if bound is None or form(bound.rhs) != form(self.wanted.rhs):
+                continue
+            if (path := self._direct_path(bound)) is not None or (path := self._quadratic_path(bound)) is not None:
+                return Argument(step, self.wanted, [*path, step])
+        return None
+
+    def _direct_path(self, bound: Relation) -> list[Entry] | None:
+        lhs, operator = self.wanted.lhs, self.wanted.operator
+        points = self.equalities.points_for(lhs)
+        reached = points | {point for link in self.equalities.around(points) for point in (link.start, link.end)}
+        fits = bound.operator in _IMPLIED_BY.get(operator, (operator,)) and form(bound.lhs) in reached
+        return self._path(lhs, points, form(bound.lhs)) if fits else None
+
+    def _quadratic_path(self, bound: Relation) -> list[Entry] | None:
+        """M is shown to be definite by the sign of vᵀMv, for a vector v that the student brings in."""
+        matrix, taken = self.wanted.lhs, symbols(*self.goal.expressions)
+        if bound.operator not in _QUADRATIC_SIGNS.get(self.wanted.operator, ()) or form(bound.rhs):
+            return None
+        chain = self.equalities.around({form(bound.lhs)})
+        start = chain[0].left if chain and chain[0].left else bound.lhs
+        for name, vector in symbols(start).items():
+            is_new = name not in taken and vector.shape == shape(matrix.shape.rows)
+            if is_new and self.equalities.proved(start, Mul((Transpose(vector), matrix, vector))):
+                found = self.equalities.around(self.equalities.points_for(matrix))
+                return [link.step for link in (*found, *chain)]
         return None
 
     def _implication(self) -> Argument | None:
@@ -184,13 +204,7 @@ class Tracer:
         if gradient is not None:
             return gradient + line, False
         lefts = [link.left for link in self.equalities.around({form(start.lhs)})]
-        if any(side and self._is_another_loss(side) for side in (start.lhs, *lefts)):
-            return [], True
-        # "Setting the gradient to zero gives …" takes the derivative in one step, which nothing has judged yet.
-        is_condition = isinstance(above, Note) and above.kind is NoteKind.CONDITION and not self._offered(above)
-        if above and is_condition and holds(Claim(start, self.goal.assumptions, self.goal.premises)):
-            return [above, *line], False
-        return [], False
+        return [], any(side and self._is_another_loss(side) for side in (start.lhs, *lefts))
 
     def _gradient_path(self, start: Relation, source: Entry | None) -> list[Entry] | None:
         """The path from the goal's premise to `start`; None if `start` is not that premise in any form."""

@@ -43,10 +43,7 @@ class Batch:
         error = task.exception()
         if error is None:
             return task.result()
-        if isinstance(error, TimeoutError):
-            reason = f"checking it took more than {max_seconds:g} seconds"
-        else:
-            reason = str(error) if isinstance(error, SymregError) else f"symreg failed on it: {error!r}"
+        reason = f"it took more than {max_seconds:g} seconds" if isinstance(error, TimeoutError) else _reason(error)
         # A message may hold the path, which is the marker's business and not the student's.
         reason = reason.replace(str(submission.path), submission.path.name).encode(errors="replace").decode()
         questions = tuple(QuestionMark(q.name, q.points, doubts=(reason,)) for q in self.problem.questions)
@@ -58,6 +55,7 @@ class Batch:
             return read_submission(submission.path, self.problem, given, classmates)
 
         names = [question.name for question in self.problem.questions]
+        givens_differ = len({question.given for question in self.problem.questions}) > 1
         ledger, marks = Ledger(), []
         lines: dict[str, Report] = {}
         files: list[str] = []
@@ -66,12 +64,12 @@ class Batch:
             own, alone = part_for(question.name, names, report.entries)
             mark, marked_lines = Marker(question, report, own, alone, ledger).marked()
             # The lines may then belong to another question, where the same letters mean something else.
-            if mark.deductions and not alone and len({other.given for other in self.problem.questions}) > 1:
+            if mark.deductions and not alone and givens_differ:
                 mark = replace(mark, doubts=(*mark.doubts, "no heading says which lines answer this question"))
             marks.append(mark if not self.hints else _without_answers(mark))
             files += report.files
             # Lines under no heading are shown once, after the last question that may need them.
-            if not alone:
+            if len(own) == len(report.entries):
                 lines = {name: shown for name, shown in lines.items() if shown.entries != marked_lines.entries}
             if marked_lines.entries:
                 lines[question.name] = marked_lines
@@ -95,5 +93,13 @@ def _adopt(batch: Batch) -> None:
 
 
 def _mark(submission: Submission) -> Mark:
+    """Errors leave the worker as plain ones: one that cannot be rebuilt from its message would break the pool."""
     batch, classmates = _adopted[0]
-    return batch.mark(submission, classmates)
+    try:
+        return batch.mark(submission, classmates)
+    except Exception as error:
+        raise SymregError(_reason(error)) from None
+
+
+def _reason(error: BaseException) -> str:
+    return str(error) if isinstance(error, SymregError) else f"symreg failed on it: {error!r}"

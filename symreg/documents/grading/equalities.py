@@ -45,8 +45,9 @@ class Equalities:
     def equal(self, first: Expr, second: Expr) -> bool:
         first = facing(first, second)
         # Most pairs differ in their letters, and are not worth a search for a proof.
-        if first.shape != second.shape or symbols(first) != symbols(second):
-            return False
+        return first.shape == second.shape and symbols(first) == symbols(second) and self.proved(first, second)
+
+    def proved(self, first: Expr, second: Expr) -> bool:
         return form(first) == form(second) or prove(Claim(Relation("=", first, second), self.givens))
 
     def around(self, points: set[Hashable]) -> list[Link]:

@@ -1,5 +1,6 @@
 """The mark for one question. Points are only taken off for a fault that was shown; what is unclear goes to a person."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +18,7 @@ from symreg.verify.judgement import Judgement, Mistake, Verdict
 from symreg.verify.readback import simplified
 
 NO_STEPS, WRONG_ANSWER = "no-steps", "wrong-answer"
+_SUPPOSES = re.compile(r"(?i)\b(?:assume|suppose)\b")
 Place = tuple[str, str]
 
 
@@ -75,6 +77,8 @@ class Marker:
         for_steps, for_answer = (self._steps(argument), self._answer(argument)) if argument else (0, 0)
         if for_steps + for_answer < self.question.points:
             self._doubt_what_was_not_understood()
+        if self.doubts:  # only a right answer is certain, until a person has followed the steps
+            for_steps = 0
         deductions, doubts = tuple(self.deductions), tuple(dict.fromkeys(self.doubts))
         mark = QuestionMark(self.question.name, self.question.points, for_steps, for_answer, deductions, doubts)
         lines = [self._as_marked(entry) if isinstance(entry, Step) else entry for entry in self.own]
@@ -91,6 +95,10 @@ class Marker:
             if step.verdict is Verdict.UNREADABLE:
                 self.doubts.append(f"{_where(step)} could not be read")
         reshaped = dict.fromkeys(name for step in self.own_steps for name in self._reshaped(step))
+        if any(step.verdict is Verdict.ILL_FORMED for step in self.own_steps):
+            given = symbols(*self.question.goal.expressions)
+            declared = [pair for note in self.report.assumptions for pair in note.shapes.items()]
+            reshaped |= {name: None for name, shape in declared if name in given and given[name].shape != shape}
         if reshaped:
             self.doubts.append(f"the shape of {', '.join(reshaped)} is not the given one")
 
@@ -102,6 +110,9 @@ class Marker:
         goal = self.goal
         if argument.answer and holds(Claim(argument.answer, self.allowed, goal.premises)):
             return self.question.answer_points
+        strangers = symbols(argument.answer.rhs).keys() - self.letters.keys() if argument.answer else ()
+        if strangers:
+            self.doubts.append(f"the final answer uses {', '.join(sorted(strangers))}, which the question does not")
         is_carried = not self.deductions and any(_place(entry) in self.ledger.charged for entry in argument.path)
         reason = "the final answer carries an earlier mistake" if is_carried else "the final answer is not right"
         self._deduct(WRONG_ANSWER, self.question.answer_points, reason, argument.last)
@@ -113,12 +124,13 @@ class Marker:
         if changed or argument.other_problem:
             reason = "this is not the function that was given" if changed else "this starts from another function"
             self._deduct(CHANGED_PROBLEM, question.deduction(CHANGED_PROBLEM), reason, changed or argument.last)
-        if changed and self._looks_expanded(changed):
-            self.doubts.append(f"{_where(changed)} may be a wrong expansion of what was given, or another function")
+        if changed and not self._is_plainly_another(changed):
+            self.doubts.append(f"{_where(changed)} may be meant as the given function, but was not shown equal to it")
         if argument.other_problem or changed:
             self._charge(self.own_steps if self.alone else [])
         else:
             self._count_work(argument)
+            self._doubt_assumed_goal(argument)
             self._check_path(argument)
         # Deductions stop at nothing left, so that those listed add up to what was lost.
         left = question.step_points
@@ -140,9 +152,10 @@ class Marker:
                 return note
         return None
 
-    def _looks_expanded(self, note: Note) -> bool:
+    def _is_plainly_another(self, note: Note) -> bool:
+        """Not so if it has letters of the student's own, or looks like an attempt to expand."""
         own, given = note.value or self.defined[note.name], self.defined[note.name]
-        return symbols(own).keys() == symbols(given).keys() and len(summands(own)) > len(summands(given))
+        return symbols(own).keys() <= symbols(given).keys() and len(summands(own)) <= len(summands(given))
 
     def _count_work(self, argument: Argument) -> None:
         """A goal that is stated, or reached in a leap, has not been shown."""
@@ -153,8 +166,9 @@ class Marker:
         if count >= needed:
             return
         share = max(count - 1, 0) / (needed - 1) if needed > 1 else 0
-        reason = "too few steps lead to the answer" if count > 1 else "the answer is stated, but no steps lead to it"
-        self._deduct(NO_STEPS, self.question.step_points * (1 - share), reason, argument.last)
+        reason = "too few steps lead" if count > 1 else "no steps lead"
+        lost = self.question.step_points * (1 - share)
+        self._deduct(NO_STEPS, lost, f"{reason} from the givens to the answer", argument.last)
         counted = {id(entry) for entry in (*work, *argument.restated) if self.position[id(entry)] <= end}
         # A gradient may rest on a loss that an earlier question expanded. A minimiser needs solving of its own.
         borrowed = [] if self.goal.premises else [entry for entry in argument.path if move_of(entry)]
@@ -162,13 +176,24 @@ class Marker:
         if loose:
             self.doubts.append(f"{_where(loose[0])} may be part of the argument, but is not tied to the answer")
 
+    def _doubt_assumed_goal(self, argument: Argument) -> None:
+        """The steps may stand without it, but only a person can say what was meant."""
+        for step in self.own_steps:
+            relation = relation_of(step)
+            if not relation or step is argument.last or self.deductions or not _SUPPOSES.search(step.source):
+                continue
+            if list(map(form, relation.sides)) == list(map(form, self.goal.conclusion.sides)):
+                self.doubts.append(f"{_where(step)} seems to assume what is to be shown")
+
     def _may_be_work(self, step: Entry) -> bool:
         if isinstance(step, Note):
-            return step.kind is NoteKind.CONDITION and step.follows is None and not has_derivative(*_sides(step))
+            is_imposed = step.kind is NoteKind.CONDITION and step.follows is None and not has_derivative(*_sides(step))
+            return is_imposed or (step.kind is NoteKind.PASSED and "=" in step.text)
         relation = relation_of(step)
         if relation is None or move_of(step) is None:
             return False
-        if step.kind is StepKind.CONSEQUENCE or has_derivative(*relation.sides):
+        is_about_loss = any(isinstance(node, Named) and node.name in self.defined for node in walk(*relation.sides))
+        if step.kind is StepKind.CONSEQUENCE or has_derivative(*relation.sides) or is_about_loss:
             return True
         return not has_derivative(*self.goal.expressions) and bool(self.written[id(step)].keys() & self.letters.keys())
 

@@ -32,5 +32,7 @@ def part_for(name: str, names: Sequence[str], entries: Sequence[Step | Note]) ->
     # The longest name decides, so that 1a is not also part of 1.
     titles = sorted(names, key=lambda other: -len(_words(other)))
     owners = [next((title for title in titles if _is_under(entry.section, _words(title))), None) for entry in entries]
-    owner = name if name in owners else None
-    return [entry for entry, found in zip(entries, owners, strict=True) if found == owner], owner is not None
+    if name not in owners:
+        return list(entries), False
+    # The answer to a question without a heading may stand under any other.
+    return [entry for entry, found in zip(entries, owners, strict=True) if found == name], set(names) <= set(owners)

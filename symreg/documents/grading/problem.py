@@ -3,12 +3,12 @@
 import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from symreg.errors import SymregError
-from symreg.expr import Claim, Relation, Statement
+from symreg.expr import Claim, Derivative, Relation, Statement, Symbol, symbols, walk
 from symreg.notation import read_claim
 from symreg.verify import judge
 from symreg.verify.judgement import Mistake, Verdict
@@ -125,8 +125,20 @@ def _goal(text: str, given: tuple[str, ...], layout: str | None) -> tuple[Claim,
     goal, *more = read_claim(text, given, layout).claims
     if more or not isinstance(goal.conclusion, Relation):
         raise SymregError("the goal must be one equation, inequality or implication")
+    goal = _with_unknown(goal, goal.conclusion)
     judgement = judge(goal)
     if judgement.verdict not in (Verdict.PROVED, Verdict.TESTED):
         advice = "" if goal.premises else r" (a minimiser is asked for as \nabla_w J = 0 \implies w = ...)"
         raise SymregError(f"the goal is {judgement.verdict}: {judgement.message}{advice}")
     return goal, judgement.conditions
+
+
+def _with_unknown(goal: Claim, conclusion: Relation) -> Claim:
+    """In ∇J = 0 ⟹ w* = …, the new name w* is the unknown that the premise differentiates by."""
+    sides = [side for premise in goal.premises for side in premise.sides]
+    name = conclusion.lhs
+    if isinstance(name, Symbol) and name.name not in symbols(*sides):
+        for node in walk(*sides):
+            if isinstance(node, Derivative) and node.variable.shape == name.shape:
+                return replace(goal, conclusion=replace(conclusion, lhs=node.variable))
+    return goal

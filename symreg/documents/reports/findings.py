@@ -40,7 +40,7 @@ class Finding:
     message: str = ""
     entry: Placed | None = None  # None for a claim that stands in no document
     excerpt: Excerpt | None = None
-    reading: Claim | Statement | Expr | None = None
+    reading: Claim | Statement | Declaration | None = None
     judgement: Judgement | None = None
 
     @property
@@ -91,7 +91,9 @@ def _of_step(step: Step, hints: bool) -> Finding:
 
 def _of_note(note: Note) -> Finding:
     definition = Relation("=", note.value, note.value.value) if isinstance(note.value, Named) else None
-    return Finding(note.kind, note.reason, note, Excerpt.of(note.text, None), note.statement or definition)
+    declared = [Declaration.of(name, shape) for name, shape in note.shapes.items()]
+    reading = note.statement or definition or (declared[0] if len(declared) == 1 else None)
+    return Finding(note.kind, note.reason, note, Excerpt.of(note.text, None), reading)
 
 
 def declarations(shapes: Mapping[str, Shape], claims: Iterable[Claim | None]) -> dict[str, Declaration]:

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TextIO
 
 from symreg.notation.printing import width
@@ -26,7 +27,12 @@ class Terminal:
 
     def fit(self, text: str) -> str:
         """One line, in characters that the terminal has and does not take for commands."""
-        return "".join(map(self._character, text))
+        pieces = list(map(self._character, text))
+        # A letter that is spelt as a word is kept apart from its neighbours: lambda w.
+        for at, (left, right) in enumerate(pairwise(pieces)):
+            if left.isalpha() and right.isalpha() and len(left + right) > 2:
+                pieces[at] += " "
+        return "".join(pieces)
 
     def _character(self, character: str) -> str:
         if unicodedata.category(character) in ("Cc", "Cf", "Zl", "Zp"):

@@ -44,7 +44,8 @@ def _lines(finding: Finding, terminal: Terminal) -> Iterator[str]:
     if finding.reading:
         beside = _beside_mark(finding)
         reading = _reading(finding, finding.reading)
-        yield from _underlined(reading, finding.label, terminal, beside)
+        if not (finding.excerpt and "".join(finding.excerpt) == unicode(finding.reading)):
+            yield from _underlined(reading, finding.label, terminal, beside)
     if judgement and judgement.repair and not beside:
         side = finding.repaired_side if entry else None
         repair = f"… = {unicode(side)}" if side else unicode(judgement.repair)
@@ -75,7 +76,7 @@ def _reading(finding: Finding, reading: Printable) -> Excerpt:
 
 
 def _underlined(excerpt: Excerpt, label: str, terminal: Terminal, beside: str = "") -> Iterator[str]:
-    yield terminal.fit(_INDENT + "".join(excerpt)).rstrip()
+    yield (_INDENT + "".join(map(terminal.fit, excerpt))).rstrip()
     if excerpt.marked:
         carets = terminal.paint("^" * max(terminal.columns(excerpt.marked), 1), label)
         yield _INDENT + " " * terminal.columns(excerpt.before) + carets + terminal.fit(beside)
