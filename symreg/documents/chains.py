@@ -36,6 +36,7 @@ class Chain:
     text: Text
     formula: Formula
     arrow: str = ""  # the one that leads to it
+    is_premise: bool = False  # an arrow leads on from it
     before: str = ""
     after: str = ""
     sentence: str = ""  # all the words of the sentence that it stands in
@@ -77,6 +78,7 @@ class Tape:
                 whole_text = _trimmed(text[starts[first] : ends[place]])
                 if whole_text:
                     chain = Chain(sides[first : place + 1], marks, whole_text, formula, arrow, sentence=sentence.words)
+                    chain.is_premise = mark is not None and mark.kind in ARROWS
                     chain.before, chain.after = "" if arrow and first > 1 else before, "" if mark else after
                     yield chain
                 first, arrow = place + 1, mark.kind if mark and mark.kind in ARROWS else ""

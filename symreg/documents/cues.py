@@ -47,6 +47,11 @@ ASSUMES = _leading(
     r"|under|model|for which|normali[sz]ed|so that|solve|solves|system|choose|chosen|eigen\w+",
     "假设|若|如果|满足",
 )
+LAYS_DOWN = _words(
+    r"\b(?:satisf\w+|when(?:ever)?|iff?|such that|subject to|s\.t|constraints?|provided|requir\w+|assum\w+|suppos\w+|means)"
+    r"(?: that)?\W*$"
+)
+AUGMENTS = _words(r"\b(?:augment|absorb|prepend|append)|column of (?:ones|1)|bias trick")
 EXPLAINS = _leading(r"since|because|as|where|using|uses?|used|by|recall\w*|i\.e|means", "因为|由于|其中")
 CONCLUDES = _words(
     r"\b(?:so|thus|hence|therefore|then|gives?|giving|gets?|yields?|obtain|leads?|leaves|follows|solv\w+|solution|rearrang\w+"

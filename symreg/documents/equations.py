@@ -143,6 +143,9 @@ def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judg
     is_linked = bool(chain.arrow) and thread is desk.conditions.last
     if cues.disowns(chain.before, "") or (not is_linked and _stands_apart(chain)):
         return None
+    is_root = head_of(equation.lhs) is not None and not keys_in(equation.rhs)
+    if is_root and holds(back := desk.bench.attempt(thread.root, [equation])):
+        return replace(back, message="this is one solution")
     if desk.conditions.is_unknown(equation.lhs) and holds(back := desk.bench.attempt(thread.latest, [equation])):
         return replace(back, message="this solves the equation before it, though it need not be the only solution")
     is_expected = is_linked or (thread.is_announced and not thread.is_solved)
@@ -174,10 +177,12 @@ def _is_meant(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome, is_ex
     is_answer = desk.conditions.is_unknown(equation.lhs)
     if not new <= old or chain.arrow == "<==":
         return False
+    if chain.is_premise and not chain.arrow and not thread.gradient:
+        return False
     if found.verdict is Verdict.ILL_FORMED:
         return is_expected or is_answer or chain.formula.stacked
     if thread.gradient and thread.gradient.entry is None and not chain.arrow:  # the author never wrote it out
-        return is_expected and (is_near_miss(found) or (is_answer and new == old))
+        return is_expected and (is_near_miss(found) or new == old)
     if is_expected:
         return is_near_miss(found) or len(old - new) <= 1 < len(new)
     if chain.formula.stacked and thread is desk.conditions.last:

@@ -10,6 +10,7 @@ from symreg.documents.hints import cases, customary, guesses
 from symreg.documents.setting import Setting, keys_in
 from symreg.errors import LimitError
 from symreg.expr import (
+    Apply,
     At,
     Claim,
     Derivative,
@@ -19,6 +20,7 @@ from symreg.expr import (
     Relation,
     Span,
     Statement,
+    Sum,
     filled,
     map_children,
     rename_symbol,
@@ -53,7 +55,12 @@ def holds(judgement: Judgement) -> bool:
 
 def is_near_miss(judgement: Judgement) -> bool:
     """Whether one small change makes it true, which shows that it was meant to be."""
-    return judgement.mistake in _NEAR_MISSES or (judgement.verdict is Verdict.ILL_FORMED and bool(judgement.repair))
+    if judgement.claim is None:
+        return judgement.repair is not None
+    # Some factor or term mends any equation between powers of one name, so there a repair shows nothing.
+    parts = list(walk(*judgement.claim.expressions))
+    is_rich = len(symbols(*parts)) > 1 or any(isinstance(part, Derivative | Apply | Sum | Named) for part in parts)
+    return judgement.mistake in _NEAR_MISSES and is_rich
 
 
 def unreadable(judgement: Judgement, cause: str) -> Judgement:
@@ -184,11 +191,15 @@ class Bench:
         for node in nodes(link.lhs, link.rhs):
             if node.kind == "product" and (cause := _foreign(node, defined)):
                 return cause
+        if claim is None and (cause := self._loose_calculus(link, judgement)):
+            return cause
         if claim is None:
             earlier = f"this uses an earlier formula whose shapes do not fit: {judgement.message}"
             is_elsewhere = judgement.span and not _touches(judgement.span, link)
             sources = [*self.setting.scope.bodies(link.lhs, link.rhs)[2:], *(side for p in premises for side in p[1:])]
             return earlier if is_elsewhere and not all(map(self.setting.expression, sources)) else None
+        if not symbols(*claim.expressions) and any(isinstance(node, Apply) for node in walk(*claim.expressions)):
+            return "the sides differ, but a worked value may have been rounded"
         if any(map(_is_rounded, walk(*claim.expressions))):
             return "the sides differ, but a decimal in them may have been rounded"
         doubted = next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)
@@ -198,6 +209,22 @@ class Bench:
         known = symbols(*left, *(side for premise in claim.premises for side in premise.sides))
         stranger = next((symbol for name, symbol in symbols(right).items() if name not in known), None)
         return stranger and f"the text does not say how {unicode(stranger)} is related to what comes before it"
+
+    def _loose_calculus(self, link: Link, judgement: Judgement) -> str | None:
+        """Why shapes may fail to fit in a step that every reader of the course would accept."""
+        if "more than two axes" in judgement.message:
+            return "a derivative with more than two axes is not checked"
+        if any(
+            sum(part.kind == "derivative" for part in node.args) > 1
+            for node in nodes(link.rhs)
+            if node.kind == "product"
+        ):
+            return f"a chain rule may be meant loosely, but as it stands {judgement.message}"
+        left = self.setting.expression(link.lhs) if link.lhs.kind == "derivative" else None
+        jacobian = next((node for node in walk(left) if isinstance(node, Derivative)), None) if left else None
+        if jacobian and jacobian.body.shape.is_vector and isinstance(unfold(jacobian.body), Apply):
+            return "this derivative may be meant entry by entry, and not as a Jacobian"
+        return None
 
 
 def _touches(span: Span, link: Link) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symreg.errors import LimitError, SymregError
+from symreg.files import decoded
 
 KINDS = {
     ".tex": "tex",
@@ -31,7 +32,6 @@ _NOT_TEXT = {
     (".docx .doc .odt .pages .zip", b"PK\x03\x04"): "a word-processor file or an archive cannot be checked: "
     + _HAND_IN,
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def kind_of(path: Path) -> str:
@@ -45,8 +45,6 @@ def kind_of(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     try:
         if path.exists() and not path.is_file():
             raise SymregError(f"{path} is not an ordinary file")
@@ -59,9 +57,7 @@ def read_text(path: Path) -> str:
     for (_, signature), advice in _NOT_TEXT.items():
         if content.startswith(signature):
             raise SymregError(f"{path}: {advice}")
-    # Mathematics looks like noise to the library, so its limit on noise is lifted and its ranking is not used.
-    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    text = decoded(content)
     if text is None or "\0" in str(text):
         raise SymregError(f"{path} is not text in a known encoding: save it as UTF-8")
     return str(text)

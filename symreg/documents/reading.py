@@ -14,7 +14,7 @@ from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move, Run
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import ZERO, differentiated, has_derivative, slope
-from symreg.documents.steps import NoteKind, StepKind
+from symreg.documents.steps import Note, NoteKind, StepKind
 from symreg.documents.text import Text
 from symreg.documents.values import OPPOSITES, is_value, take_bound, take_value
 from symreg.notation import Link, Mark, Node, head_of, is_zero
@@ -94,7 +94,8 @@ class Reader:
             is_repeated = runs and runs[0].head.node == first.node and runs[0].sound and not runs[0].thread
             is_near = chain.formula.stacked or has_derivative(self._desk.scope, first.node)
             return runs[0] if is_repeated and is_near and chain.marks[0].kind == "=" else self._start(first, chain)
-        if chain.formula.display and not chain.formula.stacked and runs[1:]:
+        is_interrupted = not chain.formula.stacked or (bool(runs) and isinstance(runs[0].entry, Note))
+        if chain.formula.display and is_interrupted and runs[1:]:
             runs.sort(key=lambda run: not run.display)  # a formula among the words in between is only a reason
             links = ((run, Link("=", run.last.node, chain.sides[1].node)) for run in runs)
             return next((run for run, link in links if holds(self._desk.bench.plainly(link))), runs[0])

@@ -9,7 +9,7 @@ from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import has_derivative
 from symreg.documents.steps import StepKind
-from symreg.notation import Link, head_of, is_zero
+from symreg.notation import Link, head_of, is_zero, nodes
 from symreg.notation.syntax import factors_of
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
@@ -29,6 +29,8 @@ def is_value(desk: Desk, move: Move) -> bool:
     left, right = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
     is_solving = desk.conditions.last is not None and run.is_new and (chain.arrow or chain.formula.stacked)
     if not right or not right <= left or (is_solving and (chain.arrow or right != left)):
+        return False
+    if run.is_new and (chain.is_premise or cues.LAYS_DOWN.search(chain.before)):
         return False
     if not chain.formula.display and (cues.ASSUMES.search(chain.before) or run.is_given):
         return False
@@ -102,6 +104,12 @@ def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
     if is_cited and has_own_letters and found.mistake is Mistake.NEEDS_ASSUMPTION:
         return unreadable(found, f"this cites a rule without its condition: {found.message}")
     has_lost_name = desk.setting.unknowns_in(link.lhs) - desk.setting.unknowns_in(link.rhs)
+    is_stacked_up = any(node.kind == "sum" for node in nodes(link.lhs)) and all(
+        node.kind != "sum" for node in nodes(link.rhs)
+    )
+    has_lost_bias = any(key == "b" or key.endswith("_0") for key in has_lost_name)
+    if has_lost_bias and not is_derivative and (is_stacked_up or cues.AUGMENTS.search(chain.sentence)):
+        return unreadable(found, "the intercept may have been taken into the matrix, as a column of ones")
     is_unexplained = found.verdict is Verdict.REFUTED and not is_near_miss(found)
     if has_lost_name and is_unexplained and not has_derivative(desk.scope, link.lhs) and cues.REASONS.search(words):
         return unreadable(found, "this does not hold in general, and the reason given for it was not understood")
