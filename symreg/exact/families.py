@@ -24,7 +24,7 @@ POSITIVE = Style((1, 2, 3, 4))
 NEGATIVE = Style((-1, -2, -3))
 BELOW_ONE = Style([fmpq(top, bottom) for top, bottom in ((1, 2), (1, 3), (1, 4), (1, 5), (1, 6), (1, 8), (1, 10))])
 FRACTIONS = Style([fmpq(top, 47) for top in range(-119, 120, 4)])  # so many that nothing cancels by chance
-LARGE = Style((-200, -31, -17, -10, 11, 19, 40, 150))
+LARGE = Style((-200, -31, -10, -7, -5, 5, 6, 8, 10, 19, 150))
 SPARSE = Style((0, 0, 0, 1, 1, -1, 2))
 ZERO_ONE = Style((0, 1))
 LOW_RANK = Style((-2, -1, 1, 1, 2), low_rank=True)

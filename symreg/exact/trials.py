@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _ROUNDS = (styles.GENERIC, *STYLES, None, None, None)
 _SMALL_ROUNDS = (styles.ZERO_ONE, styles.SPARSE, styles.POSITIVE, styles.SPARSE, styles.GENERIC, styles.SPARSE)
 _SPREAD_ROUNDS = (styles.FRACTIONS, styles.FRACTIONS, styles.POSITIVE, styles.BELOW_ONE) * 2
 _NEWTON_ROUNDS = (styles.FRACTIONS, styles.BELOW_ONE, styles.POSITIVE, None)
+_GUESSES = 300
 _SEARCH_WORK = WORK // 3  # after this much, a search that has seen the claim hold somewhere ends
 _SHRINK_WORK = WORK // 30
 
@@ -39,27 +41,42 @@ class Trial(NamedTuple):
 
 class Trials:
     def __init__(self, claim: ex.Claim, budget: Budget | None = None) -> None:
+        self.claim = claim
         self.sampler = Sampler(claim, budget)
         self.givens_met = False  # at any sample so far
         self.undefined = ""  # why the conclusion last had no value
 
     def witness(self) -> Trial | None:
         """The first trial at unequal sizes of at least 2, or at equal ones if the givens allow no others."""
+        found = self._first_witness() or self._unequal_witness()
+        if found is None and not self.givens_met:
+            tied = list(self.sampler.sizes.tied())
+            found = next(chain(self.run(tied, _ROUNDS), self._newton(tied)), None)
+        elif found is None and self.sampler.conditions:
+            # Chance did not reach the domain, so it is solved for as the givens are.
+            within = replace(self.claim, assumptions=self.claim.assumptions + self.sampler.conditions)
+            self.sampler = Sampler(within, self.sampler.budget)
+            found = next(self.run(self.sampler.sizes.distinct(), _ROUNDS * 2), None)
+        return found
+
+    def _first_witness(self) -> Trial | None:
+        """Small integers may agree by chance. Where a proof that fails would be slow, more samples are tried first."""
+        sampler = self.sampler
+        sizes = list(islice(sampler.sizes.distinct(), 1))
+        found = next(self.run(sizes, [styles.GENERIC]), None)
+        if not found or not found.agrees:
+            return found
+        if sampler.conclusion.relation.operator != "=":
+            return next((trial for trial in self.glance() if trial.refutes), found)
+        if sampler.conditions or sampler.has_equations:
+            return next(self.run(sizes, [styles.FRACTIONS]), found)
+        return found
+
+    def _unequal_witness(self) -> Trial | None:
         sizes = self.sampler.sizes
-        first = list(islice(sizes.distinct(), 1))
-        found = next(self.run(first, _ROUNDS[:1]), None)
-        if found and found.agrees and (self.sampler.conditions or self.sampler.has_equations):
-            # Small integers may agree by chance, and for such claims a proof that fails is slow.
-            found = next(self.run(first, [styles.FRACTIONS]), found)
-        if found:
-            return found
         unequal = list(sizes.distinct())
-        roomy = [*sizes.distinct(3, 2), *islice(sizes.distinct(4), 1)]
-        found = next(chain(self.run(unequal, _ROUNDS * 2), self._newton(unequal), self.run(roomy, _ROUNDS)), None)
-        if found or self.givens_met:
-            return found
-        tied = list(sizes.tied())
-        return next(chain(self.run(tied, _ROUNDS), self._newton(tied)), None)
+        roomy = chain(sizes.distinct(3, 2), islice(sizes.distinct(4), 1))
+        return next(chain(self.run(unequal, _ROUNDS * 2), self._newton(unequal), self.run(roomy, _ROUNDS)), None)
 
     def search(self) -> Iterator[Trial]:
         """Trials in every style, at equal sizes too, and at larger ones: some false claims hold up to 3×3."""
@@ -80,12 +97,12 @@ class Trials:
                 return
 
     def spread(self, *, newton: bool) -> Iterator[Trial]:
-        """One exact trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
+        """One trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
         for start, step in ((2, 1), (3, 2), (4, 1)):
             choices = list(islice(self.sampler.sizes.distinct(start, step), 2))
             drawn = (self.run([sizes], _SPREAD_ROUNDS) for sizes in choices)
             trials = chain(*drawn, islice(self._newton(choices), 4 if newton else 0))
-            yield from islice((trial for trial in trials if trial.exact), 1)
+            yield from islice(trials, 1)
 
     def glance(self) -> Iterator[Trial]:
         """A few trials, with zeros and signs among them."""
@@ -96,6 +113,11 @@ class Trials:
         """Trials with small integers, at sizes from 1 up to those given."""
         for sizes in self.sampler.sizes.below(found, 30):
             yield from self.run([sizes], _SMALL_ROUNDS * (3 if self.sampler.has_equations else 1))
+
+    def exactly_near(self, doubt: Trial) -> Iterator[Trial]:
+        """Premises that were solved approximately often have exact solutions at size 1, or among small integers."""
+        yield from self.at_smallest_sizes(doubt.point.sizes)
+        yield from self.run([doubt.point.sizes], [styles.SPARSE] * _GUESSES)
 
     def run(self, choices: Iterable[Sizes], rounds: Iterable[Style | None], *, newton: bool = False) -> Iterator[Trial]:
         choices = list(choices)

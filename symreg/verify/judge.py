@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from symreg.errors import LimitError
 from symreg.exact import Trial, Trials, resized
@@ -64,7 +64,8 @@ def _judge(claim: Claim, explain: bool) -> Judgement:
         return _unreadable(claim, _why_no_witness(trials, seen))
     if not all(trial.agrees for trial in seen):
         return _unreadable(claim, "this looks false, but no counterexample was found that meets the premises exactly")
-    return Judgement(Verdict.TESTED, claim, _what_was_tried(seen), conditions=trials.sampler.conditions)
+    message = _what_was_tried(seen) + _at_size_one(trials, witness)
+    return Judgement(Verdict.TESTED, claim, message, conditions=trials.sampler.conditions)
 
 
 def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
@@ -76,8 +77,8 @@ def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
             if trial.refutes:
                 return seen
         doubt = next((trial for trial in seen if not trial.agrees), None)
-        if doubt:  # at size 1, premises that had no exact solution often have one
-            refuting = (trial for trial in trials.at_smallest_sizes(doubt.point.sizes) if trial.refutes)
+        if doubt:
+            refuting = (trial for trial in trials.exactly_near(doubt) if trial.refutes)
             return [*seen, next(refuting, doubt)]
     return seen
 
@@ -133,6 +134,16 @@ def _why_no_witness(trials: Trials, seen: list[Trial]) -> str:
     if trials.givens_met:
         return f"this seems to be defined nowhere: every sample met {trials.undefined}"
     return "no values were found that meet all the assumptions and premises, so they may contradict one another"
+
+
+def _at_size_one(trials: Trials, witness: Trial) -> str:
+    """Whoever writes det(uuᵀ) = 0 means n ≥ 2, so a failure at size 1 alone is told but not held against them."""
+    with suppress(LimitError):
+        for trial in islice(trials.at_smallest_sizes(witness.point.sizes), 2 * len(witness.point.sizes) + 12):
+            ones = [f"{name} = 1" for name, size in sorted(trial.point.sizes.items()) if size == 1]
+            if trial.refutes and ones:
+                return f"; it fails for {' and '.join(ones)}"
+    return ""
 
 
 def _what_was_tried(seen: list[Trial]) -> str:

@@ -57,6 +57,9 @@ def test_sizes_grow_until_a_claim_fails():
         ("XᵀX ≻ 0", DATA),
         ("uᵀAu ≥ 0", f"{SQUARE}; A symmetric"),
         ("AB ⪰ 0", f"{SQUARE}; A positive definite; B positive definite"),
+        ("A² = A ⟹ Aᵀ = A", SQUARE),
+        ("A² = I ⟹ Aᵀ = A", SQUARE),
+        ("tr(A) = n - 2", f"{SQUARE}; A orthogonal; A symmetric"),
         ("a^2 < 100", "a in R"),
         ("a^2 >= a", "a > 0"),
         ("a^2 = 4 => a = 2", "a in R"),
@@ -92,6 +95,8 @@ def test_refuted(text, let):
         ("det(XᵀX) = 0", f"{DATA}; d > n"),
         ("u_5^2 ≤ ‖u‖²", SQUARE),
         ("log(a) + log(1 - a) < 0", "a in R"),
+        ("log(a - 1000) < a", "a in R"),
+        ("(AB)^{1/2} (AB)^{1/2} = AB", SQUARE),
         ("A^{1/2} A^{1/2} = A", SQUARE),
         ("exp(a) + a = 3 => a < 1", "a in R"),
     ],
@@ -105,6 +110,12 @@ def test_tested_says_what_was_tried(no_proofs):
     message = judged("uᵀv = vᵀu", SQUARE).message
     assert message.startswith("no proof was found, but it holds at ")
     assert message.endswith(" samples, with n from 2 to 6")
+
+
+def test_a_failure_at_size_one_alone_is_told_but_not_blamed():
+    judgement = judged("det(uuᵀ) = 0", SQUARE)
+    assert judgement.verdict == "tested"
+    assert judgement.message.endswith("; it fails for n = 1")
 
 
 def test_the_witness_has_unequal_sizes_above_one():

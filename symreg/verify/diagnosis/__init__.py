@@ -47,7 +47,7 @@ _SUSPICIONS = {
 }
 
 _WORK = 400_000  # of exact evaluation, for each kind
-_PROOFS = 2  # tried for each kind
+_FAILED_PROOFS = 3  # in all, since each may take the prover's whole budget
 
 
 def diagnose(refuted: Judgement, trials: Trials, found: Trial) -> Judgement:
@@ -82,13 +82,14 @@ def diagnose(refuted: Judgement, trials: Trials, found: Trial) -> Judgement:
 
 def _fitting(case: Case, propose: Proposer) -> Iterator[tuple[Fix, bool]]:
     """The fixes that hold at the samples, up to the first that is proved."""
-    case.budget.left, tries = _WORK, 0
+    case.budget.left = _WORK
     with suppress(LimitError):
-        for fix in _trivial_last(propose(case)):
+        for fix in _trivial_last(propose(case)) if case.failed_proofs < _FAILED_PROOFS else ():
             if case.fits(fix):
-                is_proved, tries = proving.prove(case.changed(fix)), tries + 1
+                is_proved = proving.prove(case.changed(fix))
+                case.failed_proofs += not is_proved
                 yield fix, is_proved
-                if is_proved or tries == _PROOFS:
+                if is_proved or case.failed_proofs == _FAILED_PROOFS:
                     return
 
 

@@ -43,7 +43,7 @@ def assumptions(case: Case) -> Iterator[Fix]:
 def _symbols(case: Case) -> list[ex.Symbol]:
     claim = case.claim
     sides = [side for statement in (claim.conclusion, *claim.premises) for side in statement.sides]
-    return list(ex.symbols(*sides).values())[:_MAX_SYMBOLS]
+    return sorted(ex.symbols(*sides).values(), key=lambda symbol: not _is_square(symbol))[:_MAX_SYMBOLS]
 
 
 def _is_square(symbol: ex.Symbol) -> bool:
@@ -75,7 +75,8 @@ def _about(symbol: ex.Symbol, case: Case) -> Iterator[tuple[str, ex.Statement]]:
             yield f"{every} is 0 or 1", ex.Property("binary", symbol)
             yield f"{every} is ±1", ex.Property("plus-minus", symbol)
     elif shape.is_square:
-        yield from ((f"{name} is {kind}", ex.Property(kind, symbol)) for kind in _KINDS)
+        kinds = _KINDS if case.is_equation else sorted(_KINDS, key=lambda kind: "definite" not in kind)
+        yield from ((f"{name} is {kind}", ex.Property(kind, symbol)) for kind in kinds)
     else:
         gram = ex.Mul((ex.Transpose(symbol), symbol))
         yield f"{unicode(gram)} is invertible", ex.Property("invertible", gram)

@@ -13,6 +13,7 @@ from symreg.verify import readback
 from symreg.verify.diagnosis.sites import Site, sites
 
 _MAX_SITES = 120
+_INEQUALITY_TRIALS = 60  # a false inequality holds at many samples
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Case:
         self.claim = claim
         self.budget = trials.sampler.budget
         self.points = [trial.point for trial in trials.spread(newton=True)] or [found.point]
+        self.failed_proofs = 0
         self._counterexample = found.point
 
     @cached_property
@@ -75,7 +77,8 @@ class Case:
         trials = Trials(self.changed(fix), self.budget)
         spread = trials.spread(newton=isinstance(fix.change, ex.Relation))
         first = next(spread, None)
-        return first is not None and all(trial.agrees for trial in chain([first], spread, trials.glance()))
+        more = trials.glance() if self.is_equation else islice(trials.search(), _INEQUALITY_TRIALS)
+        return first is not None and all(trial.agrees for trial in chain([first], spread, more))
 
     def values(self, point: Point, *nodes: ex.Expr) -> list[Matrix]:
         """At the last value of each free index."""
