@@ -1,6 +1,7 @@
 """A lecturer's own checked document as slides."""
 
 import re
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Unpack
@@ -8,15 +9,15 @@ from typing import Unpack
 from pylatexenc.latex2text import LatexNodes2Text
 
 from symreg import documents, slides
-from symreg.derivation.steps import Role, Step
+from symreg.derivation.steps import Prose, Role, Step
 from symreg.documents import Note, NoteKind, Report, StepKind
 from symreg.errors import SymregError
-from symreg.expr import Claim, Named, Property, Relation, Statement
+from symreg.expr import Claim, Named, Property, Statement
 from symreg.slides.changes import differences
 from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, clause
 from symreg.verify import Verdict
 
-_FORMULA = re.compile(r"\$[^$]+\$")
+_WORD = re.compile(r"(?<![\\{\w])[^\W\d_]{3}|[^\x00-\u2e7f]")  # a remark without one is only another formula
 
 
 def save_slides(report: Report, path: str | Path, **options: Unpack[slides.Options]) -> Path:
@@ -44,7 +45,12 @@ def lecture_of(report: Report) -> Lecture:
 
 
 def _words(text: str) -> str:
-    return _FORMULA.sub(lambda formula: LatexNodes2Text().latex_to_text(formula[0]), text)
+    """A heading or a remark, with any LaTeX in it as plain text."""
+    return (
+        LatexNodes2Text(strict_latex_spaces="based-on-source").latex_to_text(text.replace("%", r"\%"))
+        if "\\" in text or text.count("$") > 1
+        else text
+    )
 
 
 class _Board:
@@ -53,7 +59,7 @@ class _Board:
     def __init__(self) -> None:
         self.setting = Setting()
         self.last: Step | None = None
-        self.equation: Statement | None = None  # the latest that is not an identity
+        self.equations: list[Statement] = []  # those that are not identities
 
     def items(self, entry: documents.Step | Note) -> list[Item]:
         if isinstance(entry, Note):
@@ -73,31 +79,42 @@ class _Board:
         return []
 
     def _impose(self, statement: Statement, why: str) -> list[Item]:
-        self.equation = statement
+        self.equations.append(statement)
         if isinstance(statement, Property):
             return self.setting.introduce([], [statement])
         return self._write(Step(statement.lhs, statement.rhs, (why,), Role.IMPOSED, statement.operator))
 
     def _step(self, entry: documents.Step, claim: Claim) -> list[Item]:
         conclusion = claim.conclusion
-        items = self.setting.introduce([], claim.assumptions)
-        if claim.premises and (self.equation not in claim.premises or claim.premises[1:]):
-            items += [item for premise in claim.premises for item in self._impose(premise, "start from this")]
+        follows = entry.kind is StepKind.CONSEQUENCE and bool(claim.premises)
+        in_view = self.equations[-1:] if follows else self.equations
+        unseen = [premise for premise in claim.premises if premise not in in_view]
+        items = self.setting.introduce(conclusion.sides, claim.assumptions)
+        items += [item for premise in unseen for item in self._impose(premise, "start from this")]
         if isinstance(conclusion, Property):
-            self.last = None
-            return [*items, *self.setting.introduce(conclusion.sides), Remark(("So ", *clause(conclusion), "."))]
-        why = (_words(entry.remark),) if entry.remark else ()
-        role = self._role(entry, claim, conclusion)
-        self.equation = conclusion if role is Role.FOLLOWS else None
-        changed = differences(*conclusion.sides) if role is Role.CONTINUES else ()
-        step = Step(conclusion.lhs, conclusion.rhs, why, role, conclusion.operator, entry.verdict, claim, changed)
-        return items + self._write(step)
+            return [*items, Remark(("So ", *clause(conclusion), "."))]
+        if conclusion in claim.premises:
+            return items
+        why: Prose = (_words(entry.remark),) if _WORD.search(entry.remark) else ()
+        step = Step(
+            conclusion.lhs, conclusion.rhs, why, relation=conclusion.operator, verdict=entry.verdict, claim=claim
+        )
+        if follows:
+            self.equations.append(conclusion)
+            return items + self._write(replace(step, role=Role.FOLLOWS))
+        if claim.premises and not why:
+            step = replace(step, why=("using ", claim.premises[0]))
+        return items + self._write(self._linked(step, entry.kind))
 
-    def _role(self, entry: documents.Step, claim: Claim, conclusion: Relation) -> Role:
-        if claim.premises:
-            return Role.FOLLOWS
-        goes_on = entry.kind is not StepKind.CLAIM and self.last is not None and self.last.rhs == conclusion.lhs
-        return Role.CONTINUES if goes_on else Role.STARTS
+    def _linked(self, step: Step, kind: StepKind) -> Step:
+        """As the next line of the chain above it, if it is that."""
+        last = self.last
+        if last is None or last.role is Role.IMPOSED:
+            return step
+        unfolds = last.role is Role.DEFINES and last.lhs == step.lhs
+        if unfolds or (kind is not StepKind.CLAIM and last.rhs == step.lhs):
+            return replace(step, lhs=last.rhs, role=Role.CONTINUES, changed=differences(last.rhs, step.rhs))
+        return step
 
     def _write(self, step: Step) -> list[Item]:
         self.last = step

@@ -9,8 +9,9 @@ from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.files import write_output
 from symreg.slides import beamer, markdown, pdf, webpage
-from symreg.slides.arranging import arrange, words
+from symreg.slides.arranging import arrange
 from symreg.slides.deck import Deck, Page
+from symreg.slides.entries import words
 from symreg.slides.lecture import Lecture, lecture_of, plain
 from symreg.slides.questions import questions_on
 from symreg.verify.judgement import Verdict

@@ -41,7 +41,7 @@ def _text(text: str) -> str:
 
 def _as_formula(found: re.Match[str]) -> str:
     """pdflatex stops at a character such as λ, ₀ or 𝐰."""
-    letter, *accents = found[0]
+    letter, accents = found[0][0], found[0][1:]
     commands = [_ACCENTS[accent] for accent in accents]
     form = unicodedata.decomposition(letter).partition(" ")[0]
     if form in _FORMS and letter not in COMMANDS:

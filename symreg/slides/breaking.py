@@ -27,7 +27,7 @@ def break_lines(box: Box, room: float) -> list[Box]:
     places = [_Place(None, 0, 0), *(place for place in _places(box, 0, 0) if place.offset), _Place(None, total, 0)]
     best: list[tuple[float, tuple[int, ...]]] = [(0, ())]
     for end in places[1:]:
-        options = []
+        options: list[tuple[float, tuple[int, ...]]] = []
         for count in reversed(range(len(best))):
             start = places[count]
             spare = room - INDENT * bool(count) - (end.offset - start.offset)

@@ -60,6 +60,7 @@ class Setting:
         """Whatever must be said before these can be shown."""
         assumed = [statement for statement in dict.fromkeys(assumptions) if statement not in self.assumptions]
         self.assumptions.update(assumed)
+        assumed = [statement for statement in assumed if not self._goes_without_saying(statement)]
         roots = [*expressions, *(side for statement in assumed for side in statement.sides)]
         new = [symbol for name, symbol in e.symbols(*roots).items() if self.shapes.get(name) != symbol.shape]
         self.shapes.update({symbol.name: symbol.shape for symbol in new})
@@ -71,7 +72,7 @@ class Setting:
         defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named)]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
-        items = [opening, *defined, closing] if late else [opening + closing, *defined]
+        items: list[Item] = [opening, *defined, closing] if late else [opening + closing, *defined]
         return [item for item in items if item]
 
     def tell(self, step: Step, assumptions: Iterable[Statement] = ()) -> list[Item]:
@@ -85,7 +86,13 @@ class Setting:
     def knows(self, named: Named) -> bool:
         """A name that has been given another meaning is not."""
         known = self.definitions.get(named.name)
-        return known is not None and (known == named or (known.args, known.indices) != (named.args, named.indices))
+        is_part = known is not None and len(known.indices) < len(named.indices)  # x_ij of the row x_i
+        return known is not None and (known.args != named.args or is_part or _outline(known) == _outline(named))
+
+    def _goes_without_saying(self, statement: Statement) -> bool:
+        if not (isinstance(statement, e.Property) and statement.kind in ("symmetric", "invertible")):
+            return False
+        return e.Property("positive definite", statement.subject) in self.assumptions
 
     def _undefined(self, root: Expr) -> list[Named]:
         """Innermost first."""
@@ -96,6 +103,12 @@ class Setting:
             self.definitions[root.name] = root
             found.append(replace(root, style="upper" * ("upper" in root.style.split())))
         return found
+
+
+def _outline(node: Expr) -> tuple[object, ...]:
+    """Equal for expressions that differ only in their indices."""
+    label = node if isinstance(node, e.Symbol | e.Number) else getattr(node, "function", type(node))
+    return (label, *map(_outline, e.children(node)))
 
 
 def _needs_definition(named: Named) -> bool:

@@ -57,7 +57,7 @@ def _prose(words: Words) -> str:
 
 def _aside(words: Words) -> str:
     """Formulas in a reason or a remark are not steps."""
-    return _prose(words) + _SKIP * any(isinstance(word, Box) for word in words)
+    return _prose(words) + _SKIP * any(isinstance(word, Box) or "=" in word for word in words)
 
 
 def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
@@ -72,7 +72,7 @@ def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
 
 def _paragraph(paragraph: Paragraph, bullet: str) -> str:
     text = _aside(paragraph.words) if paragraph.style == "remark" else _prose(paragraph.words)
-    return f"{bullet} {f'**{text}**' if paragraph.style == 'heading' else text}".lstrip()
+    return f"{bullet} {f'### {text}' if paragraph.style == 'heading' else text}".lstrip()
 
 
 def _items(chain: Chain, bullet: str) -> list[str]:

@@ -1,7 +1,6 @@
 """PDF with no TeX installed, through Typst."""
 
 from collections.abc import Iterable
-from tempfile import TemporaryDirectory
 
 from symreg.errors import MissingExtraError
 from symreg.notation.printing.boxes import Box, Table, leading, render
@@ -25,12 +24,10 @@ def write(deck: Deck) -> bytes:
         import typst
     except ImportError as error:
         raise MissingExtraError("writing a PDF", "pdf") from error
-    # The source reads no file, and an empty root leaves it none to read.
-    with TemporaryDirectory() as root:
-        return typst.compile(source(deck).encode(), root=root, format="pdf")
+    return typst.compile(_source(deck).encode(), format="pdf")
 
 
-def source(deck: Deck) -> str:
+def _source(deck: Deck) -> str:
     return style(
         "deck.typ",
         handout=str(deck.handout).lower(),

@@ -22,13 +22,13 @@ class Box(NamedTuple):
 Table = Mapping[str, Callable[..., str]]
 
 FENCES = {
-    "paren": "()",
-    "bracket": "[]",
-    "brace": "{}",
-    "angle": "⟨⟩",
-    "norm": "‖‖",
-    "bars": "||",
-    "at": " |",
+    "paren": ("(", ")"),
+    "bracket": ("[", "]"),
+    "brace": ("{", "}"),
+    "angle": ("⟨", "⟩"),
+    "norm": ("‖", "‖"),
+    "bars": ("|", "|"),
+    "at": (" ", "|"),
 }
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "vec": "\u20d7"}
 SCRIPTS = ("sub", "sup", "subsup")

@@ -5,12 +5,8 @@ from symreg.notation.printing.names import styled_letter
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;", " ": "\u00a0"})
 # Browsers draw the combining accents off centre.
-_ACCENTS = {
-    "hat": '<mo stretchy="false">ˆ</mo>',
-    "bar": '<mo stretchy="false">¯</mo>',
-    "tilde": '<mo stretchy="false">˜</mo>',
-    "vec": '<mpadded height="0.3em" depth="0"><mo stretchy="false" mathsize="60%" lspace="0.2em" rspace="0">→</mo></mpadded>',
-}
+_ACCENTS = {"hat": "ˆ", "bar": "¯", "tilde": "˜"}
+_ARROW = '<mpadded height="0.3em" depth="0"><mo stretchy="false" mathsize="60%" lspace="0.2em">→</mo></mpadded>'
 _THIN = '<mspace width="0.17em"></mspace>'
 _INFIX = 'form="infix"'
 _CLOSE = 'lspace="0" rspace="0"'
@@ -46,7 +42,7 @@ def _scripts(box: Box, base: str, *scripts: str) -> str:
     return f"<{tag}>{base}{unspaced}</{tag}>"
 
 
-def _fenced(marks: str, body: str, stretchy: bool) -> str:
+def _fenced(marks: tuple[str, str], body: str, stretchy: bool) -> str:
     attributes = f'{_CLOSE} stretchy="{str(stretchy).lower()}" symmetric="true"'
     left, right = (_leaf("mo", mark, attributes) if mark != " " else "" for mark in marks)
     return f"<mrow>{left}{body}{right}</mrow>"
@@ -62,7 +58,8 @@ def _font(box: Box, body: str) -> str:
 
 
 def _accent(box: Box, body: str) -> str:
-    return f'<mover accent="true">{body}{_ACCENTS.get(box.text, "<mo></mo>")}</mover>'
+    mark = f'<mpadded height="0.2em" depth="0" voffset="-0.45em"><mo stretchy="false">{_ACCENTS.get(box.text, "")}</mo></mpadded>'
+    return f'<mover accent="true">{body}{_ARROW if box.text == "vec" else mark}</mover>'
 
 
 MATHML: Table = {
@@ -84,7 +81,7 @@ MATHML: Table = {
     "fence": lambda box, body: _fenced(FENCES[box.text], body, is_tall(box)),
     "font": _font,
     "accent": _accent,
-    "grid": lambda box, *rows: _fenced("[]", f"<mtable>{''.join(rows)}</mtable>", True),
+    "grid": lambda box, *rows: _fenced(FENCES["bracket"], f"<mtable>{''.join(rows)}</mtable>", True),
     "cells": lambda box, *cells: f"<mtr>{''.join(f'<mtd>{cell}</mtd>' for cell in cells)}</mtr>",
     "mark": lambda box, body: f'<mrow class="highlight" mathcolor="#c2410c">{body}</mrow>',
 }

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from symreg import expr as e
-from symreg.expr import ONE, Dim, Expr, Index, Position
+from symreg.expr import ONE, Expr, Index
 from symreg.notation.printing.boxes import (
     Box,
     fence,
@@ -25,53 +25,35 @@ from symreg.notation.printing.boxes import (
     tight,
     unmarked,
 )
+from symreg.notation.printing.habits import (
+    BRACKETS,
+    decimal_digits,
+    dot_only_multiplies,
+    has_parens,
+    is_call,
+    is_gradient,
+    is_matrix,
+    is_simple,
+    negated,
+    orders,
+    origin,
+    own_brackets,
+    styled,
+    would_merge,
+    would_reach,
+)
 from symreg.notation.printing.names import name_box, position_box, size_box
 
 # From the loosest to the tightest. REACHING is a product that would swallow a factor put after it.
 SUM, DOT, SLASH, PRODUCT, REACHING, FRACTION, POSTFIX, ATOM = range(8)
 Printed = tuple[Box, int]
 
-_BRACKETS = ("paren", "bracket", "brace")
 _TRANSPOSES = {"T": "T", "prime": "′", "mathsf": "𝖳", "intercal": "⊺", "top": "⊤"}
 _CALLS: dict[type[Expr], str] = {e.Trace: "tr", e.Det: "det", e.Vec: "vec", e.Diag: "diag"}
 # A power after their argument could be read as part of it: log(x)².
 _BARE_FUNCTIONS = ("log", "sin", "cos", "tanh", "sinh", "cosh")
 _MINUS = glyph("−")
 _ONES = Box("font", "bold", (numeral(1),))
-
-
-def _has(node: Expr, word: str) -> bool:
-    return bool(node.style) and word in node.style.split()
-
-
-def _own_brackets(node: Expr) -> str:
-    return next((word for word in node.style.split() if word in _BRACKETS), "") if node.style else ""
-
-
-def _is_matrix(node: Expr) -> bool:
-    return ONE not in node.shape
-
-
-def _decimal(value: Fraction) -> str | None:
-    places = next((k for k in range(1, value.denominator.bit_length() + 1) if 10**k % value.denominator == 0), None)
-    if places is None:
-        return None
-    whole, rest = divmod(int(value * 10**places), 10**places)
-    return f"{whole}.{rest:0{places}}"
-
-
-def _origin(node: Expr, position: Position, size: Dim | None) -> int:
-    """What the author calls the first place of an axis. Unless told, d + 1 places start at 0."""
-    if position.index and not position.offset:
-        return position.index.first
-    if _has(node, "zero") or _has(node, "one") or size is None:
-        return 0 if _has(node, "zero") else 1
-    return 0 if len(size.terms) > 1 and size.terms[0] == ((), 1) else 1
-
-
-def _is_simple(node: Expr) -> bool:
-    """A name, perhaps with indices or arguments."""
-    return not _own_brackets(node) and isinstance(node.base if isinstance(node, e.Entry) else node, e.Symbol | e.Named)
 
 
 class Printer:
@@ -81,7 +63,7 @@ class Printer:
 
     def box(self, node: Expr, need: int = SUM, last: bool = True) -> Box:
         box, level = _RULES[type(node)](self, node, last)
-        brackets = _own_brackets(node)
+        brackets = own_brackets(node)
         if brackets or level < need or (level == REACHING and not last):
             box = fence(box, brackets or "paren")
         return self.mark(node, box) if self.marked else box
@@ -91,7 +73,7 @@ class Printer:
 
     def unwrapped(self, node: Expr, last: bool) -> Printed:
         """For a node that shows only its child."""
-        if _own_brackets(node):
+        if own_brackets(node):
             return self.box(node), ATOM
         box, level = _RULES[type(node)](self, node, last)
         return self.mark(node, box), level
@@ -102,7 +84,7 @@ class Printer:
 
     def argument(self, node: Expr) -> Box:
         """In brackets, once."""
-        return self.box(node) if _own_brackets(node) else fence(self.sized(node))
+        return self.box(node) if own_brackets(node) else fence(self.sized(node))
 
     def sized(self, node: Expr, need: int = SUM, last: bool = True) -> Box:
         """For a place that does not tell how large I or 1 is."""
@@ -119,7 +101,7 @@ class Printer:
             return tight(_MINUS, box), SUM
         if value.denominator == 1:
             return numeral(value), ATOM
-        if _has(node, "decimal") and (digits := _decimal(value)):
+        if styled(node, "decimal") and (digits := decimal_digits(value)):
             return numeral(digits), ATOM
         return self.div(e.Div(e.number(value.numerator), e.number(value.denominator), style=node.style), last)
 
@@ -132,14 +114,14 @@ class Printer:
     def named(self, node: e.Named, last: bool) -> Printed:
         box = name_box(node.name, node.look, called=bool(node.args))
         if node.indices:
-            places = [position_box(place, _origin(node, place, None)) for place in node.indices]
-            if box.kind == "sub" and not _has(node, "upper"):
+            places = [position_box(place, origin(node, place, None)) for place in node.indices]
+            if box.kind == "sub" and not styled(node, "upper"):
                 box, places = box.parts[0], [box.parts[1], *places]
             box = self.indexed(node, box, places)
         return (tight(box, fence(listed([self.box(arg) for arg in node.args]))) if node.args else box), ATOM
 
     def indexed(self, node: Expr, base: Box, places: list[Box]) -> Box:
-        if _has(node, "upper"):
+        if styled(node, "upper"):
             base = superscript(base, fence(places[0]), "name")
             places = places[1:]
         if not places:
@@ -148,7 +130,7 @@ class Printer:
 
     def entry(self, node: e.Entry, last: bool) -> Printed:
         places = [
-            position_box(place, _origin(node, place, size)) if place else glyph(":")
+            position_box(place, origin(node, place, size)) if place else glyph(":")
             for place, size in zip((node.row, node.col), node.base.shape, strict=True)
             if size != ONE
         ]
@@ -158,12 +140,12 @@ class Printer:
 
     def identity(self, node: e.Identity, last: bool) -> Printed:
         box = Box("letter", "I")
-        return (subscript(box, size_box(node.size)) if _has(node, "sized") else box), ATOM
+        return (subscript(box, size_box(node.size)) if styled(node, "sized") else box), ATOM
 
     def filled(self, node: e.Filled, last: bool) -> Printed:
-        if _has(node, "bare") or node.value == e.number(0) or node.extent.is_scalar:
+        if styled(node, "bare") or node.value == e.number(0) or node.extent.is_scalar:
             return self.unwrapped(node.value, last)
-        rows, cols = (subscript(_ONES, size_box(size)) if _has(node, "sized") else _ONES for size in node.extent)
+        rows, cols = (subscript(_ONES, size_box(size)) if styled(node, "sized") else _ONES for size in node.extent)
         parts = [] if node.value == e.number(1) else [self.box(node.value, PRODUCT, False)]
         parts += [rows] * (node.extent.rows != ONE) + [superscript(cols, glyph("⊤"))] * (node.extent.cols != ONE)
         return row(*parts), PRODUCT if len(parts) > 1 else ATOM
@@ -173,12 +155,12 @@ class Printer:
     def add(self, node: e.Add, last: bool) -> Printed:
         parts: list[Box] = []
         for count, term in enumerate(node.terms):
-            closed = _would_reach(term, node.terms[count + 1 :])
-            negated = _negated(term)
-            if negated is None:
+            closed = would_reach(term, node.terms[count + 1 :])
+            after_minus = negated(term)
+            if after_minus is None:
                 parts += [sign("+")] * bool(count) + [self.box(term, DOT, not closed)]
                 continue
-            body = self.box(negated, DOT, not closed)
+            body = self.box(after_minus, DOT, not closed)
             if not count:
                 parts.append(self.mark(term, tight(_MINUS, body)))
             elif self.linear:
@@ -193,14 +175,14 @@ class Printer:
 
     def mul(self, node: e.Mul, last: bool) -> Printed:
         parts: list[Box] = []
-        dotted = _has(node, "cdot")
+        dotted = styled(node, "cdot")
         final = len(node.factors) - 1
-        ends = last or bool(_own_brackets(node))
+        ends = last or bool(own_brackets(node))
         level = PRODUCT
         for count, factor in enumerate(node.factors):
             box = self.box(factor, REACHING, ends and count == final)
-            if parts and (dotted or _would_merge(parts[-1], box)):
-                if _dot_only_multiplies(node, count):
+            if parts and (dotted or would_merge(parts[-1], box)):
+                if dot_only_multiplies(node, count):
                     parts.append(sign("·"))
                     level = DOT
                 elif leading(box).kind == "number":
@@ -209,12 +191,12 @@ class Printer:
         return row(*parts), level
 
     def div(self, node: e.Div, last: bool) -> Printed:
-        if self.linear or _has(node, "slash"):
+        if self.linear or styled(node, "slash"):
             return tight(self.box(node.top, PRODUCT, False), glyph("/"), self.box(node.bottom, POSTFIX, False)), SLASH
         return Box("frac", "", (self.bare(node.top), self.bare(node.bottom))), FRACTION
 
     def dot(self, node: e.Dot, last: bool) -> Printed:
-        if _has(node, "angle") or not node.left.shape.is_vector:
+        if styled(node, "angle") or not node.left.shape.is_vector:
             return fence(listed([self.box(node.left), self.box(node.right)]), "angle"), ATOM
         return row(self.box(node.left, PRODUCT, False), sign("·"), self.box(node.right, PRODUCT, False)), DOT
 
@@ -230,21 +212,21 @@ class Printer:
 
     def exponent(self, node: Expr) -> Box:
         """Stacked fractions of numbers are too small to read up there."""
-        was, self.linear = self.linear, self.linear or isinstance(_negated(node) or node, e.Number | e.Div)
+        was, self.linear = self.linear, self.linear or isinstance(negated(node) or node, e.Number | e.Div)
         box = self.bare(node)
         self.linear = was
         return box
 
     def power(self, node: e.Power, last: bool) -> Printed:
-        if _is_matrix(node):
+        if is_matrix(node):
             return self.raised(node.base, tight(glyph("⊙"), self.exponent(node.exponent)))
-        if _has(node, "sqrt") and node.exponent == e.Number(Fraction(1, 2)):
+        if styled(node, "sqrt") and node.exponent == e.Number(Fraction(1, 2)):
             body = self.box(node.base, ATOM) if self.linear else self.box(node.base)
             return Box("root", "", (body,)), REACHING if self.linear else FRACTION
         return self.raised(node.base, self.exponent(node.exponent))
 
     def transpose(self, node: e.Transpose, last: bool) -> Printed:
-        if _has(node, "silent"):
+        if styled(node, "silent"):
             return self.unwrapped(node.arg, last)
         mark = next((_TRANSPOSES[word] for word in node.style.split() if word in _TRANSPOSES), "⊤")
         return self.raised(node.arg, glyph(mark))
@@ -252,35 +234,35 @@ class Printer:
     # Functions
 
     def call(self, node: e.Trace | e.Det | e.Vec | e.Diag, last: bool) -> Printed:
-        if _has(node, "bars") and isinstance(node, e.Det):
+        if styled(node, "bars") and isinstance(node, e.Det):
             return fence(self.sized(node.arg), "bars"), ATOM
         return tight(Box("function", _CALLS[type(node)]), self.argument(node.arg)), ATOM
 
     def norm(self, node: e.Norm, last: bool) -> Printed:
         box = fence(self.sized(node.arg), "norm")
-        if node.order == 2 and (_is_matrix(node.arg) or _has(node, "F")):
+        if node.order == 2 and (is_matrix(node.arg) or styled(node, "F")):
             return subscript(box, Box("letter", "F")), ATOM
-        return (subscript(box, numeral(node.order)) if node.order != 2 or _has(node, "2") else box), ATOM
+        return (subscript(box, numeral(node.order)) if node.order != 2 or styled(node, "2") else box), ATOM
 
     def apply(self, node: e.Apply, last: bool) -> Printed:
         function, arg = node.function, node.arg
-        if function == "abs" and not _is_matrix(arg) and leading(inside := self.box(arg)).text != "bars":
+        if function == "abs" and not is_matrix(arg) and leading(inside := self.box(arg)).text != "bars":
             return fence(inside, "bars"), ATOM
-        if function == "exp" and _has(node, "power") and not _is_matrix(arg):
+        if function == "exp" and styled(node, "power") and not is_matrix(arg):
             return superscript(Box("letter", "e"), self.exponent(arg)), POSTFIX
-        if function == "log" and last and not _own_brackets(arg) and (_is_simple(arg) or _is_call(arg)):
+        if function == "log" and last and not own_brackets(arg) and (is_simple(arg) or is_call(arg)):
             return row(_function_name(node), self.box(arg)), REACHING
         return tight(_function_name(node), self.argument(arg)), POSTFIX if function in _BARE_FUNCTIONS else ATOM
 
     def big(self, node: e.Sum | e.Product, last: bool) -> Printed:
         head = Box("big", "∑" if isinstance(node, e.Sum) else "∏")
-        head = subscript(head, name_box(node.index.name)) if _has(node, "bare") else _limits(head, node.index)
+        head = subscript(head, name_box(node.index.name)) if styled(node, "bare") else _limits(head, node.index)
         return row(head, self.operand(node.body, PRODUCT)), REACHING
 
     def operand(self, node: Expr, need: int) -> Box:
         """What an operator acts on, in square brackets if it is long and has round ones inside."""
         box = self.box(node, need)
-        if box.kind == "fence" and box.text == "paren" and not _own_brackets(node) and _has_parens(box.parts[0]):
+        if box.kind == "fence" and box.text == "paren" and not own_brackets(node) and has_parens(box.parts[0]):
             return fence(box.parts[0], "bracket") if is_tall(box) or isinstance(node, e.Add) else box
         return box
 
@@ -300,16 +282,16 @@ class Printer:
     # Derivatives
 
     def derivative(self, node: e.Derivative, last: bool) -> Printed:
-        body, variables = _orders(node)
-        if _has(node, "nabla") or (_is_gradient(node, body) and not (_has(node, "partial") or _has(node, "d"))):
+        body, variables = orders(node)
+        if styled(node, "nabla") or (is_gradient(node, body) and not (styled(node, "partial") or styled(node, "d"))):
             if variables[0] != variables[-1]:
                 body, variables = node.body, variables[:1]
             head = subscript(glyph("∇"), self.box(node.variable))
             head = superscript(head, numeral(2)) if len(variables) == 2 else head
             return row(head, self.derived(body)), REACHING
-        d = Box("letter", "d") if _has(node, "d") else glyph("∂")
+        d = Box("letter", "d") if styled(node, "d") else glyph("∂")
         top, bottom = (superscript(d, numeral(2)) if len(variables) == 2 else d), self.differentials(d, variables)
-        if _is_simple(body):
+        if is_simple(body):
             return self.quotient(row(top, self.box(body)), bottom), SLASH if self.linear else FRACTION
         return row(self.quotient(top, bottom), self.derived(body)), REACHING
 
@@ -327,12 +309,12 @@ class Printer:
     def derived(self, body: Expr) -> Box:
         box = self.operand(body, POSTFIX)
         # In ∇(a + b)², the power could be taken to apply to the gradient.
-        loose = unmarked(box).kind != "fence" and leading(box).kind == "fence" and leading(box).text in _BRACKETS
+        loose = unmarked(box).kind != "fence" and leading(box).kind == "fence" and leading(box).text in BRACKETS
         return fence(box, "bracket") if loose else box
 
     def at(self, node: e.At, last: bool) -> Printed:
         if isinstance(node.body, e.Derivative):
-            body, variables = _orders(node.body)
+            body, variables = orders(node.body)
             function = _function_of(body, node.symbol)
             if function and all(variable == node.symbol for variable in variables):
                 value = self.argument(node.value)
@@ -345,51 +327,10 @@ class Printer:
         return subscript(fence(self.box(node.body, PRODUCT), "at"), place), REACHING
 
 
-def _negated(term: Expr) -> Expr | None:
-    """What stands after the minus sign, if the term starts with one."""
-    if _own_brackets(term):
-        return None
-    if isinstance(term, e.Number) and term.value < 0:
-        return e.Number(-term.value, style=term.style)
-    return term.arg if isinstance(term, e.Neg) else None
-
-
-def _would_reach(term: Expr, later: tuple[Expr, ...]) -> bool:
-    """Whether the term ends in a sum that would take in later terms, because they use its index."""
-    while isinstance(term, e.Neg | e.Mul):
-        term = term.arg if isinstance(term, e.Neg) else term.factors[-1]
-    if not later or not isinstance(term, e.Sum | e.Product):
-        return False
-    bound = {node.index.name for node in e.walk(term) if isinstance(node, e.Sum | e.Product)}
-    return any(index.name in bound for index in e.free_indices(*later))
-
-
-def _would_merge(left: Box, right: Box) -> bool:
-    """Side by side, these would read as one number, a mixed fraction or the logistic function."""
-    left, start = unmarked(left), leading(right)
-    if start.kind == "frac":
-        return left.kind == "number" and start.parts[0].kind == "number"
-    return start.kind == "number" or (left.text == "σ" and start.kind == "fence" and start.text in _BRACKETS)
-
-
-def _dot_only_multiplies(node: e.Mul, count: int) -> bool:
-    """After a vector, a dot could be an inner product."""
-    rest_scales = all(factor.shape.is_scalar for factor in node.factors[count:])
-    return rest_scales or not e.Mul(node.factors[:count]).shape.is_vector
-
-
-def _has_parens(box: Box) -> bool:
-    return (box.kind == "fence" and box.text == "paren") or any(map(_has_parens, box.parts))
-
-
-def _is_call(node: Expr) -> bool:
-    return isinstance(node, e.Det) or (isinstance(node, e.Apply) and node.function == "sigmoid")
-
-
 def _function_name(node: e.Apply) -> Box:
     if node.function == "sigmoid":
         return Box("letter", "σ")
-    return Box("function", "ln" if _has(node, "ln") else node.function)
+    return Box("function", "ln" if styled(node, "ln") else node.function)
 
 
 def _function_of(body: Expr, symbol: e.Symbol) -> Box | None:
@@ -402,20 +343,6 @@ def _function_of(body: Expr, symbol: e.Symbol) -> Box | None:
 def _limits(base: Box, index: Index) -> Box:
     start = row(name_box(index.name), sign("="), numeral(index.first))
     return Box("subsup", "", (base, start, size_box(index.size.plus(e.dim(index.first - 1)))))
-
-
-def _orders(node: e.Derivative) -> tuple[Expr, list[Expr]]:
-    """The function and the variables, outermost first: two where one sign can show both."""
-    inner = node.body
-    if isinstance(inner, e.Derivative) and not _own_brackets(inner):
-        both = [node.variable, inner.variable]
-        if all(v.shape.is_scalar for v in both) or (both[0] == both[1] and inner.body.shape.is_scalar):
-            return inner.body, both
-    return inner, [node.variable]
-
-
-def _is_gradient(node: e.Derivative, body: Expr) -> bool:
-    return body.shape.is_scalar and not node.variable.shape.is_scalar
 
 
 _RULES: dict[type[Expr], Callable[[Printer, Any, bool], Printed]] = {

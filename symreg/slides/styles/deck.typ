@@ -9,6 +9,7 @@
 #set document(title: @@plain_title, date: none)
 #set text(font: "New Computer Modern", size: 10pt, hyphenate: false)
 #set heading(bookmarked: handout)
+#set math.mat(column-gap: 1em, row-gap: 0.4em)
 #set par(leading: 0.5em)
 #set block(spacing: 1em)
 #show math.equation.where(block: true): set align(left)
