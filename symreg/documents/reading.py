@@ -17,9 +17,12 @@ from symreg.documents.slopes import ZERO, differentiated, has_derivative, slope
 from symreg.documents.steps import Note, NoteKind, StepKind
 from symreg.documents.text import Text
 from symreg.documents.values import OPPOSITES, is_value, take_bound, take_value
+from symreg.errors import SymregError
 from symreg.notation import Link, Mark, Node, head_of, is_zero
 from symreg.notation.syntax import factors_of, unwrapped
 from symreg.verify.judgement import Judgement, Verdict
+
+FAULT = "a fault in symreg kept this step from being checked"
 
 _OPTIMA = ("argmin", "argmax", "min", "max")
 
@@ -63,8 +66,7 @@ class Reader:
             for mark, side in zip(chain.marks, chain.sides[1:], strict=True):
                 if mark.kind in ("in", ",") or side.node.kind == "empty":
                     break
-                desk.bench.clear()
-                self._link(Move(run, mark, side, chain))
+                self._safely(Move(run, mark, side, chain))
             desk.givens.used |= keys_in(*(side.node for side in chain.sides))
             desk.conditions.last = before if aside else run.thread
             if not aside:
@@ -81,7 +83,7 @@ class Reader:
         if not has_derivative(desk.scope, side.node) and (
             holds(desk.bench.attempt(link)) or is_near_miss(desk.bench.explained(link))
         ):
-            self._link(Move(self._start(head, chain), Mark("=", side.node.span), side, chain))
+            self._safely(Move(self._start(head, chain), Mark("=", side.node.span), side, chain))
 
     def _start(self, head: Side, chain: Chain) -> Run:
         return Run(head, head, self._desk.ledger.new_chain(), chain.formula.display)
@@ -102,6 +104,17 @@ class Reader:
         if runs and not chain.formula.aside:
             return runs[0]
         return self._start(first._replace(node=Node("error", "nothing stands before this sign")), chain)
+
+    def _safely(self, move: Move) -> None:
+        """Whatever goes wrong with one step, the others still get their verdicts."""
+        self._desk.bench.clear()
+        try:
+            self._link(move)
+        except Exception as error:
+            cause = str(error) if isinstance(error, SymregError) else f"{FAULT}: {error!r}"
+            failed = Judgement(Verdict.UNREADABLE, message=cause)
+            self._desk.ledger.step(failed, move.chain.text.string, move.side.text, chain=move.run.number)
+            move.run.sound, move.run.last = move.run.sound or move.run.last, move.side
 
     def _link(self, move: Move) -> None:
         desk, (run, mark, side, _) = self._desk, move

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from symreg import SymregError, check_file
 from symreg.api.documents import check_source, find_documents
+from symreg.documents.reading import FAULT
 from symreg.errors import LimitError
 
 WRONG = "(AB)^T = A^T B^T"
@@ -203,4 +204,5 @@ def test_any_text_gives_a_report_with_real_places(pieces, kind):
         report = check_source(text, kind)
     except LimitError:
         return
+    assert not any(FAULT in step.message for step in report.steps)
     assert all(entry.source == text.split("\n")[entry.line - 1] for entry in report.entries)

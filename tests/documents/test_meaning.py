@@ -1,0 +1,147 @@
+"""What each line of a document is taken to say, and when it is called wrong."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from symreg.api.documents import check_source
+
+# Model-written derivations in many styles. A line ends in @@, the number of its right steps if that
+# is not 1, and W if it has a wrong one.
+STYLES = Path(__file__).with_name("styles.txt").read_text(encoding="utf-8")
+DOCUMENTS = dict(re.findall(r"^=== (\S+)\n(.*?)(?=^=== |\Z)", STYLES, re.S | re.M))
+LABEL = re.compile(r" *@@(\d?)(W?)$", re.M)
+LOSS = r"Let $J(w) = \|y - Xw\|^2$. "
+
+
+def verdicts(text, kind="md", **options):
+    return [str(step.verdict) for step in check_source(text, kind, **options).steps]
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_wrong_lines_are_found_and_right_ones_confirmed(name):
+    labels = {n: found for n, line in enumerate(DOCUMENTS[name].split("\n"), 1) if (found := LABEL.search(line))}
+    right = Counter({n: int(label[1] or not label[2]) for n, label in labels.items()})
+    report = check_source(LABEL.sub("", DOCUMENTS[name]), name.split(".")[-1])
+    assert {step.line for step in report.wrong} == {n for n, label in labels.items() if label[2]}
+    assert not right - Counter(step.line for step in report.steps if step.holds)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Let $A$ be a symmetric matrix.",
+        "Let $A$ and $B$ be symmetric matrices.",
+        "Take a symmetric $n \\times n$ matrix $A$.",
+        "Here A is symmetric.",
+        "$A$ is the covariance matrix.",
+        "Suppose $A^T = A$.",
+        "Let $A \\succ 0$.",
+        "<!-- symreg: let A symmetric -->",
+    ],
+)
+def test_symmetry_is_taken_from_the_text(words):
+    assert verdicts(words + r" Then $$\nabla_x x^TAx = 2Ax.$$") == ["proved"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "Let $A$ be square, but not necessarily symmetric.",
+        "We do not assume that $A$ is symmetric.",
+        "Let $B$ be symmetric.",
+        "## Problem 1\nLet $A$ be symmetric.\n## Problem 2\nLet $A \\in R^{n \\times n}$.",
+    ],
+)
+def test_symmetry_is_not_made_up(words):
+    (step,) = check_source(words + r" Then $$\nabla_x x^TAx = 2Ax.$$", "md").steps
+    assert (step.verdict, step.mistake) == ("refuted", "needs-assumption")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        r"$X$ is $n \times d$.",
+        "$X$ has $n$ rows and $d$ columns.",
+        "Take the $n$-by-$d$ design matrix $X$.",
+        "`X` has shape `(n, d)`.",
+        "| name | shape |\n|--|--|\n| $X$ | $n \\times d$ |",
+    ],
+)
+def test_a_shape_is_taken_from_the_text(words):
+    (note,) = check_source(words, "md").assumptions
+    assert str(note.shapes["X"]) == "n×d"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$E[(x - \mu)^2] = E[x^2] - \mu^2$$",
+        r"$$d(x^TAx) = (dx)^TAx + x^TA\,dx$$",
+        r"$$\sum_i c_i x_i x_i^T = X^TKX$$",
+        r"$$\frac13 x + x = 1.33x$$",
+        r"A common mistake is to write $(AB)^T = A^TB^T$.",
+        r"A projection satisfies $$P^2 = P.$$",
+        r"$$x^2 = x \implies x = 0 \text{ or } x = 1$$",
+        r"$$\|x\|^2 \le 1$$",
+        r"$$\nabla_x x^T\Sigma x = 2\Sigma x$$",
+        r"$$\sum_i (y_i - b - w^Tx_i)^2 = \|y - Xw\|^2$$",
+        LOSS + r"$\nabla J = 2X^T(Xw - y) = 0$, so $w = (X^TX)^{-1}X^Ty$. When $X = I$ this reduces to $w = y$.",
+    ],
+)
+def test_what_may_mean_something_else_is_not_called_wrong(text):
+    assert check_source(text, "md").wrong == []
+
+
+def test_a_hint_is_shown_with_the_step_that_needed_it():
+    (step,) = check_source(r"The columns are orthonormal. $$x^TU^TUx = x^Tx$$", "md").steps
+    assert step.verdict == "proved"
+    assert "orthonormal" in step.message
+    assert len(step.claim.assumptions) == 1
+
+
+def test_a_typo_that_the_next_line_leaves_behind_is_charged_once():
+    assert verdicts("(a + b)^2 = (a + b)(a - b)\n = a^2 + 2ab + b^2", "txt") == ["refuted", "proved"]
+
+
+def test_an_unreadable_line_costs_only_its_own_links():
+    text = "$$(a + b)^2 = \\unknown{a} = a^2 + 2ab + b^2 = a^2 + b^2$$"
+    assert verdicts(text) == ["unreadable", "proved", "refuted"]
+
+
+def test_an_equivalence_is_judged_both_ways():
+    start = r"Let $X \in R^{n \times d}$. $$Xw = y "
+    assert verdicts(start + r"\implies X^TXw = X^Ty$$") == ["proved"]
+    assert verdicts(start + r"\iff X^TXw = X^Ty$$") == ["refuted"]
+
+
+def test_an_inequality_that_points_the_wrong_way_is_wrong():
+    assert verdicts(r"$$v^TX^TXv = \|Xv\|^2 \le 0$$") == ["proved", "refuted"]
+
+
+def test_a_row_derivative_is_a_convention_until_the_author_switches():
+    row, column = r"$$\frac{\partial a^Tx}{\partial x} = a^T$$", r"$$\frac{\partial x^Tx}{\partial x} = 2x$$"
+    assert verdicts(row) == ["proved"]
+    assert verdicts(f"{column} and {row}") == ["proved", "ill-formed"]
+
+
+def test_a_step_leads_back_to_what_it_followed_from():
+    report = check_source(LOSS + r"$\nabla J = 2X^T(Xw - y)$. Setting this to zero, $X^TXw = X^Ty$.", "md")
+    gradient, consequence = report.steps
+    assert consequence.follows is report.conditions[0]
+    assert report.conditions[0].follows is gradient
+
+
+def test_a_given_loss_holds_in_every_section():
+    let = [r"J(w) = \|y - Xw\|^2"]
+    assert verdicts("# Question 1\n$$J(w) = y^Ty - y^TXw + w^TX^TXw$$", let=let) == ["refuted"]
+    assert verdicts("Setting the gradient to zero gives $X^TXw = X^Ty$.", let=let) == ["proved"]
+    assert check_source(r"Let $J(w) = \|w\|^2$.", "md", let=let).definitions[0].replaces
+
+
+def test_an_empty_document_has_nothing_to_check():
+    report = check_source("", "tex")
+    assert (report.coverage, bool(report)) == ((0, 0), False)
