@@ -79,7 +79,7 @@ class CheckResult:
     def _repr_html_(self) -> str:
         from symreg.documents.reports.html import render
 
-        return render("claim.html", links=self._findings(), shapes=self._declarations())
+        return render("claim.html", links=self._findings(), shapes=self._declarations(), summary="")
 
 
 def check(claim: Any, rhs: Any = None, /, *, let: Iterable[Any] | str = (), layout: str | None = None) -> CheckResult:

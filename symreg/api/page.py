@@ -11,11 +11,10 @@ from symreg.documents.reports.html import style as report_style
 from symreg.errors import SymregError
 from symreg.expr import Shape
 from symreg.notation.printing import Declaration, mathml, unicode
+from symreg.notation.printing.statements import RELATIONS
 from symreg.slides import render as render_slides
 
 __all__ = ["check_view", "derive_view", "download", "report_style", "warm_up"]
-
-_RELATIONS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥", "succ": "≻", "succeq": "⪰"}
 
 
 def _items(lines: str) -> list[str]:
@@ -54,7 +53,7 @@ def _derived(loss: str, wrt: str, let: str, method: str, detail: str) -> Derivat
 
 def derive_view(loss: str, wrt: str, let: str = "", method: str = "auto", detail: str = "full") -> dict[str, Any]:
     derivation = _derived(loss, wrt, let, method, detail)
-    return {"html": render("derivation.html", derivation=derivation, RELATIONS=_RELATIONS)}
+    return {"html": render("derivation.html", derivation=derivation, RELATIONS=RELATIONS)}
 
 
 def download(suffix: str, loss: str, wrt: str, let: str = "", method: str = "auto", detail: str = "full") -> bytes:

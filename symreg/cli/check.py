@@ -7,11 +7,13 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from symreg.api import reports
 from symreg.api.checking import CheckResult, check
 from symreg.api.reports import Report, Terminal
 from symreg.cli import BAD_CALL
+from symreg.cli.slide_options import add_slide_options, slide_options
 from symreg.errors import SymregError
 
 _DOCUMENT_NAME = re.compile(r".*\.(tex|md|qmd|ipynb|txt|pdf)", re.IGNORECASE | re.DOTALL)
@@ -22,6 +24,7 @@ EXAMPLES = r"""examples:
   symreg check '\nabla_x x^T A x = 2Ax' --let 'A symmetric'
   symreg check hw2.tex --hints
   symreg check notes/ --html report.html
+  symreg check lecture.tex --slides lecture.pdf --handout
 
 exit status: 0 all proved; 1 something is refuted or ill-formed; 2 bad call or bad file;
 3 nothing wrong was found, but something is only tested or unreadable, or there was nothing to check"""
@@ -36,12 +39,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--all", "-v", action="store_true", help="show how every line of a document was read")
     add("--json", action="store_true", help="print JSON: one object for one claim or file, else a list")
     add("--html", metavar="OUT", help="also write the report on the documents as one self-contained page")
-    add("--slides", metavar="OUT", help="make slides of one correct document: .tex, .md, .qmd, .html or .pdf")
+    add_slide_options(parser, "--slides")
     parser.epilog = EXAMPLES
 
 
 def run(args: argparse.Namespace) -> int:
     _check_call(args)
+    options = slide_options(args, "--slides")
     terminal = Terminal.of(sys.stdout)
     results: list[CheckResult | Report] = []
     faults: set[str] = set()
@@ -62,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     # In a folder of notes, a file without mathematics is nothing to complain of.
     steps = [step for document in documents for step in document.steps]
     status = reports.exit_status(item.verdict for item in (*steps, *results) if not isinstance(item, Report))
-    _write_files(documents, args, status)
+    _write_files(documents, args, options, status)
     return BAD_CALL if faults else status
 
 
@@ -117,7 +121,7 @@ def _print_json(results: list[CheckResult | Report], args: argparse.Namespace) -
         print(json.dumps(data[0], indent=2))
 
 
-def _write_files(documents: list[Report], args: argparse.Namespace, status: int) -> None:
+def _write_files(documents: list[Report], args: argparse.Namespace, options: dict[str, Any], status: int) -> None:
     if args.html and documents:
         print(f"wrote {reports.save_html(documents, args.html, hints=args.hints)}", file=sys.stderr)
     if args.slides and status == reports.SOMETHING_WRONG:
@@ -125,4 +129,4 @@ def _write_files(documents: list[Report], args: argparse.Namespace, status: int)
     elif args.slides and documents:
         from symreg.api.presenting import save_slides
 
-        print(f"wrote {save_slides(documents[0], args.slides)}", file=sys.stderr)
+        print(f"wrote {save_slides(documents[0], args.slides, **options)}", file=sys.stderr)

@@ -63,6 +63,15 @@ def test_headings_are_found_in_any_spelling_and_are_not_needed(hand_in):
     assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"q": 10, "titled": 10, "none": 10, "slip": 6}
 
 
+def test_other_parts_of_a_document_matter_only_where_the_answer_rests_on_them(hand_in):
+    slip = r"J(w) = y\T y + 2 y\T X w + w\T X\T X w + \lambda w\T w"
+    files = {
+        "unmarked.tex": RIGHT.replace(r"\end{document}", r"\section*{Question 3} \[ AB = BA \] \end{document}"),
+        "hidden.tex": RIGHT.replace(r"\section*{Question 1}", rf"\section*{{Before}} \[ {slip} \] \section*{{Q1}}"),
+    }
+    assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"unmarked": 10, "hidden": None}
+
+
 def test_each_question_has_its_own_givens(hand_in, tmp_path):
     question = "[[question]]\nname = '{}'\ngiven = ['A in R^(n x n)', 'x in R^n', {}]\ngoal = '{}'\npoints = 4\n"
     general = question.format("1a", "", r"\nabla_x (x^T A x) = (A + A^T) x")

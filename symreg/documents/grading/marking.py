@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from symreg.documents.grading.allowance import Allowance, letters_in
 from symreg.documents.grading.argument import Argument, Entry, Tracer, holds, move_of
 from symreg.documents.grading.equalities import relation_of
 from symreg.documents.grading.forms import form, has_derivative, size_renaming, summands, with_sizes
@@ -11,9 +12,7 @@ from symreg.documents.grading.marks import Deduction, QuestionMark
 from symreg.documents.grading.problem import CHANGED_PROBLEM, Question
 from symreg.documents.reports.hints import hint_for
 from symreg.documents.steps import Note, NoteKind, Report, Step, StepKind
-from symreg.expr import Add, Claim, Expr, Named, Neg, Relation, Statement, Symbol, symbols, walk
-from symreg.notation.printing import unicode
-from symreg.verify import judge
+from symreg.expr import Add, Claim, Expr, Named, Neg, Relation, Symbol, symbols, walk
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 from symreg.verify.readback import simplified
 
@@ -38,16 +37,12 @@ def _where(entry: Entry) -> str:
     return f"line {entry.line}" if entry.cell is None else f"cell {entry.cell}, line {entry.line}"
 
 
-def _letters(statements: Iterable[Statement]) -> dict[str, Symbol]:
-    return symbols(*(side for statement in statements for side in statement.sides))
-
-
 def _sides(note: Note) -> tuple[Expr, ...]:
     return note.statement.sides if note.statement else ()
 
 
 def _letters_of(step: Step) -> dict[str, Symbol]:
-    return _letters((step.claim.conclusion, *step.claim.premises)) if step.claim else {}
+    return letters_in((step.claim.conclusion, *step.claim.premises)) if step.claim else {}
 
 
 class Marker:
@@ -129,9 +124,10 @@ class Marker:
         if argument.other_problem or changed:
             self._charge(self.own_steps if self.alone else [])
         else:
-            self._count_work(argument)
+            work = self._new_work(argument)
+            self._count_work(argument, work)
             self._doubt_assumed_goal(argument)
-            self._check_path(argument)
+            self._check_path(argument, work)
         # Deductions stop at nothing left, so that those listed add up to what was lost.
         left = question.step_points
         for at, deduction in enumerate(self.deductions):
@@ -157,11 +153,16 @@ class Marker:
         own, given = note.value or self.defined[note.name], self.defined[note.name]
         return symbols(own).keys() <= symbols(given).keys() and len(summands(own)) <= len(summands(given))
 
-    def _count_work(self, argument: Argument) -> None:
-        """A goal that is stated, or reached in a leap, has not been shown."""
-        needed, end = self.question.min_steps, self.position[id(argument.last)]
+    def _new_work(self, argument: Argument) -> list[Entry]:
+        """The part of the path that comes before the answer, and that no earlier question has used."""
+        end = self.position[id(argument.last)]
         work = [e for e in argument.path if self.position[id(e)] <= end and _place(e) not in self.ledger.credited]
         self.ledger.credited |= set(map(_place, work))
+        return work
+
+    def _count_work(self, argument: Argument, work: Sequence[Entry]) -> None:
+        """A goal that is stated, or reached in a leap, has not been shown."""
+        needed, end = self.question.min_steps, self.position[id(argument.last)]
         count = len(set(map(move_of, work)) - {None})
         if count >= needed:
             return
@@ -197,49 +198,24 @@ class Marker:
             return True
         return not has_derivative(*self.goal.expressions) and bool(self.written[id(step)].keys() & self.letters.keys())
 
-    def _check_path(self, argument: Argument) -> None:
+    def _check_path(self, argument: Argument, work: Sequence[Entry]) -> None:
         own = set(map(id, self.own))
-        used = {id(entry) for entry in (*argument.path, *argument.restated)} & own
-        steps = [step for step in self.own_steps if id(step) in used]
+        used = {id(entry) for entry in (*argument.path, *argument.restated)} & own | set(map(id, work))
+        steps = [step for step in self.report.steps if id(step) in used]
+        allowance = Allowance(self.goal, self.allowed, self.report)
         for step in steps:
+            judgement = allowance.verdict_on(step) if argument.path else step.judgement
+            if judgement is not step.judgement:
+                self.rejudged[id(step)] = judgement
             if step.verdict is Verdict.UNREADABLE:
                 self.doubts.append(f"{_where(step)} could not be read")
-            elif not step.verdict.is_wrong and argument.path:
-                self._hold_to_givens(step)
+            # A line under another heading may have been written for other givens.
+            elif judgement.verdict is Verdict.UNREADABLE or (judgement.verdict.is_wrong and id(step) not in own):
+                cause = judgement.message if id(step) in own else "the answer rests on it, and it does not hold here"
+                self.doubts.append(f"{_where(step)}: {cause}")
+        chargeable = [step for step in self.own_steps if self.alone or id(step) in used]
         # An answer that stands alone is no identity, and is judged as an answer only.
-        stands_alone = {id(argument.last)} if not argument.path else set()
-        self._charge(step for step in (self.own_steps if self.alone else steps) if id(step) not in stands_alone)
-
-    def _hold_to_givens(self, step: Step) -> None:
-        """Judge a step again without what the student assumed, and see that what it inverts can be inverted."""
-        assert step.claim
-        known = (*self.allowed, *self.goal.premises)
-        premises = self._fair_premises(step, step.claim)
-        added = [item for item in step.claim.givens if item not in (*known, *premises)]
-        local = tuple(item for item in added if not _letters([item]).keys() & self.letters.keys())
-        claim = Claim(step.claim.conclusion, (*self.allowed, *local), premises)
-        needs = [replace(claim, conclusion=item) for item in step.judgement.conditions if item not in known]
-        for need in [claim] * (len(local) < len(added)) + needs:
-            verdict = judge(need, explain=False).verdict
-            if verdict in (Verdict.PROVED, Verdict.TESTED):
-                continue
-            assumed = [item for item in added if item not in local] if need is claim else [need.conclusion]
-            message = f"this relies on {' and '.join(map(unicode, assumed))}, which is not given"
-            # New letters may be a legitimate device, such as a factorisation that always exists.
-            if verdict is Verdict.REFUTED and _letters(assumed).keys() <= self.letters.keys():
-                self.rejudged[id(step)] = Judgement(verdict, claim, message, Mistake.NEEDS_ASSUMPTION)
-            else:
-                self.doubts.append(f"{_where(step)}: {message}")
-            return
-
-    def _fair_premises(self, step: Step, claim: Claim) -> tuple[Statement, ...]:
-        """The equation before it, the goal's own premise, and a wrong result that has been paid for."""
-        earlier = [other for other in self.report.steps if self.position[id(other)] < self.position[id(step)]]
-        stated = [relation for other in earlier if (relation := relation_of(other))]
-        carried = [relation.rhs for relation in stated] if any(other.verdict.is_wrong for other in earlier) else []
-        own = (*claim.premises[: step.kind is StepKind.CONSEQUENCE], *self.goal.premises)
-        zeroed = [note.statement for note in self.report.conditions if note.follows]
-        return tuple(item for item in claim.premises if item in (*own, *zeroed) or item.sides[-1] in carried)
+        self._charge(step for step in chargeable if argument.path or step is not argument.last)
 
     def _charge(self, steps: Iterable[Step]) -> None:
         assumed: set[str] = set()

@@ -27,12 +27,10 @@ def _is_under(section: tuple[str, ...], name: list[str]) -> bool:
 
 def part_for(name: str, names: Sequence[str], entries: Sequence[Step | Note]) -> tuple[list[Step | Note], bool]:
     """The lines in which to look for the answer to a question, and whether they belong to that question alone."""
-    if len(names) == 1:
-        return list(entries), True
     # The longest name decides, so that 1a is not also part of 1.
     titles = sorted(names, key=lambda other: -len(_words(other)))
     owners = [next((title for title in titles if _is_under(entry.section, _words(title))), None) for entry in entries]
     if name not in owners:
-        return list(entries), False
+        return list(entries), len(names) == 1 and len({entry.section for entry in entries}) == 1
     # The answer to a question without a heading may stand under any other.
     return [entry for entry, found in zip(entries, owners, strict=True) if found == name], set(names) <= set(owners)

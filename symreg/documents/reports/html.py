@@ -53,5 +53,11 @@ def report_page(reports: Sequence[Report], *, hints: bool = False) -> str:
     return render("report.html", reports=reports, hints=hints)
 
 
+def report_snippet(report: Report) -> str:
+    """The judged steps, for a notebook."""
+    judged = [finding for finding in findings(report) if finding.judgement]
+    return render("claim.html", links=judged, shapes=(), summary=coverage(report.steps))
+
+
 def style() -> str:
     return (TEMPLATES / "report.css").read_text(encoding="utf-8")
