@@ -37,10 +37,14 @@ class Cursor:
     def close(self, opener: Token) -> None:
         if self.token.kind == "close" and self.token.text == CLOSERS.get(opener.text, opener.text):
             self.take()
-        elif self.token.kind in ("close", "end"):
+        elif self.token.kind in ("close", "end") or self.is_unclosed():
             raise self.error(f"this {_OPENERS.get(opener.text, opener.text)} is never closed", opener)
         else:
             raise self.unexpected()
+
+    def is_unclosed(self) -> bool:
+        kinds = [token.kind for token in self.tokens[self.position :]]
+        return self.token.kind == "mark" and kinds.count("close") <= kinds.count("open")
 
     def until(self, kind: str) -> list[Token]:
         """The tokens before the next one of a kind, which is taken too."""

@@ -89,10 +89,10 @@ def expand_matrix(rows: list[list[Node]], span: Span) -> Node:
     if not rows:
         raise ReadError("this matrix is empty", span)
     if any(cell.kind == "dots" for row in rows for cell in row):
-        if len(rows) > 2 and all(_is_filler(cell) or is_zero(cell) for cell in (*rows[0][1:], *rows[-1][:-1])):
-            if len(rows[0]) > 2:
-                diagonal = [row[k] if k < len(row) else EMPTY for k, row in enumerate(rows)]
-                return Node("call", "diag", tuple(_fold(diagonal, "stack", "down", "ijkl")), span)
+        off_diagonal = [cell for k, row in enumerate(rows) for cell in (*row[:k], *row[k + 1 :])]
+        if len(rows[0]) == len(rows) > 2 and all(_is_filler(cell) or is_zero(cell) for cell in off_diagonal):
+            diagonal = [row[k] if k < len(row) else EMPTY for k, row in enumerate(rows)]
+            return Node("call", "diag", tuple(_fold(diagonal, "stack", "down", "ijkl")), span)
         rows = _fold_both_ways(rows, span)
     return Node("matrix", "", tuple(Node("row", "", tuple(row), span) for row in rows), span)
 

@@ -100,6 +100,7 @@ class Evidence:
             return
         first = reference(left, bound)
         is_matrix = first and first.key[0].isupper() and first.key not in _SIZE_CAPITALS and not first.indices
+        is_matrix = is_matrix and not (first and len(first.look.sub) == 2 and first.numbered)
         if flipped or is_matrix or sign == "@":
             is_firm = found.look.base in VECTOR_LETTERS and not found.indices
             self._note(self.firm if is_firm else self.wide, found)

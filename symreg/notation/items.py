@@ -21,6 +21,7 @@ from symreg.notation.syntax import (
     is_list,
     is_zero,
     product,
+    terms_of,
     transposed_part,
     unwrapped,
 )
@@ -40,6 +41,7 @@ _NEEDS_SQUARE = frozenset(
         "succeq",
     )
 )
+_REDEFINABLE = frozenset(("sigmoid", "softmax", "softplus", "logsumexp", "logit", "relu", "Aug"))
 _UNKNOWN_KIND = "this is neither a shape, a property, a definition nor an equation"
 
 _DRESSING = re.compile(r"\$|~|(?<!\\)\\[,;: ]|\\q?quad|^\s*(?:[Ll]et|where|[Aa]ssume|[Ss]uppose)\b|(?<!\.)\.\s*+$")
@@ -56,6 +58,7 @@ _LINES = (
     rf"(?P<matrix>\S+) has {_LINE} (?P<member>.+)",
     rf"(?P<member>.+?)(?: is| are| as| be)?(?: the)?(?: \w-?th)? {_LINE}(?: \w)? of (?P<matrix>.+)",
 )
+_LEADING_WORD = r"(?:^|,)\s*+(?:\\(?:text|mathrm|operatorname)\{)?([A-Za-z]{2,}+)(?=\}?\s*+(?:$|,|[:>]?=|>|(\()))"
 _CONVENTIONS = {"I": "identity", "sigma": "logistic|sigmoid", "e": "basis|unit vectors?", "delta": "Kronecker"}
 
 
@@ -133,7 +136,7 @@ class _Item:
     def words(self, text: str) -> set[str]:
         """The known names, and a run of letters that the item begins with, unless that is a product such as Xw."""
         known = self.known.words
-        runs = re.findall(r"(?:^|,)\s*+([A-Za-z]{2,}+)(?=\s*+(?:$|,|[:>]?=|>|(\()))", text)
+        runs = re.findall(_LEADING_WORD, text)
         fresh = {run for run, bracket in runs if not known.issuperset(run) and _is_word(run, bool(bracket))}
         return known | fresh if fresh else known
 
@@ -245,6 +248,9 @@ class _Item:
         first = next((place for place, mark in enumerate(marks) if mark.kind != ","), None)
         if first is None:
             return False
+        if sides[0].kind == "prime" and sides[0].args[0] == terms_of(sides[1])[0] != sides[1]:  # w′ = w − …
+            self.known.words.add(sides[0].args[0].text + "′")
+            sides, marks = parse(self.text, self.offset, self.known.words)
         for side in sides:
             if side.kind in ("error", "empty"):
                 raise ReadError(side.text or "a side of this relation is missing", side.span)
@@ -269,10 +275,12 @@ class _Item:
             self.known.assume(shaped(self.known, link))
 
     def defines(self, lhs: Node, rhs: Node) -> bool:
-        """A name's first equation defines it. A = Aᵀ does not, nor does x = 0 for a declared x, nor n = 3."""
+        """A name's first equation defines it. A = Aᵀ does not, nor does x = 0 for a declared x."""
         known, head = self.known, head_of(lhs)
-        if head is None or known.is_defined(lhs) or head.key in known.sizes or head.key == "I":
+        if head is None or known.is_defined(lhs) or head.key == "I":
             return False
+        if head.key in known.sizes and not head.params and not head.indices:
+            return known.as_size(rhs) is not None and not known.rests_on(rhs, head.key)
         if head.key in known.declared and is_zero(rhs):
             return False
         listing = transposed_part(rhs) or rhs
@@ -319,7 +327,11 @@ def shaped(known: Knowledge, link: Link) -> Link:
 
 
 def _is_word(run: str, is_called: bool) -> bool:
-    if run in FUNCTIONS or run in SPELLED or run.endswith(("bar", "hat", "tilde", "star")):
+    if (
+        (run in FUNCTIONS and FUNCTIONS[run] not in _REDEFINABLE)
+        or run in SPELLED
+        or run.endswith(("bar", "hat", "tilde", "star"))
+    ):
         return False
     return is_called or re.search("[a-z]{2}|^[A-Z]t[A-Za-z]$|^d[A-Z]$", run) is not None
 

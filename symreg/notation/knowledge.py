@@ -66,6 +66,7 @@ class Knowledge:
         self.aliases: dict[str, Node] = {}
         self.assumptions: dict[Link, set[str]] = {}  # each with the letters in it
         self.bold: set[str] = set()  # the names that were declared in bold
+        self.in_bodies: set[str] = set()  # the names that definitions use
         self.sizes: set[str] = set()
         self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
         self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
@@ -90,6 +91,16 @@ class Knowledge:
             self._evidence.add(side)
         self._unsurveyed.clear()
         return self._evidence
+
+    @property
+    def equal_sizes(self) -> dict[str, Dim]:
+        """The sizes that are defined as numbers, or in terms of other sizes."""
+        values = {key: self.as_size(self.definitions[key].body) for key in sorted(self.sizes & self.definitions.keys())}
+        return {key: value for key, value in values.items() if value}
+
+    def as_size(self, node: Node) -> Dim | None:
+        size = typed_size(node)
+        return size if size and size.names <= self.sizes and any(count > 0 for _, count in size.terms) else None
 
     def knows(self, key: str) -> bool:
         return key in self.declared or key in self.definitions or key in self.indexed or key in self.aliases
@@ -149,6 +160,7 @@ class Knowledge:
         if not head.params and not name.indices and self._lists_own_entries(node, name, rhs):
             return
         self._meet(name)
+        self.in_bodies |= self._keys(rhs)
         if len(head.params) > 1:
             self.apart |= {name_in(param).key for param in head.params}
         is_model = not head.params and name.key in _RESPONSES and _has_noise(rhs)
@@ -181,8 +193,18 @@ class Knowledge:
         return True
 
     def assume(self, link: Link) -> None:
+        self.note_square(link)
         self.assumptions[link] = _letters(link.lhs, link.rhs)
         self.survey(link.lhs, link.rhs)
+
+    def note_square(self, link: Link) -> None:
+        """Whoever assumes VᵀV = VVᵀ says that V is square."""
+        if link.lhs.kind == link.rhs.kind == "product" and link.lhs.args == link.rhs.args[::-1]:
+            first, second, *_ = link.lhs.args
+            name = reference(transposed_part(first) or first)
+            is_gram = transposed_part(first) == second or transposed_part(second) == first
+            if name and is_gram and not self.knows(name.key):
+                self.declare(name, Declared(None, None, is_square=True))
 
     def alias(self, node: Node, target: Node) -> None:
         """From now on `node` is another way to write `target`, as w* is for w at the optimum."""
@@ -226,8 +248,7 @@ class Knowledge:
         return self._keys(*self.bodies(*roots))
 
     def rests_on(self, node: Node, key: str) -> bool:
-        letter = key.partition("_")[0].partition("^")[0].lower()
-        return (bool(self.definitions or self.indexed) or letter in _letters(node)) and key in self.mentions(node)
+        return key in (self.mentions(node) if key in self.in_bodies else self._keys(node))
 
     def assumptions_about(self, *roots: Node) -> list[Link]:
         """Those that share a letter with `roots`, or with another such assumption."""

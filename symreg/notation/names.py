@@ -31,7 +31,9 @@ class Head(NamedTuple):
 
 
 def key_of(look: Look) -> str:
-    key = "_".join(part for part in (look.base, look.accent, look.sub, "star" * (look.sup == "*")) if part)
+    key = "_".join(
+        part for part in (look.base, look.accent, look.sub.replace("*", "ast"), "star" * (look.sup == "*")) if part
+    )
     return key if look.sup in ("", "*") else f"{key}^{look.sup}"
 
 
@@ -53,6 +55,8 @@ def _plain(node: Node) -> str:
 def index_parts(items: tuple[Node, ...], bound: Container[str]) -> list[Node] | None:
     """A subscript as one or two indices, or None if it is a label."""
     parts = [part for item in items for part in factors_of(item)]
+    if [part.text for part in parts] == ["i", "n"] and "i" not in bound:
+        return None
     if len(parts) > 2 or not all(_is_index(part, bound) for part in parts):
         return None
     return parts
@@ -123,7 +127,9 @@ def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Re
     if is_sample and not inner.is_upper:
         numbered = inner.numbered and _with_superscript(inner.numbered, node, bound)
         return inner._replace(indices=(content, *inner.indices), is_upper=True, numbered=numbered)
-    is_label = script.kind == "group" and content.kind in ("name", "number", "add")
+    is_label = script.kind == "group" and (
+        content.kind in ("name", "number") or (content.kind == "add" and is_name(content.args[0], *"tklLi", "tau"))
+    )
     if (is_label or is_name(script, "*", "+", *LABELS)) and not inner.look.sup:
         return _relabelled(inner, sup=_plain(script))
     return None

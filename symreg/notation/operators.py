@@ -142,6 +142,15 @@ def _range(parser: "Parser", high: Node) -> tuple[list[Node], Node, Node, Node |
     return indices, low, high, skipped
 
 
+def listing(parser: "Parser", group: Node) -> Node:
+    """[x_i²]_{i=1}^n lists the entries of a vector."""
+    indices, low, high, _ = _range(parser, EMPTY)
+    if parser.token.kind == "^":
+        parser.take()
+        high = unwrapped(parser.atom())
+    return parser.node("stack", "down", (group.args[0], indices[0], low, high), group.span[0])
+
+
 def optimum(parser: "Parser", token: Token, variables: list[Node] | None = None) -> Node:
     if parser.token.kind == "_":
         parser.take()

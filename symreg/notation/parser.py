@@ -146,6 +146,8 @@ class Parser(Cursor):
 
     def wrapper(self, token: Token) -> Node:
         node = self.argument()
+        if token.text == "transposed":  # the French {}^tX
+            return Node("transpose", "", (node,), (token.start, self.end), "T")
         if token.text == "braced" and self.token.kind in ("_", "^"):
             self.take()
             self.skip_argument()
@@ -278,6 +280,8 @@ class Parser(Cursor):
             return self.superscript(node, self.take())
         if token.kind == "_":
             self.take()
+            if node.kind == "group" and self.token.text == "{" and self.peek(2).text == "=":
+                return operators.listing(self, node)
             return self.subscript(node, self.script())
         if token.kind == "top":
             return self.raised(node, self.atom(), "")
@@ -325,7 +329,7 @@ class Parser(Cursor):
             self.depth -= 1
             self.close(token)
         else:
-            items = [self.atom()]
+            items = [self.whole_axis() if token.text == "*" else self.atom()]
         self.font, self.in_subscript = outer
         return items
 
@@ -348,6 +352,8 @@ class Parser(Cursor):
             return self.node("norm" if node.kind == "bars" else node.kind, order[:1].upper(), node.args, start)
         if first.kind == "name" and first.text in ACCENT_WORDS:
             return self.node("accent", first.text, (node,), start)
+        if first.kind == "all" and len(items) == 1:
+            return self.node("sub", "", (node, Node("name", "*")), start)
         if is_name(first, "star"):
             return self.node("sup", "", (node, Node("name", "*")), start)
         if node.kind in ("sup", "transpose", "prime") and _is_beneath(node, items):

@@ -75,7 +75,10 @@ _NOUNS = {
     r"square": Declared(None, None, is_square=True),
     r"matri(?:x|ces)": Declared(None, None),
 }
-_FILLERS = "is|are|be|has|have|an?|the|with|of|both|all|reals?|fixed|constants?|given|known|entries|any|arbitrary|design|standard"
+_FILLERS = (
+    "is|are|be|has|have|an?|the|with|of|both|all|any|reals?|entries|fixed|constants?|given|known|arbitrary"
+    "|design|standard"
+)
 _MEANINGS: list[Trait | Declared] = [*_TRAITS.values(), *_NOUNS.values()]
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from symreg.errors import LimitError
-from symreg.expr import Expr, Look, Named, Shape, Statement, Symbol
+from symreg.expr import ONE, Expr, Look, Named, Shape, Statement, Symbol
 from symreg.notation.items import shaped
 from symreg.notation.knowledge import Declared, name_in
 from symreg.notation.meaning.attempt import Attempt
@@ -22,6 +22,7 @@ MAX_RELATIONS = 100
 _ARROWS = ("=>", "<=>", "<==")
 _CONDITION = re.compile(
     r"(?:[\s,]|\\q?quad|\\text\{\s?)(?:where|if|when|given|provided|assuming|for(?: all| any| every)?)\b\s*\}?"
+    r"|\\forall\b|∀"
 )
 _PROPERTY = re.compile(
     r"(?:\\text\{\s?|\s)(?:is\s)?(symmetric|diagonal|orthogonal|invertible|positive (?:semi-?)?definite|S?PD|PSD)\s?\}?"
@@ -124,7 +125,11 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
         return lambda: [term.expr for term in terms]
 
     _, attempt, ((expr, *others), assumptions) = scope.solve([body, *variables], job)
-    symbols = tuple(other for other in others[: len(variables)] if isinstance(other, Symbol))
+    symbols = tuple(
+        replace(other, look=attempt.unknowns[other.name].look)
+        for other in others[: len(variables)]
+        if isinstance(other, Symbol)
+    )
     name = name_in(head.args[0] if params else head) if head else None
     named = name and Named(name.key, expr, tuple(others[len(variables) :]), look=name.look)
     return Formula(expr, assumptions, symbols, scope.shapes_in(attempt), named)
@@ -150,6 +155,11 @@ def read_assumptions(let: Items, shapes: Mapping[str, Shape]) -> tuple[Statement
     for key, shape in shapes.items():
         scope.declare(Reference(key, Look(key)), Declared(*shape))
     scope.let_all(let)
+    for key, given in shapes.items():
+        rows, cols, _ = scope.declared[key]
+        if (rows == ONE, cols == ONE) != (given.rows == ONE, given.cols == ONE):
+            raise ReadError(f"{key} is {given} in the expressions, but a let item gives it another shape")
+        scope.declared[key] = Declared(*given)
     for key in shapes.keys() & scope.definitions.keys():
         definition = scope.definitions.pop(key)
         scope.assume(Link("=", definition.head, definition.body))

@@ -68,12 +68,16 @@ def _side(tokens: list[Token], gap: Span) -> Node:
 
 
 def _mark_as_code(sides: list[Node], style: str) -> None:
-    """Where @ is used, * acts on entries; where .T is not, a vector has no orientation either."""
-    stack = list(sides)
-    while stack and style:
-        node = stack.pop()
+    """Where @ is used, * acts on entries; where .T is not, a vector has no orientation either.
+
+    So does **, unless it is negative or stands where a matrix product is expected.
+    """
+    stack = [(side, False) for side in sides] if style else []
+    while stack:
+        node, is_algebraic = stack.pop()
         if node.kind == "product":
             node.style = style
-        elif node.kind == "sup" and node.style == "code":
+        elif node.kind == "sup" and node.style == "code" and not is_algebraic and node.args[1].kind != "neg":
             node.style = "numpy"
-        stack += node.args
+        is_algebraic = "@" in node.text or node.text in ("trace", "det", "inv")
+        stack += [(arg, is_algebraic) for arg in node.args]

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
+from symreg.errors import LimitError
 from symreg.expr import Claim, Expr, Shape, ShapeError, Statement
 from symreg.notation import items
 from symreg.notation.knowledge import Definition, Knowledge
@@ -11,11 +13,12 @@ from symreg.notation.meaning.attempt import Attempt, Doubt, Term
 from symreg.notation.meaning.references import unfolded
 from symreg.notation.meaning.statements import doubt_lone_name, statement
 from symreg.notation.meaning.unknowns import doubts_about_names
-from symreg.notation.search import MAX_ATTEMPTS, Outcome, Search
+from symreg.notation.search import FEW_ATTEMPTS, MAX_ATTEMPTS, Outcome, Search
 from symreg.notation.syntax import EMPTY, MAX_LENGTH, Link, Node, ReadError
 
 Result = TypeVar("Result")
 
+MAX_ITEMS = 300
 _ITEM_ROOM = 2 * MAX_LENGTH  # each let item has places of its own, below zero
 
 
@@ -56,6 +59,8 @@ class Scope(Knowledge):
 
     def let_all(self, items: str | Iterable[str]) -> None:
         for item in [items] if isinstance(items, str) else items:
+            if len(self.items) >= MAX_ITEMS:
+                raise LimitError(f"a claim may have at most {MAX_ITEMS} let items")
             if item.strip():
                 self.let(item)
 
@@ -74,7 +79,7 @@ class Scope(Knowledge):
         if not item and error.span and error.span[0] < 0:
             item = self.items.get((-error.span[0] - 1) // _ITEM_ROOM - 1, "")
             error.span = None
-        return ReadError(f'in "{item}": {error}') if item else error
+        return ReadError(f'in "{shorten(item.strip(), 120, placeholder=" …")}": {error}') if item else error
 
     def read(self, link: Link, premises: Sequence[Link] = ()) -> Reading:
         return self.read_steps([Step(link, tuple(premises))])
@@ -85,6 +90,10 @@ class Scope(Knowledge):
         sides = [side for link in links for side in (link.lhs, link.rhs) if side is not EMPTY]
 
         premises = {id(link) for step in steps for link in step.premises}
+
+        for link in links:
+            if id(link) in premises:
+                self.note_square(link)
 
         def job(attempt: Attempt) -> Callable[[], list[Statement]]:
             terms: dict[int, Term] = {}
@@ -104,6 +113,9 @@ class Scope(Knowledge):
 
         search, attempt, result = self.solve(sides, job, is_thorough)
 
+        if not attempt.starts_afresh:  # a claim that fits only with other shapes is more likely a slip than a new start
+            self._remember(attempt)
+
         def alternatives() -> Iterator[tuple[Doubt, tuple[Claim, ...]]]:
             for doubt, other in search.alternatives(attempt):
                 yield doubt, claims(_value(other))
@@ -119,7 +131,9 @@ class Scope(Knowledge):
             term = attempt.term(node)
             return lambda: term.expr
 
-        return self.solve([node], job)[2][0]
+        _, attempt, (expr, _) = self.solve([node], job)
+        self._remember(attempt)
+        return expr
 
     def solve(
         self, sides: list[Node], job: Callable[[Attempt], Callable[[], Result]], is_thorough: bool = True
@@ -147,11 +161,10 @@ class Scope(Knowledge):
 
         search = Search(self, sides or [EMPTY], with_assumptions)
         try:
-            outcome = search.best(MAX_ATTEMPTS if is_thorough else 3)
+            outcome = search.best(MAX_ATTEMPTS if is_thorough else FEW_ATTEMPTS)
             result = _value(outcome)
         except ReadError as error:
             raise self._placed(error) from None
-        self._remember(outcome.attempt)
         return search, outcome.attempt, result
 
     def _plain_definitions(self, sides: list[Node]) -> list[Definition]:

@@ -12,6 +12,7 @@ from symreg.notation.meaning.statements import HANDLERS
 from symreg.notation.syntax import Node, ReadError
 
 MAX_ATTEMPTS = 60
+FEW_ATTEMPTS = 3  # for a reading that is itself only a possibility
 MAX_PARTS_SEARCHED = 30_000
 MAX_ALTERNATIVES = 8
 
@@ -87,6 +88,7 @@ class Search(Generic[Result]):
         fair = [(label, answers) for label, answers in _neighbours(chosen, True) if chosen.questions[label].is_fair]
         for label, answers in fair[:MAX_ALTERNATIVES]:
             outcome = self.run(answers)
+            outcome = self._explore(outcome, FEW_ATTEMPTS) if any(outcome.misfit) else outcome
             if not outcome.has_failed:
                 yield Doubt(chosen.questions[label].doubt, chosen.questions[label].span), outcome
 

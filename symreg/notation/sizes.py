@@ -1,10 +1,12 @@
 """Sizes as they are typed, and the unification that infers those that are not."""
 
+from collections import Counter
+from collections.abc import Mapping
 from functools import reduce
 
 from symreg.errors import LimitError
 from symreg.expr import ONE, Dim, dim
-from symreg.notation.names import reference
+from symreg.notation.names import reference, with_index_as_label
 from symreg.notation.syntax import Node, unwrapped
 
 MAX_SIZE_TERMS = 32
@@ -23,6 +25,7 @@ def typed_size(node: Node) -> Dim | None:
             return None
         return dim(0).minus(sizes[0]) if node.kind == "neg" else _combined(node.kind == "add", sizes)
     found = reference(node)
+    found = found and (with_index_as_label(found) or found)
     return dim(found.key) if found and not found.indices else None
 
 
@@ -33,6 +36,21 @@ def _combined(is_sum: bool, sizes: list[Dim]) -> Dim:
         return so_far.plus(size) if is_sum else so_far.times(size)
 
     return reduce(step, sizes)
+
+
+def _substituted(size: Dim, name: str, value: Dim) -> Dim:
+    terms = [[dim(count), *(value if each == name else dim(each) for each in names)] for names, count in size.terms]
+    return _combined(True, [dim(0), *(_combined(False, factors) for factors in terms)])
+
+
+def _quotient(total: Dim, factor: Dim) -> Dim:
+    """`total` divided by a product of names; 0 if that leaves a remainder."""
+    if len(factor.terms) != 1:
+        return dim(0)
+    (names, count), *_ = factor.terms
+    terms = [(tuple(sorted((Counter(own) - Counter(names)).elements())), times // count) for own, times in total.terms]
+    guess = Dim(tuple(sorted(terms)))
+    return guess if guess.times(factor) == total else dim(0)
 
 
 class Axis:
@@ -83,7 +101,8 @@ UNIT = Axis(ONE)
 class Axes:
     """The axes of one reading. A failed tie is only counted: building the expression then names the clash."""
 
-    def __init__(self) -> None:
+    def __init__(self, equal: Mapping[str, Dim]) -> None:
+        self.equal = equal  # sizes that were given in terms of others, as by m = n or n = 2
         self.named: dict[Dim, Axis] = {ONE: UNIT}
         self.unknown: list[Axis] = []
         self.apart: list[tuple[Axis, Axis]] = []
@@ -94,6 +113,8 @@ class Axes:
     def of(self, size: Dim | None) -> Axis:
         if size is None:
             return self.fresh()
+        for name, value in self.equal.items():
+            size = _substituted(size, name, value)
         if size not in self.named:
             self.named[size] = Axis(size)
         return self.named[size]
@@ -147,9 +168,10 @@ class Axes:
                 self.tie(first, second)
             return True
         unknown = [part for part in compound.parts if part.value is None]
-        if total.value is None or len(unknown) != 1 or not compound.is_sum:
+        if total.value is None or len(unknown) != 1:
             return False
-        rest = reduce(Dim.minus, [part.size for part in compound.parts if part is not unknown[0]], total.value)
+        others = _combined(compound.is_sum, [part.size for part in compound.parts if part is not unknown[0]])
+        rest = total.value.minus(others) if compound.is_sum else _quotient(total.value, others)
         if any(count > 0 for _, count in rest.terms):
             self.tie(unknown[0], self.of(rest))
         return True

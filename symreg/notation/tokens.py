@@ -36,11 +36,12 @@ _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _TOKEN = re.compile(
     rf"""\s*+(?:
       (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
-        | \b(?:ord|axis)\s*=(?!=) | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
+        | \b(?:ord|axis)\s*=(?!=) | \[:,\s?None\] | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
-    | (?P<letters>matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
-    | (?P<number>(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<before>\{{\s*\}}\^(?:\{{\s*(?:t|T|\\top)\s*\}}|t|T|\\top))
+    | (?P<letters>lambda_(?![\w{{\\(])|matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
+    | (?P<number>[0-9]{{1,3}}(?:\{{,\}}[0-9]{{3}})+|(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname)\*?\s*\{{(?P<words>[^{{}}]*)\}}
     | \\(?P<sized>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*(?P<delimiter>\\?\||\\[vV]ert|[.<>‖])?
     | \\(?:stackrel|overset)(?P<over>{_ARGUMENT}|\s*[!?])\s*(?:\{{\s*(?P<under>[^{{}}\s]+)\s*\}}|=)
@@ -93,7 +94,7 @@ class _Scanner:
             elif group == "letters":
                 position = self.letters(match[group])
             elif group == "number":
-                self.emit("number", match[group])
+                self.emit("number", match[group].replace("{,}", ""))
             elif group != "skip":
                 self.construct(match)
 
@@ -122,6 +123,8 @@ class _Scanner:
             self.braces.pop()
         elif meaning[0].endswith("bar") or sign == "<":
             self.has_bars = True
+        elif meaning[0] == "optimum" and (self.in_subscript() or self.previous() == "_"):
+            meaning = ("name", meaning[1])
         elif meaning[1] == "Sigma" and self.is_summation(sign):
             meaning = ("big", "sum")
         self.emit(*meaning, sign if meaning[0] == "font" else "")
@@ -178,6 +181,8 @@ class _Scanner:
             self.emit("optimum", "arg" + match["goal"])
             if "{" in match["optimum"]:
                 self.text = self.text[: self.end] + self.text[self.end :].replace("}", " ", 1)
+        elif match["before"]:
+            self.emit("wrapper", "transposed")
         elif match["upright"]:
             self.upright(match)
         elif match["sized"]:
@@ -232,7 +237,7 @@ class _Scanner:
             self.emit("font", "roman")
             self.emit("name", word)
         elif is_script or not self.known_word(word):
-            in_script = len(self.tokens) > 1 and self.tokens[-2].kind == "^"
+            in_script = any(token.kind == "^" for token in self.tokens[-3:]) and self.previous() == "open"
             is_name = is_script or in_script or not is_text or not self.tokens or word.isupper()
             self.emit("name" if is_name else "prose", word)
 

@@ -26,7 +26,7 @@ GREEK = frozenset(_GREEK_LETTERS.values())
 
 # Names that are typed without a backslash, beside the Greek letters.
 SPELLED = {name: name for name in GREEK} | {"ell": "ell", "eps": "epsilon"}
-SPELLED |= dict.fromkeys(("lam", "lamb", "lambd", "lamda", "lmbda"), "lambda")
+SPELLED |= dict.fromkeys(("lam", "lamb", "lambd", "lamda", "lmbda", "lambda_"), "lambda")
 
 FUNCTIONS = {name: name for name in _words("exp log ln sin cos tan tanh sinh cosh sqrt abs det logdet diag vec norm")}
 FUNCTIONS |= {name: name for name in _words("dot outer kron sum mean softplus logit log1p square eye ones zeros solve")}

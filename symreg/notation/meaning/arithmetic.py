@@ -109,6 +109,10 @@ def addition(attempt: Attempt, node: Node) -> Term:
     parts = terms_of(node)
     terms = [attempt.term(part) for part in parts]
     model = model_among(terms)
+    _refuse_primed_twins(parts, model)
+    if all(term.is_scalar or _is_identity(attempt, part) for part, term in zip(parts, terms, strict=True)):
+        terms = _without_identities(attempt, parts, terms)
+        model = model_among(terms)
     terms = [_fitted(attempt, part, term, model, parts) for part, term in zip(parts, terms, strict=True)]
 
     def make() -> Expr:
@@ -117,6 +121,25 @@ def addition(attempt: Attempt, node: Node) -> Term:
         return Add(tuple(exprs), span=span_of(node))
 
     return model.like(make)
+
+
+def _is_identity(attempt: Attempt, node: Node) -> bool:
+    return is_name(node, "I") and not attempt.known.knows("I")
+
+
+def _without_identities(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Term]:
+    """Beside nothing but numbers, as in I + uᵀAu, an identity may be 1×1."""
+    numbers = [term for term in terms if term.is_scalar and not term.fill]
+    if not numbers or len(numbers) == len(terms) or not attempt.ask(("identity", parts[0].span), 2, parts[0]):
+        return terms
+    attempt.take_liberty("terms of a sum need equal shapes", model_among(terms), numbers[0])
+    return [term if term.is_scalar else scalar(lambda: number(1)) for term in terms]
+
+
+def _refuse_primed_twins(parts: list[Node], model: Term) -> None:
+    for part in parts:
+        if part.kind == "prime" and model.is_vector and part.args[0] in parts:
+            raise ReadError("this prime could mark a second vector: declare both, the unprimed one first", part.span)
 
 
 def _fitted(attempt: Attempt, node: Node, term: Term, model: Term, siblings: list[Node]) -> Term:
@@ -208,8 +231,7 @@ def power(attempt: Attempt, node: Node) -> Term:
     if base.is_matrix and node.style != "entrywise" and not _is_entrywise(attempt, node, value):
         return matrix_power(attempt, node, base, value)
     if base.is_vector and value == -1 and not node.style:
-        attempt.axes.clashes += 1
-        return base.like(lambda: Inverse(base.expr))
+        attempt.take_liberty("an inverse needs a square matrix", base)
     if base.is_vector and value == 2 and not node.style and attempt.ask(("square", node.span), 2, node):
         attempt.strain += 1
         return scalar(lambda: Dot(base.expr, base.expr, span=span_of(node), style="cdot"))
@@ -223,9 +245,10 @@ def _is_tower(exponent: Node) -> bool:
 
 
 def _is_entrywise(attempt: Attempt, node: Node, value: Fraction | None) -> bool:
-    if node.style != "numpy" or value == -1:
+    if not node.style or value == -1:
         return False
-    return not attempt.ask(("power", node.span), 2, node, "** could act on entries or be a matrix power")
+    answer = attempt.ask(("power", node.span), 2, node, "** could act on entries or be a matrix power")
+    return answer != (node.style == "numpy")
 
 
 def matrix_power(attempt: Attempt, node: Node, base: Term, value: Fraction | None) -> Term:

@@ -132,7 +132,7 @@ class Attempt:
         self.known, self.answers, self.handlers, self.sides = known, answers, handlers, sides
         self.questions: dict[Hashable, Question] = {}
         self.doubts: list[Doubt] = []
-        self.axes = Axes()
+        self.axes = Axes(known.equal_sizes)
         self.strain = 0  # readings that fit, but only just
         self.unknowns: dict[str, Unknown] = {}
         self.equations: dict[str, Link] = {}  # data models that were not unfolded

@@ -132,8 +132,10 @@ def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[No
     ]
     if not any(key in (name.key, stem) for key, _ in changed):
         return None
-    if node.args[1] is not EMPTY and node.text != "prime" and {name.key, stem} & attempt.known.mentions(*call.args[1:]):
-        if not attempt.ask(("point", node.span), 2, node, "this could be the gradient at a point, or of a composition"):
+    may_compose = node.args[1] is not EMPTY and node.text != "prime"
+    if may_compose and {name.key, stem} & attempt.known.mentions(*call.args[1:]):
+        doubt = "this could be the gradient at a point, or of a composition"
+        if not attempt.ask(("point", node.span), 2, node, doubt):
             return None
     own_call = with_args(call, call.args[0], *definition.params)
     inner = unwrapped(node.args[0])

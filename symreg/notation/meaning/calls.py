@@ -1,5 +1,7 @@
 """f(x): a call if f was introduced as a function, and otherwise a product."""
 
+from itertools import pairwise
+
 from symreg.expr import Named
 from symreg.notation.knowledge import Definition, Family, name_in
 from symreg.notation.meaning.arithmetic import adapted
@@ -53,7 +55,7 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if definition or name.key in attempt.frame.params or name.key in attempt.frame.places:
         return None
     if name.key == "sigma" and not name.indices and not known.knows("sigma"):
-        is_number = any(part.kind == "sup" and is_name(part.args[0], "sigma") for part in nodes(*attempt.sides))
+        is_number = not _is_always_called(attempt, inner)
         if not attempt.ask("sigma", 1 + is_number, head, "σ could be the logistic function or a number"):
             return Node("call", "sigmoid" + "′" * primes, group.args, span)
     if name.key in _FEATURE_MAPS and not known.knows(name.key) and _sample_index(attempt, group):
@@ -64,13 +66,20 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
 
 
 def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
-    """f²(x) for a defined f. σ²(…) is a variance times a bracket."""
+    """f²(x) for a defined f. σ²(…) is a variance times a bracket, unless σ(…) is used too."""
     definition = definition_of(attempt, reference(head.args[0], attempt.frame.places))
-    if not (definition and definition.params):
+    is_logistic = is_name(head.args[0], "sigma") and not attempt.known.knows("sigma")
+    is_logistic = is_logistic and _is_always_called(attempt, head.args[0], powers=False)
+    if not (is_logistic or (definition and definition.params)):
         return None
     if head.args[1].kind == "neg":
         raise ReadError("this could be an inverse function or a reciprocal", head.span)
-    call = Node("apply", "", (head.args[0], *group.args), cover(head, group))
+    span = cover(head, group)
+    call = (
+        Node("call", "sigmoid", group.args, span)
+        if is_logistic
+        else Node("apply", "", (head.args[0], *group.args), span)
+    )
     return Node("sup", "", (call, head.args[1]), call.span)
 
 
@@ -93,19 +102,19 @@ def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: N
         return group.text == "paren"
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
-    is_expectation = name.look.base in "EP" and group.text == "bracket"
-    if is_expectation or name.look.font == "roman" or reference(group.args[0], attempt.frame.places):
+    if name.look.font == "roman" or (name.look.base in "EP" and group.text == "bracket"):
         return True
-    if name.look.base not in _FUNCTION_LETTERS and name.key not in "EP":
-        return False
-    uses = sum(part == head for part in nodes(*attempt.known.bodies(*attempt.sides)))
-    calls = sum(
-        left == head and core_of(right).kind == "group"
-        for part in nodes(*attempt.known.bodies(*attempt.sides))
-        if part.kind == "product"
-        for left, right in zip(part.args, part.args[1:], strict=False)
-    )
-    return uses == calls
+    is_typical = name.look.base in _FUNCTION_LETTERS or name.key in "EP"
+    has_lone_argument = not name.indices and reference(group.args[0], attempt.frame.places) is not None
+    return (is_typical or has_lone_argument) and _is_always_called(attempt, head)
+
+
+def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool:
+    """Whether a bracket follows `head` wherever it stands. Unless `powers`, it must once stand without a power."""
+    parts = list(nodes(*attempt.known.bodies(*attempt.sides)))
+    pairs = [pair for part in parts if part.kind == "product" for pair in pairwise(part.args)]
+    called = [left for left, right in pairs if core_of(right).kind == "group" and head in (left, *left.args[:1])]
+    return len(called) >= parts.count(head) and (powers or any(left.kind != "sup" for left in called))
 
 
 def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:

@@ -150,6 +150,12 @@ def _reshaping(attempt: Attempt, node: Node, x: Term) -> Term | None:
         return x.like(_named(node, lambda matrix: Mul((Det(matrix), inverted.expr)), x))
     if name == "vec":
         return Term(attempt.axes.combine([x.cols, x.rows], is_sum=False), UNIT, lambda: Vec(x.expr, span=span))
+    if name == "diag" and x.is_matrix and attempt.ask(("diag", node.span), 2, node):
+        attempt.axes.tie(x.rows, x.cols)
+        attempt.take_liberty(
+            "the diagonal of a matrix is a column", Term(x.rows, UNIT, lambda: Diag(x.expr, span=span))
+        )
+        return x.like(lambda: Diag(Diag(x.expr), span=span))
     if name == "diag":
         attempt.axes.tie(x.rows, x.cols if x.is_matrix else x.rows)
         return Term(x.length, x.length if x.is_vector else UNIT, lambda: Diag(x.expr, span=span))

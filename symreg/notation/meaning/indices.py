@@ -5,6 +5,7 @@ from collections.abc import Callable
 from symreg.expr import ONE, Dim, Entry, Expr, Position, Product, Sum, dim
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, span_of
 from symreg.notation.names import index_parts, reference
+from symreg.notation.reach import free_script_letters
 from symreg.notation.sizes import UNIT, Axis, typed_size
 from symreg.notation.syntax import EMPTY, Node, ReadError, constant, unwrapped, with_args
 
@@ -73,8 +74,6 @@ def place_of(attempt: Attempt, node: Node) -> Place | None:
     letter, step = (node.args[0].text, int(constant(node.args[1]) or 0)) if node.kind == "add" else (node.text, 0)
     if letter not in attempt.frame.places and letter not in attempt.free:
         attempt.free[letter] = attempt.slot(letter)
-        if letter in attempt.known.sizes or (letter in "mn" and letter in attempt.evidence.sizes):
-            attempt.doubt(f"the subscript {letter} could be any index or the last one", node)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
     return Place(place.slot, place.shift + step)
 
@@ -98,6 +97,8 @@ def position(
         start = first if first is not None else 0 if counts_from_zero(axis.size) or (slot and slot.low == 0) else 1
         if slot is None:
             return Position(None, max(place.shift - start, 0))
+        if slot.name in axis.size.names and attempt.free.get(slot.name) is slot:
+            attempt.doubt(f"the subscript {slot.name} could be any index or the last one", node)
         spare = axis.size.minus(slot.count.size).literal
         offset = place.shift + (0 if spare == 0 or slot.low is None else slot.low - start)
         if spare is None and slot.count.size.names <= attempt.known.sizes >= axis.size.names:
@@ -141,6 +142,13 @@ def entry_of_expression(attempt: Attempt, node: Node) -> Term:
     if len(parts) == 1 and len(parts[0].text) == 2 and node.kind == "sub":
         parts = [Node("number", digit) for digit in parts[0].text]
     inner = node.args[0]
+    letters = {part.text for part in parts if part.kind == "name"} - attempt.frame.places.keys()
+    if inner.kind == "group" and len(letters) == len(parts) and letters.intersection(free_script_letters(inner)):
+        listed = inner.args[0]  # [x_i y_j]_{ij} gives a matrix by its entries
+        for part, direction in reversed(list(zip(parts, ("down", "across"), strict=False))):
+            listed = Node("stack", direction, (listed, part, EMPTY, EMPTY), node.span)
+        if not attempt.ask(("listing", node.span), 2, node):
+            return attempt.term(listed)
     base = attempt.term(unwrapped(inner) if inner.text == "bracket" else inner)
     places = [place_of(attempt, part) for part in parts]
     if base.is_matrix and len(places) == 1:

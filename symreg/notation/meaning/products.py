@@ -3,12 +3,14 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from symreg.expr import Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
+from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import merge_calls
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, transposed_part
+
+_PRODUCT_RULE = "a product needs as many columns on the left as rows on the right"
 
 
 class Factor(NamedTuple):
@@ -75,7 +77,7 @@ def _regrouped(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[lis
         if left.is_matrix and row.is_vector and not row.is_column:
             end = place + _denominator_length(attempt, factors[place:])
             if end > place + 1:
-                attempt.take_liberty("a product needs as many columns on the left as rows on the right", left, row)
+                attempt.take_liberty(_PRODUCT_RULE, left, row)
                 number = _fold(attempt, factors[place:end], signs[place : end - 1], "", ())
                 return [*factors[:place], number, *factors[end:]], signs[end - place - 1 :]
     return factors, signs
@@ -108,6 +110,9 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
         return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
     if sign == "⊙" or (sign == "*" and _star_acts_on_entries(attempt, node, a, b, style)):
         return entrywise(attempt, node, a, b)
+    if sign == "*" and style and a.is_column and b.is_matrix:  # NumPy scales each row
+        attempt.take_liberty(_PRODUCT_RULE, a, b)
+        return multiplied(attempt, node, Term(a.rows, a.rows, lambda: Diag(a.expr)), b)
     are_alike = a.is_vector and b.is_vector and a.is_column == b.is_column
     if are_alike and (sign == "·" or (sign == "@" and style == "array")):
         return inner(attempt, node, a, b, "cdot")
@@ -141,11 +146,12 @@ def _denominator_length(attempt: Attempt, run: list[Factor]) -> int:
     if not first.term.is_scalar:
         closing = (k + 1 for k, factor in enumerate(run) if factor.term.is_column)
         return next(closing, 1) if first.term.rows is UNIT else 1
-    if len(run) == 1 or not run[1].term.is_scalar or run[1].node.span[0] > first.node.span[1]:
+    if len(run) == 1 or not run[1].term.is_scalar:
         return 1
-    if core_of(run[1].node).kind != "name":
-        return 1
-    is_usual = first.node.kind == "number" and is_name(core_of(run[1].node), *"nmNM", "sigma", "tau", "pi")
+    second = run[1].node
+    is_close = first.node.kind == "number" and second.span[0] <= first.node.span[1]
+    is_usual = is_close and is_name(core_of(second), *"nmNM", "sigma", "tau", "pi")
+    is_usual |= first.node.kind == second.kind == "norm"
     doubt = "the slash could divide by one factor or by two: add brackets"
     return 1 + (attempt.ask(("slash", first.node.span), 2, run[1].node, doubt) != is_usual)
 

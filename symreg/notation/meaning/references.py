@@ -44,10 +44,12 @@ def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
     if name.key + BOLD in known.declared and (name.look.font or name.indices):
         name = name._replace(key=name.key + BOLD)
     labelled = with_index_as_label(name) if name.indices and name.indices[0].text not in attempt.frame.places else None
-    name = labelled if labelled and labelled.key in known.declared else name
+    name = labelled if labelled and (labelled.key in known.declared or labelled.key in known.sizes) else name
     for _ in range(4):
         if name.numbered and _digits_are_indices(attempt, node, name, name.numbered):
-            name = name.numbered
+            is_pair = _is_entry_of_capital(attempt, name) and len(name.numbered.indices) == 1
+            digits = tuple(Node("number", digit) for digit in name.look.sub)
+            name = name.numbered._replace(indices=digits) if is_pair else name.numbered
         target = reference(known.aliases[name.key]) if name.key in known.aliases else None
         if target is None:
             break
@@ -66,12 +68,13 @@ def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered:
         return False
     if stem in known.definitions and name.key in known.mentions(known.definitions[stem].body):
         return False
-    if stem in known.indexed or stem in known.families:
+    if stem in known.indexed or stem in known.families or _is_entry_of_capital(attempt, name):
         return True
     evidence = attempt.evidence
     if name.indices:
         return _is_bound(attempt, stem.capitalize()) or not evidence.used.isdisjoint((stem + "[][]", stem.capitalize()))
-    if use_of(name) in evidence.firm or (stem[0].isupper() and not (len(name.look.sub) == 2 and known.knows(stem))):
+    is_matrix_entry = len(name.look.sub) == 2 and known.knows(stem)
+    if use_of(name) in evidence.firm or (stem[0].isupper() and not is_matrix_entry):
         return False
     is_listed = stem + "[]" in evidence.used and name.look.sub != "0"
     if not (is_listed or _is_vector_name(attempt, stem)):
@@ -79,6 +82,12 @@ def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered:
     is_apart = use_of(name) in evidence.wide
     doubt = f"{name.key} could be an entry of {stem} or a name of its own: declare it"
     return attempt.ask(("entry", name.key), 2, node, doubt) == is_apart
+
+
+def _is_entry_of_capital(attempt: Attempt, name: Reference) -> bool:
+    """a₁₂ beside a declared matrix A."""
+    capital = name.look.base.capitalize()
+    return len(name.look.sub) == 2 and capital in attempt.known.declared and capital not in attempt.known.definitions
 
 
 def _is_vector_name(attempt: Attempt, key: str) -> bool:
@@ -226,9 +235,10 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
     if base.is_scalar and not is_param:
         base = symbol(attempt, node, key + "_all", name.look, kind)
     if base.is_matrix and len(places) == 1:
-        return _line(attempt, node, name, base, places)
-    if base.is_matrix and len(name.indices) == 1:
-        raise ReadError("this index could pick a row or a column", node.span)
+        digits = name.indices[0].text
+        if not (len(digits) == 2 and digits.isdigit()):
+            return _line(attempt, node, name, base, places)
+        places = [Place(None, int(digit)) for digit in digits]
     has_zero = any(place and not place.slot for place in places) and f"{key}[0]" in attempt.evidence.used
     return entry(attempt, node, base, places, 0 if has_zero else None)
 
@@ -282,7 +292,7 @@ def member(attempt: Attempt, node: Node, name: Reference, family: Family, places
     else:
         matrix, is_hidden = _matrix_for(attempt, node, name)
         if not is_hidden and len(places) == 1:
-            doubt = f"the vectors {name.key} could be the rows or the columns of {name.key.capitalize()}: declare which"
+            doubt = f"the vectors {name.key} could be rows or columns of {name.key.capitalize()}: declare which"
             family = family._replace(are_rows=not attempt.ask(("rows", name.key), 2, node, doubt))
     count, width = (matrix.rows, matrix.cols) if family.are_rows else (matrix.cols, matrix.rows)
     for axis, size in ((count, family.count_), (width, family.width)):

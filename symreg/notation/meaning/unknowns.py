@@ -7,7 +7,7 @@ from symreg.notation.meaning.attempt import Attempt, Term, Unknown, scalar, span
 from symreg.notation.sizes import UNIT, Axis
 from symreg.notation.syntax import Node, ReadError
 
-SCALAR, VECTOR, MATRIX = "scalar", "vector", "matrix"
+SCALAR, VECTOR, ROW, MATRIX = "scalar", "vector", "row", "matrix"
 SIZE_LETTERS = frozenset("nmdNMD")
 
 _CAPITAL_VECTORS = frozenset("YWBEZUT")
@@ -46,7 +46,7 @@ def _axes(attempt: Attempt, key: str, kind: str) -> tuple[Axis, Axis]:
     known, declared = attempt.known, attempt.known.declared.get(key)
     if declared and None not in declared[:2]:
         return declared_axes(attempt, declared)
-    declared = declared or Declared(ONE if kind == SCALAR else None, None if kind == MATRIX else ONE)
+    declared = declared or Declared(ONE if kind in (SCALAR, ROW) else None, None if kind in (MATRIX, ROW) else ONE)
     rows, cols = declared_axes(attempt, declared)
     if key in known.remembered and not attempt.starts_afresh:
         for axis, size in zip((rows, cols), known.remembered[key], strict=True):
@@ -75,9 +75,11 @@ def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
         attempt.undefined.append((key, node))
     look = look._replace(base=look.base.strip("Δ′"))
     kinds, is_fair = (_capital_kinds if look.base[:1].isupper() else _small_kinds)(attempt, key, look)
+    if VECTOR in kinds and any(rows == ONE != cols for rows, cols, _ in attempt.known.declared.values()):
+        kinds.insert(kinds.index(VECTOR) + 1, ROW)  # only for an author who is seen to use rows
     before = attempt.known.remembered.get(key) or attempt.known.remembered.get(look.base)
     if before and not attempt.starts_afresh:
-        kind = SCALAR if before.is_scalar else VECTOR if before.is_vector else MATRIX
+        kind = SCALAR if before.is_scalar else ROW if before.rows == ONE else VECTOR if before.is_vector else MATRIX
         kinds.sort(key=lambda other: other != kind)
     if not attempt.evidence.has_matrices or attempt.ask("all scalars", 2, node):
         kinds.sort(key=lambda other: other != SCALAR)
@@ -104,7 +106,7 @@ def _small_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], boo
         return [VECTOR, SCALAR], False
     if key in evidence.thin or key in SIZE_LETTERS:
         return [SCALAR, VECTOR], False
-    return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS else [SCALAR, VECTOR], True
+    return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS and look.sub != "0" else [SCALAR, VECTOR], True
 
 
 def doubts_about_names(attempt: Attempt) -> None:
@@ -112,7 +114,10 @@ def doubts_about_names(attempt: Attempt) -> None:
     for key, node in attempt.undefined:
         if attempt.is_guessed(key):
             attempt.doubt(f"{key} is neither declared nor defined", node)
-    for key, (rows, cols, _) in attempt.unknowns.items():
+    for key, (rows, cols, look) in attempt.unknowns.items():
+        is_part = look.base in attempt.known.declared and rows is UNIT  # a power of p, or a feature of x
+        if look.sup and attempt.is_guessed(key) and (is_part or look.base in attempt.known.families):
+            attempt.doubt(f"the superscript of {key} was taken as part of its name", attempt.sides[-1])
         twin = attempt.unknowns.get(key.swapcase())
         if (
             twin
