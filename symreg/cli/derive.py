@@ -6,14 +6,7 @@ import sys
 
 from symreg.api.deriving import derive
 from symreg.api.reports import Terminal, exit_status
-from symreg.errors import SymregError
-
-_SLIDE_OPTIONS = {
-    "handout": "pages to print, in place of slides",
-    "blanks": "leave what each step changes blank, to fill in during class",
-    "question": "multiple-choice questions on the steps, with an answer key",
-    "fragment": "without a preamble, to go into another file",
-}
+from symreg.cli.slide_options import add_slide_options, slide_options
 
 EXAMPLES = r"""examples:
   symreg derive '\frac1n \|y - Xw\|^2' --wrt w
@@ -35,20 +28,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="multiply out first, or use the chain rule (default: expand a quadratic in matrix notation)",
     )
-    slides = parser.add_argument_group("slides")
-    slides.add_argument("-o", "--output", metavar="FILE", help="write .tex, .md, .qmd, .html or .pdf")
-    for option, meaning in _SLIDE_OPTIONS.items():
-        slides.add_argument(f"--{option}", action="store_true", help=meaning)
-    slides.add_argument("--title", metavar="TEXT", help="of the first slide")
+    add_slide_options(parser, "-o", "--output")
     parser.epilog = EXAMPLES
 
 
 def run(args: argparse.Namespace) -> int:
-    options = {option: value for option in (*_SLIDE_OPTIONS, "title") if (value := getattr(args, option))}
-    if options and not args.output:
-        raise SymregError(f"--{next(iter(options))} is for slides: name a file with -o")
+    options = slide_options(args, "-o")
     result = derive(args.loss, args.wrt, let=args.let, detail=args.detail, method=args.method)
-    written = args.output and result.save(args.output, **options)
+    written = args.slides and result.save(args.slides, **options)
     print(result.to_text(columns=shutil.get_terminal_size((120, 24)).columns, terminal=Terminal.of(sys.stdout)))
     if written:
         print(f"wrote {written}", file=sys.stderr)

@@ -145,7 +145,7 @@ class Calculus:
             if index and (fresh := indices[-1]) and fresh != index:
                 body = reindex(body, {index: Position(fresh)})
         if isinstance(node, Build):
-            outer = Entry(outer, *(index and Position(index) for index in indices))
+            outer = Entry(self.algebra.tidy(outer), *(index and Position(index) for index in indices))
         elif isinstance(node, Product):
             outer = Div(Mul((outer, node)), body)
         inside = total(list(self._pull(body, outer)), self.variable.shape)

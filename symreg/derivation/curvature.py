@@ -16,6 +16,7 @@ from symreg.expr import (
     SCALAR,
     Add,
     Apply,
+    Block,
     Diag,
     Div,
     Expr,
@@ -121,9 +122,7 @@ class _Finder:
         letter = Symbol("∘", inner.shape)
         calculus = Calculus(self.algebra, letter)
         slope = simplest(self.algebra, calculus.gradient(replaced(piece, inner, letter)))
-        moved = self.algebra.opening(self.unknowns.occur_in).terms(inner)
-        linear = write([term for term in moved if self.unknowns.occur_in(write([term], inner.shape))], inner.shape)
-        move = substitute(linear, self.directions)
+        move = self._moved(inner)
         if inner.shape.cols == ONE:
             hessian = calculus.jacobian(slope)
             if hessian is None:
@@ -132,6 +131,20 @@ class _Finder:
         probe = Symbol("∙", inner.shape)
         applied = substitute(calculus.gradient(self.setting.inner(probe, slope)), {letter.name: inner})
         return total([self._of_sandwich(term, probe, move) for term in self.algebra.terms(applied)], SCALAR)
+
+    def _moved(self, affine: Expr) -> Expr:
+        """Its linear part, at the directions."""
+        if isinstance(affine, Symbol | Named):
+            return self.directions[affine.name] if isinstance(affine, Symbol) else self._moved(affine.value)
+        if isinstance(affine, Add):
+            return total([self._moved(term) for term in affine.terms if self.unknowns.occur_in(term)], affine.shape)
+
+        def change(child: Expr) -> Expr:
+            if self.unknowns.occur_in(child):
+                return self._moved(child)
+            return filled(0, child.shape) if isinstance(affine, Block) else child
+
+        return map_children(affine, change)
 
     def _of_hessian(self, hessian: Expr, move: Expr) -> Expr:
         terms = self.algebra.terms(hessian)

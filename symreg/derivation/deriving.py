@@ -78,7 +78,8 @@ def derive(
     verdict_on = cache(lambda claim: judge(claim, explain=False).verdict)  # a line may repeat an earlier claim
     scripts = [script for script in author.scripts if script.lines or script.remark]
     sections = (script.judged(setting, verdict_on, brief=detail == "brief") for script in scripts)
-    return replace(derivation, sections=tuple(sections))
+    narrated = replace(derivation, sections=tuple(sections))
+    return replace(narrated, solutions=None) if narrated.verdict.is_wrong else narrated
 
 
 def _check_call(loss: Expr, variables: Sequence[Symbol], detail: str, method: str) -> None:

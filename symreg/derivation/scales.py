@@ -7,7 +7,7 @@ from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.convexity import along_line, direction_of, second_derivative
-from symreg.derivation.script import Script
+from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length, replaced
 from symreg.derivation.terms import Term, square, write
 from symreg.expr import (
@@ -62,9 +62,8 @@ def show_sign_in_scale(
         if is_matrix
         else second_derivative(algebra, name, variable)
     )
-    script.equals(
-        second, "differentiate twice", *([" along a symmetric ", direction] * is_matrix), conditions=symmetric
-    )
+    along: list[Words] = [" along a symmetric ", direction] if is_matrix else []
+    script.equals(second, "differentiate twice", *along, conditions=symmetric)
     if equation:
         script.equals(there, "at the stationary point, ", equation, conditions=[equation])
     script.equals(squared, rules.TRACE_AS_SQUARE)

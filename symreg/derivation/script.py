@@ -22,9 +22,9 @@ class Line:
     role: Role
     relation: Operator = "="
     conditions: tuple[Statement, ...] = ()
-    premises: tuple[Statement, ...] = ()
+    before: Relation | None = None  # the equation that it follows from
     minor: bool = False  # a brief derivation does it together with the next line
-    judged_as: Relation | None = None
+    judged_as: Claim | None = None
 
     @property
     def statement(self) -> Relation:
@@ -66,7 +66,7 @@ class Script:
 
     def impose(self, derivative: Expr, gradient: Expr) -> None:
         """The equation itself claims nothing. What is judged is that its left side is the derivative."""
-        why, identity = ("set ", derivative, " to zero"), Relation("=", derivative, gradient)
+        why, identity = ("set ", derivative, " to zero"), Claim(Relation("=", derivative, gradient))
         self.lines.append(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
 
     def follows(
@@ -76,13 +76,17 @@ class Script:
         *why: Words,
         minor: bool = False,
         conditions: Sequence[Statement] = (),
-        using: Sequence[Statement] = (),
     ) -> None:
-        """Go on from the last equation, and from any earlier ones in `using`, unless that would change nothing."""
+        """Go on from the last equation, unless that would change nothing."""
         last = next(line for line in reversed(self.lines) if line.role is not Role.DEFINES)
         if not (_look_alike(last.lhs, lhs) and _look_alike(last.rhs, rhs)):
-            premises = (last.statement, *using)
-            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), premises, minor))
+            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor))
+
+    def put_in(self, lhs: Expr, values: Sequence[Statement], *why: Words) -> None:
+        """What is judged is that, with these values, the new left side equals the old."""
+        last = self.lines[-1]
+        same = Claim(Relation("=", last.lhs, lhs), premises=tuple(values))
+        self.lines.append(Line(lhs, last.rhs, why, Role.FOLLOWS, before=last.statement, judged_as=same))
 
     def define(self, name: Named, *why: Words) -> None:
         self.lines.append(Line(name, name.value, why, Role.DEFINES))
@@ -99,7 +103,8 @@ class Script:
         for line in _merged(self.lines) if brief else self.lines:
             assumptions += line.conditions
             is_claim = line.role not in (Role.DEFINES, Role.UPDATES)
-            yield line, Claim(line.judged_as or line.statement, assumptions, line.premises) if is_claim else None
+            claim = line.judged_as or Claim(line.statement, premises=(line.before,) if line.before else ())
+            yield line, replace(claim, assumptions=assumptions) if is_claim else None
 
     def judged(self, setting: Setting, verdict_on: Callable[[Claim], Verdict], *, brief: bool) -> Section:
         claims = self.claims(setting, brief=brief)
@@ -156,7 +161,7 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
                 role=run[0].role,
                 why=tuple(listed(reasons, "; ", "; ")),
                 conditions=tuple(condition for part in run for condition in part.conditions),
-                premises=run[0].premises + tuple(given for part in run[1:] for given in part.premises[1:]),
+                before=run[0].before,
             )
         yield line
         run = []
@@ -188,9 +193,8 @@ def _citation(rule: Rule, setting: Setting) -> Prose:
 
 
 def _highlights(line: Line) -> tuple[Expr, ...]:
-    if line.role is Role.FOLLOWS:
-        left, right = line.premises[0].sides
-        return (*_changed(left, line.lhs), *_changed(right, line.rhs))
+    if line.before:
+        return (*_changed(line.before.lhs, line.lhs), *_changed(line.before.rhs, line.rhs))
     before = line.lhs.value if isinstance(line.lhs, Named) and line.role is Role.STARTS else line.lhs
     return _changed(before, line.rhs) if line.role is not Role.IMPOSED and line.relation == "=" else ()
 

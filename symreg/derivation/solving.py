@@ -25,6 +25,7 @@ from symreg.expr import (
     SCALAR,
     Add,
     Apply,
+    Block,
     Div,
     Expr,
     Inverse,
@@ -40,6 +41,7 @@ from symreg.expr import (
     Size,
     Statement,
     Symbol,
+    children,
     filled,
     number,
     substitute,
@@ -208,6 +210,8 @@ class Solver:
         return shared if length(shared) < length(plain) - 3 else plain
 
     def _linear(self, lhs: Expr, rhs: Expr) -> Solved | None:
+        if any(map(self._hides_constant, walk(lhs))):
+            return None
         if self.means.are_introduced(self.script, lhs, rhs, self.variable):
             lhs, rhs = self.script.lines[-1].lhs, self.script.lines[-1].rhs
         sides = self._coefficients(lhs)
@@ -219,6 +223,11 @@ class Solver:
         before, after, rhs = map(self.means.centred, (before, after, rhs))
         self.script.follows(self._applied(before, self.variable, after), rhs, rules.CENTRING)
         return self._divide(before, after, rhs)
+
+    def _hides_constant(self, node: Expr) -> bool:
+        """As the y of (y − Xw)ᵢ, which multiplying out does not reach."""
+        parts = children(node) if isinstance(node, Add | Block) and self.unknown.occur_in(node) else ()
+        return not all(map(self.unknown.occur_in, parts))
 
     def _has_rank_one(self, matrix: Expr) -> bool:
         (term,) = self.algebra.factor(matrix)

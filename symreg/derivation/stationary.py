@@ -72,8 +72,8 @@ def _solve(
 
 
 def _put_in(script: Script, algebra: Algebra, values: Mapping[Symbol, Expr], known: Sequence[Symbol]) -> None:
-    lhs, zero = script.lines[-1].lhs, script.lines[-1].rhs
+    lhs = script.lines[-1].lhs
     for variable, value in values.items():
         lhs = bottom_up(substitute(lhs, {variable.name: value}), spliced)
     using = [Relation("=", variable, value) for variable, value in values.items()]
-    script.follows(lhs, zero, "put in ", *listed(map(starred, known)), using=using, minor=True)
+    script.put_in(lhs, using, "put in ", *listed(map(starred, known)))

@@ -156,7 +156,7 @@ class _Stacker:
         other = node.col if is_row else node.row
         if self.varies(node.base) or not (is_row or is_col) or size != self.index.size:
             raise _NotAProductError
-        if is_row and is_col:
+        if is_row and is_col and node.base.shape.is_square:
             return Diag(node.base)
         if other is None:
             return node.base if is_row else self.setting.transpose(node.base)
