@@ -14,6 +14,7 @@ from typing import IO, Any
 import polars as pl
 
 from symreg.errors import LimitError, SymregError
+from symreg.files import decoded
 from symreg.numeric.tables.cells import holds_labels, marks_shown
 from symreg.numeric.tables.source import (
     HEAD_ROWS,
@@ -26,7 +27,6 @@ from symreg.numeric.tables.source import (
 )
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SAMPLE_BYTES = 1 << 17
 CHUNK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 24
@@ -177,14 +177,7 @@ def _as_bytes(text: str | bytes) -> bytes:
 
 
 def _encoding(sample: bytes, path: Path) -> str:
-    if sample.isascii() and b"\0" not in sample:
-        return "utf_8"
-    from charset_normalizer import from_bytes
-
-    whole_lines = sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0]
-    # A table is no prose, so the library's own ranking is no guide: it may prefer cp1252 for valid UTF-8.
-    readings = from_bytes(whole_lines, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
+    text = decoded(sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0])
     if text is None or "\0" in str(text):
         raise SymregError(f"{path} is not a table that can be read: give CSV in UTF-8, Parquet or xlsx")
     return text.encoding
