@@ -104,7 +104,6 @@ LATEX: Table = {
     "font": _font,
     "accent": lambda box, body: rf"\{box.text}{{{body}}}" if box.text in ACCENTS else body,
     "grid": _grid,
-    # A bracket at the start of a row would be taken for the option of the \\ before it.
-    "cells": lambda box, *cells: "{}" * cells[0].startswith("[") + " & ".join(cells),
+    "cells": lambda box, *cells: " & ".join(cells),
     "mark": lambda box, body: rf"{{\color{{red}} {body}}}",
 }

@@ -58,7 +58,8 @@ def _font(box: Box, body: str) -> str:
 
 
 def _accent(box: Box, body: str) -> str:
-    mark = f'<mpadded height="0.2em" depth="0" voffset="-0.45em"><mo stretchy="false">{_ACCENTS.get(box.text, "")}</mo></mpadded>'
+    mark = _leaf("mo", _ACCENTS.get(box.text, ""), 'stretchy="false"')
+    mark = f'<mpadded height="0.2em" depth="0" voffset="-0.45em">{mark}</mpadded>'
     return f'<mover accent="true">{body}{_ARROW if box.text == "vec" else mark}</mover>'
 
 

@@ -145,7 +145,8 @@ class Printer:
     def filled(self, node: e.Filled, last: bool) -> Printed:
         if styled(node, "bare") or node.value == e.number(0) or node.extent.is_scalar:
             return self.unwrapped(node.value, last)
-        rows, cols = (subscript(_ONES, size_box(size)) if styled(node, "sized") else _ONES for size in node.extent)
+        is_sized = styled(node, "sized") or is_matrix(node)
+        rows, cols = (subscript(_ONES, size_box(size)) if is_sized else _ONES for size in node.extent)
         parts = [] if node.value == e.number(1) else [self.box(node.value, PRODUCT, False)]
         parts += [rows] * (node.extent.rows != ONE) + [superscript(cols, glyph("⊤"))] * (node.extent.cols != ONE)
         return row(*parts), PRODUCT if len(parts) > 1 else ATOM
@@ -196,7 +197,7 @@ class Printer:
         return Box("frac", "", (self.bare(node.top), self.bare(node.bottom))), FRACTION
 
     def dot(self, node: e.Dot, last: bool) -> Printed:
-        if styled(node, "angle") or not node.left.shape.is_vector:
+        if styled(node, "angle") or is_matrix(node.left):
             return fence(listed([self.box(node.left), self.box(node.right)]), "angle"), ATOM
         return row(self.box(node.left, PRODUCT, False), sign("·"), self.box(node.right, PRODUCT, False)), DOT
 
@@ -246,7 +247,7 @@ class Printer:
 
     def apply(self, node: e.Apply, last: bool) -> Printed:
         function, arg = node.function, node.arg
-        if function == "abs" and not is_matrix(arg) and leading(inside := self.box(arg)).text != "bars":
+        if function == "abs" and arg.shape.is_scalar and leading(inside := self.box(arg)).text != "bars":
             return fence(inside, "bars"), ATOM
         if function == "exp" and styled(node, "power") and not is_matrix(arg):
             return superscript(Box("letter", "e"), self.exponent(arg)), POSTFIX

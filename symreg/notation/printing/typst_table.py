@@ -4,6 +4,7 @@ from symreg.notation.printing.boxes import FENCES, Box, Table, is_tall
 
 _FONTS = {"bold": "bold(upright({}))", "cal": "cal({})", "roman": "upright({})"}
 _ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde", "vec": "arrow"}
+_SAFE = "+=−×⊙⊗≠≤≥≻⪰∈⟹⟺←∇∂ℝ′′"  # any other mark is escaped, as it may be a delimiter or a shorthand
 _GLYPHS = {"⊤": 'class("normal", ⊤)', "⊙": 'class("normal", ⊙)', "⊺": 'class("normal", ⊺)', "*": "∗"}
 
 
@@ -13,7 +14,7 @@ def string(text: str) -> str:
 
 
 def _character(text: str) -> str:
-    return text if not text.isascii() or text.isalnum() or text in "+=" else f"\\{text}"
+    return text if text.isalnum() or text in _SAFE else f"\\{text}"
 
 
 def _side(side: str, mark: str) -> str:

@@ -1,5 +1,6 @@
 """One line of plain text."""
 
+import re
 import unicodedata
 
 from symreg.notation.printing.boxes import ACCENTS, FENCES, SCRIPTS, Box, Table, leading, unmarked
@@ -7,6 +8,8 @@ from symreg.notation.printing.names import styled_letter
 
 _LOWERED = dict(zip("0123456789+−=ijklmnptx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₗₘₙₚₜₓ", strict=True))
 _RAISED = dict(zip("0123456789+−()indkmpt⊤⊺𝖳T′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵈᵏᵐᵖᵗᵀᵀᵀᵀ′*", strict=True))
+_SMALL = {*_LOWERED.values(), *_RAISED.values()}
+_GAP = re.compile("[^+−⊙⊗,;] [^+−⊙⊗]")
 _PLAIN = {"ϵ": "ε", "ϕ": "φ"}
 
 
@@ -60,14 +63,16 @@ def _needs_gap(left: Box, text: str, right: Box) -> bool:
     return end.kind in SCRIPTS and (stem[-1] == "*" or (stem[-1].isalnum() and stem[-1] not in _SMALL))
 
 
-_SMALL = {*_LOWERED.values(), *_RAISED.values()}
-
-
 def _row(box: Box, *parts: str) -> str:
     text = parts[0]
     for count in range(1, len(parts)):
         text += " " * _needs_gap(box.parts[count - 1], parts[count - 1], box.parts[count]) + parts[count]
     return text
+
+
+def _cells(box: Box, *cells: str) -> str:
+    """In a row without commas, a gap between two factors would part two cells."""
+    return f"({cells[0]})" if len(cells) == 1 and _GAP.search(cells[0]) else ", ".join(cells)
 
 
 UNICODE: Table = {
@@ -89,7 +94,7 @@ UNICODE: Table = {
     "font": lambda box, body: "𝟏" if body == "1" else styled_letter(body, box.text),
     "accent": lambda box, body: body + ACCENTS.get(box.text, ""),
     "grid": lambda box, *rows: f"[{'; '.join(rows)}]",
-    "cells": lambda box, *cells: ", ".join(cells),
+    "cells": _cells,
     # No name can hold these two, so they can be found again and replaced.
     "mark": lambda box, body: f"\x00{body}\x01",
 }
