@@ -59,12 +59,9 @@ def whole_exponent(node: Expr) -> int | None:
     if not isinstance(node, Power):
         return None
     sign, exponent = (-1, node.exponent.arg) if isinstance(node.exponent, Neg) else (1, node.exponent)
-    is_whole = isinstance(exponent, Number) and exponent.value.denominator == 1
-    return (
-        sign * int(exponent.value)
-        if isinstance(exponent, Number) and is_whole and abs(exponent.value) <= MAX_EXPONENT
-        else None
-    )
+    if isinstance(exponent, Number) and exponent.value.denominator == 1 and abs(exponent.value) <= MAX_EXPONENT:
+        return sign * int(exponent.value)
+    return None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
-from symreg.derivation.script import Script, Words, cited, listed
+from symreg.derivation.script import Script, Words, cited, provided
 from symreg.derivation.slopes import is_softmax
 from symreg.derivation.structure import Unknowns, replaced
 from symreg.expr import (
@@ -145,4 +145,4 @@ def _quadratic_form(
 def _why_signed(found: Squares) -> list[Words]:
     fact = "no square is negative" if found.has_squares else "by the sign of each factor"
     fact += ", nor any weight" if found.is_weighted else ""
-    return [fact, *([", if ", *listed(found.conditions)] if found.conditions else [])]
+    return [fact, *provided(found.conditions)]

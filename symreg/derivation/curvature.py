@@ -74,7 +74,7 @@ def is_smooth(setting: Setting, loss: Expr) -> bool:
     unknowns = Unknowns(*setting.variables)
 
     def is_positive(node: Expr) -> bool:
-        return not unknowns.occur_in(node) or setting.shows(Relation(">", node, filled(0, node.shape)))
+        return not unknowns.occur_in(node) or setting.is_positive(node)
 
     def visit(node: Expr) -> bool:
         if unknowns.degree(node) < inf or (is_softmax(node) and visit(node.args[0])):

@@ -29,7 +29,6 @@ from symreg.expr import (
     Number,
     Power,
     Product,
-    Relation,
     Sum,
     Symbol,
     Trace,
@@ -203,7 +202,7 @@ def _opposite(node: Expr) -> Expr:
 
 
 def _are_positive(setting: Setting, *parts: Expr) -> bool:
-    return all(part.shape == SCALAR and setting.shows(Relation(">", part, number(0))) for part in parts)
+    return all(part.shape == SCALAR and setting.is_positive(part) for part in parts)
 
 
 def _log_of_product(setting: Setting, node: Expr) -> Expr:

@@ -124,6 +124,10 @@ def listed(items: Iterable[Words | tuple[Words, ...]], between: str = ", ", last
     return [word for gap, item in zip(gaps, each, strict=False) for word in (gap, *item) if word != ""]
 
 
+def provided(conditions: Sequence[Statement]) -> list[Words]:
+    return [", if ", *listed(conditions)] if conditions else []
+
+
 def cited(facts: Iterable[Rule]) -> list[Words]:
     """Formulas are given for at most two rules, and not for a linear one beside another."""
     used = list(dict.fromkeys(facts))

@@ -18,15 +18,18 @@ from symreg.expr import (
     Mul,
     Named,
     Number,
+    Pi,
     Product,
     Property,
     Relation,
     Shape,
+    Size,
     Statement,
     Sum,
     Symbol,
     Trace,
     Transpose,
+    filled,
     free_indices,
     map_children,
     number,
@@ -91,6 +94,12 @@ class Setting:
     def is_given(self, matrix: Expr, *kinds: str) -> bool:
         properties = (given for given in self.assumptions if isinstance(given, Property))
         return any(given.kind in kinds and given.subject == matrix for given in properties)
+
+    def is_given_invertible(self, matrix: Expr) -> bool:
+        return self.is_given(matrix, "invertible", "positive definite", "orthogonal")
+
+    def is_positive(self, node: Expr) -> bool:
+        return isinstance(node, Size | Pi) or self.shows(Relation(">", node, filled(0, node.shape)))
 
     def is_symmetric(self, matrix: Expr) -> bool:
         """By what is assumed of it."""

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.isolating import Solved, starred
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
-from symreg.derivation.solving import Solved, Solver, starred
+from symreg.derivation.solving import Solver
 from symreg.derivation.structure import bottom_up, spliced
 from symreg.expr import Expr, Named, Relation, Statement, Symbol, substitute, symbols
 

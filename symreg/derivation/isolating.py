@@ -1,0 +1,192 @@
+"""The last steps of solving, from an equation with the unknown on the left alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from symreg.derivation import rules
+from symreg.derivation.algebra import Algebra
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.factoring import divided, of_word, plus_first, shortest
+from symreg.derivation.means import Means
+from symreg.derivation.script import Script, Words, listed, provided
+from symreg.derivation.structure import Unknowns, length
+from symreg.derivation.terms import UNIT, Term, atom, is_ones, minus, write
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Apply,
+    Block,
+    Div,
+    Expr,
+    Inverse,
+    Look,
+    Mul,
+    Named,
+    Neg,
+    Power,
+    Property,
+    Relation,
+    Shape,
+    Size,
+    Statement,
+    Symbol,
+    children,
+    number,
+    substitute,
+    walk,
+)
+
+_INVERSES: dict[str, Callable[[Expr], Expr]] = {
+    "exp": lambda value: Apply("log", value),
+    "log": lambda value: Apply("exp", value),
+    "sigmoid": lambda value: Apply("log", Div(value, minus(number(1), value))),
+}
+
+
+@dataclass(frozen=True)
+class Solved:
+    value: Expr
+    equation: Relation  # the last one before the unknown stood alone
+    conditions: tuple[Statement, ...]
+
+
+def starred(variable: Symbol) -> Named:
+    """The unknown at the stationary point."""
+    base, _, sub = variable.name.partition("_")
+    look = variable.look or Look(base, sub=sub)
+    return Named(f"{variable.name}_star", variable, look=look._replace(sup=look.sup or "*"))
+
+
+class Isolator:
+    def __init__(self, script: Script, algebra: Algebra, variable: Symbol, means: Means) -> None:
+        self.script, self.algebra, self.setting, self.variable = script, algebra, algebra.setting, variable
+        self.means, self.unknown, self.shape = means, Unknowns(variable), variable.shape
+
+    def linear(self, lhs: Expr, rhs: Expr) -> Solved | None:
+        """A·unknown·B = rhs."""
+        if any(map(self._hides_constant, walk(lhs))):
+            return None
+        if self.means.are_introduced(self.script, lhs, rhs, self.variable):
+            lhs, rhs = self.script.lines[-1].statement.sides
+        sides = self._column_coefficients(lhs) if self.shape.cols == ONE else self._matrix_coefficients(lhs)
+        if sides is None or any(map(self._has_rank_one, sides)):
+            return None
+        self.script.follows(self._around_unknown(*sides), rhs, "take out ", self.variable)
+        before, after, rhs = map(self.means.centred, (*sides, rhs))
+        self.script.follows(self._around_unknown(before, after), rhs, rules.CENTRING)
+        conditions = [*self._conditions(before), *self._conditions(after)]
+        why = listed(self._why_divide(side) for side in (before, after) if side != number(1))
+        return self._finish(self._quotient(before, rhs, after), conditions, *why or ["name the solution"])
+
+    def _hides_constant(self, node: Expr) -> bool:
+        """As the y of (y − Xw)ᵢ, which multiplying out does not reach."""
+        parts = children(node) if isinstance(node, Add | Block) and self.unknown.occur_in(node) else ()
+        return not all(map(self.unknown.occur_in, parts))
+
+    def _term(self, coefficient: Expr) -> Term:
+        return self.algebra.factor(coefficient)[0]
+
+    def _has_rank_one(self, matrix: Expr) -> bool:
+        return any(factor.shape.cols == ONE or is_ones(factor) for factor in self._term(matrix).word)
+
+    def _column_coefficients(self, lhs: Expr) -> tuple[Expr, Expr] | None:
+        matrix = Calculus(self.algebra, self.variable).jacobian(lhs)
+        before = self._coefficient(self.algebra.terms(matrix)) if matrix else None
+        return (before, number(1)) if before else None
+
+    def _matrix_coefficients(self, lhs: Expr) -> tuple[Expr, Expr] | None:
+        """Found where all the terms have the same matrix on one side of the unknown."""
+        terms = self.algebra.terms(lhs)
+        if any(self.variable not in term.word for term in terms):
+            return None
+        rows, cols = (Shape(size, size) for size in self.shape)
+        cuts = [(term, term.word.index(self.variable)) for term in terms]
+        befores = [of_word(self.algebra, term.word[:cut], rows) for term, cut in cuts]
+        afters = [of_word(self.algebra, term.word[cut + 1 :], cols) for term, cut in cuts]
+        for shared, others in ((afters, befores), (befores, afters)):
+            scaled = [self.algebra.times(term.coefficient, part) for term, part in zip(terms, others, strict=True)]
+            summed, kept = self._coefficient(scaled), self._coefficient(shared[:1])
+            if summed and kept and len(set(map(self.algebra.term_key, shared))) == 1:
+                return (summed, kept) if shared is afters else (kept, summed)
+        return None
+
+    def _coefficient(self, terms: Sequence[Term]) -> Expr | None:
+        """A multiple of the identity is written as a scalar. None stands for zero."""
+        if not any(term.word for term in terms):
+            terms = shortest(self.algebra, [term.coefficient for term in terms])
+        return write(plus_first(terms), terms[0].shape) if terms else None
+
+    def _around_unknown(self, before: Expr, after: Expr) -> Expr:
+        if self.shape == SCALAR and isinstance(before, Add):
+            return Mul((before, self.variable))  # the algebra would put the letter first
+        return write([self.algebra.times(self._term(before), atom(self.variable), self._term(after))], self.shape)
+
+    def _quotient(self, before: Expr, rhs: Expr, after: Expr) -> Expr:
+        if self.shape == SCALAR and not all(isinstance(base, Size | Symbol) for base, _ in self._term(before).scalars):
+            return Div(rhs, before)
+        value = Mul((self._inverse(before), rhs, self._inverse(after)))
+        return min(self.algebra.tidy(value), self.algebra.opening(lambda part: part is rhs).tidy(value), key=length)
+
+    def _inverse(self, coefficient: Expr) -> Expr:
+        term = self._term(coefficient)
+        matrix = Inverse(write([term.matrix], term.shape)) if term.word else number(1)
+        return Div(matrix, write([term.coefficient], SCALAR))
+
+    def _conditions(self, coefficient: Expr) -> list[Statement]:
+        """For its inverse to exist."""
+        term = self._term(coefficient)
+        doubtful = (base for base, power in term.scalars if power > 0 and not self.setting.is_positive(base))
+        conditions: list[Statement] = [Relation("!=", base, number(0)) for base in doubtful]
+        matrix = write([term.matrix], term.shape)
+        is_known = not term.word or isinstance(matrix, Inverse) or self.setting.is_given_invertible(matrix)
+        return conditions if is_known or self._is_definite(matrix) else [*conditions, Property("invertible", matrix)]
+
+    def _is_definite(self, matrix: Expr) -> bool:
+        """Asked only of a sum with a term like λI, since a search that fails is slow."""
+        words = (term.word for term in self.algebra.terms(matrix))
+        is_likely = any(all(self.setting.is_given(factor, "positive definite") for factor in word) for word in words)
+        return is_likely and self.setting.shows(Property("positive definite", matrix))
+
+    def _why_divide(self, coefficient: Expr) -> tuple[Words, ...]:
+        conditions = self._conditions(coefficient)
+        if coefficient.shape == SCALAR:
+            return "divide by ", coefficient, *provided(conditions)
+        if conditions:
+            return "if ", coefficient, " is invertible, multiply by its inverse"
+        if isinstance(coefficient, Add) and self._is_definite(coefficient):
+            return coefficient, " is positive definite, so multiply by its inverse"
+        return "multiply by the inverse of ", coefficient
+
+    def in_function(self, left: list[Term], rhs: Expr) -> Solved | None:
+        """c·f(unknown) = rhs, for a square or a function that has an inverse."""
+        parts = {power for term in left for power in term.scalars if self.unknown.occur_in(power[0])}
+        if self.shape != SCALAR or len(parts) != 1 or not self.algebra.terms(rhs):
+            return None
+        alone = write([function := Term(UNIT, tuple(parts))], SCALAR)
+        is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and alone.arg == self.variable
+        coefficient = self._coefficient(divided(self.algebra, left, function))
+        if coefficient is None or not (is_invertible or parts == {(self.variable, 2)}):
+            return None
+        value, conditions = self._quotient(coefficient, rhs, number(1)), self._conditions(coefficient)
+        self.script.follows(alone, value, *self._why_divide(coefficient), conditions=conditions)
+        if isinstance(alone, Apply):
+            return self._finish(_INVERSES[alone.function](value), [], "apply the inverse function")
+        return self._root(value)
+
+    def _root(self, value: Expr) -> Solved | None:
+        """The negative root may be another kind of point, unless the loss rules it out or is the same there."""
+        loss, variable = self.setting.loss, self.variable
+        conditions = [] if self.setting.is_positive(variable) else [Relation(">", variable, number(0))]
+        mirrored = Relation("=", substitute(loss, {variable.name: Neg(variable)}), loss)
+        if conditions and Apply("log", variable) not in walk(loss) and not self.setting.shows(mirrored):
+            self.script.say("Both square roots are stationary points, where they exist.")
+            return None
+        root = Power(value, number(Fraction(1, 2)), style="sqrt")
+        return self._finish(root, conditions, "take the root", *provided(conditions))
+
+    def _finish(self, value: Expr, conditions: Sequence[Statement], *why: Words) -> Solved:
+        equation = self.script.lines[-1].statement
+        self.script.follows(starred(self.variable), value, *why, conditions=conditions)
+        return Solved(value, equation, tuple(given for line in self.script.lines for given in line.conditions))
