@@ -12,6 +12,7 @@ CASES = [
     ("∇_w ‖y − Xw‖² = 2Xᵀ(y − Xw)", DATA, "sign", "the sign is reversed: y − Xw should be Xw − y"),
     ("‖u − v‖² = uᵀu − 2uᵀv − vᵀv", SQUARE, "sign", "the third term has the wrong sign"),
     ("‖u − v‖² = uᵀu + uᵀv + vᵀu + vᵀv", SQUARE, "sign", "the terms uᵀv and vᵀu have the wrong sign"),
+    ("1/(1 + exp(2a)) = g(2a)", "a in R; g(z) = 1/(1 + exp(-z))", "sign", "2a has the wrong sign"),
     ("wᵀXᵀXw ≤ 0", DATA, "sign", "the inequality points the wrong way"),
     ("∇_w ‖y − Xw‖² = −2Xᵀy + XᵀXw", DATA, "factor", "a factor 2 is missing from the second term"),
     ("∇_x ‖x‖ = x/(2‖x‖)", SQUARE, "factor", "the right side has a factor 1/2 too many"),

@@ -52,10 +52,7 @@ _FAILED_PROOFS = 3  # in all, since each may take the prover's whole budget
 
 def diagnose(refuted: Judgement, trials: Trials, found: Trial) -> Judgement:
     assert refuted.claim
-    try:
-        case = Case(refuted.claim, trials, found)
-    except LimitError:
-        return refuted
+    case = Case(refuted.claim, trials, found)
     proved: dict[Mistake, Fix] = {}
     suspected: dict[Mistake, Fix] = {}
     for kind, propose, always in _KINDS:

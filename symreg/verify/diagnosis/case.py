@@ -13,6 +13,7 @@ from symreg.verify import readback
 from symreg.verify.diagnosis.sites import Site, sites
 
 _MAX_SITES = 120
+_POINTS_WORK = 500_000
 _INEQUALITY_TRIALS = 60  # a false inequality holds at many samples
 
 
@@ -29,7 +30,12 @@ class Case:
     def __init__(self, claim: ex.Claim, trials: Trials, found: Trial) -> None:
         self.claim = claim
         self.budget = trials.sampler.budget
-        self.points = [trial.point for trial in trials.spread(newton=True)] or [found.point]
+        self.points: list[Point] = []
+        self.budget.left = _POINTS_WORK
+        with suppress(LimitError):
+            for trial in trials.spread(newton=True):
+                self.points.append(trial.point)
+        self.points = self.points or [found.point]
         self.failed_proofs = 0
         self._counterexample = found.point
 
@@ -68,17 +74,25 @@ class Case:
 
     def fits(self, fix: Fix) -> bool:
         """Whether the changed claim holds at the samples at hand, and then at some of its own."""
-        if isinstance(fix.change, ex.Relation):
-            test = Test(fix.change, self.indices)
-            for point in (*self.points, self._counterexample):
-                with suppress(Undefined):
-                    if test.at(point).truth is Truth.FAILS:
-                        return False
+        if isinstance(fix.change, ex.Relation) and not self._holds_at_points(Test(fix.change, self.indices)):
+            return False
         trials = Trials(self.changed(fix), self.budget)
-        spread = trials.spread(newton=isinstance(fix.change, ex.Relation))
-        first = next(spread, None)
+        if isinstance(fix.change, ex.Claim):
+            spread = trials.spread(newton=False)
+            first = next(spread, None)
+            if first is None or not all(trial.agrees for trial in chain([first], spread)):
+                return False
         more = trials.glance() if self.is_equation else islice(trials.search(), _INEQUALITY_TRIALS)
-        return first is not None and all(trial.agrees for trial in chain([first], spread, more))
+        return all(trial.agrees for trial in more)
+
+    def _holds_at_points(self, test: Test) -> bool:
+        defined = False
+        for point in (*self.points, self._counterexample):
+            with suppress(Undefined):
+                if test.at(point).truth is Truth.FAILS:
+                    return False
+                defined = True
+        return defined
 
     def values(self, point: Point, *nodes: ex.Expr) -> list[Matrix]:
         """At the last value of each free index."""

@@ -21,12 +21,15 @@ def signs(case: Case) -> Iterator[Fix]:
             turned = ex.Relation(_REVERSED[relation.operator], relation.lhs, relation.rhs)
             yield Fix("the inequality points the wrong way", None, turned)
     for site in case.sites:
+        if site.is_term and site.parent:
+            yield Fix(f"{site.name} has the wrong sign", site, site.put(negated(site.node)))
+    for site in case.sites:
         match site.node:
             case ex.Add(terms=(first, ex.Neg())) if not isinstance(first, ex.Neg):
                 other = negated(site.node)
                 yield Fix(f"the sign is reversed: {shown(site.node)} should be {shown(other)}", site, site.put(other))
     for site in case.sites:
-        if site.is_term or isinstance(site.node, ex.Neg):
+        if site.parent is None or (isinstance(site.node, ex.Neg) and not site.is_term):
             yield Fix(f"{site.name} has the wrong sign", site, site.put(negated(site.node)))
     for site, pair in _pairs(case):
         changed = [negated(term) if place in pair else term for place, term in enumerate(ex.children(site.node))]

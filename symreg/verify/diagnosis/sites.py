@@ -23,6 +23,9 @@ class Site:
             return replace(self.relation, rhs=new) if self.place else replace(self.relation, lhs=new)
         outer, places = self.parent.node, count()
         parts = [new if place == self.place else child for place, child in enumerate(ex.children(outer))]
+        if isinstance(outer, ex.Named):
+            args = tuple(parts[1:])
+            return self.parent.put(replace(outer, value=_with_argument(outer.value, self.node, new), args=args))
         if isinstance(outer, ex.Add):
             return self.parent.put(added(parts))
         if isinstance(outer, ex.Mul) and not new.shape.is_scalar and isinstance(new, ex.Mul):
@@ -32,7 +35,7 @@ class Site:
     @property
     def is_term(self) -> bool:
         """Whether it has a sign and a coefficient of its own."""
-        return self.parent is None or isinstance(self.parent.node, ex.Add | ex.Apply | ex.Block)
+        return self.parent is None or isinstance(self.parent.node, ex.Add | ex.Apply | ex.Named | ex.Block)
 
     @property
     def span(self) -> ex.Span | None:
@@ -59,13 +62,26 @@ class Site:
 
 
 def sites(relation: ex.Relation, place: int) -> Iterator[Site]:
-    """All parts of one side, outer ones first. What a defined name stands for is not part of the line."""
+    """All parts of one side, outer ones first. Of a defined name, only the arguments are part of the line."""
     queue = [Site(relation.sides[place], relation, None, place)]
     for site in queue:
         yield site
-        if not isinstance(site.node, ex.Named | ex.Filled | ex.Entry):
+        if isinstance(site.node, ex.Named):
+            args = enumerate(site.node.args, 1)
+            queue += [Site(arg, relation, site, number) for number, arg in args if _is_traceable(arg, site.node.value)]
+        elif not isinstance(site.node, ex.Filled | ex.Entry):
             inside = ex.children(site.node)[: 1 if isinstance(site.node, ex.Derivative) else None]
             queue += [Site(child, relation, site, number) for number, child in enumerate(inside)]
+
+
+def _is_traceable(argument: ex.Expr, value: ex.Expr) -> bool:
+    """Whether a function's argument can be told from all else in its value, so that both can change together."""
+    found = [node for node in ex.walk(value) if node == argument]
+    return bool(ex.children(argument)) and len(found) == 1 and found[0] is argument
+
+
+def _with_argument(value: ex.Expr, old: ex.Expr, new: ex.Expr) -> ex.Expr:
+    return new if value is old else ex.map_children(value, lambda child: _with_argument(child, old, new))
 
 
 def shown(node: ex.Expr) -> str:
