@@ -34,6 +34,7 @@ class Gradient(NamedTuple):
     variable: Node
     entry: Step | Note | None = None
     is_whole: bool = True  # of a loss, and not of one term of it
+    sound: Node | None = None  # its last form before a mistake
 
 
 @dataclass(eq=False)
@@ -69,7 +70,7 @@ class Conditions:
         self.last: Thread | None = None  # that of the chain just read, which an arrow goes on from
         self.gradients: dict[Node, Gradient] = {}  # by variable
         self.letters: set[str] = set()  # of what has been differentiated or minimised by
-        self.optima: set[str] = set()  # names such as ŵ, which solving gave their values
+        self.solved: set[str] = set()  # names such as ŵ, which solving gave their values
         self.is_announced = False  # "set to zero" has been said, and nothing solved since
         self._pending: set[Node] = set()  # variables whose gradient is not yet set to zero
 
@@ -106,7 +107,8 @@ class Conditions:
         text = Text.join([gradient.text, Text.made(" = 0", gradient.text.origins[-1])])
         thread = Thread(self.unmarked(Link("=", gradient.value, ZERO)), text, gradient, is_announced)
         thread.entry = gradient.entry
-        thread.sound = [Link("=", gradient.head, ZERO)] if gradient.head is not gradient.value else []
+        earlier = [form for form in (gradient.sound, gradient.head) if form and form is not gradient.value]
+        thread.sound = [self.unmarked(Link("=", form, ZERO)) for form in earlier]
         return self.put_first(thread)
 
     def open_for(self, names: set[str], origin: int) -> None:
@@ -141,15 +143,24 @@ class Conditions:
         multipliers = [by for by in loss.variables[1:] if by not in self.gradients and letter_of(by) in _MULTIPLIERS]
         return [Link("=", slope(loss.node, by), ZERO) for by in multipliers]
 
-    def in_force(self, but: Node | None = None) -> list[Link]:
-        """The equations that a value may be rewritten with. A gradient is never judged by its own vanishing."""
+    def in_force(self, but: Node | None = None, as_they_were: bool = False) -> list[Link]:
+        """The equations that a value may be rewritten with. A gradient is never judged by its own vanishing.
+
+        `as_they_were` gives those that a mistake has since replaced, which may contradict the others.
+        """
         threads = [t for t in self.threads if t.is_noted and not (but and t.gradient and t.gradient.variable == but)]
+        if as_they_were:
+            return [link for thread in threads for link in thread.sound[:1] if thread.is_solved]
         results = [result for result in self.results if not but or letter_of(result.lhs) != letter_of(but)]
-        given = reversed(self._setting.spare_equations)
-        return list(
-            dict.fromkeys(
-                [*(t.latest for t in threads), *given, *results, *(t.root for t in threads), *self.constraints()]
-            )
+        given = [*reversed(self._setting.spare_equations), *results, *(t.root for t in threads), *self.constraints()]
+        return list(dict.fromkeys([*(thread.latest for thread in threads), *given]))
+
+    @property
+    def optima(self) -> set[str]:
+        """The names of unknowns at the optimum that have a value, found by solving or stated beforehand."""
+        return (
+            self.solved
+            | {f"{letter}_{mark}" for letter in self.letters for mark in ("hat", "star")} & self._setting.defined
         )
 
     @property

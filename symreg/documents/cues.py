@@ -11,6 +11,7 @@ def _leading(words: str, others: str = "") -> re.Pattern[str]:
     """Words that govern the formula after them: no "then" or "we get" has ended their clause."""
     ended = (
         r"\b(?:then|so|thus|hence|therefore|gets?|gives?|obtain|find|yields?|becomes?|have|leads?|follows)\b|[;]|则|得"
+        r"|\b(?:is|are|has|exists)\b[^,]{0,60},|\b(?:invertible|singular|rank|independent columns)\b"
     )
     return re.compile(rf"(?:\b(?:{words})\b{'|' + others if others else ''})(?:(?!{ended}).){{0,90}}$", re.I | re.S)
 
@@ -51,6 +52,7 @@ LAYS_DOWN = _words(
     r"\b(?:satisf\w+|when(?:ever)?|iff?|such that|subject to|s\.t|constraints?|provided|requir\w+|assum\w+|suppos\w+|means)"
     r"(?: that)?\W*$"
 )
+SPECIAL_CASE = _words(r"\b(?:when|if|case|case of|case where)\W*$")
 AUGMENTS = _words(r"\b(?:augment|absorb|prepend|append)|column of (?:ones|1)|bias trick")
 EXPLAINS = _leading(r"since|because|as|where|using|uses?|used|by|recall\w*|i\.e|means", "因为|由于|其中")
 CONCLUDES = _words(

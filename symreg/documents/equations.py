@@ -14,7 +14,7 @@ from symreg.documents.setting import keys_in
 from symreg.documents.slopes import letter_of
 from symreg.documents.steps import StepKind
 from symreg.documents.values import under_conditions
-from symreg.notation import Link, Node, head_of
+from symreg.notation import Link, Node, head_of, is_zero
 from symreg.verify.judgement import Judgement, Verdict
 
 _OTHERS = 4  # equations tried beside the one before
@@ -77,7 +77,7 @@ def _solved(desk: Desk, move: Move, equation: Link, thread: Thread) -> None:
     head = head_of(run.head.node)
     is_marked = head and run.head.node != equation.lhs and not head.indices
     if head and is_marked and desk.givens.bind(run.head.node, move.side.node):
-        conditions.optima.add(head.key)
+        conditions.solved.add(head.key)
         run.names = run.head.node
 
 
@@ -141,14 +141,17 @@ def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judg
     """The verdict on an equation that does not follow, or None if it is not offered as following."""
     thread, premises, found = outcome
     is_linked = bool(chain.arrow) and thread is desk.conditions.last
-    if cues.disowns(chain.before, "") or (not is_linked and _stands_apart(chain)):
+    is_expected = is_linked or (thread.is_announced and not thread.is_solved)
+    is_same = _names(desk, equation) == _names(desk, *premises)
+    is_in_line = is_linked or (chain.formula.display and thread.gradient and (is_expected or is_same))
+    is_contrast = cues.CONTRASTS.search(chain.before) and not (is_linked or is_same)
+    if cues.disowns(chain.before, "") or is_contrast or (not is_in_line and _stands_apart(chain)):
         return None
     is_root = head_of(equation.lhs) is not None and not keys_in(equation.rhs)
     if is_root and holds(back := desk.bench.attempt(thread.root, [equation])):
         return replace(back, message="this is one solution")
     if desk.conditions.is_unknown(equation.lhs) and holds(back := desk.bench.attempt(thread.latest, [equation])):
         return replace(back, message="this solves the equation before it, though it need not be the only solution")
-    is_expected = is_linked or (thread.is_announced and not thread.is_solved)
     if found.verdict.is_wrong:
         found = desk.bench.fair(equation, desk.bench.explained(equation, premises), premises)
     if found.verdict.is_wrong and _is_meant(desk, equation, chain, outcome._replace(found=found), is_expected):
@@ -162,7 +165,7 @@ def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judg
 
 def _stands_apart(chain: Chain) -> bool:
     """Whether the words lay it down or quote it. "It is zero when …" draws a conclusion."""
-    if cues.CONTRASTS.search(chain.before) or cues.ASKS.search(chain.before):
+    if cues.ASKS.search(chain.before):
         return True
     cue = cues.ASSUMES.search(chain.before) or cues.EXPLAINS.search(chain.before)
     if not cue or cues.SETS_TO_ZERO.search(chain.before):
@@ -187,8 +190,14 @@ def _is_meant(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome, is_ex
         return is_near_miss(found) or len(old - new) <= 1 < len(new)
     if chain.formula.stacked and thread is desk.conditions.last:
         return is_near_miss(found) or (new == old and thread.gradient is not None)
-    is_concluded = bool(cues.CONCLUDES.search(chain.before) or chain.arrow or is_answer)
-    if is_answer and new == old and thread.gradient and not thread.is_solved:
+    is_next = chain.formula.display and thread.gradient and new == old and not thread.is_solved
+    is_concluded = bool(cues.CONCLUDES.search(chain.before) or chain.arrow or is_answer or is_next)
+    if (
+        (is_answer or is_zero(equation.lhs) or is_zero(equation.rhs))
+        and new == old
+        and thread.gradient
+        and not thread.is_solved
+    ):
         return True
     return is_concluded and is_near_miss(found) and (new == old or not thread.is_solved)
 

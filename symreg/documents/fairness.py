@@ -175,9 +175,11 @@ class Bench:
                 premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
                 taken = replace(claim, premises=(*claim.premises, *premises))
             found = judge(taken, explain=False)
-            if holds(found):
+            if holds(found) and (is_used or not _is_vacuous(taken)):
                 return replace(found, message=f"right, given the wrong step on line {slip.line}")
-            if not is_used and (_rests_on(sides, slip.right) or (not found.verdict.is_wrong and provable(taken))):
+            if not is_used and (
+                _rests_on(sides, slip.right) or holds(found) or (not found.verdict.is_wrong and provable(taken))
+            ):
                 return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
         return None
 
@@ -207,6 +209,8 @@ class Bench:
             return f"this does not hold in general, and something that the text assumes of {doubted} could not be read"
         *left, right = claim.conclusion.sides
         known = symbols(*left, *(side for premise in claim.premises for side in premise.sides))
+        if judgement.repair and judgement.mistake is not Mistake.MISSING_TERM and is_near_miss(judgement):
+            known |= symbols(*judgement.repair.sides)  # a name that was added and taken away again
         stranger = next((symbol for name, symbol in symbols(right).items() if name not in known), None)
         return stranger and f"the text does not say how {unicode(stranger)} is related to what comes before it"
 

@@ -1,6 +1,7 @@
 """Telling when an equals sign gives a name its meaning."""
 
 import re
+from itertools import dropwhile
 
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
@@ -12,8 +13,7 @@ from symreg.documents.slopes import has_derivative, letter_of
 from symreg.documents.steps import Note, NoteKind
 from symreg.documents.text import Text
 from symreg.notation import Head, Node, head_of
-from symreg.notation.syntax import unwrapped
-from symreg.verify.judgement import Mistake
+from symreg.notation.syntax import factors_of, terms_of, unwrapped
 
 _SIZES = frozenset("InNmdDpkK")
 _LOSSES = ("J", "L", "F", "f", "E", "ell", "R")
@@ -31,7 +31,7 @@ def _name_first(desk: Desk, move: Move, head: Head) -> bool:
     is_marked = mark.kind == ":=" or bool(re.search("def|Delta|triangle", mark.note))
     if value.kind in ("argmin", "argmax"):
         take_objective(desk, side)
-        desk.conditions.optima.add(head.key)
+        desk.conditions.solved.add(head.key)
         run.entry = desk.ledger.note(NoteKind.DEFINITION, chain.text, name=head.key, reason="an optimum")
         return True
     steps_on = value.kind == "add" and value.args[0] == name and not chain.arrow
@@ -57,6 +57,8 @@ def _is_equation(desk: Desk, move: Move, head: Head) -> bool:
     if desk.givens.is_model(head.key, value) or (not keys_in(value) and value.kind in ("number", "neg", "frac")):
         return True
     if head.key in desk.scope.mentions(value) and not head.indices:
+        return True
+    if cues.SPECIAL_CASE.search(chain.before) and (head.key in desk.givens.used or desk.scope.knows(head.key)):
         return True
     if head.key not in desk.givens.used:
         return False
@@ -84,12 +86,22 @@ def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
         return True
     if not found.verdict.is_wrong or (chain.formula.stacked and not is_elsewhere):
         return False
-    found = desk.bench.explained(link)
+    old_value = (desk.scope.definitions.get(head.key) or desk.scope.indexed[head.key]).body
+    before, after = (_cores(value, head) for value in (old_value, link.rhs))
+    if before <= after or after <= before:  # the same terms, weighted otherwise
+        return True
     is_asked_anew = is_elsewhere and any(heading.opens for heading in desk.ledger.headings[-1:])
-    is_slip = (
-        is_near_miss(found) and new <= old and not (is_asked_anew and (found.mistake is Mistake.FACTOR or new != old))
-    )
+    is_expansion = new == old and len(after) > len(before)
+    is_slip = is_near_miss(desk.bench.explained(link)) and new <= old and (is_expansion or not is_asked_anew)
     return not is_slip and (is_elsewhere or new != old)
+
+
+def _cores(value: Node, head: Head) -> set[tuple[Node, ...]]:
+    """The terms of a function that vary, each without the number or the penalty in front of it."""
+    varying = keys_in(*head.params) or keys_in(value)
+    terms = (factors_of(term.args[0] if term.kind == "neg" else term) for term in terms_of(value))
+    cores = (tuple(dropwhile(lambda factor: not keys_in(factor) & varying, factors)) for factors in terms)
+    return {core for core in cores if core}
 
 
 def define(desk: Desk, run: Run, side: Side) -> None:

@@ -14,7 +14,7 @@ from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move, Run
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import ZERO, differentiated, has_derivative, slope
-from symreg.documents.steps import Note, NoteKind, StepKind
+from symreg.documents.steps import Note, NoteKind, Step, StepKind
 from symreg.documents.text import Text
 from symreg.documents.values import OPPOSITES, is_value, take_bound, take_value
 from symreg.errors import SymregError
@@ -68,7 +68,8 @@ class Reader:
                     break
                 self._safely(Move(run, mark, side, chain))
             desk.givens.used |= keys_in(*(side.node for side in chain.sides))
-            desk.conditions.last = before if aside else run.thread
+            is_remark = aside or not (run.thread or chain.formula.display or run.variable)
+            desk.conditions.last = before if is_remark else run.thread
             if not aside:
                 self._runs = deque([run, *(other for other in self._runs if other is not run)][:3], maxlen=3)
 
@@ -145,8 +146,9 @@ class Reader:
         found, plain = desk.bench.attempt(link), desk.conditions.unmarked(link)
         if not holds(found) and plain != link and has_derivative(desk.scope, link.lhs):
             found = desk.bench.attempt(link := plain)
+        whole = plain._replace(lhs=run.thread.latest.lhs) if run.thread and not run.is_zero else plain
         variable = run.variable if is_zero(link.rhs) and not chain.formula.quoted else None
-        if variable and (not holds(found) or re.search("set|!", mark.note)):
+        if variable and (re.search("set|!", mark.note) or not (holds(found) or is_value(desk, move))):
             set_to_zero(desk, move, run.last, variable)
         elif holds(found):
             desk.step(move, found)
@@ -161,7 +163,7 @@ class Reader:
         elif not is_value(desk, move):
             if not take_consequence(desk, move, plain):
                 take_given(desk, move, link, found)
-        elif not (self._may_follow(move) and take_consequence(desk, move, plain, only_if_right=True)):
+        elif not (self._may_follow(move) and take_consequence(desk, move, whole, only_if_right=True)):
             take_value(desk, move, link, found)
 
     def _restates_condition(self, move: Move) -> bool:
@@ -174,7 +176,13 @@ class Reader:
         """Whether what looks like an identity could be drawn from a condition, as Ax = R(x)x is."""
         conditions = self._desk.conditions
         is_solving = conditions.is_announced or conditions.last is not None
-        return move.run.is_new and is_solving and not has_derivative(self._desk.scope, move.link.lhs)
+        is_after_slip = isinstance(move.run.entry, Step) and move.run.entry.verdict.is_wrong and move.run.thread
+        return (
+            bool(is_after_slip)
+            or move.run.is_new
+            and is_solving
+            and not has_derivative(self._desk.scope, move.link.lhs)
+        )
 
     def _remark(self, move: Move) -> None:
         """A formula in a remark has letters of its own, so it is never held against the author."""
@@ -215,15 +223,26 @@ class Reader:
         derivative = differentiated(desk.scope, run.head.node)
         if run.names and not run.variable and (derivative := differentiated(desk.scope, value)):
             run.variable, run.head = derivative[1], run.last._replace()
-        if derivative and run.variable and not run.is_zero:
+        if derivative and run.variable and not run.is_zero and self._is_scalar(derivative[0]):
             is_whole = self._is_whole(derivative[0], run.variable)
-            desk.conditions.record(Gradient(run.head.node, value, run.last.text, run.variable, run.entry, is_whole))
+            desk.conditions.record(
+                Gradient(
+                    run.head.node, value, run.last.text, run.variable, run.entry, is_whole, run.sound and run.sound.node
+                )
+            )
         if run.slip:
             if run.slip in desk.bench.slips:
                 desk.bench.slips.remove(run.slip)
             wrong = desk.setting.expression(value)
             run.slip = run.slip._replace(wrong=wrong if wrong and wrong.shape == run.slip.right.shape else None)
             desk.bench.slips.append(run.slip)
+
+    def _is_scalar(self, body: Node) -> bool:
+        """Nobody sets a Jacobian to zero. What cannot be read is taken for a loss."""
+        if any(loss.node == body for loss in self._desk.conditions.losses):
+            return True
+        value = self._desk.setting.expression(body)
+        return value is None or value.shape.is_scalar
 
     def _is_whole(self, body: Node, variable: Node) -> bool:
         """Whether this differentiates a whole loss, and not one term of it or a step on the way to it."""

@@ -156,3 +156,14 @@ class Report:
     def __repr__(self) -> str:
         checked, total = self.coverage
         return f"<{self.file}: checked {checked} of {total} steps, {len(self.wrong)} wrong>"
+
+    def __str__(self) -> str:
+        from symreg.documents.reports.terminal import Terminal
+        from symreg.documents.reports.text import report_text
+
+        return report_text(self, Terminal())
+
+    def _repr_html_(self) -> str:
+        from symreg.documents.reports.html import report_snippet
+
+        return report_snippet(self)

@@ -7,7 +7,7 @@ from symreg.documents.fairness import holds, is_near_miss, unreadable
 from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
-from symreg.documents.slopes import has_derivative
+from symreg.documents.slopes import ZERO, differentiated, has_derivative, slope
 from symreg.documents.steps import StepKind
 from symreg.notation import Link, head_of, is_zero, nodes
 from symreg.notation.syntax import factors_of
@@ -20,6 +20,8 @@ OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
 def is_value(desk: Desk, move: Move) -> bool:
     """Whether the sides are offered as equal for all values, and not as an equation to be met."""
     run, chain, link = move.run, move.chain, move.link
+    if _is_settled(desk, move):
+        return True
     if is_zero(link.rhs) or is_zero(link.lhs):
         return False
     if has_derivative(desk.scope, link.lhs) or (not run.is_new and not run.is_given):
@@ -28,6 +30,14 @@ def is_value(desk: Desk, move: Move) -> bool:
         return desk.scope.is_defined(link.lhs) and head.key not in desk.conditions.optima
     left, right = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
     is_solving = desk.conditions.last is not None and run.is_new and (chain.arrow or chain.formula.stacked)
+    if (
+        left < right
+        and left
+        and chain.formula.display
+        and not (is_solving or run.is_given or desk.conditions.is_announced)
+    ):
+        found = desk.bench.explained(link)
+        return is_near_miss(found) and desk.bench.fair(link, found) is found
     if not right or not right <= left or (is_solving and (chain.arrow or right != left)):
         return False
     if run.is_new and (chain.is_premise or cues.LAYS_DOWN.search(chain.before)):
@@ -42,6 +52,24 @@ def is_value(desk: Desk, move: Move) -> bool:
     return is_plain or (is_alone and not is_solving) or is_near_miss(desk.bench.explained(link))
 
 
+def _is_settled(desk: Desk, move: Move) -> bool:
+    """Whether there is nothing in it to solve for, as in HX = 0 where H is made of X."""
+    link, chain = move.link, move.chain
+    names = desk.setting.unknowns_in(link.lhs, link.rhs)
+    is_imposed = chain.is_premise or desk.conditions.is_announced or cues.ASSUMES.search(chain.before)
+    if is_imposed or head_of(link.lhs) or desk.conditions.last:
+        return False
+    if derivative := differentiated(desk.scope, link.lhs):
+        is_written_out = not keys_in(derivative[0]) & desk.setting.defined and not head_of(derivative[0])
+        return (
+            is_written_out
+            and is_zero(link.rhs)
+            and holds(desk.bench.plainly(Link("=", slope(link.lhs, derivative[1]), ZERO)))
+        )
+    is_of_one_matrix = len(names) == 1 and not names & desk.conditions.unknowns and next(iter(names))[0].isupper()
+    return is_of_one_matrix and bool(keys_in(link.lhs) & desk.setting.defined)
+
+
 def _is_property(desk: Desk, link: Link) -> bool:
     """Whether this has the form of Aᵀ = A, Q⁻¹ = Qᵀ or AB = BA, which say something of particular matrices."""
     written = keys_in(link.lhs, link.rhs)
@@ -54,7 +82,7 @@ def _is_property(desk: Desk, link: Link) -> bool:
 def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
     """Judge a link that `found` shows to be no identity."""
     run, chain = move.run, move.chain
-    if run.sound and holds(again := desk.bench.attempt(Link("=", run.sound.node, link.rhs))):
+    if run.sound and holds(again := _from_sound(desk, move, Link("=", run.sound.node, link.rhs))):
         if run.slip in desk.bench.slips:
             desk.bench.slips.remove(run.slip)
         run.last, run.sound, run.slip = run.sound, None, None
@@ -71,6 +99,12 @@ def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
             desk.step(move, _excused(desk, move, found) if found.verdict.is_wrong else found)
 
 
+def _from_sound(desk: Desk, move: Move, link: Link) -> Judgement:
+    found = desk.bench.attempt(link)
+    is_unsolved = holds(found) or not desk.conditions.in_force(but=move.run.variable)
+    return found if is_unsolved else under_conditions(desk, move, link, found)
+
+
 def under_conditions(desk: Desk, move: Move, link: Link, found: Judgement) -> Judgement:
     """A value may use ŵ as its definition has it, or as the unknown that meets the conditions."""
     conditions, written = desk.conditions, keys_in(link.lhs, link.rhs)
@@ -80,7 +114,9 @@ def under_conditions(desk: Desk, move: Move, link: Link, found: Judgement) -> Ju
         other = other if holds(other) else desk.bench.given(plain, other, spare)
         if holds(other) or not found.verdict.is_wrong or not written & conditions.optima:
             return other
-    return desk.bench.given(link, found, spare)
+    found = desk.bench.given(link, found, spare)
+    earlier = conditions.in_force(move.run.variable, as_they_were=True) if found.verdict.is_wrong else []
+    return next(filter(holds, (desk.bench.given(link, found, [equation]) for equation in earlier[:2])), found)
 
 
 def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
@@ -97,7 +133,8 @@ def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
             return replace(loosely, message="equal up to the constants that the text drops")
     if found.mistake is Mistake.FACTOR and cues.DROPS_FACTOR.search(chain.sentence):
         return unreadable(found, "the sides differ by a factor, which the text says it drops")
-    if cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(words):
+    is_truncated = found.mistake in (Mistake.MISSING_TERM, Mistake.OTHER)
+    if is_truncated and cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(words):
         return unreadable(found, "the sides differ, but the text speaks of an approximation")
     is_cited = run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
     has_own_letters = not keys_in(link.lhs) <= desk.givens.used | desk.setting.general
