@@ -68,6 +68,11 @@ CASES = {
         "by perturbation": (SET_ASIDE, r"J(w + h) = J(w) - 2 h^T X^T (y - Xw) + \|Xh\|^2", GRADIENT),
         "goal assumed, then shown": (SET_ASIDE, f"Assume ${GRADIENT}$.", TWO_STEPS),
         "one size renamed": (SET_ASIDE, EXPANDED, r"Let $X \in \mathbb{R}^{m \times p}$.", TWO_STEPS),
+        "unrelated loss": (
+            SET_ASIDE,
+            r"J(w) = \log(1 + e^{y^T X w})",
+            r"\nabla_w J = \sigma(y^T X w) X^T y",
+        ),
         "work after the goal": (SET_ASIDE, GRADIENT, EXPANDED),
     },
     "minimiser": {

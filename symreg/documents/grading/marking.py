@@ -226,6 +226,8 @@ class Marker:
             self.ledger.charged.add(_place(step))
             assumed |= {judgement.message} if id(step) in self.rejudged else set()
             kind = str(judgement.mistake or Mistake.OTHER)
+            if kind == Mistake.OTHER and isinstance(step.left, Named) and step.left.name in self.defined:
+                self.doubts.append(f"{_where(step)} may be a wrong step, or another function than the given one")
             words = judgement.message, hint_for(judgement), _where(step), step.source.strip()
             self.deductions.append(Deduction(kind, self.question.deduction(kind), *words, _error(judgement)))
 
