@@ -140,14 +140,22 @@ class Algebra:
 
     def _joined(self, left: Expr, right: Expr) -> tuple[Expr, ...] | None:
         for inverse, other in ((left, right), (right, left)):
-            if isinstance(inverse, Inverse) and self.key(inverse.arg) == self.key(other):
+            if (matrix := self.inverted(inverse)) and self.key(matrix) == self.key(other):
                 return ()
+        if isinstance(left, MatrixPower) and left == right and left.exponent == Fraction(1, 2):
+            return (left.base,)
         if _is_diagonal(left) and isinstance(left, Diag) and left.arg.shape.cols == ONE:
             if is_ones(right) and right.shape.cols == ONE:
                 return self.factor(left.arg)[0].word
             if isinstance(right, Diag) and right.arg.shape == left.arg.shape:
                 return (Diag(self.tidy(Hadamard(left.arg, right.arg))),)
         return None
+
+    def inverted(self, factor: Expr) -> Expr | None:
+        """M of M⁻¹, and Mᵀ of (M⁻¹)ᵀ."""
+        if isinstance(factor, Transpose) and isinstance(factor.arg, Inverse):
+            return self.flip(factor.arg.arg)
+        return factor.arg if isinstance(factor, Inverse) else None
 
     def merged(self, first: Powers, second: Powers) -> Powers:
         if not first or not second:

@@ -120,9 +120,11 @@ def along_line(algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr],
 
 def _with_probabilities(script: Script, algebra: Algebra, value: Expr) -> Expr:
     for shares in dict.fromkeys(filter(is_softmax, walk(value))):
-        letter = algebra.setting.letter_for(shares, "pqs", shares.shape)
-        short = Named(letter.name, shares, indices=tuple(map(Position, free_indices(shares))), look=letter.look)
-        script.define(short, "the predicted probabilities")
+        names = (node for node in walk(algebra.setting.loss) if isinstance(node, Named) and node.value == shares)
+        if (short := next(names, None)) is None:
+            letter = algebra.setting.letter_for(shares, "pqs", shares.shape)
+            short = Named(letter.name, shares, indices=tuple(map(Position, free_indices(shares))), look=letter.look)
+            script.define(short, "the predicted probabilities")
         value = replaced(value, shares, short)
     return value
 

@@ -17,6 +17,7 @@ from symreg.derivation.setting import Setting
 from symreg.derivation.stationary import stationary
 from symreg.derivation.steps import Derivation, Role
 from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
+from symreg.derivation.terms import is_ones
 from symreg.derivation.vectorising import matrix_of_row, without_index
 from symreg.errors import SymregError
 from symreg.expr import (
@@ -101,6 +102,10 @@ def _confirm(claim: Claim) -> None:
     """For results that nobody will read. The kernel alone is quicker than a full verdict, and mostly enough."""
     if not prove(claim) and judge(claim, explain=False).verdict.is_wrong:
         raise AssertionError(f"internal error: a false step was derived, {unicode(claim)}")
+
+
+def _is_ones_vector(node: Expr) -> bool:
+    return is_ones(node) and "bare" not in node.style
 
 
 class _Author:
@@ -194,7 +199,8 @@ class _Author:
         elif len(self.variables) == 1 and not free_indices(result):
             stacked = self.informed.tidy(bottom_up(result, self._as_product))
             rows = [(row, matrix) for row in walk(result) if (matrix := matrix_of_row(row))]
-            if rows and not any(isinstance(node, Sum) for node in walk(stacked)):
+            # A form that needs a column of ones, as X − 𝟏μᵀ does, is no clearer than the sum.
+            if rows and not any(isinstance(node, Sum) or _is_ones_vector(node) for node in walk(stacked)):
                 script.equals(stacked, rules.SUM_OF_ROWS, ": the rows of ", rows[0][1], " are the ", rows[0][0])
 
     def _as_product(self, node: Expr) -> Expr:

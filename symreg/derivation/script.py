@@ -184,7 +184,7 @@ def _prose(words: Iterable[Words], setting: Setting) -> Prose:
             if isinstance(part, str) and parts and isinstance(parts[-1], str):
                 parts[-1] += part
             else:
-                parts.append(part)
+                parts.append(replace(part, style="") if isinstance(part, Add) else part)  # without its brackets
     return tuple(parts)
 
 

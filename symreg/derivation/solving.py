@@ -8,7 +8,7 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import UNIT, Term, atom, negated, write
-from symreg.expr import SCALAR, Expr, Inverse, Relation, Symbol, filled
+from symreg.expr import SCALAR, Expr, Inverse, Relation, Symbol, Transpose, filled
 
 
 class Solver:
@@ -32,6 +32,9 @@ class Solver:
         for _ in range(2):  # multiplying out may bring a denominator out of a sum
             self._clear_denominators()
             self._restate(self.algebra.opening(self.unknown.occur_in).terms(self._left()), rules.MULTIPLY_OUT)
+        factors = [factor for term in self.terms for factor in term.word]
+        if self.shape.is_square and Transpose(self.variable) in factors and self.variable not in factors:
+            self._restate([self.algebra.transposed(term) for term in self.terms], "transpose both sides")
         solved = None if self._as_eigenvalue_problem() else self._separate()
         if solved is None and not self.script.remark:
             del self.script.lines[kept:]
@@ -78,8 +81,8 @@ class Solver:
     def _cancelling(self, factor: Expr, is_shared: bool) -> Expr | None:
         """What removes an inverse of the unknown, or an invertible matrix that every term has."""
         varies = self.unknown.occur_in(factor)
-        if isinstance(factor, Inverse) and (is_shared or varies):
-            return factor.arg
+        if (matrix := self.algebra.inverted(factor)) and (is_shared or varies):
+            return matrix
         return Inverse(factor) if is_shared and not varies and self.setting.is_given_invertible(factor) else None
 
     def _clear_denominators(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.isolating import Solved, starred
@@ -9,7 +10,7 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.solving import Solver
 from symreg.derivation.structure import bottom_up, spliced
-from symreg.expr import Expr, Named, Relation, Statement, Symbol, substitute, symbols
+from symreg.expr import Expr, Inverse, Named, Relation, Statement, Symbol, substitute, symbols, walk
 
 
 @dataclass
@@ -31,10 +32,7 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
     apart = _solve(algebra, name, gradients, variables, eliminate=False)
     apart.equations = {variable: solved.equation for variable, solved in apart.solved.items()}
     if len(variables) > 1 and apart.solved:
-        # An unknown that needs no inverse, such as an intercept, goes first.
-        order = sorted(
-            variables, key=lambda v: len(apart.solved[v].conditions) if v in apart.solved else len(apart.conditions) + 1
-        )
+        order = sorted(variables, key=lambda variable: _difficulty(apart.solved.get(variable), variables))
         together = _solve(algebra, name, gradients, order, eliminate=True)
         if len(together.solved) == len(variables):
             apart = replace(together, equations=apart.equations)
@@ -49,6 +47,15 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
     elif not apart.scripts[-1].remark:
         apart.scripts[-1].say("No closed form is found, so a stationary point has to be sought by iteration.")
     return apart
+
+
+def _difficulty(solved: Solved | None, variables: Sequence[Symbol]) -> tuple[float, ...]:
+    """First comes an unknown that needs none of the others; then one that needs no inverse, as an intercept."""
+    if solved is None:
+        return (inf,)
+    parts = list(walk(solved.value))
+    needs_others = any(isinstance(part, Symbol) and part in variables for part in parts)
+    return needs_others, len(solved.conditions) + any(isinstance(part, Inverse) for part in parts)
 
 
 def _solve(

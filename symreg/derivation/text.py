@@ -5,7 +5,7 @@ from itertools import groupby
 
 from symreg.derivation.steps import Derivation, Role, Section, Step, plain
 from symreg.derivation.vectorising import matrix_of_row
-from symreg.expr import Expr, Named, Relation, Symbol, symbols, walk
+from symreg.expr import Add, Expr, Inverse, Named, Relation, Symbol, Transpose, symbols, walk
 from symreg.notation.printing import Declaration, unicode, width
 from symreg.verify.judgement import Verdict
 
@@ -30,6 +30,20 @@ def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Itera
         yield from ("", fit(f"{count}. {section.title}"))
         yield from _section(section, columns, fit, paint)
     yield from ("", _summary(derivation))
+    for matrix in _maybe_symmetric(derivation):
+        yield fit(f'{unicode(matrix)} is not assumed to be symmetric. If it is, let "{unicode(matrix)} symmetric".')
+
+
+def _maybe_symmetric(derivation: Derivation) -> list[Symbol]:
+    """Square matrices that the loss never transposes, but its gradient does."""
+
+    def transposed(*roots: Expr) -> set[Expr]:
+        flipped = [node.arg for node in walk(*roots) if isinstance(node, Transpose)]
+        return {node.arg if isinstance(node, Inverse) else node for node in flipped}
+
+    sums = [node for node in walk(*derivation.gradients) if isinstance(node, Add) and node.shape.is_square]
+    new = transposed(*sums) - transposed(derivation.loss)
+    return [symbol for symbol in _declared(derivation) if symbol.shape.is_square and symbol in new]
 
 
 def _declared(derivation: Derivation) -> list[Symbol]:

@@ -19,6 +19,7 @@ def gradient(*args, **options):
 
 def test_a_square_matrix_is_not_taken_to_be_symmetric():
     assert gradient("x^T A x", "x") == "(A + Aᵀ)x"
+    assert 'let "A symmetric"' in str(symreg.derive("x^T A x", "x"))
     assert gradient("x^T A x", "x", let="A symmetric") == "2Ax"
 
 
