@@ -10,6 +10,7 @@ from symreg.slides.metrics import extent
 INDENT = 2.0
 _COSTS = {**dict.fromkeys("=≠<≤>≥≻⪰←", 1.0), "+": 2.0, "−": 2.0}
 _PER_BRACKET = 2.5
+_GROWTH = 0.5  # of a bracket that is cut
 _OVERFLOW = 1000.0
 
 
@@ -30,7 +31,7 @@ def break_lines(box: Box, room: float) -> list[Box]:
         options: list[tuple[float, tuple[int, ...]]] = []
         for count in reversed(range(len(best))):
             start = places[count]
-            spare = room - INDENT * bool(count) - (end.offset - start.offset)
+            spare = room - _GROWTH - INDENT * bool(count) - (end.offset - start.offset)
             if spare < 0 and options:
                 break
             badness = -spare * _OVERFLOW if spare < 0 else (spare / room) ** 2

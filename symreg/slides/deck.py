@@ -36,7 +36,8 @@ class Row:
 @dataclass(frozen=True)
 class Chain:
     rows: tuple[Row, ...]
-    scale: float = 1.0  # below 1 where nothing else would fit; reasons keep their size
+    scale: float  # below 1 where nothing else would fit; reasons keep their size
+    height: float
 
 
 @dataclass(frozen=True)

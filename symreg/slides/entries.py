@@ -14,7 +14,7 @@ from symreg.slides.metrics import Words
 from symreg.verify.judgement import Verdict
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A row before its lines are broken."""
 
