@@ -19,11 +19,6 @@ from symreg.documents.steps import Note, NoteKind, Report, Step
 from symreg.errors import SymregError
 from symreg.notation import LAYOUTS, head_of
 
-_GLOSS = re.compile(
-    r"(?i)\W*(?:where|here|with|in which|note|recall|since|because|the last|this uses|其中|这里)(?![a-z])"
-)
-_WHERE = re.compile(r"(?i)(?:\b(?:where|with|here|in which|writing|defining|denoting|letting)\b|其中)")
-
 
 def check_file(
     path: str | Path,
@@ -46,7 +41,7 @@ def check_file(
     folder = Folder(path.parent, Path(root or (course.path or path).parent))
     document = Document(folder, f"{course.macros}\n{macros}".strip())
     entries = _check(document, content, kind, str(path), [*course.let, *_items(let)], layout or course.layout)
-    return Report(str(path), entries, (str(path), *document.files, *filter(None, [course.path and str(course.path)])))
+    return Report(str(path), entries, tuple(str(file) for file in (path, *document.files, course.path) if file))
 
 
 def check_source(
@@ -129,7 +124,7 @@ class _Walk:
             for parsed, following in zip(section, [*section[1:], None], strict=False):
                 self._enter(parsed.sentence)
                 self._gloss(parsed)
-                if following and not following.sentence.heading and _GLOSS.match(following.sentence.words):
+                if following and not following.sentence.heading and cues.OPENS_GLOSS.match(following.sentence.words):
                     self._gloss(following, is_later=True)
                 self._read(parsed)
         return tuple(self._ledger.entries)
@@ -170,7 +165,7 @@ class _Walk:
         is_gloss = False
         for chain in chains:
             goes_on = is_gloss and not chain.before.strip(" ,and") and not chain.formula.display
-            is_gloss = bool(_WHERE.search(chain.before)) or goes_on
+            is_gloss = bool(cues.GLOSSES.search(chain.before)) or goes_on
             if self._reader.is_declaration(chain) or self._explains(chain, written - parameters, is_gloss, is_later):
                 self._once(chain)
             if head := head_of(chain.sides[0].node):

@@ -35,7 +35,8 @@ _LETTER = r"(?:\\[A-Za-z]+|[^\W\d_][\u0300-\u036f]?)"
 _NAME = re.compile(rf"(?:\\(?:hat|tilde|bar|widehat)\b)?{_LETTER}(?:_(?:\\[A-Za-z]+)?\w+|\^\(?\w\)|\^i|[ᵢₙ₀-₉])*")
 _LENGTH = r"(?:\(?[A-Za-z\d]{1,3}(?:_\w)?(?: ?[-+] ?\d)?\)?)"
 _SIZE = re.compile(
-    rf"(?P<rows>{_LENGTH}) ?(?:\\times|×|\bx\b|\*|-? ?by ?-?) ?(?P<cols>{_LENGTH})|\((?P<first>\w(?:\+1)?), ?(?P<second>\w(?:\+1)?)?\)"
+    rf"(?P<rows>{_LENGTH}) ?(?:\\times|×|\bx\b|\*|-? ?by ?-?) ?(?P<cols>{_LENGTH})"
+    r"|\((?P<first>\w(?:\+1)?), ?(?P<second>\w(?:\+1)?)?\)"
 )
 _SPACE = re.compile(r"(?:\\mathbb ?R|ℝ|R)[\^ⁿᵈᵖᵐᵏ].*")
 _RELATION = re.compile(r"=|∈|\\in(?![a-z])|>|\\succ")
@@ -51,14 +52,16 @@ _SHAPE_PHRASES = [
     rf"{_COUNT} ?维列?向量",
 ]
 _ADJECTIVES = (
-    r"an?|the|any|some|all|real|square|known|fixed|given|constant|both|also|and|symmetric|positive|semi|definite|invertible|diagonal"
-    r"|matri\w+|vectors?|design|data|weights?|feature|target|label|parameter|input|column|noise|prior|sample|valued|▭|-|,|的|矩阵"
+    r"an?|the|any|some|all|real|square|known|fixed|given|constant|both|also|and|symmetric|positive|semi"
+    r"|definite|invertible|diagonal|matri\w+|vectors?|design|data|weights?|feature|target|label|parameter|input"
+    r"|column|noise|prior|sample|valued|▭|-|,|的|矩阵"
 )
 _NEGATION = re.compile(r"\b(?:not|non|no|never|nor|without|need|unless|whether)\b|n't|n’t|不|非")
 _DENIAL = re.compile(r"(?:\bnot|n't|n’t|\bnever|\bwithout) (?:\w+ )?(?:assum|requir|suppos|know|say)\w* [^,;]*$")
 _COPULA = re.compile(
     r"\s*[(,:|]?\s*(?:(?:which|that|here|now|itself) )?"
-    r"(?:(?:is|are|be|being|as|has|have|denotes?|to be|of|with|in|ist|est|es|isn.t|needs?|may|是|为|不是)(?![a-z])(?:\s?[\w▭'’,-]+){0,7}?|"
+    r"(?:(?:is|are|be|being|as|has|have|denotes?|to be|of|with|in|ist|est|es|isn.t|needs?|may|是|为|不是)"
+    r"(?![a-z])(?:\s?[\w▭'’,-]+){0,7}?|"
     rf"(?:(?:{_ADJECTIVES}|not|non|necessarily) ?)*)[\s:(-]*",
     re.I,
 )

@@ -88,6 +88,10 @@ class Bench:
         """Begin on a new step. Deciding what one step is asks the same question several times."""
         self._judged.clear()
 
+    def forgive(self, slip: Slip | None) -> None:
+        if slip and slip in self.slips:
+            self.slips.remove(slip)
+
     def plainly(self, link: Link, premises: Sequence[Link] = (), explain: bool = False) -> Judgement:
         key = self.setting.version, link, tuple(premises), explain
         if key not in self._judged:
@@ -170,7 +174,7 @@ class Bench:
             changed = [_exchanged(side, slip) for side in sides]
             is_used = any(new is not old for new, old in zip(changed, sides, strict=True))
             if is_used:
-                taken = replace(claim, conclusion=Relation("=", *changed))
+                taken = replace(claim, conclusion=Relation("=", changed[0], changed[1]))
             else:
                 premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
                 taken = replace(claim, premises=(*claim.premises, *premises))
@@ -212,7 +216,9 @@ class Bench:
         if judgement.repair and judgement.mistake is not Mistake.MISSING_TERM and is_near_miss(judgement):
             known |= symbols(*judgement.repair.sides)  # a name that was added and taken away again
         stranger = next((symbol for name, symbol in symbols(right).items() if name not in known), None)
-        return stranger and f"the text does not say how {unicode(stranger)} is related to what comes before it"
+        if stranger:
+            return f"the text does not say how {unicode(stranger)} is related to what comes before it"
+        return None
 
     def _loose_calculus(self, link: Link, judgement: Judgement) -> str | None:
         """Why shapes may fail to fit in a step that every reader of the course would accept."""

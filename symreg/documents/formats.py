@@ -34,7 +34,8 @@ _FENCE = re.compile(
 _PLAIN_COMMENT = re.compile(r"(?:^[ \t]*%|(?:[%#]|//|<!--)(?=[ \t]*symreg:))(?P<comment>[^\n]*?)(?:-->)?$", re.M)
 _MATH_COMMENT = re.compile(r"(?<![\\\d])%(?P<comment>[^\n]*)")
 _PROGRAM = re.compile(
-    r"^\s*(?:import|from \w+ import|def|return|for \w+ in|>>>|\$ |pip|In \[)|\b(?:np|torch|tf|jnp)\.|print\(|<-|;\s*$|%\*%",
+    r"^\s*(?:import|from \w+ import|def|return|for \w+ in|>>>|\$ |pip|In \[)"
+    r"|\b(?:np|torch|tf|jnp)\.|print\(|<-|;\s*$|%\*%",
     re.M,
 )
 _DIRECTIVE = re.compile(r"[%\s]*symreg:\s*(?P<verb>\S*)\s*(?P<rest>.*?)\s*", re.S)

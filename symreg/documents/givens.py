@@ -20,7 +20,7 @@ from symreg.notation.syntax import Link, Node, is_name, nodes, unwrapped
 
 _SHAPES = re.compile(r"\\in|is a scalar|rows of|columns of")
 _SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite", "succ", "succeq")
-_DATA = frozenset("y Y t T b".split())
+_DATA = frozenset("yYtTb")
 
 
 class Givens:

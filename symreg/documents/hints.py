@@ -34,7 +34,7 @@ from symreg.expr import (
 
 Guess = tuple[Statement, ...]
 
-_POSITIVE = frozenset("lambda alpha sigma tau eta gamma rho epsilon n N m M d D C T".split())
+_POSITIVE = frozenset(("lambda", "alpha", "sigma", "tau", "eta", "gamma", "rho", "epsilon", *"nNmMdDCT"))
 _MOST_GUESSES = 8
 
 
@@ -105,9 +105,10 @@ _WORDS: dict[str, Callable[[list[Symbol]], list[Guess]]] = {
     r"symmetry": _square("symmetric"),
     r"orthogonal\w*|orthonormal\w*|perpendicular|whitened|正交": _orthogonal,
     r"unit|normali[sz]ed|length (?:one|1)|单位向量": _unit,
-    r"cent(?:re|er|ere)d|cent(?:r|er)ing|zero[- ]mean|mean[- ](?:of )?(?:zero|0)|standardi[sz]ed|(?:sum|add)s?(?: up)? to (?:zero|0)"
-    r"|de-?meaned|中心化": _centred,
-    r"one[- ]hot|1-of-K|(?:sum|add)s?(?: up)? to (?:one|1)|probability (?:vector|distribution)|simplex|独热": _add_to_one,
+    r"cent(?:re|er|ere)d|cent(?:r|er)ing|zero[- ]mean|mean[- ](?:of )?(?:zero|0)|standardi[sz]ed"
+    r"|(?:sum|add)s?(?: up)? to (?:zero|0)|de-?meaned|中心化": _centred,
+    r"one[- ]hot|1-of-K|(?:sum|add)s?(?: up)? to (?:one|1)"
+    r"|probability (?:vector|distribution)|simplex|独热": _add_to_one,
     r"idempotent|project(?:ion matri\w+|or)": _projection,
     r"(?<!not )commut(?:e|es|ing)": _commuting,
     r"0 or 1|0/1|binary|zero or one|indicator": _entries("binary"),
@@ -132,8 +133,8 @@ def cases(claim: Claim, hints: Iterable[str]) -> Iterator[tuple[str, Claim]]:
         if first and second and first.size == second.size and isinstance(claim.conclusion, Relation):
             delta = Entry(Identity(first.size), Position(first), Position(second))
             mask = delta if case[2] == "=" else Add((number(1), Neg(delta)))
-            sides = [Mul((mask, side)) for side in claim.conclusion.sides]
-            yield case[0], replace(claim, conclusion=Relation("=", *sides))
+            left, right = (Mul((mask, side)) for side in claim.conclusion.sides)
+            yield case[0], replace(claim, conclusion=Relation("=", left, right))
 
 
 def customary(claim: Claim) -> Guess:

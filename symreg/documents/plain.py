@@ -6,17 +6,10 @@ from collections.abc import Iterator
 from symreg.documents.passages import Passage, Role
 from symreg.documents.rows import is_unfinished
 from symreg.documents.text import Text
+from symreg.notation.vocabulary import SPELLED
 
-_GREEK = (
-    "alpha beta gamma delta epsilon eps zeta eta theta kappa lambda lam mu nu xi pi rho sigma tau phi chi psi omega"
-)
-_NAMES = frozenset(_GREEK.split())
-_FUNCTIONS = frozenset(
-    "log ln exp tr trace det diag sum sqrt tanh sigmoid softmax grad nabla argmin argmax vec inv".split()
-)
-_SHORT_WORDS = frozenset(
-    "so is to we of if in at by as it be or on an my no up do me us eg ie ok et si la le es el de en".split()
-)
+_FUNCTION = re.compile(r"log|ln|exp|tr|trace|det|diag|sum|sqrt|tanh|sigmoid|softmax|grad|nabla|argmin|argmax|vec|inv")
+_SHORT_WORD = re.compile(r"(?i)so|is|to|we|of|if|in|at|by|as|it|be|or|on|an|my|no|up|do|me|us|eg|ie|ok|et|la|le|el|de")
 _WORD = re.compile(r"""[("'*_\[]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*|i\.e|e\.g|w\.r\.t|s\.t)[)"'*_\].,;:!?]*""")
 _TOKEN = re.compile(
     r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+|(?:\{[^{}\n]*\}|[^\s\u3000-\u9fff\uac00-\ud7af\uff00-\uffef])+"
@@ -34,16 +27,16 @@ def _is_word(tokens: list[str], place: int) -> bool:
     match = _WORD.fullmatch(token)
     if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "–", "#", "//", "✓", "✔"):
         return True
-    if not match or match["word"].lower() in _NAMES:
+    if not match or match["word"].lower() in SPELLED:
         return False
     word = match["word"]
     is_open = token[-1] not in ".,;:!?"
     in_formula = (before and before[-1] in _SIGNS and before not in ("->", "=>", "--")) or (
         is_open and after and after[0] in _SIGNS and after not in ("--", "->", "=>")
     )
-    if word.lower() in _SHORT_WORDS and word not in ("AT", "BY", "AS", "US", "DO", "BE"):
+    if _SHORT_WORD.fullmatch(word) and word not in ("AT", "BY", "AS", "US", "DO", "BE"):
         return not (word == "in" and _SET.match(after)) and not (in_formula and word[0].isupper())
-    if word in _FUNCTIONS:
+    if _FUNCTION.fullmatch(word):
         return not in_formula and (not after or bool(re.fullmatch(r"[a-z]{2,}\W*", after)) or not is_open)
     if len(word) == 1:
         follows = re.fullmatch(r"[a-z]{3,}\W*", after) and not re.match(r"(?:and|has|are|symmetric|gives)\b", after)

@@ -19,7 +19,7 @@ from symreg.documents.text import Text
 from symreg.documents.values import OPPOSITES, is_value, take_bound, take_value
 from symreg.errors import SymregError
 from symreg.notation import Link, Mark, Node, head_of, is_zero
-from symreg.notation.syntax import factors_of, unwrapped
+from symreg.notation.syntax import unwrapped
 from symreg.verify.judgement import Judgement, Verdict
 
 FAULT = "a fault in symreg kept this step from being checked"
@@ -174,15 +174,11 @@ class Reader:
 
     def _may_follow(self, move: Move) -> bool:
         """Whether what looks like an identity could be drawn from a condition, as Ax = R(x)x is."""
-        conditions = self._desk.conditions
+        run, conditions = move.run, self._desk.conditions
+        if run.thread and isinstance(run.entry, Step) and run.entry.verdict.is_wrong:
+            return True
         is_solving = conditions.is_announced or conditions.last is not None
-        is_after_slip = isinstance(move.run.entry, Step) and move.run.entry.verdict.is_wrong and move.run.thread
-        return (
-            bool(is_after_slip)
-            or move.run.is_new
-            and is_solving
-            and not has_derivative(self._desk.scope, move.link.lhs)
-        )
+        return run.is_new and is_solving and not has_derivative(self._desk.scope, move.link.lhs)
 
     def _remark(self, move: Move) -> None:
         """A formula in a remark has letters of its own, so it is never held against the author."""
@@ -223,19 +219,23 @@ class Reader:
         derivative = differentiated(desk.scope, run.head.node)
         if run.names and not run.variable and (derivative := differentiated(desk.scope, value)):
             run.variable, run.head = derivative[1], run.last._replace()
-        if derivative and run.variable and not run.is_zero and self._is_scalar(derivative[0]):
-            is_whole = self._is_whole(derivative[0], run.variable)
-            desk.conditions.record(
-                Gradient(
-                    run.head.node, value, run.last.text, run.variable, run.entry, is_whole, run.sound and run.sound.node
-                )
-            )
+        if derivative and run.variable and not run.is_zero and self._is_general(run) and self._is_scalar(derivative[0]):
+            is_whole, sound = self._is_whole(*derivative), run.sound and run.sound.node
+            gradient = Gradient(run.head.node, value, run.last.text, run.variable, run.entry, is_whole, sound)
+            desk.conditions.record(gradient)
         if run.slip:
-            if run.slip in desk.bench.slips:
-                desk.bench.slips.remove(run.slip)
+            desk.bench.forgive(run.slip)
             wrong = desk.setting.expression(value)
             run.slip = run.slip._replace(wrong=wrong if wrong and wrong.shape == run.slip.right.shape else None)
             desk.bench.slips.append(run.slip)
+
+    def _is_general(self, run: Run) -> bool:
+        """Whether this is the gradient itself, and not a known one taken at some point."""
+        conditions, mentions = self._desk.conditions, self._desk.scope.mentions
+        known = conditions.gradients.get(run.variable) if run.variable else None
+        if known is None or known.head is run.head.node or not keys_in(known.variable) & mentions(known.value):
+            return True
+        return bool(keys_in(known.variable) & mentions(conditions.unmarked(Link("=", run.last.node, ZERO)).lhs))
 
     def _is_scalar(self, body: Node) -> bool:
         """Nobody sets a Jacobian to zero. What cannot be read is taken for a loss."""
@@ -249,12 +249,5 @@ class Reader:
         desk = self._desk
         losses = [loss.node for loss in desk.conditions.losses if keys_in(variable) & desk.scope.mentions(loss.node)]
         meanings = [unwrapped(node) for node in desk.scope.bodies(*losses[:1])[:2]]
-        return (
-            not losses
-            or body in meanings
-            or any(
-                keys_in(part) & keys_in(*losses) - keys_in(variable)
-                for part in factors_of(body)[:1]
-                if head_of(part) and desk.scope.is_defined(part)
-            )
-        )
+        head = head_of(body)
+        return not losses or body in meanings or (head is not None and not head.indices)

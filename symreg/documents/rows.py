@@ -11,7 +11,10 @@ _RELATIONS = (
     r"[=<>≤≥≠≈≡∝≻⪰≔≜∈←]|:=|\\(?:[gl]eq?(?:slant|q)?|neq?|approx|equiv|propto|simeq|succ(?:eq)?|prec(?:eq)?|triangleq"
     r"|coloneqq?|doteq|stackrel|overset|xlongequal|in|gets|leftarrow|[gl]t)(?![A-Za-z])"
 )
-_ARROWS = r"[⇒⇔⟹⟺→⟶∴]|[-=]+>|<=+>|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?[Rr]ightarrow|(?:[Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])"
+_ARROWS = (
+    r"[⇒⇔⟹⟺→⟶∴]|[-=]+>|<=+>|\\(?:implies|iff|therefore|to|(?:[Ll]ong)?[Rr]ightarrow"
+    r"|(?:[Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])"
+)
 _OPERATORS = r"[-+−×·*/⊙]|\\(?:times|cdot|odot|pm)(?![A-Za-z])"
 _FILLER = r"(?:[\s&~]|\\[,;:! ]|\\q?quad|\{\}|\\left\.|\\displaystyle)*"
 STARTS_LINK = re.compile(rf"{_FILLER}(?:{_ARROWS}|{_RELATIONS})")
@@ -31,7 +34,8 @@ _LAYOUT = re.compile(
     r"|\\(?:mkern|kern|hskip)\s*-?[\d.]+\s*[a-z]{2}|[✓✔∎□■]"
 )
 _SYSTEM = re.compile(
-    r"(?:\\left\s*\\\{\s*)?\\begin\{(?P<name>array|cases)\}(?:\{[lcr@{} |]*\})?(?P<rows>.*?)\\end\{(?P=name)\}(?:\s*\\right\s*\.)?",
+    r"(?:\\left\s*\\\{\s*)?\\begin\{(?P<name>array|cases)\}(?:\{[lcr@{} |]*\})?"
+    r"(?P<rows>.*?)\\end\{(?P=name)\}(?:\s*\\right\s*\.)?",
     re.S,
 )
 _BRACED_SYSTEM = re.compile(r"\\left\s*\\\{(?=\s*\\begin\{aligned)|(?<=\\end\{aligned\})\s*\\right\s*\.")
@@ -46,7 +50,8 @@ _CELL_TOKEN = re.compile(rf"(?P<cut>&)|{_NESTING}", re.S)
 _INTERTEXT = re.compile(r"\s*\\(?:short)?intertext")
 _PIECE_TOKEN = re.compile(
     r"(?P<words>\\(?:text(?:rm|it|bf|sf|normal|up)?|mbox|hbox|emph)(?![A-Za-z]))|(?P<because>\\because\b|∵)"
-    r"|(?P<script>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)|(?P<gap>\\q?quad(?![A-Za-z])|&|(?:\\[ ;]\s*){3,}|(?=\\forall|∀).)"
+    r"|(?P<script>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)"
+    r"|(?P<gap>\\q?quad(?![A-Za-z])|&|(?:\\[ ;]\s*){3,}|(?=\\forall|∀).)"
     rf"|(?P<bracket>[(\[](?=\s*\\(?:because|text[a-z]*\s*\{{\s*[A-Za-z]+ )))|{_NESTING}",
     re.S,
 )

@@ -20,10 +20,12 @@ from symreg.documents.text import Text
 SLOT = re.compile(r"⟦(\d+)⟧")
 
 _MARKUP = re.compile(
-    r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:(?:eq|c|C|auto)?ref|color(?:<[^<>]*>)?)\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
+    r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:(?:eq|c|C|auto)?ref|color(?:<[^<>]*>)?)\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]"
+    r"|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
 )
 _STOP = re.compile(
-    r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)(?<!\bwrt)[.!?](?=\s|$)|[。！？]|\n[ \t]*\n(?=\s*[^\sa-z])|\n(?=[ \t]*(?:[-+|]|\d+\.)\s)"
+    r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)(?<!\bwrt)[.!?](?=\s|$)|[。！？]"
+    r"|\n[ \t]*\n(?=\s*[^\sa-z])|\n(?=[ \t]*(?:[-+|]|\d+\.)\s)"
 )
 _OPERATOR_WORD = re.compile(r"[ \t]*(?:[-+=]|:=|=>)[ \t]*")
 _IS = re.compile(r"\s*(?:is|equals|is equal to|is just|is simply)\s*")

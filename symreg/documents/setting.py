@@ -69,8 +69,8 @@ class Setting:
         for key, symbol in symbols(*expressions).items():
             look = symbol.look
             if look and (look.accent == "hat" or look.sup == "*") and not self.scope.knows(key):
-                shape = Declared(*(ONE if size == ONE else None for size in symbol.shape))
-                self.scope.declare(Reference(key, look), shape)
+                rows, cols = (ONE if size == ONE else None for size in symbol.shape)
+                self.scope.declare(Reference(key, look), Declared(rows, cols))
 
     def is_stale(self, key: str) -> bool:
         """Whether all that is known of a name was said in a section that has ended."""

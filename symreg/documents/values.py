@@ -83,8 +83,7 @@ def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
     """Judge a link that `found` shows to be no identity."""
     run, chain = move.run, move.chain
     if run.sound and holds(again := _from_sound(desk, move, Link("=", run.sound.node, link.rhs))):
-        if run.slip in desk.bench.slips:
-            desk.bench.slips.remove(run.slip)
+        desk.bench.forgive(run.slip)
         run.last, run.sound, run.slip = run.sound, None, None
         desk.step(move, replace(again, message="judged against the last line that was right"))
     elif run.sound and desk.setting.expression(link.lhs) is None:

@@ -192,8 +192,9 @@ def test_documents_are_found_in_order(tmp_path):
     assert find_documents(tmp_path) == [tmp_path / "a/c.TEX", tmp_path / "b.md"]
 
 
-PIECES = r"""$ $$ \[ \] \\ & = := => <=> < \in , { } ( ) ^T _i w X y J(w) \hat \nabla 0 + - \text{so} \tag \item \begin{align}
-\end{align} \def \newcommand \argmin_w \quad ``` % <!-- # let where zero symmetric rows""".split()
+SIGNS = r"$ $$ \[ \] \\ & = := => <=> < \in , { } ( ) ^T _i w X y J(w) \hat \nabla 0 + - ``` % <!-- #"
+WORDS = r"\text{so} \tag \item \begin{align} \end{align} \def \newcommand \argmin_w \quad let where zero symmetric rows"
+PIECES = f"{SIGNS} {WORDS}".split()
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
