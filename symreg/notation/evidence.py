@@ -20,6 +20,7 @@ class Evidence:
         self.wide: set[str] = set()  # probably no scalar
         self.thin: set[str] = set()  # probably a scalar
         self.grams: set[str] = set()  # used as XᵀX or XXᵀ
+        self.variables: set[str] = set()  # differentiated by
         self.sizes: set[str] = set()
         self.ranges: dict[str, tuple[Node, Node]] = {}  # the limits last given for each index
         self.has_matrices = False
@@ -68,8 +69,9 @@ class Evidence:
                 self._terms(self.wide if node.kind in ("prime", "sup") else self.firm, arg, bound)
         elif node.kind == "frac" or (node.kind == "sup" and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)
-        elif node.kind == "derivative" and node.text == "nabla":
-            self._note(self.wide, reference(node.args[1], bound))
+        elif node.kind == "derivative":
+            self.variables.update(variable.text for variable in node.args[1:])
+            self._note(self.wide, reference(node.args[1], bound) if node.text == "nabla" else None)
         elif node.kind == "index" or (node.kind == "call" and node.text in _OF_VECTORS):
             self._terms(self.wide, node.args[0], bound)
         elif node.kind == "call" and node.text in ("eye", "ones", "zeros"):

@@ -55,10 +55,11 @@ def _letters(*roots: Node) -> set[str]:
 
 
 class Knowledge:
-    def __init__(self, layout: str | None = None) -> None:
+    def __init__(self, layout: str | None = None, is_closed: bool = False) -> None:
         if layout not in (None, *LAYOUTS):
             raise SymregError(f'there is no layout "{layout}": choose {", ".join(LAYOUTS)}')
         self.layout = layout or LAYOUTS[0]
+        self.is_closed = is_closed  # everything said bears on what is read, as with the let items of one claim
         self.declared: dict[str, Declared] = {}
         self.definitions: dict[str, Definition] = {}
         self.indexed: dict[str, Definition] = {}
@@ -234,7 +235,8 @@ class Knowledge:
 
     def bodies(self, *roots: Node) -> list[Node]:
         """`roots`, and the bodies of all definitions that they rest on."""
-        found, seen = list(roots), set()
+        found = list(roots)
+        seen: set[str] = set()
         for root in found:
             for key in sorted(self._keys(root) - seen):
                 seen.add(key)

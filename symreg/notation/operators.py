@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symreg.notation.reach import first_free_index
+from symreg.notation.scripts import exponent, script, subscript
 from symreg.notation.syntax import EMPTY, Node, factors_of, is_number, product, unwrapped
 from symreg.notation.tokens import Token
 
@@ -12,25 +13,27 @@ if TYPE_CHECKING:
 
 MAX_ORDER = 4  # of a derivative
 
-_TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "·", "×", "/", "*"))
+_TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "I", "·", "×", "/", "*"))
 _DERIVATIVE_CALLS = {"grad": ("nabla", 1), "jacobian": ("partial", 1), "hessian": ("nabla", 2)}
 
 
 def function(parser: "Parser", token: Token) -> Node:
     """A function with its operand; tanh²x, tanh′(x) and log₂x carry their script on the name."""
     name, power, primes, base = token.text, None, 0, None
-    if name == "sum" and (parser.token.kind == "_" or parser.token.text != "("):
+    if name == "sum" and _is_sum_sign(parser):
         return big_operator(parser, token)
     if parser.token.kind == "_":
         parser.take()
-        base = parser.script()[0]
+        base = script(parser)[0]
     while parser.token.kind == "prime":
         primes += bool(parser.take())
     if parser.token.kind == "^":
-        power, _ = parser.exponent(parser.take())
+        power, _ = exponent(parser, parser.take())
         if power.kind != "number":
             raise parser.error(f"this superscript on {name} is not understood", token)
+    is_bracketed, is_spaced = parser.token.text in ("(", "[", "\\{"), parser.token.start > parser.end
     call = parser.node("call", name + "′" * primes, _operands(parser, name), token.start)
+    call.style = "open" if not is_bracketed else "spaced" * is_spaced
     if name in _DERIVATIVE_CALLS:
         return _derivative_call(parser, call, base)
     if base is not None and name in ("log", "ln"):
@@ -38,6 +41,18 @@ def function(parser: "Parser", token: Token) -> Node:
     elif base is not None:
         call = Node("sub", "", (call, base), call.span)
     return call if power is None else Node("sup", "", (call, power), call.span)
+
+
+def _is_sum_sign(parser: "Parser") -> bool:
+    """The word "sum" stands for Σ in sum (y_i − b)² and sum(x_i − a)(y_i − b), but is a function in sum(x)²."""
+    if parser.token.text != "(":
+        return True
+    inside = parser.group_ahead()
+    if not any(token.kind == "_" for token in inside):
+        return False
+    following = parser.tokens[parser.after_group(parser.position)]
+    is_difference = any(token.kind == "sign" for token in parser.outermost(parser.position + 1))
+    return parser.token.start > parser.end or (is_difference and (following.kind == "^" or following.text == "("))
 
 
 def _operands(parser: "Parser", name: str) -> tuple[Node, ...]:
@@ -95,7 +110,8 @@ def method(parser: "Parser", node: Node) -> Node:
 
 def big_operator(parser: "Parser", token: Token) -> Node:
     """Σ or Π, with limits, with indices alone, or bare."""
-    indices, low, high, skipped = [], EMPTY, EMPTY, None
+    indices: list[Node] = []
+    low, high, skipped = EMPTY, EMPTY, None
     while parser.token.kind in ("_", "^"):
         if parser.take().kind == "^":
             high = unwrapped(parser.atom())
@@ -104,7 +120,7 @@ def big_operator(parser: "Parser", token: Token) -> Node:
     body = parser.signed()
     if low is EMPTY and high is not EMPTY:
         low = Node("number", "1")
-    for index in reversed(indices or [Node("name", first_free_index(body))]):
+    for index in reversed(indices or [Node("name", first_free_index(body), style="implied")]):
         if skipped is not None:
             body = product([Node("call", "differ", (index, skipped), index.span), body])
             skipped = None
@@ -211,12 +227,12 @@ def nabla(parser: "Parser", token: Token) -> Node:
 
 def _subscript_variables(parser: "Parser") -> list[Node]:
     """∇_w, ∇_{w_0} and ∇²_{xy}; without TeX also ∇_w_0 and ∇_β̂."""
-    variables = [part for item in parser.script() for part in factors_of(item)]
+    variables = [part for item in script(parser) for part in factors_of(item)]
     if len(variables) == 2 and variables[1].kind == "number":
-        return [parser.subscript(variables[0], variables[1:])]
+        return [subscript(parser, variables[0], variables[1:])]
     if parser.token.kind == "_":
         parser.take()
-        return [parser.subscript(variables[0], parser.script())]
+        return [subscript(parser, variables[0], script(parser))]
     return variables
 
 

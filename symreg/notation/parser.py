@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symreg.errors import LimitError
-from symreg.notation import operators
+from symreg.notation import matrices, operators, scripts
 from symreg.notation.cursor import Cursor
 from symreg.notation.dots import expand_matrix, expand_series
 from symreg.notation.reach import gather_sums
@@ -15,15 +15,11 @@ from symreg.notation.syntax import (
     MAX_TERMS,
     Node,
     addition,
-    factors_of,
     is_name,
-    is_number,
     product,
     unwrapped,
-    with_args,
 )
 from symreg.notation.tokens import Token
-from symreg.notation.vocabulary import ACCENT_WORDS, INDEX_LETTERS
 
 _STARTS_FACTOR = frozenset(
     "name number open function font accent frac root big optimum nabla partial macro wrapper dots top".split()  # noqa: SIM905
@@ -168,11 +164,11 @@ class Parser(Cursor):
 
     def bracketed(self, token: Token) -> Node:
         if token.text == "matrix":
-            return self.matrix(token)
+            return matrices.matrix(self, token)
         if token.text == "{":
             return self.braced(token)
-        if token.text == "[" and self.has_cells():
-            return self.spaced_matrix(token)
+        if token.text == "[" and matrices.has_cells(self):
+            return matrices.spaced_matrix(self, token)
         outer, self.is_operand = self.is_operand, False
         items = self.items()
         self.is_operand = outer
@@ -213,78 +209,17 @@ class Parser(Cursor):
             return self.node("name", word, (), token.start)
         return self.sum()
 
-    def matrix(self, token: Token) -> Node:
-        rows: list[list[Node]] = [[]]
-        while self.token.kind != "close":
-            rows[-1].append(EMPTY if self.token.kind in ("&", "break") else self.cell())
-            if self.token.kind == "break":
-                rows.append([])
-            elif self.token.kind != "&":
-                break
-            if self.take().kind == "&" and self.token.kind == "close":
-                rows[-1].append(EMPTY)
-        self.close(token)
-        node = expand_matrix([row for row in rows if row], (token.start, self.end))
-        return self.node("call", "det", (node,), token.start) if token.note == "vmatrix" else node
-
-    def cell(self) -> Node:
-        """A cell, without the rules that people draw on both sides of a row: — xᵀ —."""
-        is_ruled = self.token.kind == "sign" and self.cell_end().kind == "sign"
-        if not is_ruled:
-            return self.sum()
-        while self.token.kind == "sign":
-            self.take()
-        node = self.product()
-        while self.token.kind == "sign":
-            self.take()
-        return node
-
-    def has_cells(self) -> bool:
-        """Whether a square bracket holds a matrix whose cells are set apart by semicolons or spaces: [1 x]."""
-        inside = self.outermost()
-        if any(token.kind == ";" for token in inside):
-            return True
-        if any(token.kind in ("sign", "times", "mark") for token in inside):
-            return False
-        first = self.tokens[self.position : self.position + 6]
-        ones = next((k for k, token in enumerate(first) if token.kind not in ("font", "open")), 0)
-        after = next((token for token in first[ones + 1 :] if token.text != "}"), first[ones])
-        return first[ones].text == "1" and after.kind in ("name", "font") and after.start > first[ones].end
-
-    def spaced_matrix(self, token: Token) -> Node:
-        rows = [self.spaced_row()]
-        while self.token.kind == ";":
-            self.take()
-            rows.append(self.spaced_row())
-        self.close(token)
-        return expand_matrix(rows, (token.start, self.end))
-
-    def spaced_row(self) -> list[Node]:
-        cells = [self.sum()]
-        while self.token.text == ",":
-            self.take()
-            cells.append(self.sum())
-        if len(cells) > 1 or cells[0].kind != "product" or cells[0].text.strip():
-            return cells
-        runs: list[list[Node]] = []
-        for factor in cells[0].args:
-            if runs and runs[-1][-1].span[1] >= factor.span[0]:
-                runs[-1].append(factor)
-            else:
-                runs.append([factor])
-        return [product(run) for run in runs]
-
     def postfix(self, node: Node) -> Node | None:
         token, start = self.token, node.span[0]
         if token.kind == "^":
-            return self.superscript(node, self.take())
+            return scripts.superscript(self, node, self.take())
         if token.kind == "_":
             self.take()
             if node.kind == "group" and self.token.text == "{" and self.peek(2).text == "=":
                 return operators.listing(self, node)
-            return self.subscript(node, self.script())
+            return scripts.subscript(self, node, scripts.script(self))
         if token.kind == "top":
-            return self.raised(node, self.atom(), "")
+            return scripts.raised(self, node, self.atom(), "")
         if token.kind == "prime":
             self.take()
             return self.node("prime", "", (node,), start)
@@ -296,133 +231,16 @@ class Parser(Cursor):
         if token.start != self.end:
             return None
         if token.kind == "number" and node.kind == "name" and token.text.isdigit() and not self.in_subscript:
-            return self.subscript(node, [self.atom()])
-        if token.text == "*" and node.kind != "number" and self.is_star():
+            return scripts.subscript(self, node, [self.atom()])
+        if token.text == "*" and node.kind != "number" and scripts.is_star(self):
             self.take()
             return self.node("sup", "", (node, Node("name", "*")), start)
-        if token.text == "[" and self.is_index():
+        if token.text == "[" and scripts.is_index(self):
             self.take()
             items = self.items()
             self.close(token)
             return self.node("index", "", (node, *items), start)
         return None
-
-    def is_star(self) -> bool:
-        """Whether the * of w* has nothing to multiply."""
-        after = self.peek()
-        return after.kind in ("close", "mark", "end", "^") or (after.kind == "sign" and after.start > self.token.end)
-
-    def is_index(self) -> bool:
-        inside = self.outermost(self.position + 1)
-        return 0 < len(inside) <= 3 and all(
-            token.text in INDEX_LETTERS or token.text in (":", ",") or token.text.isdigit() for token in inside
-        )
-
-    def script(self) -> list[Node]:
-        """The items after _, in braces or bare."""
-        token, outer = self.token, (self.font, self.in_subscript)
-        self.font, self.in_subscript = "", True
-        if token.kind == "open" and token.text in "{(":
-            self.take()
-            self.descend()
-            items = self.script_items()
-            self.depth -= 1
-            self.close(token)
-        else:
-            items = [self.whole_axis() if token.text == "*" else self.atom()]
-        self.font, self.in_subscript = outer
-        return items
-
-    def script_items(self) -> list[Node]:
-        """X_{i,:}, X_{i:} and X_{\\cdot j} all hold two items."""
-        inside = self.outermost()
-        if len(inside) == 2 and any(token.text in (":", "·", "*", ".") for token in inside):
-            return [self.atom() if token.kind in ("name", "number") else self.whole_axis() for token in inside]
-        return self.items()
-
-    def whole_axis(self) -> Node:
-        return self.node("all", "", (), self.take().start)
-
-    def subscript(self, node: Node, items: list[Node]) -> Node:
-        start, first = node.span[0], items[0]
-        if node.kind in ("norm", "bars", "angle") and not node.text:
-            order = "".join(part.text for part in factors_of(first.args[-1] if first.kind == "sub" else first))
-            if node.kind == "norm" and order not in ("1", "2", "F", "Fro", "fro", "f"):
-                return self.node("norm", "weighted", (*node.args, first), start)
-            return self.node("norm" if node.kind == "bars" else node.kind, order[:1].upper(), node.args, start)
-        if first.kind == "name" and first.text in ACCENT_WORDS:
-            return self.node("accent", first.text, (node,), start)
-        if first.kind == "all" and len(items) == 1:
-            return self.node("sub", "", (node, Node("name", "*")), start)
-        if is_name(first, "star"):
-            return self.node("sup", "", (node, Node("name", "*")), start)
-        if node.kind in ("sup", "transpose", "prime") and _is_beneath(node, items):
-            inner = self.subscript(node.args[0], items)
-            return replace(node, args=(inner, *node.args[1:]), span=inner.span)
-        return self.node("sub", "", (node, *items), start)
-
-    def superscript(self, node: Node, caret: Token) -> Node:
-        if node.kind == "sup" and node.args[1].kind == "number" and self.token.kind == "number":
-            raise self.error("a power of a power needs brackets", caret)
-        outer, self.font = self.font, ""
-        self.descend()
-        exponent, style = self.exponent(caret)
-        self.depth -= 1
-        self.font = outer
-        parts = factors_of(exponent)
-        if len(parts) == 2 and (parts[0].kind == "group" or is_name(parts[0], "*")) and not is_name(node, "e"):
-            is_label = parts[0].kind == "name" or unwrapped(parts[0]).kind != "add" or is_name(parts[1], "T")
-            if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):
-                return self.raised(self.raised(node, parts[0], style), parts[1], style)
-        return self.raised(node, exponent, style)
-
-    def exponent(self, caret: Token) -> tuple[Node, str]:
-        token = self.token
-        style = {"**": "code", "∘": "entrywise"}.get(caret.text, "")
-        if caret.text == "**":
-            return unwrapped(self.negatable()), style
-        if token.text in ("*", "+") or token.kind == "prime":
-            return Node("name", self.take().text), style
-        if token.kind == "sign":
-            self.take()
-            return self.node("neg", "", (self.atom(),), token.start), style
-        if token.text == "{" and self.peek().text in ("*", "prime", "⊙", "+"):
-            return self.marked_exponent()
-        exponent = self.atom()
-        if token.text == "(" and not is_name(factors_of(unwrapped(exponent))[0], *"ijkt"):
-            inner = unwrapped(exponent)
-            exponent = exponent if inner.kind == "add" and is_name(inner.args[0], "k", "t") else inner
-        return exponent, style
-
-    def marked_exponent(self) -> tuple[Node, str]:
-        r"""{*}, {*T}, {\prime} and the entrywise {\circ 2}."""
-        brace, mark = self.take(), self.take()
-        parts = [] if mark.text == "⊙" else [Node("name", mark.text)]
-        if self.token.kind != "close" or not parts:
-            parts.append(self.sum())
-        self.close(brace)
-        return product(parts), "entrywise" * (mark.text == "⊙")
-
-    def raised(self, node: Node, exponent: Node, style: str) -> Node:
-        start = node.span[0]
-        if is_name(exponent, "prime"):
-            return self.node("prime", "", (node,), start)
-        if is_name(exponent, "T"):
-            mark = exponent.style if exponent.style in ("top", "intercal", "mathsf") else "T"
-            return Node("transpose", "", (node,), (start, self.end), mark)
-        if exponent.kind == "neg" and is_name(exponent.args[0], "T"):
-            inverse = self.node("sup", "", (node, with_args(exponent, Node("number", "1"))), start)
-            return self.raised(inverse, exponent.args[0], style)
-        return Node("sup", "", (node, exponent), (start, self.end), style)
-
-
-def _is_beneath(node: Node, items: list[Node]) -> bool:
-    """Whether a subscript typed after a superscript belongs to its base: x^T_i does, A^{-1}_{ij} does not."""
-    if node.kind == "sup" and node.args[1].kind != "neg":
-        return True
-    parts = [part for item in items for part in factors_of(item)]
-    is_entry = len(parts) == 2 and all(part.text in INDEX_LETTERS for part in parts)
-    return not is_entry and node.args[0].kind != "group"
 
 
 _ATOMS = {

@@ -1,6 +1,7 @@
 """How far an unbracketed Σ reaches: over the following terms that contain its index."""
 
-from symreg.notation.syntax import Node, addition, nodes, with_args
+from symreg.errors import LimitError
+from symreg.notation.syntax import MAX_NESTING, Node, addition, nodes, with_args
 from symreg.notation.vocabulary import INDEX_LETTERS
 
 
@@ -21,8 +22,10 @@ def first_free_index(body: Node) -> str:
     return next((letter for letter in "in" if letter in letters), letters[0] if letters else "i")
 
 
-def gather_sums(terms: list[Node]) -> list[Node]:
+def gather_sums(terms: list[Node], depth: int = 0) -> list[Node]:
     """`terms`, with those that a Σ reaches moved inside it."""
+    if depth > MAX_NESTING:
+        raise LimitError(f"a formula may be nested at most {MAX_NESTING} deep")
     gathered: list[Node] = []
     last_use: dict[str, int] | None = None
     place = 0
@@ -34,7 +37,7 @@ def gather_sums(terms: list[Node]) -> list[Node]:
                 last_use = {letter: k for k, each in enumerate(terms) for letter in free_script_letters(each)}
             end = last_use.get(path[-1].args[1].text, 0) + 1
             if end > place:
-                term, place = _extended(path, terms[place:end]), end
+                term, place = _extended(path, terms[place:end], depth), end
                 break
         gathered.append(term)
     return gathered
@@ -51,8 +54,8 @@ def _open_sums(term: Node) -> list[list[Node]]:
     return paths
 
 
-def _extended(path: list[Node], more: list[Node]) -> Node:
-    node = addition(gather_sums([path[-1].args[0], *more]))
+def _extended(path: list[Node], more: list[Node], depth: int) -> Node:
+    node = addition(gather_sums([path[-1].args[0], *more], depth + len(path)))
     for outer in reversed(path):
         args = (*outer.args[:-1], node) if outer.kind == "product" else (node, *outer.args[1:])
         node = with_args(outer, *args)

@@ -40,9 +40,8 @@ class Reading:
 
 class Scope(Knowledge):
     def __init__(self, layout: str | None = None, is_closed: bool = False) -> None:
-        super().__init__(layout)
+        super().__init__(layout, is_closed)
         self.items: dict[int, str] = {}
-        self.is_closed = is_closed  # every item bears on what is read, as for a single claim
 
     def let(self, text: str, offset: int | None = None) -> None:
         """Take in a let item. If it cannot be read, nothing changes."""
@@ -146,15 +145,15 @@ class Scope(Knowledge):
         def with_assumptions(attempt: Attempt) -> Callable[[], tuple[Result, tuple[Statement, ...]]]:
             makers = [_separately(attempt, link) for link in assumed]
             attempt.given.update(attempt.uses)
-            bodies = [unfolded(attempt, each.head, each) for each in self._plain_definitions(sides)]
+            attempt.checks += [unfolded(attempt, each.head, each).make for each in self._plain_definitions(sides)]
             attempt.free, attempt.doubts, attempt.liberties = {}, [], []
             build = job(attempt)
             makers += [_separately(attempt, link) for link in list(attempt.equations.values())]
 
             def make() -> tuple[Result, tuple[Statement, ...]]:
                 assumptions = tuple(each() for each in makers)
-                for body in bodies:
-                    _ = body.expr
+                for check in attempt.checks:
+                    check()
                 return build(), assumptions
 
             return make

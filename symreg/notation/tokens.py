@@ -39,6 +39,7 @@ _TOKEN = re.compile(
         | \b(?:ord|axis)\s*=(?!=) | \[:,\s?None\] | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
+    | (?P<spelled>[Ss]um\ over\ (?P<index>[a-z])\ of\b)
     | (?P<before>\{{\s*\}}\^(?:\{{\s*(?:t|T|\\top)\s*\}}|t|T|\\top))
     | (?P<letters>lambda_(?![\w{{\\(])|matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
     | (?P<number>[0-9]{{1,3}}(?:\{{,\}}[0-9]{{3}})+|(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -181,6 +182,9 @@ class _Scanner:
             self.emit("optimum", "arg" + match["goal"])
             if "{" in match["optimum"]:
                 self.text = self.text[: self.end] + self.text[self.end :].replace("}", " ", 1)
+        elif match["spelled"]:
+            for meaning in (("big", "sum"), ("_", "_"), ("name", match["index"])):
+                self.emit(*meaning)
         elif match["before"]:
             self.emit("wrapper", "transposed")
         elif match["upright"]:

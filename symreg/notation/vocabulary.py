@@ -34,6 +34,7 @@ FUNCTIONS |= {name: name for name in _words("hstack vstack block array matmul ma
 FUNCTIONS |= {
     spelling: name
     for name, spellings in {
+        "sum": "Sum SUM",
         "trace": "tr Tr trace Trace",
         "det": "Det",
         "diag": "Diag",

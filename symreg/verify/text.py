@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Add, Claim, Expr, Filled, Neg, Number, Shape, ShapeError, Span, Statement, walk
+from symreg.expr import Add, Claim, Expr, Filled, Mul, Neg, Shape, ShapeError, Span, Statement, Symbol, walk
 from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
 from symreg.notation.printing import unicode
 from symreg.notation.repairs import edits
@@ -82,7 +82,7 @@ def _stray_scalar(claim: Claim) -> ShapeError | None:
     """A scalar was spread over a vector to make the last side fit. If that is false too, it was never meant."""
 
     def is_spread(node: Expr) -> bool:
-        return isinstance(node, Filled) and "bare" in node.style and not isinstance(node.value, Number)
+        return isinstance(node, Filled) and "bare" in node.style and isinstance(node.value, Symbol | Mul)
 
     *before, last = claim.conclusion.sides
     earlier = [*before, *(side for premise in claim.premises for side in premise.sides)]

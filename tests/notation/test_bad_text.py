@@ -56,8 +56,9 @@ def test_an_error_in_a_let_item_quotes_it(item):
         ("9**9**9**9 = 1", []),
         ("((9^99)^99)^99 = 1", []),
         ("a_{40} = 1", [f"a_{{{k + 1}}} = a_{{{k}}} + a_{{{k}}}" for k in range(40)]),
+        ("f_{9}(x) = 1", ["f_0(x) = x", *(f"f_{k + 1}(x) = f_{k}({'(' * 30}x{' + 1)' * 30})" for k in range(9))]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_limits(text, let):
     with pytest.raises(LimitError):

@@ -14,17 +14,18 @@ from symreg.notation.syntax import Link, Node
 
 MAX_PARTS = 10_000  # of a claim with its definitions unfolded
 MAX_DEPTH = 90
+_TOO_LARGE = f"with its definitions, a claim may have {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep"
 
 
 class Term:
     """A part of a formula whose sizes may still be open. Its node is built once they are all named."""
 
-    __slots__ = ("_expr", "cols", "fill", "make", "parts", "rows")
+    __slots__ = ("_expr", "cols", "depth", "fill", "make", "parts", "rows")
 
     def __init__(self, rows: Axis, cols: Axis, make: Callable[[], Expr], fill: Node | None = None) -> None:
         self.rows, self.cols, self.make = rows, cols, make
         self.fill = fill  # the 0 or 𝟏 that was typed, if this takes its shape from where it stands
-        self.parts = 1  # how many it has, with definitions unfolded
+        self.parts = self.depth = 1  # with definitions unfolded
         self._expr: Expr | None = None
 
     @property
@@ -146,25 +147,30 @@ class Attempt:
         self.uses: list[str] = []  # every name, each time it is met
         self.undefined: list[tuple[str, Node]] = []  # such as ŵ or RSS, which are rarely mere unknowns
         self.given: set[str] = set()  # the names in assumptions and premises
+        self.checks: list[Callable[[], object]] = []  # built only for the shape errors that they may raise
         self.liberties: list[Callable[[], ShapeError]] = []
-        self.parts = self.depth = 0
+        self.parts = self.depth = self.deepest = 0
         self.power = 1.0  # the exponents around the present part, multiplied
         self._evidence: Evidence | None = None
 
     def term(self, node: Node) -> Term:
-        before = self.parts
+        before, deepest = self.parts, self.deepest
+        self.depth = self.deepest = self.depth + 1
         self.parts += 1
-        self.depth += 1
         if self.parts > MAX_PARTS or self.depth > MAX_DEPTH:
-            raise LimitError(f"with its definitions, a claim may have {MAX_PARTS:,} parts, nested {MAX_DEPTH} deep")
+            raise LimitError(_TOO_LARGE)
         term = self.handlers[node.kind](self, node)
         self.depth -= 1
-        term.parts = self.parts - before
+        term.parts, term.depth = self.parts - before, self.deepest - self.depth
+        self.deepest = max(deepest, self.deepest)
         return term
 
     def again(self, term: Term) -> Term:
         """A term that is used once more. It costs nothing here, but all that follows must walk it again."""
         self.parts += term.parts
+        self.deepest = max(self.deepest, self.depth + term.depth)
+        if self.parts > MAX_PARTS or self.deepest > MAX_DEPTH:
+            raise LimitError(_TOO_LARGE)
         return term.like(lambda: term.expr)
 
     def ask(self, label: Hashable, answers: int, node: Node, doubt: str = "") -> int:

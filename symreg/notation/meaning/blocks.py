@@ -96,7 +96,8 @@ def run(attempt: Attempt, node: Node) -> Term:
             value, inner = value.body, free
         elif inner:
             value = Entry(value, None, Position(inner)) if is_down else Entry(value, Position(inner), None)
-        return Build(*((slot.index, inner) if is_down else (inner, slot.index)), value, span=span_of(node))
+        row, col = (slot.index, inner) if is_down else (inner, slot.index)
+        return Build(row, col, value, span=span_of(node))
 
     term = Term(slot.count, across, make) if is_down else Term(across, slot.count, make)
     return term

@@ -10,11 +10,19 @@ from symreg.expr import (
     Derivative,
     Div,
     Dot,
+    Entry,
     Expr,
+    Identity,
+    Index,
+    Kron,
     Look,
     Mul,
     Named,
+    Position,
+    Shape,
+    Sum,
     Symbol,
+    Transpose,
     filled,
     number,
     variable_symbol,
@@ -143,10 +151,17 @@ def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[No
     return body, arguments(attempt, call, definition)[1]
 
 
+def _disguise(variable: Node) -> str:
+    """The function of a name that is differentiated by, as in ∂/∂σ², ∂/∂Σ⁻¹ and ∂/∂vec(X)."""
+    if variable.kind == "sup":
+        exponent = constant(variable.args[1])
+        return "square" if exponent == 2 else "inverse" if exponent == -1 else ""
+    return "vec" if variable.kind == "call" and variable.text == "vec" else ""
+
+
 def _variable_name(attempt: Attempt, variable: Node) -> Reference:
-    is_power = variable.kind == "sup" and constant(variable.args[1]) in (2, -1)
-    inner = variable.args[0] if is_power or variable.kind == "index" else transposed_part(variable) or variable
-    name = reference(unwrapped(inner), attempt.frame.places)
+    is_wrapped = _disguise(variable) or variable.kind == "index" or transposed_part(variable)
+    name = reference(unwrapped(variable.args[0]) if is_wrapped else variable, attempt.frame.places)
     if name is None:
         raise ReadError("a derivative can be taken only by a name, or an entry of one", variable.span)
     return resolved(attempt, variable, name)
@@ -177,22 +192,46 @@ def _taken(attempt: Attempt, node: Node, body: Node, variables: list[Node]) -> T
     points: list[tuple[Term, Term]] = []
     for place, variable in enumerate(variables):
         name = _variable_name(attempt, variable)
-        key, is_inverse = name.key, variable.kind == "sup" and constant(variable.args[1]) == -1
+        key, disguise = name.key, _disguise(variable)
         is_defined = key in known.definitions or key in known.indexed
-        if key not in freed and (is_defined or is_inverse or key in attempt.frame.params):
-            value = attempt.term(variable) if is_inverse else whole(attempt, variable, name._replace(indices=()))
-            symbol = _stand_in(attempt, key, name.look._replace(sup="-1") if is_inverse else name.look, value)
-            freed[key] = inverse(attempt, variable, symbol) if is_inverse else symbol
-            points.append((symbol, value))
-            if is_defined and key not in attempt.frame.params and key not in known.mentions(body):
+        if disguise in ("inverse", "vec"):
+            if key not in freed:
+                freed[key], symbol, value = _undisguised(attempt, variable, name)
+                freed[f"{disguise} {key}"] = symbol
+                points.append((symbol, value))
+            variables[place] = Node("name", f"{disguise} {key}")
+        elif key not in freed and (is_defined or key in attempt.frame.params):
+            if key not in attempt.frame.params and key not in known.mentions(body):
                 raise ReadError(f"what is differentiated is not written in terms of {key}", node.span)
-        if is_inverse:
-            freed[key + "^-1"], variables[place] = points[-1][0], Node("name", key + "^-1")
+            value = whole(attempt, variable, name._replace(indices=()))
+            freed[key] = _stand_in(attempt, key, name.look, value)
+            points.append((freed[key], value))
     with attempt.within(params=freed):
         term = _differentiated(attempt, node, body, variables)
     for symbol, value in points:
         term = _at(node, term, symbol, value)
     return term
+
+
+def _undisguised(attempt: Attempt, variable: Node, name: Reference) -> tuple[Term, Term, Term]:
+    """For ∂/∂X⁻¹ and ∂/∂vec(X): X in terms of a new symbol, that symbol, and the value that it takes."""
+    value, matrix = attempt.term(variable), attempt.term(variable.args[0])
+    is_vec = _disguise(variable) == "vec"
+    look = Look(f"vec {name.key}", "roman") if is_vec else name.look._replace(sup="-1")
+    symbol = _stand_in(attempt, name.key, look, value)
+    recovered = (
+        matrix.like(lambda: _unstacked(symbol.expr, matrix.shape)) if is_vec else inverse(attempt, variable, symbol)
+    )
+    return matrix.like(lambda: Named(name.key, recovered.expr, look=name.look)), symbol, value
+
+
+def _unstacked(columns: Expr, extent: Shape) -> Expr:
+    """The matrix whose vec is `columns`: Σ_j (e_jᵀ ⊗ I) v e_jᵀ."""
+    if not extent.is_scalar and not extent.is_vector:
+        index = Index("j′", extent.cols)
+        unit = Entry(Identity(extent.cols), Position(index), None)
+        return Sum(index, Mul((Kron(unit, Identity(extent.rows)), columns, unit)))
+    return columns if columns.shape == extent else Transpose(columns)
 
 
 def _listed_unknowns(attempt: Attempt, variable: Node) -> list[Node]:
@@ -226,7 +265,7 @@ def _differentiated(attempt: Attempt, node: Node, body: Node, variables: list[No
     _require_known(attempt, node, body, variables)
     term = first = attempt.term(body)
     for variable in variables:
-        is_square = variable.kind == "sup" and constant(variable.args[1]) == 2
+        is_square = _disguise(variable) == "square"
         by = attempt.term(unwrapped(variable.args[0]) if is_square else variable)
         if is_square and not by.is_scalar:
             raise ReadError("a derivative by a square can be read only for a scalar", variable.span)
@@ -269,11 +308,12 @@ def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Nod
         name = reference(part) if part.kind in ("name", "accent") else None
         if name is None or name.look.base.lower() in wanted or name.key in attempt.frame.params:
             continue
-        if lone and name.key == lone.key and not (known.is_defined(unwrapped(body)) or name.look.accent == "bar"):
-            if not known.knows(name.key) and name.key not in _CONSTANTS:
-                raise ReadError(f"{name.key} is differentiated, but is defined nowhere", body.span)
-            attempt.doubt(f"{name.key} is not defined, so it was taken as a constant", part)
-        elif not lone and name.key in _RESULTS and not known.knows(name.key) and _lacks(known.bodies(body), wanted):
+        is_whole = lone is not None and name.key == lone.key
+        if is_whole and (known.is_defined(unwrapped(body)) or name.look.accent == "bar" or name.key in _CONSTANTS):
+            continue
+        if is_whole and not known.knows(name.key):
+            raise ReadError(f"{name.key} is differentiated, but is defined nowhere", body.span)
+        if is_whole or (name.key in _RESULTS and not known.knows(name.key) and _lacks(known.bodies(body), wanted)):
             attempt.doubt(f"{name.key} is not defined, so it was taken as a constant", part)
 
 

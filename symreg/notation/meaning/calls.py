@@ -1,5 +1,6 @@
 """f(x): a call if f was introduced as a function, and otherwise a product."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from symreg.expr import Named
@@ -10,7 +11,19 @@ from symreg.notation.meaning.indices import place_of
 from symreg.notation.meaning.references import defined_member, member, resolved, unfolded
 from symreg.notation.meaning.unknowns import undefined
 from symreg.notation.names import Reference, reference
-from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, nodes, replaced, with_args
+from symreg.notation.syntax import (
+    Node,
+    ReadError,
+    core_of,
+    cover,
+    factors_of,
+    is_name,
+    nodes,
+    product,
+    replaced,
+    transposed_part,
+    with_args,
+)
 
 _FUNCTION_LETTERS = frozenset((*"fghFJL", "ell", "phi", "psi", "Gamma"))
 _FEATURE_MAPS = frozenset(("phi", "psi"))
@@ -28,6 +41,29 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
         else:
             parts[-1] = replaced(part, group, call)
             parts[-1].span = cover(call, part)
+    return parts, signs
+
+
+def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
+    """An unbracketed log takes one factor, but may be meant to take more, and does in log xᵀAx."""
+    for place, part in enumerate(parts[:-1]):
+        is_trace_of_brackets = part.text == "trace" and core_of(parts[place + 1]).kind == "group"
+        if part.kind != "call" or not (part.style == "open" or is_trace_of_brackets):
+            continue
+        innermost = part
+        while innermost.args[0].kind == "call" and innermost.args[0].style == "open":
+            innermost = innermost.args[0]
+        operand = innermost.args[0]
+        juxtaposed = len(signs[place:]) - len(signs[place:].lstrip(" "))
+        is_unfinished = innermost.text != "trace" and transposed_part(factors_of(operand)[-1]) is not None
+        counts = list(dict.fromkeys([juxtaposed * is_unfinished, 0, 1, juxtaposed]))
+        doubt = f"how far this {innermost.text} reaches is unclear: add brackets"
+        if count := counts[attempt.ask(("reach", part.span), len(counts), part, doubt)]:
+            first = Node("group", "paren", (operand,), operand.span) if operand.kind == "add" else operand
+            longer = product([first, *parts[place + 1 : place + 1 + count]], signs[place : place + count])
+            call = replaced(part, innermost, Node("call", innermost.text, (longer,), cover(innermost, longer)))
+            rest = [*parts[:place], replace(call, style=""), *parts[place + 1 + count :]]
+            return extend_functions(attempt, rest, signs[:place] + signs[place + count :])
     return parts, signs
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from symreg.expr import ONE, Dim, Entry, Expr, Position, Product, Sum, dim
+from symreg.expr import ONE, Dim, Entry, Expr, Position, Product, ShapeError, Sum, dim
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, span_of
 from symreg.notation.names import index_parts, reference
 from symreg.notation.reach import free_script_letters
@@ -84,7 +84,7 @@ def counts_from_zero(size: Dim) -> bool:
 
 
 def position(
-    attempt: Attempt, node: Node, place: Place, axis: Axis, first: int | None = None
+    attempt: Attempt, node: Node, base: Term, place: Place, axis: Axis, first: int | None = None
 ) -> Callable[[], Position]:
     """`place` along `axis`, counted from 0. `first` is what the author calls the first place, if that is known."""
     slot = place.slot
@@ -102,7 +102,7 @@ def position(
         spare = axis.size.minus(slot.count.size).literal
         offset = place.shift + (0 if spare == 0 or slot.low is None else slot.low - start)
         if spare is None and slot.count.size.names <= attempt.known.sizes >= axis.size.names:
-            return Position(slot.index)  # the entry will report two declared sizes that differ
+            raise ShapeError(f"the index {slot.name} needs {slot.count.size} places to run along", base.expr)
         if spare is None or not 0 <= offset <= spare or (spare and slot.low is None):
             raise ReadError(f"{slot.name} takes {slot.count.size} values, but there are {axis.size} here", node.span)
         return Position(slot.index, offset)
@@ -119,8 +119,8 @@ def entry(attempt: Attempt, node: Node, base: Term, places: list[Place | None], 
             raise ReadError("the number of indices does not suit what they stand on", node.span)
         attempt.axes.clashes += 1
         return Term(UNIT, UNIT, lambda: _refuse(node))
-    row = places[0] and position(attempt, node, places[0], base.rows, first)
-    col = places[1] and position(attempt, node, places[1], base.cols, first)
+    row = places[0] and position(attempt, node, base, places[0], base.rows, first)
+    col = places[1] and position(attempt, node, base, places[1], base.cols, first)
     is_upper = (found := reference(node, attempt.frame.places)) is not None and found.is_upper
     style = "upper" if is_upper else {0: "zero", 1: "one", None: ""}[first]
     return Term(

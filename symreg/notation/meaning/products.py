@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
-from symreg.notation.meaning.calls import merge_calls
+from symreg.notation.meaning.calls import extend_functions, merge_calls
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, transposed_part
 
@@ -23,11 +23,13 @@ def _joined(left: Factor, right: Factor) -> Node:
 
 
 def product(attempt: Attempt, node: Node) -> Term:
-    parts, signs = merge_calls(attempt, node)
+    parts, signs = extend_functions(attempt, *merge_calls(attempt, node))
     factors: list[Factor] = []
+    attempt.depth += len(signs) // 2  # the first factor ends up below all the others
     for part, sign in zip(parts, " " + signs, strict=True):
         is_ones = is_number(part, "1") and sign == " " and (factors or _is_ones_row(parts[1:2]))
         factors.append(Factor(ones(attempt, part) if is_ones else attempt.term(part), part))
+    attempt.depth -= len(signs) // 2
     _refuse_differentials(attempt, parts, signs)
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
@@ -199,7 +201,7 @@ def kronecker(attempt: Attempt, node: Node, left: Term, right: Term) -> Term:
 
 
 def quotient(attempt: Attempt, node: Node, top: Term, bottom: Term, style: str = "") -> Term:
-    if bottom.is_matrix:
+    if bottom.is_matrix and not top.is_vector:
         attempt.doubt("dividing by a matrix could act on entries or mean its inverse", node)
     if not (top.is_scalar or bottom.is_scalar):
         top = adapted(attempt, top, bottom)

@@ -15,15 +15,17 @@ from symreg.expr import (
     Named,
     Pi,
     Position,
+    Relation,
     Size,
     Sum,
+    Symbol,
     Transpose,
     dim,
     number,
 )
 from symreg.notation.evidence import use_of
 from symreg.notation.knowledge import BOLD, Definition, Family
-from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
+from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
 from symreg.notation.meaning.indices import entry, place_of
 from symreg.notation.meaning.unknowns import MATRIX, VECTOR, declared_axes, symbol
 from symreg.notation.names import Reference, key_of, reference, with_index_as_label
@@ -94,6 +96,8 @@ def _is_vector_name(attempt: Attempt, key: str) -> bool:
     known, evidence = attempt.known, attempt.evidence
     if key in known.declared:
         return known.declared[key][:2] != (dim(1), dim(1))
+    if key in known.definitions:
+        return not known.definitions[key].params and evidence.has_matrices
     if key not in evidence.used:  # f(x) = x₁x₂
         return any(Node("name", key) in definition.params for definition in known.definitions.values())
     return evidence.has_matrices
@@ -131,13 +135,14 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
 
 def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> bool:
     """Unfolded under a derivative, the model y = Xβ + ε would make ‖y − Xβ‖² constant in β."""
-    if not definition.is_model:
-        return False
     known, key = attempt.known, definition.name.key
+    if definition.params or not (definition.is_model or key in known.declared):
+        return False
     bodies = [part.args[0] for part in nodes(*known.bodies(*attempt.sides)) if part.kind == "derivative"]
     if not any(key in known.mentions(body) for body in bodies if unwrapped(body) != definition.head):
         return False
-    if attempt.ask(("model", key), 2, node, f"the equation for {key} could be a model of the data or a definition"):
+    doubt = f"the equation for {key} could be a fact about the data or a definition"
+    if attempt.ask(("model", key), 2, node, doubt) == definition.is_model:
         return False
     attempt.equations[key] = Link("=", definition.head, definition.body)
     return True
@@ -159,8 +164,12 @@ def unfolded(attempt: Attempt, node: Node, definition: Definition) -> Term:
 
 
 def _hold_to_declaration(attempt: Attempt, key: str, value: Term) -> Term:
+    """In a document the letter may simply have been reused, so only a single claim is held to it strictly."""
     if key in attempt.known.declared:
-        attempt.same_shape(value, Term(*declared_axes(attempt, attempt.known.declared[key]), value.make))
+        declared: Term = Term(*declared_axes(attempt, attempt.known.declared[key]), lambda: Symbol(key, declared.shape))
+        attempt.same_shape(value, declared)
+        if attempt.known.is_closed:
+            attempt.checks.append(lambda: Relation("=", declared.expr, value.expr))
     return value
 
 
@@ -174,7 +183,7 @@ def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapp
 def _assembled(attempt: Attempt, node: Node, name: Reference, definition: Definition) -> Term:
     """The vector p of p_i = …, the matrix H of H_{jk} = …, and the diagonal matrix S of S_{ii} = …."""
     letters = [index.text for index in definition.name.indices]
-    slots = {}
+    slots: dict[str, Slot] = {}
     for letter in dict.fromkeys(letters):
         with attempt.within(places={slot.name: Place(slot) for slot in slots.values()}):
             slots[letter] = attempt.slot(attempt.unused_index(letter))
@@ -195,10 +204,10 @@ def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
     stem, evidence = key_of(name.look._replace(accent="")), attempt.evidence
     if stem + "[]" in evidence.used or stem in attempt.known.families:
         return True
-    is_data = attempt.known.knows(stem) or stem in evidence.used
-    return is_data and attempt.ask(("mean", name.key), 2, node, f"{name.key} is not defined") == (
-        name.key in evidence.firm or stem[0].isupper() or not evidence.has_matrices
-    )
+    if not (attempt.known.knows(stem) or stem in evidence.used):
+        return False
+    is_usual = name.key not in evidence.firm and (stem.islower() if evidence.has_matrices else stem in "xy")
+    return attempt.ask(("mean", name.key), 2, node, f"{name.key} is not defined") != is_usual
 
 
 def _mean(attempt: Attempt, node: Node, name: Reference) -> Term:
@@ -302,7 +311,7 @@ def member(attempt: Attempt, node: Node, name: Reference, family: Family, places
 
 
 def _matrix_for(attempt: Attempt, node: Node, name: Reference) -> tuple[Term, bool]:
-    """The X that goes with x_i, or a matrix of our own if X is something else; and whether the author never wrote it."""
+    """The X that goes with x_i, or a matrix of our own if X is something else; and whether it is never written."""
     known, look = attempt.known, Look(name.look.base.capitalize(), "", name.look.accent, name.look.sub)
     key = key_of(look)
     declared, definition = known.declared.get(key), known.definitions.get(key)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import cast, get_args
 
-from symreg.expr import Kind, Operator, Property, Relation, Statement
+from symreg.expr import ONE, Kind, Operator, Property, Relation, Statement
 from symreg.notation.meaning import arithmetic, blocks, calculus, calls, functions, indices, products
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
 from symreg.notation.meaning.references import lookup
 from symreg.notation.names import index_parts, reference
+from symreg.notation.reach import free_script_letters
 from symreg.notation.syntax import (
     EMPTY,
     Link,
@@ -50,6 +51,10 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
         return lookup(attempt, node, name)
     if node.kind == "accent":
         return _averaged(attempt, node)
+    if node.kind == "sup" and base.style == "spaced" and base.text in ("log", "ln") and len(base.args) == 1:
+        inner = Node("sup", "", (Node("group", "paren", base.args, base.span), node.args[1]), node.span)
+        if attempt.ask(("power of", node.span), 2, node, "this power could be of the logarithm or of its argument"):
+            return attempt.term(Node("call", base.text, (inner,), node.span))
     return arithmetic.power(attempt, node) if node.kind == "sup" else indices.entry_of_expression(attempt, node)
 
 
@@ -68,21 +73,36 @@ def _addition(attempt: Attempt, node: Node) -> Term:
     return arithmetic.addition(attempt, node)
 
 
+def _with_index(attempt: Attempt, node: Node, index: Node) -> Node:
+    """`node` with x_i for each x that is a column of data, as a statistics course means by Σxy."""
+    if node.kind == "name":
+        declared = attempt.known.declared.get(node.text)
+        is_data = declared.rows != ONE == declared.cols if declared else node.text in "xyXY"
+        return Node("sub", "", (node, index), node.span) if is_data else node
+    if not node.args or node.kind == "sum" or reference(node):
+        return node
+    return with_args(node, *(_with_index(attempt, arg, index) for arg in node.args))
+
+
+def _total(attempt: Attempt, node: Node) -> Term:
+    body, index, *limits = node.args
+    if index.style == "implied" and index.text not in free_script_letters(body):
+        node = with_args(node, _with_index(attempt, body, index), index, *limits)
+    return indices.big_operator(attempt, node)
+
+
 def _averaged(attempt: Attempt, node: Node) -> Term:
     """A bar over xy or x² is the mean of x_i y_i or x_i²."""
     if node.text != "bar":
         raise ReadError("this accent can be read only over a name", node.span)
     index = Node("name", attempt.unused_index("i"))
 
-    def indexed(part: Node) -> Node:
-        if part.kind == "name":
-            return Node("sub", "", (part, index), part.span)
-        return with_args(part, *map(indexed, part.args))
-
     def total(body: Node) -> Node:
         return Node("sum", "", (body, index, EMPTY, EMPTY), node.span, "bare")
 
-    return attempt.term(Node("frac", "", (total(indexed(node.args[0])), total(Node("number", "1"))), node.span))
+    return attempt.term(
+        Node("frac", "", (total(_with_index(attempt, node.args[0], index)), total(Node("number", "1"))), node.span)
+    )
 
 
 def _group(attempt: Attempt, node: Node) -> Term:
@@ -105,7 +125,7 @@ def _refuse(attempt: Attempt, node: Node) -> Term:
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("name", "accent", "sub", "sup"), _scripted),
     **dict.fromkeys(("transpose", "prime"), _transpose),
-    **dict.fromkeys(("sum", "prod"), indices.big_operator),
+    **dict.fromkeys(("sum", "prod"), _total),
     **dict.fromkeys(("error", *_UNREAD), _refuse),
     "number": arithmetic.literal,
     "add": _addition,
@@ -174,4 +194,6 @@ def _side(attempt: Attempt, operator: str, node: Node, term: Term, model: Term) 
         if model.is_vector:
             attempt.take_liberty("the two sides need equal shapes", model, term)
             return arithmetic.spread(term, model)
+    if term.fill and term.fill.text == "1" and model.is_matrix:
+        attempt.take_liberty("the two sides need equal shapes", model, term)
     return arithmetic.adapted(attempt, term, model)

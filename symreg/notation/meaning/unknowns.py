@@ -20,12 +20,20 @@ def symbol(attempt: Attempt, node: Node, key: str, look: Look, kind: str = "") -
     if unknown is None:
         if key not in attempt.known.declared:
             kind = kind or _guess(attempt, node, key, look)
-            if kind == SCALAR and key in SIZE_LETTERS:
+            if kind == SCALAR and _may_count(attempt, key):
                 return _loose_size(attempt, node, key, look)
         unknown = attempt.unknowns[key] = Unknown(*_axes(attempt, key, kind), look)
     attempt.uses.append(key)
     term: Term = Term(unknown.rows, unknown.cols, lambda: Symbol(key, term.shape, look, span=span_of(node)))
     return term
+
+
+def _may_count(attempt: Attempt, key: str) -> bool:
+    """n counts something, but the m of mx + b is a slope."""
+    evidence = attempt.evidence
+    if key not in SIZE_LETTERS or key in evidence.variables or key in attempt.known.apart:
+        return False
+    return key in "nN" or key in evidence.thin or evidence.has_matrices
 
 
 def _loose_size(attempt: Attempt, node: Node, key: str, look: Look) -> Term:

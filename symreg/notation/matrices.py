@@ -1,0 +1,76 @@
+"""The grammar of matrices that are written out, in a LaTeX environment or between square brackets."""
+
+from typing import TYPE_CHECKING
+
+from symreg.notation.dots import expand_matrix
+from symreg.notation.syntax import EMPTY, Node, product
+from symreg.notation.tokens import Token
+
+if TYPE_CHECKING:
+    from symreg.notation.parser import Parser
+
+
+def matrix(parser: "Parser", token: Token) -> Node:
+    rows: list[list[Node]] = [[]]
+    while parser.token.kind != "close":
+        rows[-1].append(EMPTY if parser.token.kind in ("&", "break") else _cell(parser))
+        if parser.token.kind == "break":
+            rows.append([])
+        elif parser.token.kind != "&":
+            break
+        if parser.take().kind == "&" and parser.token.kind == "close":
+            rows[-1].append(EMPTY)
+    parser.close(token)
+    node = expand_matrix([row for row in rows if row], (token.start, parser.end))
+    return parser.node("call", "det", (node,), token.start) if token.note == "vmatrix" else node
+
+
+def _cell(parser: "Parser") -> Node:
+    """A cell, without the rules that people draw on both sides of a row: — xᵀ —."""
+    is_ruled = parser.token.kind == "sign" and parser.cell_end().kind == "sign"
+    if not is_ruled:
+        return parser.sum()
+    while parser.token.kind == "sign":
+        parser.take()
+    node = parser.product()
+    while parser.token.kind == "sign":
+        parser.take()
+    return node
+
+
+def has_cells(parser: "Parser") -> bool:
+    """Whether a square bracket holds a matrix whose cells are set apart by semicolons or spaces: [1 x]."""
+    inside = parser.outermost()
+    if any(token.kind == ";" for token in inside):
+        return True
+    if any(token.kind in ("sign", "times", "mark") for token in inside):
+        return False
+    first = parser.tokens[parser.position : parser.position + 6]
+    ones = next((k for k, token in enumerate(first) if token.kind not in ("font", "open")), 0)
+    after = next((token for token in first[ones + 1 :] if token.text != "}"), first[ones])
+    return first[ones].text == "1" and after.kind in ("name", "font") and after.start > first[ones].end
+
+
+def spaced_matrix(parser: "Parser", token: Token) -> Node:
+    rows = [_spaced_row(parser)]
+    while parser.token.kind == ";":
+        parser.take()
+        rows.append(_spaced_row(parser))
+    parser.close(token)
+    return expand_matrix(rows, (token.start, parser.end))
+
+
+def _spaced_row(parser: "Parser") -> list[Node]:
+    cells = [parser.sum()]
+    while parser.token.text == ",":
+        parser.take()
+        cells.append(parser.sum())
+    if len(cells) > 1 or cells[0].kind != "product" or cells[0].text.strip():
+        return cells
+    runs: list[list[Node]] = []
+    for factor in cells[0].args:
+        if runs and runs[-1][-1].span[1] >= factor.span[0]:
+            runs[-1].append(factor)
+        else:
+            runs.append([factor])
+    return [product(run) for run in runs]

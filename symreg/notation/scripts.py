@@ -1,0 +1,138 @@
+"""The grammar of subscripts and superscripts."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symreg.notation.syntax import Node, factors_of, is_name, is_number, product, unwrapped, with_args
+from symreg.notation.tokens import Token
+from symreg.notation.vocabulary import ACCENT_WORDS, INDEX_LETTERS
+
+if TYPE_CHECKING:
+    from symreg.notation.parser import Parser
+
+
+def is_star(parser: "Parser") -> bool:
+    """Whether the * of w* has nothing to multiply."""
+    after = parser.peek()
+    return after.kind in ("close", "mark", "end", "^") or (after.kind == "sign" and after.start > parser.token.end)
+
+
+def is_index(parser: "Parser") -> bool:
+    inside = parser.outermost(parser.position + 1)
+    return 0 < len(inside) <= 3 and all(
+        token.text in INDEX_LETTERS or token.text in (":", ",") or token.text.isdigit() for token in inside
+    )
+
+
+def script(parser: "Parser") -> list[Node]:
+    """The items after _, in braces or bare."""
+    token, outer = parser.token, (parser.font, parser.in_subscript)
+    parser.font, parser.in_subscript = "", True
+    if token.kind == "open" and token.text in "{(":
+        parser.take()
+        parser.descend()
+        items = _script_items(parser)
+        parser.depth -= 1
+        parser.close(token)
+    else:
+        items = [_whole_axis(parser) if token.text == "*" else parser.atom()]
+    parser.font, parser.in_subscript = outer
+    return items
+
+
+def _script_items(parser: "Parser") -> list[Node]:
+    """X_{i,:}, X_{i:} and X_{\\cdot j} all hold two items."""
+    inside = parser.outermost()
+    if len(inside) == 2 and any(token.text in (":", "·", "*", ".") for token in inside):
+        return [parser.atom() if token.kind in ("name", "number") else _whole_axis(parser) for token in inside]
+    return parser.items()
+
+
+def _whole_axis(parser: "Parser") -> Node:
+    return parser.node("all", "", (), parser.take().start)
+
+
+def subscript(parser: "Parser", node: Node, items: list[Node]) -> Node:
+    start, first = node.span[0], items[0]
+    if node.kind in ("norm", "bars", "angle") and not node.text:
+        order = "".join(part.text for part in factors_of(first.args[-1] if first.kind == "sub" else first))
+        if node.kind == "norm" and order not in ("1", "2", "F", "Fro", "fro", "f"):
+            return parser.node("norm", "weighted", (*node.args, first), start)
+        return parser.node("norm" if node.kind == "bars" else node.kind, order[:1].upper(), node.args, start)
+    if first.kind == "name" and first.text in ACCENT_WORDS:
+        return parser.node("accent", first.text, (node,), start)
+    if first.kind == "all" and len(items) == 1:
+        return parser.node("sub", "", (node, Node("name", "*")), start)
+    if is_name(first, "star"):
+        return parser.node("sup", "", (node, Node("name", "*")), start)
+    if node.kind in ("sup", "transpose", "prime") and _is_beneath(node, items):
+        inner = subscript(parser, node.args[0], items)
+        return replace(node, args=(inner, *node.args[1:]), span=inner.span)
+    return parser.node("sub", "", (node, *items), start)
+
+
+def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
+    if node.kind == "sup" and node.args[1].kind == "number" and parser.token.kind == "number":
+        raise parser.error("a power of a power needs brackets", caret)
+    outer, parser.font = parser.font, ""
+    parser.descend()
+    upper, style = exponent(parser, caret)
+    parser.depth -= 1
+    parser.font = outer
+    parts = factors_of(upper)
+    if len(parts) == 2 and (parts[0].kind == "group" or is_name(parts[0], "*")) and not is_name(node, "e"):
+        is_label = parts[0].kind == "name" or unwrapped(parts[0]).kind != "add" or is_name(parts[1], "T")
+        if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):
+            return raised(parser, raised(parser, node, parts[0], style), parts[1], style)
+    return raised(parser, node, upper, style)
+
+
+def exponent(parser: "Parser", caret: Token) -> tuple[Node, str]:
+    token = parser.token
+    style = {"**": "code", "∘": "entrywise"}.get(caret.text, "")
+    if caret.text == "**":
+        return unwrapped(parser.negatable()), style
+    if token.text in ("*", "+") or token.kind == "prime":
+        return Node("name", parser.take().text), style
+    if token.kind == "sign":
+        parser.take()
+        return parser.node("neg", "", (parser.atom(),), token.start), style
+    if token.text == "{" and parser.peek().text in ("*", "prime", "⊙", "+"):
+        return _marked_exponent(parser)
+    upper = parser.atom()
+    inner = unwrapped(upper)
+    is_label = is_name(factors_of(inner)[0], *"ijkt") or (inner.kind == "add" and is_name(inner.args[0], "k", "t"))
+    # Without TeX's braces, x^(2) and e^(-x) are powers, and only x^(i) or θ^(t+1) keep their brackets.
+    return inner if token.text == "(" and not is_label else upper, style
+
+
+def _marked_exponent(parser: "Parser") -> tuple[Node, str]:
+    r"""{*}, {*T}, {\prime} and the entrywise {\circ 2}."""
+    brace, mark = parser.take(), parser.take()
+    parts = [] if mark.text == "⊙" else [Node("name", mark.text)]
+    if parser.token.kind != "close" or not parts:
+        parts.append(parser.sum())
+    parser.close(brace)
+    return product(parts), "entrywise" * (mark.text == "⊙")
+
+
+def raised(parser: "Parser", node: Node, exponent: Node, style: str) -> Node:
+    start = node.span[0]
+    if is_name(exponent, "prime"):
+        return parser.node("prime", "", (node,), start)
+    if is_name(exponent, "T"):
+        mark = exponent.style if exponent.style in ("top", "intercal", "mathsf") else "T"
+        return Node("transpose", "", (node,), (start, parser.end), mark)
+    if exponent.kind == "neg" and is_name(exponent.args[0], "T"):
+        inverse = parser.node("sup", "", (node, with_args(exponent, Node("number", "1"))), start)
+        return raised(parser, inverse, exponent.args[0], style)
+    return Node("sup", "", (node, exponent), (start, parser.end), style)
+
+
+def _is_beneath(node: Node, items: list[Node]) -> bool:
+    """Whether a subscript typed after a superscript belongs to its base: x^T_i does, A^{-1}_{ij} does not."""
+    if node.kind == "sup" and node.args[1].kind != "neg":
+        return True
+    parts = [part for item in items for part in factors_of(item)]
+    is_entry = len(parts) == 2 and all(part.text in INDEX_LETTERS for part in parts)
+    return not is_entry and node.args[0].kind != "group"
