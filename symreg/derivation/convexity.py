@@ -10,7 +10,7 @@ from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
 from symreg.derivation.script import Script, Words, cited, provided
 from symreg.derivation.slopes import is_softmax
-from symreg.derivation.structure import Unknowns, replaced
+from symreg.derivation.structure import Unknowns, length, replaced
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -29,6 +29,7 @@ from symreg.expr import (
 )
 
 Blocks = tuple[tuple[Expr, ...], ...]
+MAX_MATRIX = 45  # the length past which a Hessian is not written inside another formula
 
 
 class Hessian(NamedTuple):
@@ -91,7 +92,7 @@ def show_sign(
     why: list[Words] = ["write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
-    elif blocks is None:
+    elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
         value = _with_probabilities(script, algebra, value)
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
         why = ["along any line, the second derivative is made of squares"]

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 
 from symreg.derivation.algebra import Algebra
-from symreg.derivation.convexity import Blocks, second_derivative
+from symreg.derivation.convexity import MAX_MATRIX, Blocks, second_derivative
 from symreg.derivation.script import Script
 from symreg.derivation.steps import Goal
 from symreg.derivation.structure import length
 from symreg.derivation.terms import minus, write
 from symreg.expr import SCALAR, Add, Block, Div, Expr, Inverse, Mul, Named, Neg, Symbol
-
-_MAX_LENGTH = 45  # a longer Newton step is shown by the names of its parts
 
 
 def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal) -> tuple[Expr, ...]:
@@ -34,13 +32,13 @@ def newton(
     if len(gradients) > 1:
         stacked = Block(tuple((variable,) for variable in gradients))
         names = tuple(tuple(_block_name(algebra, slope, variable) for variable in gradients) for slope in first)
-        matrix = Block(blocks) if length(Block(blocks)) <= _MAX_LENGTH else Block(names)
+        matrix = Block(blocks) if length(Block(blocks)) <= MAX_MATRIX else Block(names)
         script.update(stacked, _step(stacked, matrix, Block(tuple((slope,) for slope in first))), why)
         return ()
     ((variable, gradient),) = gradients.items()
     update = _step(variable, blocks[0][0], gradient)
     by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
-    script.update(variable, update if length(update) <= _MAX_LENGTH else by_name, why)
+    script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
     return (update,)
 
 
