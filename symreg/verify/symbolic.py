@@ -89,7 +89,7 @@ def _shapes(reader: SympyReader) -> dict[str, e.Shape]:
 
 
 def _assumptions(reader: SympyReader, let: Sequence[Any]) -> tuple[Statement, ...]:
-    stated = [reader.statement(item) for item in let if not isinstance(item, str)]
+    stated = reader.statements(item for item in let if not isinstance(item, str))
     if texts := [item for item in let if isinstance(item, str)]:
         symbols = {_key(name): symbol for name, symbol in reader.names.symbols.items()}
         read = read_assumptions(texts, {key: symbol.shape for key, symbol in symbols.items()})

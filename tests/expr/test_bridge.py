@@ -15,7 +15,7 @@ from symreg.notation.printing import unicode
 from tests.expr.random_values import exact_value, random_cases
 
 n, d = sympy.symbols("n d", integer=True, positive=True)
-i, j, lam = sympy.symbols("i j lambda")
+i, lam = sympy.Symbol("i", integer=True, nonnegative=True), sympy.Symbol("lambda")
 X, A, B = MatrixSymbol("X", n, d), MatrixSymbol("A", d, d), MatrixSymbol("B", d, d)
 y, w, v = MatrixSymbol("y", n, 1), MatrixSymbol("w", d, 1), MatrixSymbol("v", d, 1)
 
@@ -104,6 +104,10 @@ def test_sums_over_an_indexed_base_may_start_at_one():
     assert unicode(read) == "∑ᵢ₌₁ⁿ xᵢ²"
 
 
+def test_a_row_at_an_index_of_unknown_sign():
+    assert unicode(from_sympy(X[sympy.Symbol("k"), :])) == unicode(from_sympy(X[i, :])).replace("i", "k")
+
+
 def test_dummies_of_one_name_stay_apart():
     assert len(e.symbols(from_sympy(sympy.Dummy("t") - sympy.Dummy("t")))) == 2
 
@@ -127,6 +131,11 @@ def test_dummies_of_one_name_stay_apart():
 def test_what_has_no_single_meaning_is_refused(given, cause):
     with pytest.raises(UnsupportedError, match=cause):
         from_sympy(given)
+
+
+def test_a_huge_number_is_refused():
+    with pytest.raises(LimitError, match="digits"):
+        from_sympy(sympy.Integer(9) ** 9**5 * lam)
 
 
 def test_deep_nesting_is_refused():

@@ -128,6 +128,11 @@ def test_a_constraint_is_not_ignored():
         solver(SQUARES, let=("w_j >= 0",))(X=X, y=y)
 
 
+def test_a_loss_that_is_defined_nowhere_is_refused():
+    with pytest.raises(SymregError, match="not defined"):
+        solver(SQUARES + " + 1/0")
+
+
 def test_methods_that_do_not_apply_are_refused():
     with pytest.raises(SymregError, match="no closed form"):
         solver(r"\sum_i e^{w^T x_i}", "formula")

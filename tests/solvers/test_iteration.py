@@ -56,6 +56,13 @@ def test_units_do_not_matter():
     assert_allclose(solver(LOGISTIC)(X=X * units, y=LABELS) * units, solver(LOGISTIC)(X=X, y=LABELS), rtol=1e-10)
 
 
+def test_timestamps_are_not_mistaken_for_a_lack_of_rank():
+    seconds = np.round(X * [1, 60, 1])
+    assert_allclose(
+        solver(LOGISTIC)(np.add(seconds, [0, 1.7e9, 0]), LABELS)[1:], solver(LOGISTIC)(seconds, LABELS)[1:], 1e-6
+    )
+
+
 def test_an_intercept_as_a_second_unknown():
     w, b = solver(r"\sum_i (\log(1 + e^{w^T x_i + b}) - y_i (w^T x_i + b))", "w, b")(X=X[:, 1:], y=LABELS)
     assert_allclose([b, *w], solver(LOGISTIC)(X=X, y=LABELS), rtol=1e-10)

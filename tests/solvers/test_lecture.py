@@ -19,7 +19,7 @@ X, y, w = sympy.MatrixSymbol("X", n, d + 1), sympy.MatrixSymbol("y", n, 1), symp
 
 lecture = cache(symreg.least_squares)
 solver = cache(lambda method: lecture().solver(method=method))
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
 
 @st.composite

@@ -83,6 +83,7 @@ def test_what_a_symbol_assumes_is_assumed():
     assert symreg.check(sympy.Abs(c), c).verdict == "refuted"
     assert symreg.check(sympy.Abs(c), positive).verdict == "proved"
     assert symreg.check(sympy.Abs(c), c, let=[c > 0]).verdict == "proved"
+    assert symreg.check(sympy.Abs(positive), c, let=[positive > 0]).verdict == "proved"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """SymPy expressions as ours. Every shape is worked out afresh, for SymPy accepts X*y whatever the sizes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, get_args
@@ -18,6 +18,7 @@ from symreg.expr.bridge.shaped import EvaluatedAt, Shaped
 
 MAX_DEPTH = 100
 MAX_DERIVATIVES = 8
+MAX_DIGITS = 1_000
 
 _OPERATORS: dict[str, e.Operator] = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _FUNCTIONS: dict[Any, Callable[..., Expr]] = {
@@ -85,6 +86,10 @@ class SympyReader:
             )
         raise UnsupportedError(f"{shown(obj)} claims nothing: pass two sides, an Eq or an inequality")
 
+    def statements(self, items: Iterable[Any]) -> list[e.Statement]:
+        """Assumptions. SymPy turns one that its symbols already carry, as c > 0 for a positive c, into True."""
+        return [self.statement(item) for item in items if _basic(item) is not sympy.true]
+
     def _symbol(self, obj: Any) -> Expr:
         return self._entrywise.get(obj) or self.names.scalar(obj)
 
@@ -100,9 +105,10 @@ class SympyReader:
         negative = False
         for factor in _factors(obj):
             if factor.is_Rational:
-                negative ^= bool(factor < 0)
-                tops += [number(abs(factor.p))] * (abs(factor.p) != 1)
-                bottoms += [number(factor.q)] * (factor.q != 1)
+                top, bottom = _fraction(factor).as_integer_ratio()
+                negative ^= top < 0
+                tops += [number(abs(top))] * (abs(top) != 1)
+                bottoms += [number(bottom)] * (bottom != 1)
             elif factor.is_Pow and factor.exp.is_Rational and factor.exp < 0 and factor.is_commutative:
                 bottoms.append(self._power(factor.base, -factor.exp))
             else:
@@ -328,9 +334,12 @@ def _check_depth(roots: tuple[Any, ...]) -> None:
 def _fraction(obj: Any) -> Fraction:
     """A float has been rounded by the time we see it, so 0.1·3 is taken for 3/10, and 1/3 for a third."""
     if obj.is_Rational:
+        if max(abs(obj.p), obj.q) >= 10**MAX_DIGITS:
+            raise LimitError(f"a number has more than {MAX_DIGITS:,} digits")
         return Fraction(obj.p, obj.q)
-    written = Fraction(str(obj))
-    exact = _fraction(sympy.Rational(obj))
+    if not (obj.is_zero or 10**-300 < abs(obj) < 10**300):
+        raise LimitError(f"{obj} is out of the range of floating point")
+    written, exact = Fraction(str(obj)), _fraction(sympy.Rational(obj))
     simple = exact.limit_denominator(10**5)
     return simple if abs(simple - exact) <= abs(exact) / 2**50 else written
 

@@ -137,7 +137,8 @@ class Names:
 
     def position(self, place: Any, size: Dim, first: int = 0) -> Position | None:
         """Where `place` is along an axis whose entries are numbered from `first`."""
-        shift, letter = place.as_coeff_Add()
+        # In a slice, SymPy 1.15 adds a term in sign(i) that wraps a negative i around.
+        shift, letter = place.xreplace(dict.fromkeys(place.atoms(sympy.sign), sympy.S.One)).as_coeff_Add()
         if isinstance(letter, sympy.Idx) and letter not in self.bound:
             letter = letter.label
         if not shift.is_Integer or not (letter == 0 or letter in self.bound or letter.is_Symbol):

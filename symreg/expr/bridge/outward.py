@@ -18,6 +18,7 @@ _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "relu": lambda x: sympy.Max(0, x),
 }
 _RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+_INDEX = {"integer": True, "nonnegative": True}
 _ENTRY = sympy.Symbol("x")
 
 
@@ -102,17 +103,18 @@ class _Writer:
     def _place(self, position: e.Position | None) -> Any:
         if position is None or position.index is None:
             return sympy.Integer(position.offset if position else 0)
-        return self._bound.get(position.index, self._letter(position.index.name, integer=True)) + position.offset
+        return self._bound.get(position.index, self._letter(position.index.name, **_INDEX)) + position.offset
 
     def _under(self, indices: list[e.Index | None], body: Expr) -> tuple[list[Any], Any]:
         """Letters for newly bound indices, and the body written with them."""
         outer = self._bound
         taken = {*e.size_names(body), *e.symbols(body), *(i.name for i in e.free_indices(body) if i not in indices)}
+        taken |= {letter.name for letter in outer.values()}
         letters = []
         for index in indices:
-            name = index.name if index else "_"
-            letters.append((sympy.Dummy if name in taken else sympy.Symbol)(name, integer=True))
-            taken.add(name)
+            name = next((name for name in (index.name if index else "j", *"ijklpqr") if name not in taken), None)
+            letters.append(sympy.Symbol(name, **_INDEX) if name else sympy.Dummy("i", **_INDEX))
+            taken.add(letters[-1].name)
         self._bound = outer | {index: letter for index, letter in zip(indices, letters, strict=True) if index}
         written = self.write(body)
         self._bound = outer
@@ -174,8 +176,8 @@ class _Writer:
                 return self._entrywise(lambda x: x ** self.scalar(exponent), base)
             case e.Inverse(arg):
                 return 1 / self.scalar(arg) if node.shape == SCALAR else _tidy(sympy.Inverse(self.matrix(arg)))
-            case e.MatrixPower(base, exponent):
-                times = sympy.Rational(exponent.numerator, exponent.denominator)
+            case e.MatrixPower(base, fraction):
+                times = sympy.Rational(fraction.numerator, fraction.denominator)
                 return (
                     self.scalar(base) ** times
                     if node.shape == SCALAR

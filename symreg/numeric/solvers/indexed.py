@@ -150,7 +150,7 @@ def total(label: Label | None, body: Term) -> Term:
     for factor in factors(varying):
         # Multiplying out is less accurate, so it is done only to reach a delta or to avoid an array of three axes.
         if factor.is_Add and (_has_delta(factor, label) or len(labels(factor)) > 2):
-            others, _ = partition(varying, lambda part, factor=factor: part != factor)  # type: ignore[misc]
+            others = sympy.Mul(*(part for part in factors(varying) if part != factor))
             result = sympy.Add(*(constant * total(label, others * term) for term in factor.args))
             if len(result.args) > MOST_TERMS:
                 raise LimitError(f"the formula has more than {MOST_TERMS:,} terms when multiplied out")

@@ -1,4 +1,4 @@
-"""The generated functions of one derivation. Each is compiled when it is first needed."""
+"""The generated functions of one derivation. Most are compiled only when first needed."""
 
 from functools import cached_property
 
@@ -24,6 +24,7 @@ class Model:
         self.compiler = compiler = Compiler(derivation.loss, derivation.assumptions, derivation.variables)
         self._variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
         self._loss = compiler.lowering.scalar(derivation.loss)
+        self.loss = compiler.function("loss", compiler.vectoriser.code(self._loss))
         checks = [Check(statement, compiler) for statement in compiler.assumptions]
         self.constraints = [check for check in checks if any(u.name in check.symbols for u in compiler.unknowns)]
         self.checks = [check for check in checks if check not in self.constraints]
@@ -43,10 +44,6 @@ class Model:
 
     def _each(self, parts: list[Code]) -> Code:
         return sympy.Tuple(*parts) if len(self._variables) > 1 else parts[0]
-
-    @cached_property
-    def loss(self) -> Function:
-        return self.compiler.function("loss", self.compiler.vectoriser.code(self._loss))
 
     @cached_property
     def gradient(self) -> Function:

@@ -4,23 +4,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
-from symreg.errors import SymregError
 from symreg.numeric.arrays import Array
+from symreg.numeric.solvers.curvature import ConvergenceError, Curvature
 
 MOST_STEPS = 500
 MOST_HALVINGS = 80
 MOST_GRADIENTS = 3_000
 ACCURACY = 1e-12  # the error left in the point, relative to its size
 NOISE = 1e-13  # the rounding error in the loss, relative to its size
-FLAT = 1e-14  # a curvature this far below the largest is rounding error
+MOST_FAINT = 20  # flat directions that are measured again from gradients
 REUSE = 0.05  # a Hessian is kept while each step cuts the expected gain by this factor
 FAR = 1e3  # in steps; further than exp can reach in floating point
-
-
-class ConvergenceError(SymregError):
-    """No minimum was found."""
 
 
 class _StalledError(ConvergenceError):
@@ -43,63 +38,7 @@ class Minimum(NamedTuple):
 
     point: Array
     flat: Array
-
-
-class Curvature:
-    """A Hessian in units that make its diagonal 1, so that no decision depends on the units of the data.
-
-    Negative curvature is taken as positive, which makes every step go downhill.
-    """
-
-    def __init__(self, hessian: Array) -> None:
-        if not np.isfinite(hessian).all():
-            raise ConvergenceError("the loss has no finite second derivative at a point on the way: try another start")
-        sizes = np.abs(hessian.diagonal())
-        self.units = np.sqrt(np.where(sizes > 1e-300, sizes, 1))
-        scaled = (hessian + hessian.T) / 2 / self.units / self.units[:, None]
-        self.flat = self.downward = np.empty((len(scaled), 0))
-        self._lessons: list[tuple[Array, Array]] = []
-        self._factor, failed = scipy.linalg.lapack.dpotrf(scaled)
-        self.is_positive = not failed and scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0] > 1e-11
-        if not self.is_positive:
-            values, vectors = np.linalg.eigh(scaled)
-            curved = np.abs(values) > FLAT * np.abs(values).max()
-            self._factor = vectors[:, curved] / np.sqrt(np.abs(values[curved]))
-            self.flat = _sparse_basis(vectors[:, ~curved]) / self.units[:, None]
-            self.downward = vectors[:, values < -1e-9 * np.abs(values).max()] / self.units[:, None]
-
-    def learn(self, moved: Array, change: Array) -> None:
-        """A BFGS correction from a step and the change in the gradient, which costs far less than a new Hessian."""
-        if moved @ change > 0:
-            self._lessons.append((moved, change))
-
-    def step(self, gradient: Array) -> Array:
-        shares = []
-        for moved, change in reversed(self._lessons):
-            shares.append(moved @ gradient / (moved @ change))
-            gradient = gradient - shares[-1] * change
-        step = self._plain_step(gradient)
-        for (moved, change), share in zip(self._lessons, reversed(shares), strict=True):
-            step = step - moved * (share + change @ step / (moved @ change))
-        return step
-
-    def _plain_step(self, gradient: Array) -> Array:
-        scaled = gradient / self.units
-        if self.is_positive:
-            return -scipy.linalg.lapack.dpotrs(self._factor, scaled)[0] / self.units
-        return -(self._factor @ (scaled @ self._factor)) / self.units
-
-    def length(self, vector: Array) -> float:
-        return float(np.linalg.norm(self.units * vector))
-
-
-def _sparse_basis(basis: Array) -> Array:
-    """The same span, with exact zeros: a change of units would blow up the rounding errors in their places."""
-    if not basis.size:
-        return basis
-    pivots = scipy.linalg.qr(basis.T, mode="r", pivoting=True)[1][: basis.shape[1]]
-    reduced = np.linalg.solve(basis[pivots].T, basis.T).T
-    return np.where(np.abs(reduced) > 1e-6, reduced, 0)
+    has_least_norm: bool = False
 
 
 def minimise(objective: Objective, start: Array) -> Minimum:
@@ -126,6 +65,7 @@ class _Search:
         self.point = self.start = start
         self.loss, self.gradient = objective.loss_and_gradient(start)
         self.first_loss = self.loss
+        self.sharpens = False
         self.flat_at_runaway: int | None = None
 
     @property
@@ -147,8 +87,11 @@ class _Search:
                 if not (arrived and curvature.is_positive) and self._falls_outwards():
                     raise ConvergenceError(_RUNAWAY)
                 self.point = self.point + step * arrived
-                if curvature.is_positive or not self._escaped(curvature):
-                    return Minimum(self._shortest(curvature), curvature.flat)
+                if not self.sharpens and self._sharpened(curvature):
+                    self.sharpens = True
+                    self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
+                elif curvature.is_positive or not self._escaped(curvature):
+                    return self._shortest(curvature)
                 curvature, last_gain = None, np.inf
             else:
                 last_gain, last_step = gain, step
@@ -161,7 +104,17 @@ class _Search:
             if -self.gradient @ step < REUSE * last_gain:
                 return curvature, step
         curvature = Curvature(self.objective.hessian(self.point))
+        if self.sharpens:
+            self._sharpened(curvature)
         return curvature, curvature.step(self.gradient)
+
+    def _sharpened(self, curvature: Curvature) -> bool:
+        """Whether some direction that seemed flat turns out to curve."""
+        flat = curvature.flat.shape[1]
+        if 0 < flat <= MOST_FAINT:
+            reach = 3e4 * np.sqrt(self.scale)
+            curvature.sharpen(lambda away: self.objective.loss_and_gradient(self.point + away)[1], reach)
+        return curvature.flat.shape[1] < flat
 
     def _advance(self, step: Array, gain: float, curvature: Curvature) -> None:
         """Halve the step until the loss falls enough or, where rounding hides that, until the gradient does."""
@@ -229,14 +182,16 @@ class _Search:
                 return True
         return False
 
-    def _shortest(self, curvature: Curvature) -> Array:
+    def _shortest(self, curvature: Curvature) -> Minimum:
         """The point of least norm along the flat directions, if the loss is the same there."""
-        if not curvature.flat.size:
-            return self.point
-        basis = np.linalg.qr(curvature.flat)[0]
-        point = self.point - basis @ (self.point @ basis)
-        point = point + curvature.step(self.objective.loss_and_gradient(point)[1])  # the directions are not exact
-        return point if abs(self.objective.loss(point) - self.loss) <= 10 * NOISE * self.scale else self.point
+        free = curvature.free_directions()
+        if free.size:
+            basis = np.linalg.qr(free)[0]
+            point = self.point - basis @ (self.point @ basis)
+            point = point + curvature.step(self.objective.loss_and_gradient(point)[1])  # the directions are not exact
+            if abs(self.objective.loss(point) - self.loss) <= 10 * NOISE * self.scale:
+                return Minimum(point, free, has_least_norm=True)
+        return Minimum(self.point, free)
 
     def _failure(self) -> ConvergenceError:
         if self.loss < self.first_loss - 1e8 * (1 + abs(self.first_loss)) or np.abs(self.point).max() > 1e50:

@@ -10,9 +10,10 @@ from symreg.errors import LimitError, SymregError
 from symreg.numeric.arrays import Array, as_array
 from symreg.numeric.linear.inputs import MOST_NAMED, warn_of_rank
 from symreg.numeric.solvers.arguments import Data
+from symreg.numeric.solvers.curvature import ConvergenceError, Curvature
 from symreg.numeric.solvers.formula import require
 from symreg.numeric.solvers.model import Model
-from symreg.numeric.solvers.newton import ConvergenceError, Curvature, Objective, minimise
+from symreg.numeric.solvers.newton import Minimum, Objective, minimise
 from symreg.numeric.solvers.routines import FormulaError
 from symreg.numeric.solvers.unknowns import Parts, Unknowns
 
@@ -106,8 +107,7 @@ class Problem:
             yield self._by_regression
         self._data.check()
         if (model.formula is None or model.formula_divides_by_data) and self._is_convex_quadratic():
-            assert model.squares
-            yield lambda squares=model.squares: squares.solved(self._data, self._unknowns)  # type: ignore[misc]
+            yield self._by_stacking
         if model.formula:
             yield self._by_formula
 
@@ -120,6 +120,10 @@ class Problem:
         function, direct = self._model.regression
         self._data.check(but=direct)
         return self._confirmed([function(self._data, {name: self._data.raw[name] for name in direct})])
+
+    def _by_stacking(self) -> Array:
+        assert self._model.squares
+        return self._model.squares.solved(self._data, self._unknowns)
 
     def _by_formula(self) -> Array:
         assert self._model.formula
@@ -165,10 +169,10 @@ class Problem:
             lambda point: sign * self._hessian(point),
             lambda point: not self._broken(point),
         )
-        point, flat = minimise(objective, start)
-        if flat.size:
-            self._warn_of_flat(flat)
-        return point
+        found = minimise(objective, start)
+        if found.flat.size:
+            self._warn_of_flat(found)
+        return found.point
 
     def _starts(self, given: Array | None) -> list[Array]:
         """The most promising first: zeros, unless the loss is not defined there or some unknown has no slope."""
@@ -186,15 +190,14 @@ class Problem:
         others.sort(key=height)
         if height(others[0]) == np.inf:
             raise ConvergenceError(
-                "the loss or its gradient is not finite at the start: check the data, or pass a start= where it is"
+                "the loss or its gradient is not finite at the start: pass a start= where both are, "
+                "and check that data under a logarithm or an unknown power is positive"
             )
         return others
 
-    def _warn_of_flat(self, flat: Array) -> None:
+    def _warn_of_flat(self, found: Minimum) -> None:
         names = self._unknowns.entry_names()
-        moving = np.flatnonzero(flat.any(axis=1))
+        moving = np.flatnonzero(found.flat.any(axis=1))
         named = ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)
-        warn_of_rank(
-            f"the minimum is not unique: {named} can change with no change in the loss, as when columns "
-            "depend on each other. This is the solution of least norm among those along the same line"
-        )
+        choice = ", as when columns depend on each other, so this is the solution of least norm" * found.has_least_norm
+        warn_of_rank(f"the minimum is not unique: {named} can change with no change in the loss{choice}")

@@ -1,7 +1,8 @@
 """Weighted sums of squares: one least-squares problem if the residuals are linear, and otherwise Gauss–Newton."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import sympy
 from symreg.numeric import linear
 from symreg.numeric.arrays import Array
 from symreg.numeric.linear.inputs import describe_dependence, warn_of_rank
+from symreg.numeric.linear.rows import PIECE_ENTRIES
 from symreg.numeric.solvers.arguments import Data
 from symreg.numeric.solvers.calculus import derivative
 from symreg.numeric.solvers.compiler import Compiler
@@ -21,6 +23,8 @@ from symreg.numeric.solvers.unknowns import Unknowns
 MOST_ENTRIES = 50_000_000  # of a Jacobian that is much larger than the data
 MOST_EVALUATIONS = 300
 SMALL_STEP = 2_000_000  # multiplications
+
+_NAMES = ("the Jacobian of the residuals", "the residual", "the weighting")
 
 
 class Square(NamedTuple):
@@ -56,34 +60,45 @@ def find_squares(loss: Term, unknowns: Sequence[Term]) -> list[Square] | None:
 
 class Squares:
     def __init__(self, squares: list[Square], compiler: Compiler) -> None:
-        self._squares, self._compiler = squares, compiler
         entries = [compiler.lowering.whole(unknown) for unknown in compiler.unknowns]
-        self._slopes = [[(derivative(s.residual, by), (*s.axes, *along)) for by, along in entries] for s in squares]
+        # Xw − y has X itself as its Jacobian, where y − Xw needs a negated copy.
+        signs = [-1 if derivative(s.residual, entries[0][0]).could_extract_minus_sign() else 1 for s in squares]
+        self._squares = squares = [s._replace(residual=k * s.residual) for s, k in zip(squares, signs, strict=True)]
+        slopes = [[(derivative(s.residual, by), (*s.axes, *along)) for by, along in entries] for s in squares]
         variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
-        self.is_linear = not any(slope.has(*variables) for row in self._slopes for slope, _ in row)
+        self.is_linear = not any(slope.has(*variables) for row in slopes for slope, _ in row)
         code = compiler.vectoriser.code
         weights = sympy.Tuple(*(code(s.weight, s.axes if s.weight.has(Label) else ()) for s in squares))
         used = [symbol for symbol in compiler.data if weights.has(compiler.names.symbols[symbol.name])]
         self._weights = compiler.function("weights", weights, used)
         self.residuals = compiler.function("residuals", sympy.Tuple(*(code(s.residual, s.axes) for s in squares)))
-        blocks = (sympy.Tuple(*(code(*slope) for slope in row)) for row in self._slopes)
+        blocks = (sympy.Tuple(*(code(*slope) for slope in row)) for row in slopes)
         self.jacobians = compiler.function("jacobians", sympy.Tuple(*blocks))
 
     def has_no_negative_weight(self, data: Data) -> bool:
         return all(np.all(np.isfinite(weight) & (weight >= 0)) for weight in self._weights(data))
 
     def solved(self, data: Data, unknowns: Unknowns) -> Array:
-        """Linear residuals are r(0) + Jθ."""
+        """Linear residuals are r(0) + Jθ. The blocks of J are joined only a few rows at a time."""
         at_zero = unknowns.values(np.zeros(unknowns.count))
-        residuals, weights = self._weighted(data, at_zero, unknowns)
-        design = self._jacobian(data, at_zero)
-        if not (np.isfinite(residuals).all() and np.isfinite(design).all()):
-            raise FormulaError("the residuals are not defined for this data")
-        equal = weights.min() == weights.max() > 0
-        solution = linear.least_squares(design, -residuals, weights=None if equal else weights, warn=False)
+        residuals = self._residuals(data, at_zero, unknowns)
+        parts = list(zip(self._blocks(data, at_zero), residuals, self._weights(data), strict=True))
+        height = max(PIECE_ENTRIES // unknowns.count, 1024)
+        unweighted = all(np.ndim(weight) == 0 and weight == parts[0][2] != 0 for *_, weight in parts)
+
+        def blocks() -> Iterator[linear.Block]:
+            for slopes, residual, weight in parts:
+                weights = np.broadcast_to(np.reshape(weight, (-1, 1)), (len(residual), 1))
+                for first in range(0, len(residual), height):
+                    span = slice(first, first + height)
+                    design = np.hstack([slope[span] for slope in slopes])
+                    yield linear.Block(design, -residual[span, None], None if unweighted else weights[span], first)
+
+        rows = linear.Rows.from_blocks(sum(map(len, residuals)), unknowns.count, blocks)
+        solution = linear.solve_rows(replace(rows, names=_NAMES), np.zeros(unknowns.count))
         if solution.dependent:
             warn_of_rank(f"the design {describe_dependence(solution.dependent, unknowns.entry_names())}")
-        return solution.coef
+        return solution.coef[:, 0]
 
     def descended(self, data: Data, unknowns: Unknowns, starts: list[Array]) -> Array:
         """Gauss–Newton steps, damped by a trust region, until they gain little.
@@ -92,14 +107,15 @@ class Squares:
         """
         from scipy.optimize import least_squares
 
-        roots = np.sqrt(self._weighted(data, unknowns.values(starts[0]), unknowns)[1])
+        pairs = zip(self._weights(data), self._residuals(data, unknowns.values(starts[0]), unknowns), strict=True)
+        roots = np.sqrt(unknowns.joined([np.broadcast_to(np.ravel(weight), len(part)) for weight, part in pairs]))
         is_small = not self.is_linear and len(roots) * unknowns.count**2 <= SMALL_STEP
 
         def residuals(point: Array) -> Array:
-            return roots * _joined(self.residuals(data, unknowns.values(point)))
+            return roots * unknowns.joined(self.residuals(data, unknowns.values(point)))
 
         def jacobian(point: Array) -> Array:
-            slopes = roots[:, None] * self._jacobian(data, unknowns.values(point))
+            slopes = roots[:, None] * np.block(self._blocks(data, unknowns.values(point)))
             if not np.isfinite(slopes).all():
                 raise FormulaError("the residuals have no derivative at a point on the way")
             return slopes
@@ -112,21 +128,16 @@ class Squares:
         lowest = min((end.cost for end in ends), default=0)
         return next((end.x for end in ends if end.cost <= lowest * (1 + 1e-6)), starts[0])
 
-    def _weighted(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> tuple[Array, Array]:
-        residuals = self.residuals(data, point)
-        entries = unknowns.count * sum(map(np.size, residuals))
+    def _residuals(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> list[Array]:
+        residuals = [np.ravel(residual) for residual in self.residuals(data, point)]
+        entries = unknowns.count * sum(map(len, residuals))
         if entries > max(MOST_ENTRIES, 4 * sum(prod(array.shape) for array in data.raw.values())):
             raise FormulaError(f"the Jacobian would have {entries:,} entries")
-        weights = [np.broadcast_to(w, np.shape(r)) for w, r in zip(self._weights(data), residuals, strict=True)]
-        return _joined(residuals), _joined(weights)
+        return residuals
 
-    def _jacobian(self, data: Data, point: dict[str, Any]) -> Array:
-        rows = [
+    def _blocks(self, data: Data, point: dict[str, Any]) -> list[list[Array]]:
+        """The Jacobian, as a matrix for each square and each unknown."""
+        return [
             [np.reshape(block, (prod(np.shape(block)[: len(square.axes)]), -1)) for block in row]
             for square, row in zip(self._squares, self.jacobians(data, point), strict=True)
         ]
-        return np.block(rows) if len(rows) + len(rows[0]) > 2 else rows[0][0]
-
-
-def _joined(arrays: Sequence[Any]) -> Array:
-    return np.concatenate([np.ravel(array) for array in arrays], dtype=np.float64)
