@@ -80,11 +80,9 @@ def _digits_to_tell(side: Matrix, gap: Matrix) -> int:
 
 def _table(value: Matrix, digits: int) -> Table:
     def convert(entry: Any) -> Fraction | Decimal:
-        if type(entry) is arb and entry.contains(0):
-            return Fraction(0) if entry == 0 else Decimal(0)
-        if (entry.is_exact() and abs(entry) < 2**_SHOWN_BITS) if type(entry) is arb else True:
+        if type(entry) is not arb or (entry.is_exact() and abs(entry) < 2**_SHOWN_BITS):
             return fraction(entry)
-        return Decimal(entry.mid().str(digits, radius=False))
+        return Decimal(0 if entry.contains(0) else entry.mid().str(digits, radius=False))
 
     return tuple(tuple(map(convert, row)) for row in value.tolist())
 
