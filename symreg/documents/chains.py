@@ -16,11 +16,12 @@ from symreg.notation.vocabulary import FUNCTIONS, SPELLED
 ARROWS = ("=>", "<=>", "<==")
 
 _RANGE = re.compile(
-    r"(?<![{_\w])(?:\\forall|∀)?\s*[a-z]\s*(?:=|\\in|∈)\s*(?:\\\{)?\s*\d\s*(?:,\s*\d\s*)*,?\s*(?:\\[lc]?dots\w*|\.\.\.?|…)[^=]{0,20}$"
+    r"(?<![{_\w])[a-z] ?(?:=|\\in|∈)\s*(?:\\\{)?\s*\d\s*(?:,\s*\d\s*)*,?\s*(?:\\[lc]?dots\w*|\.\.\.?|…)[^=]{0,20}$"
     r"|(?:\\forall|∀)\s*(?:\\[,; ]\s*)?\\?[A-Za-z]+(?:\s*,\s*[a-z]\b)?\s*[.,:]?(?=\s*$)|\\forall|∀"
 )
 # A word that a formula defines, such as loss, stays whole from then on.
 _WORD = re.compile(r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z])\s*(?:\([^()]*\))?\s*:?=")
+_SPACES = re.compile(r"\s{2,}")
 _PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$)|\\displaystyle|~|(?<![\w}^_])\{\}(?![_^])")
 
 
@@ -57,7 +58,7 @@ class Tape:
         return self._origins[span[0] : max(span[1], span[0] + 1)] if span[0] >= 0 else []
 
     def chains(self, sentence: Sentence, formula: Formula) -> Iterator[Chain]:
-        text = formula.text.blank(_RANGE).blank(_PADDING)
+        text = formula.text.replace(_SPACES, lambda _: " ").blank(_RANGE).blank(_PADDING)
         offset = len(self._origins)
         self._origins += text.origins
         if (word := _WORD.match(text.string)) and word[1] not in FUNCTIONS and word[1] not in SPELLED:

@@ -92,6 +92,12 @@ class Bench:
         if slip and slip in self.slips:
             self.slips.remove(slip)
 
+    def keep_slips_in(self, names: set[str]) -> None:
+        """A new loss can take over only the wrong results about the functions that it is made of."""
+        for slip in list(self.slips):
+            if not any(isinstance(node, Named) and node.name in names for node in walk(slip.right)):
+                self.slips.remove(slip)
+
     def plainly(self, link: Link, premises: Sequence[Link] = (), explain: bool = False) -> Judgement:
         key = self.setting.version, link, tuple(premises), explain
         if key not in self._judged:

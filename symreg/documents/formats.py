@@ -64,14 +64,14 @@ class Document:
         if macros:
             self._expander.expand(self._hide(self.sources.add("<macros>", macros), _TEX_HIDDEN))
 
-    def passages(self, content: str, kind: str, name: str) -> list[Passage]:
+    def passages(self, content: str, kind: str, name: str) -> Iterator[Passage]:
         if kind == "ipynb":
-            return [passage for cell in self._cells(content, name) for passage in (*self._markdown(cell), BREAK)]
+            return (passage for cell in self._cells(content, name) for passage in (*self._markdown(cell), BREAK))
         text = self.sources.add(name, content.removeprefix("\ufeff"))
         readers = {"tex": self._tex, "md": self._markdown, "qmd": self._markdown, "txt": self._plain}
         if kind not in readers:
             raise SymregError(f"unknown kind of document {kind!r}: the kinds are {', '.join(readers)} and ipynb")
-        return list(readers[kind](text))
+        return readers[kind](text)
 
     def _tex(self, text: Text) -> Iterator[Passage]:
         text = self._expander.expand(self._hide(text, _TEX_HIDDEN))

@@ -119,6 +119,7 @@ def define(desk: Desk, run: Run, side: Side) -> None:
     is_scalar = value.shape.is_scalar if value else bool(head.params)
     if is_scalar and not head.indices and not has_derivative(desk.scope, side.node):
         desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text.string))
+        desk.bench.keep_slips_in(desk.scope.mentions(side.node))
 
 
 def _name_last(desk: Desk, move: Move) -> bool:

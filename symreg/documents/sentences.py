@@ -16,13 +16,16 @@ from symreg.documents.rows import (
     rows,
 )
 from symreg.documents.text import Text
+from symreg.errors import LimitError
 
+MAX_FORMULAS = 20_000
 SLOT = re.compile(r"⟦(\d+)⟧")
 
 _MARKUP = re.compile(
     r"\{#[^{}]*\}|={3,}|-{3,}|:{3,}[^\n]*|\\(?:(?:eq|c|C|auto)?ref|color(?:<[^<>]*>)?)\{[^{}]*\}|\\[A-Za-z]+\*?|\\[^A-Za-z]"
     r"|</?[A-Za-z][^<>\n]{0,200}>|\]\([^)\n]{0,300}\)|[{}~*⟦⟧`✓✔]|(?<!\w)_+|_+(?!\w)"
 )
+_SPACES, _BLANK_LINES = re.compile(r"[^\S\n]+"), re.compile(r"\n(?: ?\n)+")
 _STOP = re.compile(
     r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)(?<!\bwrt)[.!?](?=\s|$)|[。！？]"
     r"|\n[ \t]*\n(?=\s*[^\sa-z])|\n(?=[ \t]*(?:[-+|]|\d+\.)\s)"
@@ -88,7 +91,7 @@ class _Gatherer:
         self._before, self._waiting = "", []
 
     def _prose(self, text: Text) -> None:
-        words = _MARKUP.sub(" ", text.string)
+        words = _BLANK_LINES.sub("\n\n", _SPACES.sub(" ", _MARKUP.sub(" ", text.string)))
         if self._in_title and "\n" in words:
             words, self._in_title = words.replace("\n", ". \n", 1), False
         if re.search(r"\n.*\w", words) or (self._open and not self._open.display and re.search(r"\w", words)):
@@ -185,7 +188,11 @@ def _is_factor(row: str) -> bool:
 def _rejoined(passages: Iterable[Passage]) -> list[Passage]:
     """With $a$ = $b$, and $∇J$ equals $b$, each as one formula."""
     joined: list[Passage] = []
+    formulas = 0
     for passage in passages:
+        formulas += passage.role in (Role.INLINE, Role.DISPLAY) and 1 + passage.text.string.count("\\\\")
+        if formulas > MAX_FORMULAS:
+            raise LimitError(f"a document may have {MAX_FORMULAS:,} formulas and rows, and this has more")
         if passage.role is Role.PROSE and not passage.text:
             continue
         joined.append(passage)

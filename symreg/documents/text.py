@@ -9,6 +9,8 @@ from symreg.errors import LimitError
 
 MAX_CHARACTERS = 2_000_000
 
+_DEEPEST = 100  # brackets inside one another
+
 _BRACKETS = {
     "{": re.compile(r"\\.|[{}]", re.S),
     "[": re.compile(r"\\.|[][{}]", re.S),
@@ -86,6 +88,8 @@ def group_end(string: str, start: int, reach: int = 20_000) -> int | None:
         depth += (match[0] in "{[(") - (match[0] in "}])")
         if depth == 0:
             return match.end()
+        if depth > _DEEPEST:
+            break
     return None
 
 

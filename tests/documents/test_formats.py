@@ -178,8 +178,8 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, cause):
 
 @pytest.mark.parametrize(
     "text",
-    [r"\def\a{\a} \a", r"\def\a#1{\a{#1#1}} \a{x}", r"\input{a}", "x" * 2_000_001],
-    ids=["macro", "doubling", "include", "size"],
+    [r"\def\a{\a} \a", r"\def\a#1{\a{#1#1}} \a{x}", r"\input{a}", "x" * 2_000_001, "$x$ " * 20_001],
+    ids=["macro", "doubling", "include", "size", "formulas"],
 )
 def test_work_past_a_limit_is_refused(tmp_path, text):
     with pytest.raises(LimitError):

@@ -145,3 +145,8 @@ def test_a_given_loss_holds_in_every_section():
 def test_an_empty_document_has_nothing_to_check():
     report = check_source("", "tex")
     assert (report.coverage, bool(report)) == ((0, 0), False)
+
+
+def test_the_same_mistake_in_two_problems_is_charged_in_each():
+    problem = r"Let $f(w) = C\|w\|^2 + a^Tw$. Then $\nabla f = Cw + a$. "
+    assert verdicts(problem.replace("C", "3") + problem.replace("C", "5")) == ["refuted", "refuted"]
