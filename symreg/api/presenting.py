@@ -14,7 +14,7 @@ from symreg.documents import Note, NoteKind, Report, StepKind
 from symreg.errors import SymregError
 from symreg.expr import Claim, Named, Property, Statement
 from symreg.slides.changes import differences
-from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, clause
+from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, clause, unbroken
 from symreg.verify import Verdict
 
 _WORD = re.compile(r"(?<![\\{\w])[^\W\d_]{3}|[^\x00-\u2e7f]")  # a remark without one is only another formula
@@ -38,7 +38,7 @@ def lecture_of(report: Report) -> Lecture:
     board = _Board()
     topics = []
     for headings, entries in groupby(report.entries, lambda entry: entry.section):
-        items = tuple(item for entry in entries for item in board.items(entry))
+        items = tuple(unbroken(item for entry in entries for item in board.items(entry)))
         if items:
             topics.append(Topic(_words(headings[-1]) if headings else title, items))
     return Lecture((title,), tuple(topics))

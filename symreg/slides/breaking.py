@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall, row
+from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall, leading, row
 from symreg.slides.metrics import extent
 
 INDENT = 2.0
-_COSTS = {**dict.fromkeys("=≠<≤>≥≻⪰←", 1.0), "+": 2.0, "−": 2.0}
+_COSTS = {**dict.fromkeys("=≠<≤>≥≻⪰←", 1.0), "+": 2.0, "−": 2.0, "⊙": 3.0}
 _PER_BRACKET = 2.5
-_GROWTH = 0.5  # of a bracket that is cut
+_SHARES = (1.0, 0.9, 0.8, 0.7)  # of the room to aim at, since brackets and blanks grow when they are cut
 _OVERFLOW = 1000.0
 
 
@@ -25,13 +25,21 @@ def break_lines(box: Box, room: float) -> list[Box]:
     total = extent(box).width
     if total <= room:
         return [box]
+    for share in _SHARES:
+        lines = _broken(box, total, room * share)
+        if all(extent(line).width + INDENT * bool(count) <= room for count, line in enumerate(lines)):
+            break
+    return lines
+
+
+def _broken(box: Box, total: float, room: float) -> list[Box]:
     places = [_Place(None, 0, 0), *(place for place in _places(box, 0, 0) if place.offset), _Place(None, total, 0)]
     best: list[tuple[float, tuple[int, ...]]] = [(0, ())]
     for end in places[1:]:
         options: list[tuple[float, tuple[int, ...]]] = []
         for count in reversed(range(len(best))):
             start = places[count]
-            spare = room - _GROWTH - INDENT * bool(count) - (end.offset - start.offset)
+            spare = room - INDENT * bool(count) - (end.offset - start.offset)
             if spare < 0 and options:
                 break
             badness = -spare * _OVERFLOW if spare < 0 else (spare / room) ** 2
@@ -59,7 +67,7 @@ def _cut(box: Box, signs: set[int]) -> list[Box]:
         lines: list[list[Box]] = [[]]
         for part in box.parts:
             first, *rest = _cut(part, signs)
-            if id(part) in signs:
+            if id(leading(part)) in signs:
                 lines.append([])
             lines[-1].append(first)
             lines += [[piece] for piece in rest]

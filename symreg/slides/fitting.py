@@ -13,6 +13,8 @@ from symreg.slides.metrics import LINE, Extent, extent, prose_height
 
 # What each blemish costs, where one more line costs 1.
 _SCALES = {1.0: 0.0, 0.9: 1.4, 0.8: 5.0, 0.7: 12.0, 0.6: 30.0, 0.5: 60.0}
+# TeX's small fonts are wider than their size would suggest.
+_WIDTHS = {1.0: 1.0, 0.9: 0.93, 0.8: 0.87, 0.7: 0.84, 0.6: 0.8, 0.5: 0.76}
 _UNALIGNED = 0.5
 _CUT_BRACKET = 1.3
 
@@ -47,7 +49,7 @@ class Fitter:
 
     def fit(self, entries: list[Entry], tallest: float) -> Chain:
         """The tidiest way in which no line is too wide and no step too tall: few breaks, full size, aligned."""
-        room = self.page.width - (self.page.reason + GUTTER) * any(entry.reason for entry in entries)
+        room = self.page.width - GUTTER - self.page.reason * any(entry.reason for entry in entries)
         if entries[0].is_large and not entries[1:]:
             rows, width = self._set_all(entries, room / _LARGE, True)
             if not rows[0].cost and width * _LARGE <= room:
@@ -57,9 +59,9 @@ class Fitter:
             cost = _SCALES[scale] + _UNALIGNED * (not aligned)
             if best and best[0] <= cost:
                 break
-            rows, width = self._set_all(entries, room / scale, aligned)
+            rows, width = self._set_all(entries, room / _WIDTHS[scale], aligned)
             cost += sum(one.cost for one in rows)
-            fits = width * scale <= room and all(one.height(scale) + _CHAIN_GAP <= tallest for one in rows)
+            fits = width * _WIDTHS[scale] <= room and all(one.height(scale) + _CHAIN_GAP <= tallest for one in rows)
             if fits and (best is None or cost < best[0]):
                 best = cost, _chain(rows, scale)
         if best is None:

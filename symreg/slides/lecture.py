@@ -7,8 +7,12 @@ from symreg import expr as e
 from symreg.derivation.steps import Derivation, Role, Step
 from symreg.expr import Expr, Named, Statement
 from symreg.notation.printing import Declaration, Printable, unicode
+from symreg.notation.printing.habits import BRACKETS
+from symreg.notation.printing.printer import TRANSPOSES
 
 Sentence = tuple[str | Printable, ...]
+
+_PARAMETERS = [*"zstuvqr", *(f"z_{count}" for count in range(1, 100))]
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,14 @@ class Setting:
         self.assumptions.update(assumed)
         assumed = [statement for statement in assumed if not self._goes_without_saying(statement)]
         roots = [*expressions, *(side for statement in assumed for side in statement.sides)]
-        new = [symbol for name, symbol in e.symbols(*roots).items() if self.shapes.get(name) != symbol.shape]
-        self.shapes.update({symbol.name: symbol.shape for symbol in new})
         names = [named for root in roots for named in self._undefined(root)]
+        new = [symbol for name, symbol in e.symbols(*roots, *names).items() if self.shapes.get(name) != symbol.shape]
+        self.shapes.update({symbol.name: symbol.shape for symbol in new})
         opening = _sentence("Let ", [(Declaration(symbol),) for symbol in new])
         for named in names:
-            opening += _rows_sentence(named)
+            opening += _rows_sentence(named, _transpose_mark(roots))
         closing = _sentence("Assume that ", [clause(statement) for statement in assumed])
-        defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named)]
+        defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named, "")]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
         items: list[Item] = [opening, *defined, closing] if late else [opening + closing, *defined]
@@ -101,7 +105,7 @@ class Setting:
         found = [named for child in e.children(root) for named in self._undefined(child)]
         if isinstance(root, Named) and _needs_definition(root):
             self.definitions[root.name] = root
-            found.append(replace(root, style="upper" * ("upper" in root.style.split())))
+            found.append(_in_general(root))
         return found
 
 
@@ -112,20 +116,33 @@ def _outline(node: Expr) -> tuple[object, ...]:
 
 
 def _needs_definition(named: Named) -> bool:
-    """softmax(z), Aug(x) and the like are known to every reader, and so is w* for w at its best."""
-    is_known = named.name.lower() in _KNOWN or (isinstance(named.value, e.Symbol) and not named.args)
-    return not is_known and all(isinstance(arg, e.Symbol) for arg in named.args)
+    """A built-in name such as softmax has no look. It is known to every reader, and so is w* for w at its best."""
+    return named.look is not None and (bool(named.args) or not isinstance(named.value, e.Symbol))
 
 
-_KNOWN = ("softmax", "aug", "logsumexp", "lse", "mean", "sum", "var", "cov")
+def _in_general(named: Named) -> Named:
+    """h(x_i) = w x_i as h(z) = w z, and without the brackets of the place where it stood."""
+    free = (letter for letter in _PARAMETERS if letter not in e.symbols(named))
+    args = tuple(arg if isinstance(arg, e.Symbol) else e.Symbol(next(free), arg.shape) for arg in named.args)
+
+    def general(node: Expr) -> Expr:
+        return args[named.args.index(node)] if node in named.args else e.map_children(node, general)
+
+    style = " ".join(word for word in named.style.split() if word not in BRACKETS)
+    return replace(named, value=general(named.value), args=args, style=style)
 
 
-def _rows_sentence(named: Named) -> Sentence:
+def _transpose_mark(roots: list[Expr]) -> str:
+    marks = (word for node in e.walk(*roots) if isinstance(node, e.Transpose) for word in node.style.split())
+    return next((mark for mark in marks if mark in TRANSPOSES), "")
+
+
+def _rows_sentence(named: Named, mark: str) -> Sentence:
     value = named.value
     entry = value.arg if isinstance(value, e.Transpose) else value
     if not (named.indices and isinstance(entry, e.Entry) and entry.shape.is_vector):
         return ()
-    shown = e.Transpose(named) if entry is not value else named
+    shown = e.Transpose(named, style=mark) if entry is not value else named
     return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
 
 
@@ -140,6 +157,21 @@ def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
         return ()
     joints = [start, *[", "] * (len(clauses) - 2), " and "][: len(clauses)]
     return (*(part for joint, clause in zip(joints, clauses, strict=True) for part in (joint, *clause)), ". ")
+
+
+def unbroken(items: Iterable[Item]) -> list[Item]:
+    """With the sentences that would interrupt a chain of equalities said before that chain."""
+    done: list[Item] = []
+    chain: list[Step] = []
+    waiting: list[Item] = []
+    for item in items:
+        if not isinstance(item, Step):
+            waiting.append(item)
+        elif item.role is Role.CONTINUES and chain and chain[-1].rhs == item.lhs:
+            done, chain, waiting = [*done, *waiting], [*chain, item], []
+        else:
+            done, chain, waiting = [*done, *chain, *waiting], [item], []
+    return [*done, *chain, *waiting]
 
 
 def heads(steps: Iterable[Step]) -> dict[int, Expr]:
@@ -171,9 +203,8 @@ def lecture_of(derivation: Derivation) -> Lecture:
     topics = [Topic("The problem", tuple(problem), large=True)]
     for section in derivation.sections:
         steps = [step for step in section.steps if not (step.role is Role.DEFINES and step.lhs == name)]
-        items = [item for step in steps for item in setting.tell(step)] + [Remark(section.remark)] * bool(
-            section.remark
-        )
+        items = unbroken(item for step in steps for item in setting.tell(step))
+        items += [Remark(section.remark)] * bool(section.remark)
         if items:
             topics.append(Topic(section.title, tuple(items), new_frame=len(topics) == 1))
     return Lecture((f"{verb} ", name), tuple(topics))

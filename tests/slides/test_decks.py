@@ -42,6 +42,12 @@ def test_every_variant_passes_the_checker(derived, tmp_path, suffix, variant):
     assert_passes(derived("least squares").save(tmp_path / f"deck{suffix}", **{variant: True}))
 
 
+def test_the_authors_own_functions_are_defined_on_the_first_slide(tmp_path):
+    derivation = symreg.derive(r"\sum_{i=1}^n (y_i - h(x_i))^2", wrt="w_1", let=["h(t) = w_0 + w_1 t"])
+    assert "h(z) &= w_0 + w_1 z" in text_of(derivation, ".tex").split(r"\end{frame}")[1]
+    assert_passes(derivation.save(tmp_path / "deck.tex"))
+
+
 def test_a_slip_edited_into_a_deck_is_caught(derived, tmp_path):
     path = tmp_path / "deck.tex"
     path.write_text(text_of(derived("ridge"), ".tex").replace(r"2 X^\top X w", r"X^\top X w", 1), encoding="utf-8")
@@ -56,7 +62,7 @@ def faults_in(source, program, folder):
 
 def test_beamer_compiles_with_no_overfull_box(derived, program, tmp_path):
     decks = [text_of(derived(name), ".tex", title=ODD_TITLE) for name in NAMES]
-    decks += [text_of(derived("ridge"), ".tex", **{variant: True}) for variant in ("blanks", "question")]
+    decks += [text_of(derived("long"), ".tex", blanks=True), text_of(derived("ridge"), ".tex", question=True)]
     start, end = r"\begin{document}", r"\end{document}"
     # A step takes the same room before it is revealed, so one page of each frame tells all.
     preamble = decks[0].partition(start)[0].replace(r"\documentclass[", r"\documentclass[handout, ")

@@ -48,7 +48,7 @@ from symreg.notation.printing.names import name_box, position_box, size_box
 SUM, DOT, SLASH, PRODUCT, REACHING, FRACTION, POSTFIX, ATOM = range(8)
 Printed = tuple[Box, int]
 
-_TRANSPOSES = {"T": "T", "prime": "′", "mathsf": "𝖳", "intercal": "⊺", "top": "⊤"}
+TRANSPOSES = {"T": "T", "prime": "′", "mathsf": "𝖳", "intercal": "⊺", "top": "⊤"}
 _CALLS: dict[type[Expr], str] = {e.Trace: "tr", e.Det: "det", e.Vec: "vec", e.Diag: "diag"}
 # A power after their argument could be read as part of it: log(x)².
 _BARE_FUNCTIONS = ("log", "sin", "cos", "tanh", "sinh", "cosh")
@@ -229,7 +229,7 @@ class Printer:
     def transpose(self, node: e.Transpose, last: bool) -> Printed:
         if styled(node, "silent"):
             return self.unwrapped(node.arg, last)
-        mark = next((_TRANSPOSES[word] for word in node.style.split() if word in _TRANSPOSES), "⊤")
+        mark = next((TRANSPOSES[word] for word in node.style.split() if word in TRANSPOSES), "⊤")
         return self.raised(node.arg, glyph(mark))
 
     # Functions
