@@ -92,7 +92,7 @@ def test_a_penalty_gives_separable_classes_a_minimum(penalty):
 
 
 def test_labels_in_the_wrong_coding_are_an_error():
-    with pytest.raises(SymregError, match="no minimum"):
+    with pytest.raises(SymregError, match="labels are coded"):
         solver(LOGISTIC)(X=X, y=2 * LABELS - 1)
 
 
@@ -172,8 +172,30 @@ def test_a_loss_with_corners_is_refused():
 
 
 def test_a_linear_loss_has_no_minimum():
-    with pytest.raises(SymregError, match="without bound"):
+    with pytest.raises(SymregError, match="falls without bound"):
         solver("a^T w")(a=[1, 2])
+    with pytest.raises(SymregError, match="falls without bound"):
+        solver("a^T S b", "S", ("S symmetric",))(a=[1, 2], b=[3, 1])
+
+
+@pytest.mark.parametrize("loss", ["w^3", "(w - 1)^3"])
+def test_an_inflection_is_no_minimum(loss):
+    with pytest.raises(SymregError, match="no minimum"):
+        solver(loss, let=("w in R",))()
+
+
+@pytest.mark.parametrize(
+    ("loss", "start", "minimum"),
+    [("e^w - 2w", 300, np.log(2)), ("e^w + e^{-w}", 300, 0), ("w^4", 1, 0), ("(w - 1)^4", 0, 1)],
+)
+def test_a_slow_approach_is_followed_to_its_end(loss, start, minimum):
+    assert solver(loss, "w", ("w in R",), "newton")(start=start) == pytest.approx(minimum, abs=1e-10)
+
+
+def test_a_symmetric_unknown_by_newton():
+    S = X.T @ X / 200
+    solve = solver(r"tr(\Sigma^{-1} S) + \log\det\Sigma", r"\Sigma", (r"\Sigma positive definite",), "newton")
+    assert_allclose(solve(S=S), S, atol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["trust-exact", "Newton-CG", "BFGS"])

@@ -74,29 +74,41 @@ class _Search:
 
     def run(self) -> Minimum:
         curvature, last_gain, last_step = None, np.inf, np.full(len(self.point), np.inf)
+        widest = np.abs(self.point)
         for _ in range(MOST_STEPS):
             curvature, step = self._next_step(curvature, last_gain)
             gain = -float(self.gradient @ step)
-            length = curvature.length(step)
-            shrinking = length / curvature.length(last_step) if last_gain < np.inf else 1.0
+            length, size = curvature.length(step), curvature.length(self.point)
+            last_length = curvature.length(last_step) if last_gain < np.inf else length
+            shrinking = length / last_length if last_length else 1.0
             self._watch_for_runaway(step, gain, shrinking, curvature)
-            size = curvature.length(self.point)
-            arrived = length <= 1e-6 * size and length * np.clip(shrinking, 0.01, 1) <= ACCURACY * size
-            in_noise = gain <= 1e-15 * self.scale and gain >= last_gain / 2
-            if arrived or in_noise or gain <= 1e-100 * self.scale:
-                if not (arrived and curvature.is_positive) and self._falls_outwards():
-                    raise ConvergenceError(_RUNAWAY)
-                self.point = self.point + step * arrived
-                if not self.sharpens and self._sharpened(curvature):
-                    self.sharpens = True
-                    self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
-                elif curvature.is_positive or not self._escaped(curvature):
-                    return self._shortest(curvature)
+            # After a long step, a Hessian that was kept says little about the place that it led to.
+            is_near = length <= 1e-6 * size and last_length <= 1e-2 * size
+            arrived = is_near and length * np.clip(shrinking, 0.01, 1) <= ACCURACY * size
+            is_slight = gain <= 1e-15 * (self.scale if length <= 1e-3 * size else abs(self.loss))
+            widest = np.maximum(widest, np.abs(self.point))
+            at_zero = (np.abs(self.point) + np.abs(step) <= 1e-25 * widest).all()
+            if arrived or at_zero or (is_slight and gain >= last_gain / 2):
+                if found := self._finished(step * arrived, curvature, last_step if shrinking > 0.3 else None):
+                    return found
                 curvature, last_gain = None, np.inf
-            else:
+            elif self._advanced(step, gain, curvature) or is_slight:
                 last_gain, last_step = gain, step
-                self._advance(step, gain, curvature)
+            else:
+                break
         raise self._failure()
+
+    def _finished(self, step: Array, curvature: Curvature, creeping: Array | None) -> Minimum | None:
+        """None if there is further to go. Steps that shrank slowly may have been creeping up to an inflection."""
+        self.point = self.point + step
+        if creeping is None and curvature.is_positive:
+            return Minimum(self.point, curvature.flat)
+        self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
+        self._refuse_if_falling_outwards()
+        if not self.sharpens and self._sharpened(curvature):
+            self.sharpens = True
+            return None
+        return None if self._escaped(curvature, creeping) else self._shortest(curvature)
 
     def _next_step(self, curvature: Curvature | None, last_gain: float) -> tuple[Curvature, Array]:
         if curvature and curvature.is_positive:
@@ -116,13 +128,12 @@ class _Search:
             curvature.sharpen(lambda away: self.objective.loss_and_gradient(self.point + away)[1], reach)
         return curvature.flat.shape[1] < flat
 
-    def _advance(self, step: Array, gain: float, curvature: Curvature) -> None:
+    def _advanced(self, step: Array, gain: float, curvature: Curvature) -> bool:
         """Halve the step until the loss falls enough or, where rounding hides that, until the gradient does."""
         for halvings in range(MOST_HALVINGS):
             point = self.point + step / 2**halvings
             loss, gradient = self.objective.loss_and_gradient(point)
-            if loss == -np.inf or loss < self.first_loss - 1e100:
-                raise ConvergenceError(_UNBOUNDED)
+            self._refuse_if_bottomless(loss)
             falls = loss <= self.loss - 1e-4 * gain / 2**halvings
             settles = loss <= self.loss + 1e-10 * self.scale and -gradient @ curvature.step(gradient) < gain / 2
             if (falls or settles) and np.isfinite(gradient).all():
@@ -130,9 +141,8 @@ class _Search:
                     point, loss, gradient = self._stretched(step, point, loss, gradient)
                 curvature.learn(point - self.point, gradient - self.gradient)
                 self.point, self.loss, self.gradient = point, loss, gradient
-                return
-        if gain > 1e-15 * self.scale:
-            raise self._failure()
+                return True
+        return False
 
     def _stretched(self, step: Array, point: Array, loss: float, gradient: Array) -> tuple[Array, float, Array]:
         """A classifier curves most at zero, so its first step falls far short. Twice that step saves a Hessian."""
@@ -153,32 +163,42 @@ class _Search:
         if shrinking < 0.7 or gain > 1e-2 * self.scale or (FAR * np.abs(step) < np.abs(self.point)).all():
             return
         ahead = self.objective.loss(self.point + FAR * step)
-        if ahead <= self.loss + NOISE * abs(self.loss):
-            behind = self.objective.loss(self.point - FAR * step)
-            if not behind <= self.loss + 1e-8 * self.scale:
-                if gain < 1e-9 * self.scale:
-                    raise ConvergenceError(_RUNAWAY)
-                self.flat_at_runaway = flat
+        if not ahead <= self.loss + NOISE * abs(self.loss):
+            return
+        behind, beyond = (self.objective.loss(self.point + times * FAR * step) for times in (-1, 2))
+        if beyond <= ahead + 1e-6 * (abs(ahead) + min(self.scale, 1)) and not behind <= self.loss + 1e-8 * self.scale:
+            if gain < 1e-9 * self.scale:
+                self._refuse_if_falling_outwards()
+                raise ConvergenceError(_RUNAWAY)
+            self.flat_at_runaway = flat
 
-    def _falls_outwards(self) -> bool:
-        """Whether the loss keeps falling along the ray through the point."""
+    def _refuse_if_bottomless(self, loss: float) -> None:
+        if loss < -1e100 * (1 + abs(self.first_loss)) or loss == -np.inf:
+            raise ConvergenceError(_UNBOUNDED)
+
+    def _refuse_if_falling_outwards(self) -> None:
+        """Along the ray through the point, the loss may level off or fall for ever."""
         near, far = (self.objective.loss(times * self.point) for times in (2, FAR))
-        return far <= near < self.loss - 1e-6 * abs(self.loss)
+        if far <= near < self.loss - 1e-6 * abs(self.loss):
+            raise ConvergenceError(_UNBOUNDED if near - far > 5 * (self.loss - near) else _RUNAWAY)
 
-    def _escaped(self, curvature: Curvature) -> bool:
-        """Leave a saddle or a level stretch, if some point along it is plainly lower."""
-        self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
+    def _escaped(self, curvature: Curvature, creeping: Array | None) -> bool:
+        """Leave a saddle, an inflection or a level stretch, if some point along it is plainly lower."""
         slope = -curvature.flat @ (self.gradient @ curvature.flat)
-        directions = [*curvature.downward.T[:1], *-curvature.downward.T[:1], *[slope] * bool(slope.any())]
+        doubtful = np.vstack([curvature.downward.T[:1], curvature.flat.T[:3]])
+        ways = [*doubtful, *-doubtful, slope, *([] if creeping is None else [creeping])]
+        directions = [way for way in ways if 0 < curvature.length(way) < np.inf]
         reach = max(curvature.length(self.point), np.sqrt(self.scale)) or 1.0
         points = [self.point + d * (reach * 4.0**k / curvature.length(d)) for d in directions for k in range(-8, 4)]
         losses = np.nan_to_num([self.objective.loss(point) for point in points], nan=np.inf)
+        fall = 1e-9 * self.scale
         for place in np.argsort(losses):
-            if losses[place] < self.loss - 1e-9 * self.scale and self.objective.allows(points[place]):
+            # A symmetric unknown can be at its minimum, with a saddle only among matrices that are not symmetric.
+            counts = self.objective.allows(points[place]) or self.gradient @ (points[place] - self.point) < -fall
+            if losses[place] < self.loss - fall and counts:
                 self.point = points[place]
                 self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
-                if not self.loss > self.first_loss - 1e100:
-                    raise ConvergenceError(_UNBOUNDED)
+                self._refuse_if_bottomless(self.loss)
                 return True
         return False
 
@@ -196,8 +216,7 @@ class _Search:
     def _failure(self) -> ConvergenceError:
         if self.loss < self.first_loss - 1e8 * (1 + abs(self.first_loss)) or np.abs(self.point).max() > 1e50:
             return ConvergenceError(_UNBOUNDED)
-        if self._falls_outwards():
-            return ConvergenceError(_RUNAWAY)
+        self._refuse_if_falling_outwards()
         return _StalledError(
             f"Newton's method did not converge: the loss is {self.loss:.6g} and the gradient still has an entry of "
             f"{np.abs(self.gradient).max():.3g}. The loss may have no minimum, or one at a corner or an edge. "
