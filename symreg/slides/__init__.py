@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
+from symreg.expr import ONE, symbols
 from symreg.files import write_output
 from symreg.slides import beamer, markdown, pdf, webpage
 from symreg.slides.arranging import arrange
@@ -51,7 +52,7 @@ def save(
 def render(source: Derivation | Lecture, suffix: str, **options: Unpack[Options]) -> bytes:
     suffix = suffix.lower()
     if suffix not in _WRITERS:
-        raise SymregError(f'slides cannot be written as "{suffix}": end the name in {", ".join(SUFFIXES)}')
+        raise SymregError(f"the name of the file picks the format of the slides: end the name in {', '.join(SUFFIXES)}")
     if suffix == ".pdf" and options.get("fragment"):
         raise SymregError("a PDF cannot be a fragment: write .tex, .md, .qmd or .html")
     written = _WRITERS[suffix](_deck(source, **options))
@@ -89,6 +90,8 @@ def _deck(
 def _footer(lecture: Lecture) -> str:
     verdicts = [step.verdict for step in lecture.steps if step.verdict]
     proved = verdicts.count(Verdict.PROVED)
-    if proved == len(verdicts):
-        return "Every step shown is proved, for all dimensions, by symreg"
-    return f"{proved} of {len(verdicts)} steps are proved, for all dimensions, by symreg"
+    shown = symbols(*(side for step in lecture.steps for side in (step.lhs, step.rhs)))
+    sizes = {size for symbol in shown.values() for size in symbol.shape} - {ONE}
+    reach = ", for all dimensions," if sizes and all(size.names for size in sizes) else ""
+    subject = "Every step shown is" if proved == len(verdicts) else f"{proved} of {len(verdicts)} steps are"
+    return f"{subject} proved{reach} by symreg"

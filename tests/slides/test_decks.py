@@ -150,6 +150,12 @@ def test_a_step_that_is_only_tested_says_so(derived):
     assert "(not proved: tested)" in text and "0 of 1 steps are proved" in text
 
 
+def test_the_footer_claims_all_dimensions_only_where_they_are_letters(derived):
+    small = symreg.derive(r"\|y - Xw\|^2", wrt="w", let=["X in R^(3 x 2)"])
+    assert "is proved, for all dimensions, by symreg" in text_of(derived("ridge"), ".md")
+    assert "is proved by symreg" in text_of(small, ".md")
+
+
 def test_a_step_too_large_for_any_slide_is_refused():
     total = e.Add(tuple(e.Symbol(f"a_{count}") for count in range(1500)))
     with pytest.raises(LimitError, match="too large for a slide"):
