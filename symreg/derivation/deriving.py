@@ -146,7 +146,10 @@ class _Author:
         blocks = found.shown if found else None
         if not blocks or (not curvature.lines and length(Block(blocks)) > _MAX_HESSIAN):
             second.lines.clear()
-        iterating = Script("Iterate") if point.solutions else self._section("Iterate")
+        if point.solutions is None:
+            iterating = self._section("Iterate")
+            descent(iterating, self.informed, shown, goal)
+            newton(iterating, self.informed, self.name, shown, blocks)
         return Derivation(
             self.setting.loss,
             self.name,
@@ -158,9 +161,6 @@ class _Author:
             point.solutions,
             point.conditions if point.solutions else (),
             goal,
-            descent(iterating, self.informed, shown, goal),
-            newton(iterating, self.informed, self.name, shown, blocks),
-            point.means,
         )
 
     def _rewrite(self, method: Method) -> Expr:

@@ -11,22 +11,20 @@ from symreg.derivation.terms import minus, write
 from symreg.expr import SCALAR, Add, Block, Div, Expr, Inverse, Mul, Named, Neg, Symbol
 
 
-def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal) -> tuple[Expr, ...]:
+def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal) -> None:
     rate = algebra.setting.letter_for("rate", ("eta", "alpha", "gamma"))
     signed, method = (Neg(rate), "descent") if goal == "minimum" else (rate, "ascent")
-    updates = []
     for variable, gradient in gradients.items():
-        updates.append(Add((variable, write(algebra.factor(Mul((signed, gradient))), variable.shape))))
-        script.update(variable, updates[-1], f"gradient {method}, with step size ", rate)
-    return tuple(updates)
+        step = write(algebra.factor(Mul((signed, gradient))), variable.shape)
+        script.update(variable, Add((variable, step)), f"gradient {method}, with step size ", rate)
 
 
 def newton(
     script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], blocks: Blocks | None
-) -> tuple[Expr, ...]:
-    """Returns the update where there is one unknown. Several are shown stacked."""
+) -> None:
+    """Several unknowns are stacked. Parts that are long are shown by their names."""
     if blocks is None or not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
-        return ()
+        return
     why = "Newton's method, where the Hessian is invertible"
     first = [algebra.setting.derivative(name, variable) for variable in gradients]
     if len(gradients) > 1:
@@ -34,12 +32,11 @@ def newton(
         names = tuple(tuple(_block_name(algebra, slope, variable) for variable in gradients) for slope in first)
         matrix = Block(blocks) if length(Block(blocks)) <= MAX_MATRIX else Block(names)
         script.update(stacked, _step(stacked, matrix, Block(tuple((slope,) for slope in first))), why)
-        return ()
-    ((variable, gradient),) = gradients.items()
-    update = _step(variable, blocks[0][0], gradient)
-    by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
-    script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
-    return (update,)
+    else:
+        ((variable, gradient),) = gradients.items()
+        update = _step(variable, blocks[0][0], gradient)
+        by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
+        script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
 
 
 def _block_name(algebra: Algebra, gradient: Expr, variable: Symbol) -> Expr:

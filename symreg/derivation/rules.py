@@ -87,7 +87,6 @@ VARIANCE = Rule(
 
 # Derivatives of polynomials
 LINEARITY = Rule("the derivative is linear", r"\nabla_x (2f + g) = 2 \nabla_x f + \nabla_x g", _CURVES, shown=False)
-CONSTANT = Rule("a constant", r"\nabla_x (a^T a) = 0", _VECTORS, shown=False)
 LINEAR_IN_SCALAR = Rule("a linear function", r"\frac{d}{dz} (az + b) = a", _SCALARS)
 DOT_FORM = Rule("a linear form", r"\nabla_x (a \cdot x) = a", _VECTORS)
 LINEAR_FORM = Rule("a linear form", r"\nabla_x (a^T x) = a", _VECTORS)

@@ -172,9 +172,8 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
 
 
 def _step(line: Line, setting: Setting, claim: Claim | None, verdict: Verdict | None) -> Step:
-    fact = next((word.name for word in line.why if isinstance(word, Rule)), "")
     why, changed = _prose(line.why, setting), _highlights(line) if claim else ()
-    return Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, fact, line.conditions)
+    return Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, line.conditions)
 
 
 def _prose(words: Iterable[Words], setting: Setting) -> Prose:

@@ -18,7 +18,6 @@ class Stationary:
     scripts: list[Script] = field(default_factory=list)
     solved: dict[Symbol, Solved] = field(default_factory=dict)  # in the order in which they were found
     solutions: tuple[Expr, ...] | None = None
-    means: tuple[Named, ...] = ()
     equations: dict[Symbol, Relation] = field(default_factory=dict)  # each from its own gradient alone
 
     @property
@@ -75,7 +74,6 @@ def _solve(
         found.scripts.append(script)
         if solved:
             found.solved[variable] = solved
-    found.means = tuple(means.of_sum.values())
     return found
 
 

@@ -39,7 +39,6 @@ class Step:
     verdict: Verdict | None = None  # None for definitions and updates, which claim nothing
     claim: Claim | None = None  # what was judged, with its assumptions and premises
     changed: tuple[Expr, ...] = ()  # nodes of lhs or rhs to highlight, by identity
-    fact: str = ""  # the name of the rule used, if one was
     conditions: tuple[Statement, ...] = ()  # first needed here; `why` states them too
 
     @property
@@ -72,9 +71,6 @@ class Derivation:
     solutions: tuple[Expr, ...] | None = None  # in the data alone; None where no closed form is found
     conditions: tuple[Statement, ...] = ()  # what the solutions need beyond the assumptions
     goal: Goal = "minimum"  # "maximum" if the loss is shown to be concave, as a log-likelihood is
-    descent: tuple[Expr, ...] = ()  # w − η∇J(w), or + for a maximum
-    newton: tuple[Expr, ...] = ()  # w − H⁻¹∇J(w); empty without a Hessian, and for several variables
-    definitions: tuple[Named, ...] = ()  # names that the derivation brings in; each has a DEFINES step
     sections: tuple[Section, ...] = ()  # empty if it was not narrated
 
     @property
