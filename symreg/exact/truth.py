@@ -64,7 +64,7 @@ class Test:
         operator, lhs, rhs = self.relation.operator, self.relation.lhs, self.relation.rhs
         with ctx.workprec(PRECISION):
             outcomes = [
-                Outcome(_compare(operator, inner.value(lhs) - inner.value(rhs)), inner)
+                Outcome(_compare(operator, _difference(inner.value(lhs), inner.value(rhs))), inner)
                 for inner in (point.over(self.indices) if self.indices else [point])
             ]
         return max(outcomes, key=lambda outcome: outcome.truth)
@@ -73,6 +73,14 @@ class Test:
 def sides_at(point: Point, sides: Iterable[ex.Expr]) -> list[Matrix]:
     with ctx.workprec(PRECISION):
         return [point.value(side) for side in sides]
+
+
+def _difference(left: Matrix, right: Matrix) -> Matrix:
+    """Balls are scaled down with large sides, so that "narrow" is relative to them. That changes no sign."""
+    difference = left - right
+    if type(difference) is fmpq_mat:
+        return difference
+    return difference / max(arb(1), *(arb(entry).abs_lower() for entry in left.entries()))
 
 
 def _compare(operator: ex.Operator, difference: Matrix) -> Truth:

@@ -91,6 +91,8 @@ def rational(number: Fraction) -> fmpq:
 
 def fraction(number: Real) -> Fraction:
     """A rational, or the midpoint of a ball."""
+    if type(number) is arb and not (number.is_finite() and abs(number.mid().man_exp()[1]) < MAX_BITS):
+        raise Undefined("a number too far from 1 to write as a fraction")
     exact = number.mid().fmpq() if type(number) is arb else number
     return Fraction(int(exact.p), int(exact.q))
 

@@ -16,6 +16,7 @@ CASES = [
     ("wᵀXᵀXw ≤ 0", DATA, "sign", "the inequality points the wrong way"),
     ("∇_w ‖y − Xw‖² = −2Xᵀy + XᵀXw", DATA, "factor", "a factor 2 is missing from the second term"),
     ("∇_x ‖x‖ = x/(2‖x‖)", SQUARE, "factor", "the right side has a factor 1/2 too many"),
+    ("det(2A) = det(A)", SQUARE, "factor", "a factor 2ⁿ is missing from the right side"),
     ("∇_A det(A) = (A⁻¹)ᵀ", SQUARE, "factor", "a factor det(A) is missing from the right side"),
     ("Xᵀ(Xw − y)/n + λw = 0 ⟹ w = (XᵀX + λI)⁻¹Xᵀy", RIDGE, "factor", "a factor n is missing from the term λI"),
     (
@@ -29,6 +30,7 @@ CASES = [
     ("∇_w (‖y − Xw‖² + λ‖w‖²) = 2Xᵀ(Xw − y)", RIDGE, "missing-term", "the term 2λw is missing"),
     ("Xᵀ(Xw − y) + λw = 0 ⟹ w = (XᵀX)⁻¹Xᵀy", RIDGE, "missing-term", "the term λI is missing from XᵀX"),
     ("∇_x xᵀAx = 2Ax", SQUARE, "needs-assumption", "true only if A is symmetric"),
+    ("(I − 2uuᵀ)² = I", SQUARE, "needs-assumption", "true if u is a unit vector"),
     ("AB = AC ⟹ B = C", SQUARE, "needs-assumption", "true if A is invertible"),
     ("X(XᵀX)⁻¹Xᵀ = I", DATA, "needs-assumption", "true if X is square"),
     ("∇_x uᵀx = x", SQUARE, "other", "x should be u"),

@@ -95,6 +95,7 @@ def test_refuted(text, let):
         ("det(XᵀX) = 0", f"{DATA}; d > n"),
         ("u_5^2 ≤ ‖u‖²", SQUARE),
         ("log(a) + log(1 - a) < 0", "a in R"),
+        ("exp(1000*a) = exp(500*a)^2", "a > 1"),
         ("log(a - 1000) < a", "a in R"),
         ("(AB)^{1/2} (AB)^{1/2} = AB", SQUARE),
         ("A^{1/2} A^{1/2} = A", SQUARE),

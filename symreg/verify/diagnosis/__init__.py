@@ -16,7 +16,7 @@ from symreg.verify.diagnosis.assumptions import assumptions, symmetries
 from symreg.verify.diagnosis.case import Case, Fix
 from symreg.verify.diagnosis.factors import factors, matrix_factors, signs
 from symreg.verify.diagnosis.products import orders, transposes
-from symreg.verify.diagnosis.slips import right_results, slips, surplus_terms
+from symreg.verify.diagnosis.slips import right_results, slips
 from symreg.verify.diagnosis.terms import missing_terms
 from symreg.verify.judgement import Judgement, Mistake
 
@@ -28,7 +28,6 @@ _KINDS: tuple[tuple[Mistake, Proposer, bool], ...] = (
     (Mistake.FACTOR, factors, False),
     (Mistake.TRANSPOSE, transposes, True),
     (Mistake.ORDER, orders, True),
-    (Mistake.OTHER, surplus_terms, False),
     (Mistake.MISSING_TERM, missing_terms, False),
     (Mistake.NEEDS_ASSUMPTION, symmetries, True),
     (Mistake.NEEDS_ASSUMPTION, assumptions, False),

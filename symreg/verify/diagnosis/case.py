@@ -14,7 +14,7 @@ from symreg.verify.diagnosis.sites import Site, sites
 
 _MAX_SITES = 120
 _POINTS_WORK = 500_000
-_INEQUALITY_TRIALS = 60  # a false inequality holds at many samples
+_MANY_TRIALS = 60
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class Case:
             first = next(spread, None)
             if first is None or not all(trial.agrees for trial in chain([first], spread)):
                 return False
-        more = trials.glance() if self.is_equation else islice(trials.search(), _INEQUALITY_TRIALS)
+        # A false inequality holds at many samples, and a single point is too little to go by.
+        more = trials.glance() if self.is_equation and self.points[1:] else islice(trials.search(), _MANY_TRIALS)
         return all(trial.agrees for trial in more)
 
     def _holds_at_points(self, test: Test) -> bool:

@@ -70,6 +70,8 @@ def split(node: ex.Expr) -> tuple[Coefficient, list[ex.Expr]]:
             return Coefficient(Fraction(1), ((node, 1),)), []
         case ex.Add(terms=(ex.Size() as size, ex.Neg(arg=ex.Number()) as less)):
             return Coefficient(Fraction(1), ((ex.Add((size, less)), 1),)), []
+        case ex.Power(base=ex.Symbol() | ex.Size() as atom, exponent=ex.Number(value=2)) if node.shape.is_scalar:
+            return Coefficient(Fraction(1), ((atom, 2),)), []
         case ex.Neg(arg=arg):
             inner, rest = split(arg)
             return inner._replace(number=-inner.number), rest
@@ -117,10 +119,10 @@ class Fitter:
 
     def _solve(self, point: Point, at_zero: ex.Relation, at_one: ex.Relation) -> Fraction | None:
         try:
-            left, right, new_left, new_right = self._case.values(point, *at_zero.sides, *at_one.sides)
+            sides = self._case.values(point, *at_zero.sides, *at_one.sides)
+            gaps = [[fraction(entry) for entry in side.entries()] for side in sides]
         except Undefined:
             return None
-        gaps = [[fraction(entry) for entry in side.entries()] for side in (left, right, new_left, new_right)]
         pairs = [(a - b, a - b - c + d) for a, b, c, d in zip(*gaps, strict=True)]
         gap, slope = max(pairs, key=lambda pair: abs(pair[1]))
         if not slope or any(abs(g * slope - s * gap) > abs(gap * slope) / 10**20 for g, s in pairs):

@@ -1,7 +1,7 @@
 """Wrong signs and wrong factors."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 
 from symreg import expr as ex
 from symreg.notation.printing import unicode
@@ -65,10 +65,13 @@ def _is_factor(factor: Coefficient) -> bool:
 
 def _scaled_term(site: Site, fitter: Fitter) -> Iterator[Fix]:
     own, rest = split(site.node)
-    for factor in filter(_is_factor, fitter.coefficients(lambda c: site.put(ex.Mul((c, site.node))))):
+    upside_down = [UNIT.times(own, -2)] if own.powers else []
+    for factor in filter(
+        _is_factor, chain(fitter.coefficients(lambda c: site.put(ex.Mul((c, site.node)))), upside_down)
+    ):
+        new = scaled(site.node, factor)
         # With nothing left of a term, as when n should be d, it is the wrong term rather than a wrong factor.
-        if rest or not factor.powers or not set(own.powers).isdisjoint(own.times(factor).powers):
-            new = scaled(site.node, factor)
+        if (rest and split(new)[1]) or not factor.powers or not set(own.powers).isdisjoint(own.times(factor).powers):
             yield Fix(_wrong_factor(site, factor, new), site, site.put(new))
 
 
@@ -100,30 +103,23 @@ def _scaled_pair(site: Site, pair: tuple[int, int], fitter: Fitter) -> Iterator[
 
 def _indexed_factors(site: Site, case: Case) -> Iterator[Fix]:
     """A factor that changes along a sum, such as the x_i that the chain rule brings."""
-    if not site.bound or not site.parent or not isinstance(site.parent.node, ex.Sum | ex.Add):
-        return
-    index = site.bound[-1]
-    for part in case.parts:
-        along = [other for other in ex.free_indices(part) if other not in case.indices]
-        if part.shape.is_scalar and isinstance(part, ex.Entry | ex.Named | ex.Apply) and len(along) == 1:
-            for factor in [ex.reindex(part, {along[0]: ex.Position(index)})] if along[0].size == index.size else []:
-                message = f"a factor {unicode(factor)} is missing from {shown(site.node)}"
-                yield Fix(message, site, site.put(multiplied([site.node, factor])))
-    for factor in _by_entry(case, index):
-        yield Fix(
-            f"a factor {unicode(factor)} is missing from {shown(site.node)}",
-            site,
-            site.put(multiplied([site.node, factor])),
-        )
+    if site.bound and site.parent and isinstance(site.parent.node, ex.Sum | ex.Add):
+        for factor in _along(site.bound[-1], case):
+            message = f"a factor {shown(factor)} is missing from {shown(site.node)}"
+            yield Fix(message, site, site.put(multiplied([site.node, factor])))
 
 
-def _by_entry(case: Case, index: ex.Index) -> Iterator[ex.Expr]:
-    """X_ij for a derivative by w_j, which the loss may show only as part of a row."""
+def _along(index: ex.Index, case: Case) -> Iterator[ex.Expr]:
     for part in case.parts:
-        if isinstance(part, ex.Symbol) and part.shape.rows == index.size:
-            for free in case.indices:
-                if free.size == part.shape.cols:
-                    yield ex.Entry(part, ex.Position(index), ex.Position(free))
+        if part.shape.is_scalar and isinstance(part, ex.Entry | ex.Named | ex.Apply):
+            own = [other for other in ex.free_indices(part) if other not in case.indices]
+            if [other.size for other in own] == [index.size]:
+                moved = ex.reindex(part, {own[0]: ex.Position(index)})
+                yield from (moved, ex.Add((ex.number(1), ex.Neg(moved))))
+        elif isinstance(part, ex.Symbol) and part.shape.rows == index.size:
+            # X_ij, for a derivative by w_j: the loss may show it only as part of a row.
+            columns = [free for free in case.indices if free.size == part.shape.cols]
+            yield from (ex.Entry(part, ex.Position(index), ex.Position(free)) for free in columns)
 
 
 def matrix_factors(case: Case) -> Iterator[Fix]:

@@ -22,6 +22,7 @@ def surplus_terms(case: Case) -> Iterator[Fix]:
 
 
 def slips(case: Case) -> Iterator[Fix]:
+    yield from surplus_terms(case)
     for side in case.sides[:1]:
         if side.relation.operator in _WEAKER:
             weaker = replace(side.relation, operator=_WEAKER[side.relation.operator])

@@ -9,12 +9,14 @@ from symreg.notation.printing import unicode
 from symreg.verify.diagnosis.case import Case, Fix
 from symreg.verify.diagnosis.coefficients import Fitter, scaled, split
 from symreg.verify.diagnosis.sites import Site, added, multiplied, negated, terms
+from symreg.verify.diagnosis.slips import surplus_terms
 
 _MAX_TRIED = 12  # terms for one place
 
 
 def missing_terms(case: Case) -> Iterator[Fix]:
-    if not case.is_equation:
+    # A term too many would otherwise be reported as its negative, missing.
+    if not case.is_equation or any(map(case.fits, surplus_terms(case))):
         return
     yield from _from_difference(case)
     fitter = Fitter(case)
@@ -43,14 +45,16 @@ def _from_difference(case: Case) -> Iterator[Fix]:
     if written is None or lacking is None or constant(written) == 0:
         return
     whole = case.simplified(other)
-    if whole is not None and _keeps(terms(whole), terms(written), len(terms(lacking))):
+    if whole is None:
+        return
+    apart = len(terms(whole)) == len(terms(written)) + len(terms(lacking))
+    # The two halves of a product rule may share terms once they are multiplied out.
+    if apart or (isinstance(other, ex.Derivative) and _keeps(terms(whole), terms(written))):
         yield _missing(side, lacking)
 
 
-def _keeps(whole: tuple[ex.Expr, ...], written: tuple[ex.Expr, ...], more: int) -> bool:
+def _keeps(whole: tuple[ex.Expr, ...], written: tuple[ex.Expr, ...]) -> bool:
     """Whether the right result has further terms, and at least as much of each written one."""
-    if len(whole) == len(written) + more:
-        return True
     amounts = {(own.powers, *rest): own.number for own, rest in map(split, whole)}
     shares = (amounts.get((own.powers, *rest), 0) / own.number for own, rest in map(split, written))
     return len(whole) > len(written) and all(share >= 1 for share in shares)
@@ -71,6 +75,8 @@ def _inserted(site: Site, pool: list[ex.Expr], fitter: Fitter) -> Iterator[Fix]:
     shape = site.node.shape
     if shape.is_scalar and not split(site.node)[1]:
         return
+    if site.parent is None and constant(site.relation.sides[1 - site.place]) == 0 and len(terms(site.node)) == 1:
+        return  # the "missing term" would be the written one, negated
     present = [split(term)[1] for term in terms(site.node)]
     allowed = {*site.bound, *ex.free_indices(*site.relation.sides)}
     fitting = [term for term in pool if term.shape == shape and allowed.issuperset(ex.free_indices(term))]
