@@ -77,6 +77,11 @@ def test_several_unknowns_unpack_and_have_names():
     assert result.b == result["b"] == b
 
 
+def test_several_outputs_with_intercepts():
+    W, b = solver(r"\|Y - XW - \mathbf{1}b^T\|_F^2", "W, b")(X=X, Y=Y)
+    assert_allclose([*W, b], np.linalg.lstsq(np.column_stack([X, np.ones(30)]), Y)[0])
+
+
 def test_a_line_through_timestamps():
     times = 1.7e9 + np.arange(20)
     intercept, slope = solver(r"\sum_i (y_i - a - b x_i)^2", "a, b")(x=times, y=3 * times - 5e9)

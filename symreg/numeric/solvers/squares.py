@@ -20,7 +20,7 @@ from symreg.numeric.solvers.indexed import Label, Term, Total, factors, partitio
 from symreg.numeric.solvers.routines import FormulaError
 from symreg.numeric.solvers.unknowns import Unknowns
 
-MOST_ENTRIES = 50_000_000  # of a Jacobian that is much larger than the data
+MOST_ENTRIES = 2_000_000  # of a Jacobian that is much larger than the data
 MOST_EVALUATIONS = 300
 SMALL_STEP = 2_000_000  # multiplications
 
