@@ -14,7 +14,6 @@ from symreg.kernel.forms import OutOfReachError
 
 _SLOPES: dict[str, Callable[[Expr], Expr]] = {
     "exp": lambda x: e.Apply("exp", x),
-    "log": lambda x: e.Div(e.number(1), x),
     "abs": lambda x: e.Div(x, e.Apply("abs", x)),
     "sin": lambda x: e.Apply("cos", x),
     "cos": lambda x: e.Neg(e.Apply("sin", x)),

@@ -77,12 +77,13 @@ def _irreducible(algebra: Algebra, form: Form) -> list[tuple[Form, int]]:
     rows = [_powers(term) for term in form]
     if max(sum(row.values()) for row in rows) <= 1:
         return [(form, 1)]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    algebra.spend(len(form) * len(keys))
     # A fractional power counts as a whole power of a root.
-    steps = {key: lcm(*(row.get(key, 0).denominator for row in rows)) for row in rows for key in row}
+    steps = {key: lcm(*(row.get(key, 0).denominator for row in rows)) for key in keys}
     exponents = [tuple(int(row.get(key, 0) * step) for key, step in steps.items()) for row in rows]
     if max(map(sum, exponents)) > MAX_FACTORED_DEGREE:
         return [(form, 1)]
-    algebra.spend(len(form) * len(steps))
     ring = fmpq_mpoly_ctx.get(("x", len(steps)), "lex")
     coefficients = [fmpq(value.numerator, value.denominator) for value in form.values()]
     content, factors = ring.from_dict(dict(zip(exponents, coefficients, strict=True))).factor()

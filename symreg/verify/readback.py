@@ -69,6 +69,7 @@ class _Writer:
 
     def _term(self, term: Term, number: Rational, axes: Indices, shape: e.Shape) -> Expr:
         factors, summed = opened(self.algebra, term)
+        factors = self._with_whole_roots(factors)
         above: list[Expr] = [e.number(number.numerator)] * (number.numerator != 1)
         below: list[Expr] = [e.number(number.denominator)] * (number.denominator != 1)
         pieces = []
@@ -84,6 +85,18 @@ class _Writer:
         diagonal = any(head < 0 and set(indices) == set(axes) for head, indices, _ in factors)
         rest = _assembled([piece for piece in pieces if piece.indices], axes, shape, diagonal)
         return _product(scalar + rest)
+
+    def _with_whole_roots(self, factors: list[Factor]) -> list[Factor]:
+        """The kernel writes 1/√u as √u/u; people do not."""
+        heads = self.algebra.heads
+        for root in [factor for factor in factors if heads[factor[0]].kind == "abs" and heads[factor[0]].detail == 1]:
+            for base in factors:
+                if heads[base[0]].kind == "base" and (heads[base[0]].argument, base[1]) == (
+                    heads[root[0]].argument,
+                    root[1],
+                ):
+                    factors = [f for f in factors if f not in (root, base)] + [(root[0], root[1], root[2] + base[2])]
+        return factors
 
     def _piece(self, factor: Factor) -> _Piece:
         head, indices, power = factor
@@ -187,6 +200,9 @@ def _assembled(pieces: list[_Piece], axes: Indices, shape: e.Shape, diagonal: bo
 def _raised(value: Expr, power: Rational) -> Expr:
     if power < 0:
         return e.Div(e.number(1), _raised(value, -power))
+    match value:
+        case e.Mul((e.Transpose(vector), other)) if vector == other and power.denominator == 2:
+            return _raised(e.Norm(vector), 2 * power)
     return value if power == 1 else e.Power(value, e.number(power), style="sqrt" if power == Fraction(1, 2) else "")
 
 

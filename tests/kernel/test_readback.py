@@ -16,6 +16,7 @@ LET = ["X in R^(n x d)", "y in R^n", "w in R^d", "A in R^(d x d)", "W in R^(n x 
         (r"\nabla_X \log\det(X^T X)", "2X(XᵀX)⁻¹"),
         (r"\nabla_w^2 (Xw)^T W (Xw)", "2XᵀWX"),
         (r"\nabla_A w^T A w", "wwᵀ"),
+        (r"\nabla_w \frac{1}{\|w\|}", "−(1/‖w‖³)w"),
         (r"(A + A^T)^T - A", "Aᵀ"),
     ],
 )

@@ -99,6 +99,7 @@ class Rules:
                     yield use, instance
 
     def _use(self, rule: Rule, match: Match) -> Use:
+        self.algebra.spend(1 + len(match.rest) // 2)
         return Use(rule.source, match.names, self.algebra.term(match.rest, ()), match.summed)
 
     def _instance(self, use: Use, form: Form) -> Form:

@@ -104,6 +104,8 @@ class _Finder:
             case e.Sum(index=index, body=body):
                 places = self.normaliser.axes.places(index.size)
                 found = _all(self.as_written(body, (*bound, (index, at)), weight, summed + at[1]) for at in places)
+            case e.Neg():
+                found = self.as_written(node.arg, bound, scale(weight, -1), summed)
             case e.Div():
                 found = self.as_written(node.top, bound, times(e.Div(e.number(1), node.bottom)), summed)
             case e.Mul(factors=(only,)):
@@ -120,7 +122,9 @@ class _Finder:
                     found.append(Square(self.algebra.multiply(weight, weights), roots, summed + row[1] + col[1]))
         if found and all(self.signs.of(square.weight).direction > 0 for square in found):
             return found
-        return self._plainly(self.algebra.sum_over(times(node), summed))
+        whole = times(node)
+        unsplit = [Square(whole, constant(1), summed)] if self.signs.of(whole).direction > 0 else None
+        return self._plainly(self.algebra.sum_over(whole, summed)) or unsplit
 
     def _plainly(self, form: Form) -> list[Square] | None:
         """Squares that need no guess: each term is one, or the whole is known not to be negative."""
