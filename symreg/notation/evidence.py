@@ -1,10 +1,23 @@
 """What the way a name is used says about it, for names that were never declared."""
 
+import re
+
 from symreg.notation.names import Reference, reference
 from symreg.notation.sizes import typed_size
-from symreg.notation.syntax import EMPTY, Node, core_of, factors_of, terms_of, transposed_part, unwrapped
+from symreg.notation.syntax import (
+    EMPTY,
+    Node,
+    core_of,
+    factors_of,
+    is_name,
+    nodes,
+    terms_of,
+    transposed_part,
+    unwrapped,
+)
 
 VECTOR_LETTERS = frozenset((*"xywuvzbr", "theta", "beta", "mu"))
+_ALGEBRAIC = re.compile("@|trace|det|norm|dot")
 _SIZE_CAPITALS = frozenset("NMDKC")
 
 
@@ -20,16 +33,21 @@ class Evidence:
         self.wide: set[str] = set()  # probably no scalar
         self.thin: set[str] = set()  # probably a scalar
         self.grams: set[str] = set()  # used as XᵀX or XXᵀ
+        self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
+        self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
+        self.capitals: set[str] = set()
         self.variables: set[str] = set()  # differentiated by
         self.sizes: set[str] = set()
         self.ranges: dict[str, tuple[Node, Node]] = {}  # the limits last given for each index
-        self.has_matrices = False
+        self.has_vectors = False
+        self.is_algebraic = False  # something is transposed, or put in a norm or a trace
 
     def add(self, node: Node, bound: frozenset[str] = frozenset()) -> None:
         found = reference(node, bound)
         if found:
             self.used.add(use_of(found))
-            self.has_matrices |= found.key[0].isupper() and found.key not in _SIZE_CAPITALS
+            if found.key[0].isupper() and found.key != "N" and len(found.indices) != 1:
+                self.capitals.add(found.key)
             if found.look.font in ("bold", "vec"):
                 self._note(self.firm if not found.indices else self.wide, found)
             if found.numbered:
@@ -52,7 +70,12 @@ class Evidence:
     def _note(self, kind: set[str], found: Reference | None) -> None:
         if found:
             kind.add(use_of(found))
-            self.has_matrices |= kind is not self.thin
+            self.has_vectors |= kind is not self.thin
+
+    def _whole(self, node: Node, bound: frozenset[str]) -> None:
+        """An operand that would be pointless as a scalar."""
+        found = reference(node, bound)
+        self._note(self.firm, found if found and not found.indices else None)
 
     def _terms(self, kind: set[str], node: Node, bound: frozenset[str]) -> None:
         """A lone name is of that kind, and so, probably, is a term of a sum."""
@@ -61,12 +84,24 @@ class Evidence:
             self._note(self.wide if len(terms) > 1 and kind is self.firm else kind, reference(term, bound))
 
     def _operands(self, node: Node, bound: frozenset[str]) -> None:
-        if node.kind == "product":
+        self.is_algebraic |= (
+            node.kind in ("norm", "angle", "transpose", "prime") or _ALGEBRAIC.search(node.text) is not None
+        )
+        if node.kind == "call" and node.text in ("sum", "mean"):
+            self.data.update(part.text for part in nodes(node) if is_name(part, *"xyt"))
+            self._whole(node.args[0], bound)
+        elif node.kind == "call" and node.text in ("trace", "det"):
+            self.firm.update(
+                term.text for term in terms_of(node.args[0]) if term.kind == "name" and term.text.isupper()
+            )
+        elif node.kind == "product":
             self._product(node, bound)
         elif node.kind in ("norm", "angle") or transposed_part(node):
-            self.has_matrices |= node.kind != "prime"
+            self.has_vectors |= node.kind != "prime"
             for arg in node.args if node.kind == "angle" else node.args[:1]:
                 self._terms(self.wide if node.kind in ("prime", "sup") else self.firm, arg, bound)
+        elif node.kind == "add":
+            self._intercepts(node)
         elif node.kind == "frac" or (node.kind == "sup" and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)
         elif node.kind == "derivative":
@@ -74,8 +109,18 @@ class Evidence:
             self._note(self.wide, reference(node.args[1], bound) if node.text == "nabla" else None)
         elif node.kind == "index" or (node.kind == "call" and node.text in _OF_VECTORS):
             self._terms(self.wide, node.args[0], bound)
+            self._whole(node.args[0] if node.text != "Aug" else EMPTY, bound)
         elif node.kind == "call" and node.text in ("eye", "ones", "zeros"):
             self.sizes.update(name for arg in node.args if (size := typed_size(arg)) for name in size.names)
+
+    def _intercepts(self, node: Node) -> None:
+        """Not the b of Wx + b, which has an entry for each output, nor that of Xw − b, which is the target."""
+        terms = [term for outer in terms_of(node) for term in terms_of(unwrapped(outer))]
+        products = [[core_of(factor).text for factor in term.args] for term in terms if term.kind == "product"]
+        if any(len(names) == 2 and names[0][:1].isupper() and names[1] in ("w", "theta", "beta") for names in products):
+            for found in map(reference, terms if len(terms) > 2 else node.args):
+                if found and (found.key in ("b", "c") or found.look.sub == "0") and not found.indices:
+                    self.intercepts.add(found.key)
 
     def _scalars(self, node: Node, bound: frozenset[str]) -> None:
         factors = factors_of(unwrapped(node))
@@ -88,8 +133,9 @@ class Evidence:
             if sign == "/":
                 self._scalars(right, bound)
             elif sign in "⊙⊗" or (sign == "·" and _is_vector_letter(left) and _is_vector_letter(right)):
-                self._note(self.wide, reference(left, bound))
-                self._note(self.wide, reference(right, bound))
+                for operand in (left, right):
+                    self._note(self.wide, reference(operand, bound))
+                    self._whole(operand if sign == "⊗" else EMPTY, bound)
             elif sign in " @":
                 self._neighbours(left, sign, right, bound)
 
@@ -98,9 +144,14 @@ class Evidence:
         if flipped == right or transposed_part(right) == left:
             matrix = reference(flipped or left, bound)
             self.grams.update([matrix.key] if matrix and not matrix.indices else [])
+        first = reference(left, bound)
+        if sign == "@" and first and first.look.font == "roman":
+            self.used.add(first.key + "[][]")  # a word before @ most likely has two axes
         if found is None:
             return
-        first = reference(left, bound)
+        if first and {first.key, found.key} <= _SIZE_CAPITALS and found.key not in self.thin:  # MN, but not ND/2
+            self._note(self.wide, first)
+            self._note(self.wide, found)
         is_matrix = first and first.key[0].isupper() and first.key not in _SIZE_CAPITALS and not first.indices
         is_matrix = is_matrix and not (first and len(first.look.sub) == 2 and first.numbered)
         if flipped or is_matrix or sign == "@":
@@ -108,7 +159,7 @@ class Evidence:
             self._note(self.firm if is_firm else self.wide, found)
 
 
-_OF_VECTORS = frozenset(("norm", "diag", "dot", "outer", "sum", "mean", "softmax", "logsumexp", "Aug"))
+_OF_VECTORS = frozenset(("norm", "diag", "dot", "outer", "softmax", "logsumexp", "Aug"))
 
 
 def _is_vector_letter(node: Node) -> bool:

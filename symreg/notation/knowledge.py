@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from symreg.errors import SymregError
 from symreg.expr import ONE, Dim, Shape
 from symreg.notation.evidence import Evidence
-from symreg.notation.names import Reference, head_of, reference
+from symreg.notation.names import Reference, head_of, parameter, reference
 from symreg.notation.sizes import typed_size
 from symreg.notation.syntax import Link, Node, ReadError, nodes, terms_of, transposed_part, unwrapped
 
@@ -71,6 +71,7 @@ class Knowledge:
         self.sizes: set[str] = set()
         self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
         self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
+        self.sought: set[str] = set()  # the unknowns of a loss
         self.variable: Node | None = None  # what a bare ∇ differentiates by
         self.remembered: dict[str, Shape] = {}  # inferred earlier, and preferred from then on
         self.invented: set[str] = set()  # size names of our own making
@@ -163,7 +164,7 @@ class Knowledge:
         self._meet(name)
         self.in_bodies |= self._keys(rhs)
         if len(head.params) > 1:
-            self.apart |= {name_in(param).key for param in head.params}
+            self.apart |= {name.key for name in map(parameter, head.params) if name}
         is_model = not head.params and name.key in _RESPONSES and _has_noise(rhs)
         (self.indexed if name.indices else self.definitions)[name.key] = Definition(
             node, name, head.params, rhs, is_model

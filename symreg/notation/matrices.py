@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from symreg.notation.dots import expand_matrix
-from symreg.notation.syntax import EMPTY, Node, product
+from symreg.notation.syntax import EMPTY, Node, spaced_apart
 from symreg.notation.tokens import Token
 
 if TYPE_CHECKING:
@@ -65,12 +65,4 @@ def _spaced_row(parser: "Parser") -> list[Node]:
     while parser.token.text == ",":
         parser.take()
         cells.append(parser.sum())
-    if len(cells) > 1 or cells[0].kind != "product" or cells[0].text.strip():
-        return cells
-    runs: list[list[Node]] = []
-    for factor in cells[0].args:
-        if runs and runs[-1][-1].span[1] >= factor.span[0]:
-            runs[-1].append(factor)
-        else:
-            runs.append([factor])
-    return [product(run) for run in runs]
+    return cells if len(cells) > 1 else spaced_apart(cells[0])

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from symreg.expr import Look
-from symreg.notation.syntax import Node, factors_of, is_name, nodes, unwrapped
+from symreg.notation.syntax import Node, factors_of, is_name, is_number, nodes, unwrapped
 from symreg.notation.vocabulary import INDEX_LETTERS, LABELS, SPELLED
 
 
@@ -143,12 +143,18 @@ def with_index_as_label(name: Reference) -> Reference | None:
     return _relabelled(bare, sup=f"({letter})") if name.is_upper else _relabelled(bare, sub=letter)
 
 
+def parameter(node: Node) -> Reference | None:
+    """The name that a parameter varies, which for the σ² of ℓ(μ, σ²) is σ."""
+    return reference(node.args[0] if node.kind == "sup" and is_number(node.args[1], "2") else node)
+
+
 def head_of(node: Node) -> Head | None:
     """H, ŵ, J(θ), h_θ(x), p_i and S_{ii} are heads; Xw and J(0) are not."""
     params: tuple[Node, ...] = ()
     if node.kind == "product" and node.text == " " and node.args[1].kind == "group":
         node, params = node.args[0], node.args[1].args
-        if not all(reference(param) for param in params):
+        params = tuple(param for param in params if param.kind != "stack") or params
+        if not all(map(parameter, params)):
             return None
     found = reference(node)
     return found and Head(found.key, found.look.base, params, found.indices)

@@ -203,9 +203,9 @@ class Parser(Cursor):
         if token.text in (":", "·", "*", ".") and (self.peek().kind == "close" or self.peek().text == ","):
             self.take()
             return self.node("all", "", (), token.start)
-        if token.kind == "prime" and self.peek().kind == "name":
+        if token.kind in ("prime", "quote") and self.peek().kind == "name":
             self.take()
-            word = "".join(part.text for part in self.until("prime"))
+            word = "".join(part.text for part in self.until(token.kind))
             return self.node("name", word, (), token.start)
         return self.sum()
 

@@ -111,13 +111,14 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
     for variable in variables:
         if head_of(variable) is None or name_in(variable).indices:
             raise ReadError(f"{', '.join(wanted)}: only a name can be an unknown")
-    scope.apart = {name_in(variable).key for variable in variables}
+    scope.sought = {name_in(variable).key for variable in variables}
+    scope.apart |= scope.sought
     params = list(found.params) if head and (found := head_of(head)) else []
 
     def job(attempt: Attempt) -> Callable[[], list[Expr]]:
         terms = [attempt.term(body)]
         attempt.axes.clashes += not terms[0].is_scalar
-        attempt.strain += not terms[0].is_scalar
+        attempt.strain += 2 * (not terms[0].is_scalar)
         for variable in variables:
             if name_in(variable).key not in attempt.uses:
                 raise ReadError(f"{name_in(variable).key} is not an unknown of this expression", (0, len(text)))

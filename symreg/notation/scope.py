@@ -10,6 +10,7 @@ from symreg.expr import Claim, Expr, Shape, ShapeError, Statement
 from symreg.notation import items
 from symreg.notation.knowledge import Definition, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Doubt, Term
+from symreg.notation.meaning.indices import unusual_indices
 from symreg.notation.meaning.references import unfolded
 from symreg.notation.meaning.statements import doubt_lone_name, statement
 from symreg.notation.meaning.unknowns import doubts_about_names
@@ -147,7 +148,8 @@ class Scope(Knowledge):
             attempt.given.update(attempt.uses)
             attempt.checks += [unfolded(attempt, each.head, each).make for each in self._plain_definitions(sides)]
             attempt.free, attempt.doubts, attempt.liberties = {}, [], []
-            build = job(attempt)
+            with attempt.within(places=unusual_indices(attempt)):
+                build = job(attempt)
             makers += [_separately(attempt, link) for link in list(attempt.equations.values())]
 
             def make() -> tuple[Result, tuple[Statement, ...]]:

@@ -126,6 +126,17 @@ def factors_of(node: Node) -> tuple[Node, ...]:
     return node.args if node.kind == "product" else (node,)
 
 
+def spaced_apart(node: Node) -> list[Node]:
+    """A product cut at its spaces, as the cells of [A BC] are."""
+    runs: list[list[Node]] = []
+    for factor in (node,) if node.text.strip() else factors_of(node):
+        if runs and runs[-1][-1].span[1] >= factor.span[0]:
+            runs[-1].append(factor)
+        else:
+            runs.append([factor])
+    return [product(run) for run in runs]
+
+
 def unwrapped(node: Node) -> Node:
     """`node` without the brackets around it."""
     while node.kind == "group" and len(node.args) == 1:

@@ -334,11 +334,11 @@ class _Scanner:
 
 
 def _join_names(tokens: list[Token], words: Collection[str]) -> list[Token]:
-    """Δw is one name unless Δ is one, and so is an x′ that was declared beside x."""
+    """Δw is one name unless Δ is one, and so are the index i′ and an x′ that was declared beside x."""
     joined = tokens[:1]
     for token in tokens[1:]:
         last = joined[-1]
-        if last.kind == "name" and token.kind == "prime" and last.text + "′" in words:
+        if last.kind == "name" and token.kind == "prime" and (last.text + "′" in words or last.text in "ij"):
             joined[-1] = last._replace(text=last.text + "′", end=token.end)
         elif last.text == "Delta" and token.kind == "name" and "Delta" not in words:
             joined[-1] = last._replace(text="Δ" + token.text, end=token.end)
@@ -374,8 +374,8 @@ def _pair_bars(tokens: list[Token]) -> list[Token]:
         elif token.text == ">" and innermost == "⟨":
             token = token._replace(kind="close", text="⟩")
         if (
-            token.text == ")" and opened[-2:] == ["(", "|"] and len(opened) < 2 * MAX_NESTING
-        ):  # the bar of p(y | x) parts arguments
+            token.text in (")", "]") and opened[-2:] in (["(", "|"], ["[", "|"]) and len(opened) < 2 * MAX_NESTING
+        ):  # the bar of p(y | x) or [A | b] is a comma
             place = next(k for k in reversed(range(len(paired))) if paired[k][:2] == ("open", "|"))
             paired[place] = paired[place]._replace(kind="mark", text=",")
             opened.pop()

@@ -37,6 +37,7 @@ FUNCTIONS |= {
         "sum": "Sum SUM",
         "trace": "tr Tr trace Trace",
         "det": "Det",
+        "sqrt": "sqrtm",
         "diag": "Diag",
         "vec": "Vec",
         "inv": "inv inverse",
@@ -61,7 +62,7 @@ FUNCTIONS |= {
 }
 
 # Real mathematics that the language lacks. Split into letters, these would be read as products.
-OUTSIDE = _words("Var var Cov cov Corr corr Pr rank pinv eig svd span null lim sup inf dim ker std Bias KL const")
+OUTSIDE = _words("Var var Cov cov Corr corr Pr rank pinv eig svd span null lim sup inf dim ker std Bias const")
 PROSE = _words("is if of for the all any let so to as by on at be or we it are has not set get iid")
 WORD_NAMES = _words("RSS SSE SSR SST TSS ESS MSE RMSE MAE NLL BCE loss Loss cost Cost risk err obj lr reg")
 LABELS = _words(
@@ -97,6 +98,7 @@ TOKENS: dict[str, Meaning] = {
     **_table("wrapper", boxed=r"\boxed \fbox \ensuremath \cancel", braced=r"\underbrace \overbrace"),
     **_table("dots", dots=r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \hdots ... … ⋯ ⋮ ⋱"),
     **_table("prime", prime=r"' ′ ’ \prime"),
+    **_table("quote", quote='"'),
     **_signs("sign", {"+": "+", "-": "- − – —"}),
     **_signs(
         "times",

@@ -130,6 +130,27 @@ def test_a_named_loss_and_its_unknowns():
     assert ex.Size(ex.dim("n")) in list(ex.walk(formula.expr))
 
 
+@pytest.mark.parametrize(
+    ("loss", "wrt", "name", "shape"),
+    [
+        (r"\|y - Xw - b\|^2", "w, b", "b", "scalar"),
+        (r"\|y - (X\beta + \beta_0)\|^2", r"\beta, \beta_0", "beta_0", "scalar"),
+        (r"\|\sigma(Xw + b) - y\|^2", "w, b", "b", "scalar"),
+        (r"\sum_i (m x_i + b - y_i)^2", "m, b", "m", "scalar"),
+        ("sum((y - (m*x + c))**2)", "m, c", "c", "scalar"),
+        ("sum((y - (m*x + c))**2)", "m, c", "x", "n×1"),
+        ("sum((y - A*exp(-k*t))**2)", "A, k", "A", "scalar"),
+        (r"\|Y - XW - b\|_F^2", "W, b", "b", "m×1"),
+        (r"\sum_i (y_i - w \cdot x_i)^2", "w", "w", "d×1"),
+        ("norm(target - features@coef)**2", "coef", "features", "m×n"),
+        (r"\|Xw - b\|^2", "w", "b", "n×1"),
+        (r"\|Wx + b - y\|^2", "W, b", "b", "n×1"),
+    ],
+)
+def test_the_shapes_that_a_loss_implies(loss, wrt, name, shape):
+    assert str(read_expression(loss, wrt=wrt).shapes[name]) == shape
+
+
 def test_an_unknown_must_occur():
     with pytest.raises(ReadError, match="v is not an unknown"):
         read_expression(r"\|w\|^2", wrt="v")

@@ -21,6 +21,7 @@ from symreg.expr import (
     number,
 )
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT, Axis, typed_size
 from symreg.notation.syntax import (
     MAX_EXPONENT,
@@ -145,17 +146,22 @@ def _refuse_primed_twins(parts: list[Node], model: Term) -> None:
 def _fitted(attempt: Attempt, node: Node, term: Term, model: Term, siblings: list[Node]) -> Term:
     if term.is_scalar and not model.is_scalar and not term.fill and _spreads(attempt, node, model, siblings):
         return spread(term, model)
-    if (
-        term.is_column
-        and model.is_matrix
-        and is_name(core_of(node), "b")
-        and not attempt.ask(("bias", node.span), 2, node)
-    ):
-        attempt.axes.tie(term.rows, model.rows)
-        attempt.strain += 1
-        row = filled(Node("number", "1"), UNIT, model.cols)
-        return model.like(lambda: Mul((term.expr, row.expr), span=span_of(node)))
+    if term.is_column and model.is_matrix and is_name(core_of(node), "b"):
+        return _bias(attempt, node, term, model, is_per_column=any(is_name(factors_of(s)[0], "X") for s in siblings))
     return adapted(attempt, term, model)
+
+
+def _bias(attempt: Attempt, node: Node, bias: Term, model: Term, is_per_column: bool) -> Term:
+    """A layer's b is added to each column of WX, and to each row of XW."""
+    if attempt.known.is_closed and attempt.known.is_declared(node):
+        attempt.take_liberty("terms of a sum need equal shapes", model, bias)
+    if attempt.ask(("bias", node.span), 2, node) != is_per_column:
+        attempt.axes.tie(bias.rows, model.cols)
+        left, right = filled(Node("number", "1"), model.rows, UNIT), transposed(bias, node, "top")
+    else:
+        attempt.axes.tie(bias.rows, model.rows)
+        left, right = bias, filled(Node("number", "1"), UNIT, model.cols)
+    return model.like(lambda: Mul((left.expr, right.expr), span=span_of(node)))
 
 
 def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) -> bool:
@@ -170,8 +176,10 @@ def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) ->
         return False
     if node.kind == "product" and any(sign in node.text for sign in "·@") and len(factors) == 2:
         return False
-    if node.kind != "number" and core_of(node).text not in attempt.known.declared and node.kind != "accent":
-        attempt.strain += 1
+    name = reference(node)
+    is_meant = name and (attempt.known.knows(name.key) or name.look.accent or name.key in attempt.evidence.intercepts)
+    if node.kind != "number" and not is_meant:
+        attempt.strain += attempt.evidence.is_algebraic or not attempt.evidence.data
     return True
 
 

@@ -207,6 +207,13 @@ class Attempt:
                     self._evidence.add(body)
         return self._evidence
 
+    @property
+    def has_matrices(self) -> bool:
+        """Whether the text speaks of more than numbers. A capital that is a loss or a size says nothing."""
+        evidence, known = self.evidence, self.known
+        others = (known.definitions, known.sizes, evidence.sizes, evidence.thin)
+        return evidence.has_vectors or not all(any(key in keys for keys in others) for key in evidence.capitals)
+
     @contextmanager
     def within(self, params: Mapping[str, Term] = {}, places: Mapping[str, Place] = {}) -> Iterator[None]:
         outer = self.frame

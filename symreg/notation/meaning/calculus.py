@@ -30,9 +30,9 @@ from symreg.expr import (
 from symreg.notation.knowledge import name_in
 from symreg.notation.meaning.arithmetic import adapted, inverse, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
-from symreg.notation.meaning.calls import arguments, definition_of, merge_calls
+from symreg.notation.meaning.calls import arguments, definition_of, is_data, merge_calls
 from symreg.notation.meaning.references import resolved, whole
-from symreg.notation.names import Reference, reference
+from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import (
     EMPTY,
@@ -113,7 +113,7 @@ def _implied(attempt: Attempt, node: Node, call: Node | None) -> Node:
     """What a bare ∇ differentiates by."""
     known = attempt.known
     definition = call and definition_of(attempt, reference(call.args[0], attempt.frame.places))
-    if definition and len(definition.params) == 1:
+    if definition and definition.params and _has_one_unknown(definition.params):
         return definition.params[0]
     keys = known.mentions(node.args[0])
     named = [each for part in nodes(*attempt.sides) if part.kind == "derivative" for each in part.args[1:]]
@@ -128,17 +128,19 @@ def _implied(attempt: Attempt, node: Node, call: Node | None) -> Node:
     return candidates[attempt.ask("variable", len(candidates), node, "∇ does not say what it differentiates by")]
 
 
+def _has_one_unknown(params: tuple[Node, ...]) -> bool:
+    return len(params) == 1 or (not is_data(params[0]) and all(map(is_data, params[1:])))
+
+
 def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[Node, dict[str, Term]] | None:
     """∇J(θ₀) is the gradient at θ₀: the call with its own parameters, and what they stand for."""
     definition = definition_of(attempt, reference(call.args[0], attempt.frame.places))
-    name = reference(variable, attempt.frame.places)
-    if not (definition and name and len(call.args) - 1 == len(definition.params)):
+    name = reference(variable, attempt.frame.places) or parameter(variable)
+    if not (definition and name):
         return None
     stem = (name.numbered or name).key
-    changed = [
-        (name_in(param).key, arg) for param, arg in zip(definition.params, call.args[1:], strict=True) if param != arg
-    ]
-    if not any(key in (name.key, stem) for key, _ in changed):
+    changed = [parameter(param) for param, arg in zip(definition.params, call.args[1:], strict=False) if param != arg]
+    if not any(each and each.key in (name.key, stem) for each in changed):
         return None
     may_compose = node.args[1] is not EMPTY and node.text != "prime"
     if may_compose and {name.key, stem} & attempt.known.mentions(*call.args[1:]):

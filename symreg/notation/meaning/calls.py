@@ -1,16 +1,17 @@
 """f(x): a call if f was introduced as a function, and otherwise a product."""
 
 from dataclasses import replace
+from fractions import Fraction
 from itertools import pairwise
 
-from symreg.expr import Named
-from symreg.notation.knowledge import Definition, Family, name_in
+from symreg.expr import Named, Power, number
+from symreg.notation.knowledge import Definition, Family
 from symreg.notation.meaning.arithmetic import adapted
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.indices import place_of
 from symreg.notation.meaning.references import defined_member, member, resolved, unfolded
 from symreg.notation.meaning.unknowns import undefined
-from symreg.notation.names import Reference, reference
+from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.syntax import (
     Node,
     ReadError,
@@ -134,7 +135,7 @@ def _sample_index(attempt: Attempt, group: Node) -> Node | None:
 
 
 def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: Node) -> bool:
-    if len(group.args) > 1 and not any(arg.kind == "stack" for arg in group.args):
+    if len(group.args) > 1 and not all(arg.kind in ("stack", "number") for arg in group.args):
         return group.text == "paren"
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
@@ -155,18 +156,29 @@ def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool
 
 def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
     """The arguments of a call, and those of them that are not simply the parameter itself."""
-    args = node.args[1:]
-    if definition.params and len(args) != len(definition.params):
-        raise ReadError(f"{definition.name.key} is defined with {len(definition.params)} parameters", node.span)
-    terms = [attempt.term(arg) for arg in args]
+    args, params = tuple(arg for arg in node.args[1:] if arg.kind != "stack"), definition.params
+    surplus = args[len(params) :] if params else ()
+    if params and len(args) != len(params) and not all(map(is_data, (*surplus, *params[len(args) :]))):
+        raise ReadError(f"{definition.name.key} is defined with {len(params)} parameters", node.span)
+    terms = [attempt.term(arg) for arg in args[: len(args) - len(surplus)]]
     bound = {}
-    for param, arg, term in zip(definition.params, args, terms, strict=False):
-        name = name_in(param)
-        if param != arg:
+    for param, arg, term in zip(params, args, terms, strict=False):
+        name = parameter(param)
+        if name and param != arg:
             if name.indices:
                 raise ReadError("a parameter with an index can only be called with itself", arg.span)
-            bound[name.key] = adapted(attempt, term, attempt.term(param)) if term.fill else term
+            value = adapted(attempt, term, attempt.term(param)) if term.fill else term
+            bound[name.key] = value if reference(param) else _root(value)
     return terms, bound
+
+
+def is_data(node: Node) -> bool:
+    """The X and y of L(θ; X, y), which are written or left out as the author pleases."""
+    return is_name(node, *"XYxytD", "data")
+
+
+def _root(square: Term) -> Term:
+    return square.like(lambda: Power(square.expr, number(Fraction(1, 2)), style="sqrt"))
 
 
 def application(attempt: Attempt, node: Node) -> Term:

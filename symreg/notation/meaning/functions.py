@@ -201,6 +201,7 @@ def norm(attempt: Attempt, node: Node) -> Term:
         raise ReadError(
             "of the norms of a matrix only the Frobenius norm can be checked, and of a vector ‖·‖₁ and ‖·‖₂", node.span
         )
+    attempt.strain += node.text == "F" and not x.is_matrix
     return scalar(lambda: Norm(x.expr, 1 if node.text == "1" else 2, span=span, style=node.text.strip("1")))
 
 

@@ -7,7 +7,10 @@ from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, span_of
 from symreg.notation.names import index_parts, reference
 from symreg.notation.reach import free_script_letters
 from symreg.notation.sizes import UNIT, Axis, typed_size
-from symreg.notation.syntax import EMPTY, Node, ReadError, constant, unwrapped, with_args
+from symreg.notation.syntax import EMPTY, Node, ReadError, constant, factors_of, nodes, unwrapped, with_args
+from symreg.notation.vocabulary import INDEX_LETTERS
+
+_SPARE_INDICES = frozenset((*"abcpqrs", "ell"))
 
 
 def limits(low: Node, high: Node) -> tuple[int, Dim]:
@@ -76,6 +79,26 @@ def place_of(attempt: Attempt, node: Node) -> Place | None:
         attempt.free[letter] = attempt.slot(letter)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
     return Place(place.slot, place.shift + step)
+
+
+def unusual_indices(attempt: Attempt) -> dict[str, Place]:
+    """The p and q of A_pq, which elsewhere would be labels, if they stand on a declared vector or matrix."""
+    known = attempt.known
+    found: dict[str, Node] = {}
+    for node in nodes(*attempt.sides):
+        declared = known.declared.get(node.args[0].text) if node.kind == "sub" else None
+        name = reference(node) if declared else None
+        if declared is None or name is None or name.indices or known.knows(name.key):
+            continue
+        letters = [part.text for item in node.args[1:] for part in factors_of(item)]
+        if len(letters) == 2 - declared[:2].count(ONE) and set(letters) <= _SPARE_INDICES | INDEX_LETTERS:
+            found |= {letter: node for letter in letters if letter in _SPARE_INDICES}
+    return {
+        letter: Place(attempt.slot(letter))
+        for letter, node in found.items()
+        if not (known.knows(letter) or letter in known.sizes or letter in attempt.evidence.used)
+        and not attempt.ask(("index", letter), 2, node, f"the subscript {letter} could be an index or part of a name")
+    }
 
 
 def counts_from_zero(size: Dim) -> bool:

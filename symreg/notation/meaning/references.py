@@ -97,10 +97,10 @@ def _is_vector_name(attempt: Attempt, key: str) -> bool:
     if key in known.declared:
         return known.declared[key][:2] != (dim(1), dim(1))
     if key in known.definitions:
-        return not known.definitions[key].params and evidence.has_matrices
+        return not known.definitions[key].params and attempt.has_matrices
     if key not in evidence.used:  # f(x) = x₁x₂
         return any(Node("name", key) in definition.params for definition in known.definitions.values())
-    return evidence.has_matrices
+    return attempt.has_matrices
 
 
 def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term:
@@ -126,7 +126,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
         return scalar(lambda: Pi(span=span))
     if not kind and (key in known.sizes or key in attempt.evidence.sizes):
         return scalar(lambda: Size(dim(key), span=span))
-    if key == "e" and not kind and not attempt.evidence.has_matrices:
+    if key == "e" and not kind and not attempt.has_matrices:
         return scalar(lambda: Named("e", Apply("exp", number(1)), span=span))
     if name.look.accent == "bar" and _is_mean(attempt, node, name):
         return _mean(attempt, node, name)
@@ -206,7 +206,7 @@ def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
         return True
     if not (attempt.known.knows(stem) or stem in evidence.used):
         return False
-    is_usual = name.key not in evidence.firm and (stem.islower() if evidence.has_matrices else stem in "xy")
+    is_usual = name.key not in evidence.firm and (stem.islower() if attempt.has_matrices else stem in "xy")
     return attempt.ask(("mean", name.key), 2, node, f"{name.key} is not defined") != is_usual
 
 
@@ -242,6 +242,8 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
     kind = MATRIX if len(places) > 1 or (key[0].isupper() and key != "Y") else VECTOR
     base = whole(attempt, node, name._replace(indices=()), kind)
     if base.is_scalar and not is_param:
+        if key in attempt.given:
+            attempt.doubt(f"what is assumed of the scalar {key} was not assumed of its indexed namesakes", node)
         base = symbol(attempt, node, key + "_all", name.look, kind)
     if base.is_matrix and len(places) == 1:
         digits = name.indices[0].text

@@ -20,6 +20,7 @@ from symreg.notation.syntax import (
     is_list,
     is_name,
     nodes,
+    spaced_apart,
     with_args,
 )
 
@@ -106,6 +107,9 @@ def _averaged(attempt: Attempt, node: Node) -> Term:
 
 
 def _group(attempt: Attempt, node: Node) -> Term:
+    cells = spaced_apart(node.args[0]) if node.text == "bracket" and len(node.args) == 1 else []
+    if len(cells) > 1 and all(map(reference, cells)) and attempt.ask(("cells", node.span), 2, node):
+        return blocks.matrix(attempt, blocks.stacked(tuple(cells), "across", node.span))  # [A B], if that is no product
     return blocks.listed(attempt, node) if is_list(node) else arithmetic.bracketed(attempt, node)
 
 

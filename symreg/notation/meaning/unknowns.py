@@ -31,9 +31,9 @@ def symbol(attempt: Attempt, node: Node, key: str, look: Look, kind: str = "") -
 def _may_count(attempt: Attempt, key: str) -> bool:
     """n counts something, but the m of mx + b is a slope."""
     evidence = attempt.evidence
-    if key not in SIZE_LETTERS or key in evidence.variables or key in attempt.known.apart:
+    if key not in SIZE_LETTERS or key in evidence.variables or key in attempt.known.sought:
         return False
-    return key in "nN" or key in evidence.thin or evidence.has_matrices
+    return key in "nN" or key in evidence.thin or (attempt.has_matrices and not attempt.known.sought)
 
 
 def _loose_size(attempt: Attempt, node: Node, key: str, look: Look) -> Term:
@@ -89,28 +89,45 @@ def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
     if before and not attempt.starts_afresh:
         kind = SCALAR if before.is_scalar else ROW if before.rows == ONE else VECTOR if before.is_vector else MATRIX
         kinds.sort(key=lambda other: other != kind)
-    if not attempt.evidence.has_matrices or attempt.ask("all scalars", 2, node):
+    is_plain = not attempt.has_matrices or _is_curve(attempt, key)
+    is_data = key in attempt.evidence.data or key + "[]" in attempt.evidence.used
+    if (is_plain or attempt.ask("all scalars", 2, node)) and not is_data:
         kinds.sort(key=lambda other: other != SCALAR)
     doubt = f"{key} could be a {' or a '.join(kinds)}: declare its shape" if is_fair else ""
     return kinds[attempt.ask(("kind", key), len(kinds), node, doubt)]
 
 
+def _is_curve(attempt: Attempt, key: str) -> bool:
+    """Whether `key` is a parameter of a curve such as A exp(−kt), in which even a capital is a number."""
+    evidence = attempt.evidence
+    is_wide = key in evidence.firm or key in evidence.wide or key in ("W", "Theta")
+    return key in attempt.known.sought and not evidence.is_algebraic and not is_wide
+
+
 def _capital_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], bool]:
     evidence = attempt.evidence
     is_wide = key in evidence.firm or key + "[][]" in evidence.used
-    if look.font == "roman" or (not is_wide and (key in evidence.thin or key == "N")):
+    is_penalty = key == "C" and "X" in evidence.used and evidence.used.isdisjoint("AB")
+    is_number = key in evidence.thin or ((key == "N" or is_penalty) and key not in evidence.wide)
+    if not is_wide and (look.font == "roman" or is_number):
         return [SCALAR, MATRIX], False
     if look.font == "vec":
         return [VECTOR, MATRIX], False
     kinds = [MATRIX] + [VECTOR] * (look.base in _CAPITAL_VECTORS)
-    return kinds + [SCALAR] * (look.base in _CAPITAL_SCALARS and not is_wide), False
+    may_be_number = look.base in _CAPITAL_SCALARS or _is_curve(attempt, key)
+    return kinds + [SCALAR] * (may_be_number and not is_wide), False
 
 
 def _small_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], bool]:
     evidence = attempt.evidence
+    if look.font == "roman" and key + "[][]" in evidence.used:
+        return [MATRIX, VECTOR], False
     if key in evidence.firm:
         return [VECTOR], False
-    if key in evidence.wide or (key + "[]" in evidence.used and key + "[]" not in evidence.firm):
+    if key in evidence.intercepts:
+        return [SCALAR, VECTOR], True
+    has_entries = key + "[]" in evidence.used and key + "[]" not in evidence.firm
+    if key in evidence.wide or key in evidence.data or has_entries:
         return [VECTOR, SCALAR], False
     if key in evidence.thin or key in SIZE_LETTERS:
         return [SCALAR, VECTOR], False
