@@ -8,12 +8,13 @@ from symreg.documents.setting import Setting, keys_in
 from symreg.documents.slopes import ZERO, letter_of, slope
 from symreg.documents.steps import Note, Step
 from symreg.documents.text import Text
-from symreg.notation import Link, Node, head_of
+from symreg.notation import Link, Node, head_of, nodes
 from symreg.notation.names import reference
 from symreg.notation.syntax import with_args
 
 _ITERATES = ("new", "old", "t", "k", "t+1", "k+1", "t-1", "k-1", "next", "prev", "prior", "true", "init")
 _MULTIPLIERS = ("lambda", "mu", "nu")
+_PARAMETERS = {"beta", "theta", "mu", "sigma"}  # a hat on these marks an estimate, even if nothing is solved for them
 _KEPT = 6  # of each kind of thing below
 
 
@@ -170,11 +171,19 @@ class Conditions:
 
     def unmarked(self, link: Link) -> Link:
         """With w in place of ŵ, w* and w_ML, for each unknown w."""
-        if not any("_" in key for key in keys_in(link.lhs, link.rhs)):
+        if not any("_" in key for key in keys_in(link.lhs, link.rhs)) or self.has_both(link):
             return link
         values = [gradient.value for gradient in self.gradients.values()] + [loss.node for loss in self.losses]
         kept = (self._setting.scope.mentions(*values) | self._setting.defined) - self.optima
-        return Link(link.operator, *(_unmarked(side, self.unknowns, kept) for side in (link.lhs, link.rhs)))
+        return Link(
+            link.operator, *(_unmarked(side, self.unknowns | _PARAMETERS, kept) for side in (link.lhs, link.rhs))
+        )
+
+    def has_both(self, link: Link) -> bool:
+        """Whether an estimate stands beside what it estimates, as in β̂ − β."""
+        written = keys_in(link.lhs, link.rhs)
+        is_derivative = any(node.kind == "derivative" for node in nodes(link.lhs, link.rhs))
+        return not is_derivative and any({f"{key}_hat", f"{key}_star"} & written for key in written)
 
     def is_unknown(self, node: Node) -> bool:
         """Whether this is something being solved for, under any of its names."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from symreg.documents.hints import cases, customary, guesses
 from symreg.documents.setting import Setting, keys_in
+from symreg.documents.slopes import differentiated
 from symreg.errors import LimitError
 from symreg.expr import (
     Apply,
@@ -29,6 +30,7 @@ from symreg.expr import (
     variable_symbol,
     walk,
 )
+from symreg.notation import head_of
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import Link, Node, is_name, nodes
 from symreg.verify import judge
@@ -203,6 +205,9 @@ class Bench:
         for node in nodes(link.lhs, link.rhs):
             if node.kind == "product" and (cause := _foreign(node, defined)):
                 return cause
+        derivative = differentiated(self.setting.scope, link.lhs)
+        if derivative and head_of(derivative[0]) and not self._involves(*derivative):
+            return "as it was read, this function does not involve the variable at all"
         if claim is None and (cause := self._loose_calculus(link, judgement)):
             return cause
         if claim is None:
@@ -225,6 +230,13 @@ class Bench:
         if stranger:
             return f"the text does not say how {unicode(stranger)} is related to what comes before it"
         return None
+
+    def _involves(self, function: Node, variable: Node) -> bool:
+        wanted = head_of(variable)
+        if wanted is None or wanted.key != wanted.base or wanted.indices or not self.setting.scope.is_defined(function):
+            return True
+        keys = keys_in(*self.setting.scope.bodies(function)[1:])
+        return wanted.key in keys or wanted.key.lower() in keys or f"{wanted.key}_0" in keys
 
     def _loose_calculus(self, link: Link, judgement: Judgement) -> str | None:
         """Why shapes may fail to fit in a step that every reader of the course would accept."""

@@ -29,6 +29,7 @@ class Givens:
         self.ledger = ledger
         self.used: set[str] = set()  # names that some formula has used
         self.homes: dict[str, tuple[int, ...]] = {}  # the section in which each name was defined
+        self.foreseen: set[int] = set()  # definitions that were learned before they were reached
         self._residuals: list[tuple[set[str], set[str]]] = []
 
     def survey(self, chains: list[Chain]) -> None:
@@ -115,12 +116,19 @@ class Givens:
     def define(self, name: Side, value: Side, reason: str = "") -> Note | None:
         head = head_of(name.node)
         assert head is not None
-        replaces = self.setting.scope.is_defined(name.node)
+        replaces = self.setting.scope.is_defined(name.node) and id(name.node) not in self.foreseen
         text = Text.join([name.text, Text.made(" = ", value.text.origins[0]), value.text])
         if not self.bind(name.node, value.node):
             return None
         details = {"name": head.key, "value": self.setting.expression(name.node), "replaces": replaces}
         return self.ledger.note(NoteKind.DEFINITION, text, reason=reason, **details)
+
+    def foresee(self, chain: Chain) -> None:
+        name, value = chain.sides[0].node, chain.sides[1].node
+        head = head_of(name)
+        is_plain = head and head.key not in self.setting.scope.mentions(value) and not self.is_model(head.key, value)
+        if is_plain and keys_in(value) and self.bind(name, value):
+            self.foreseen.add(id(name))
 
     def bind(self, name: Node, value: Node) -> bool:
         head = head_of(name)

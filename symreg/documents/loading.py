@@ -59,7 +59,7 @@ def read_text(path: Path) -> str:
             raise SymregError(f"{path}: {advice}")
     text = decoded(content)
     if text is None or "\0" in str(text):
-        raise SymregError(f"{path} is not text in a known encoding: save it as UTF-8")
+        raise SymregError(f"{path} is not text: it has NUL bytes, or is in an unknown encoding. Save it as UTF-8")
     return str(text)
 
 

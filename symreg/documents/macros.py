@@ -13,7 +13,7 @@ MAX_DEPTH = 100
 MAX_EXPANSIONS = 200_000
 MAX_EXPANDED = 4_000_000
 
-_COMMAND = re.compile(r"\\(?:([A-Za-z]+)|.)", re.S)
+_COMMAND = re.compile(r"\\([A-Za-z]+|.)", re.S)
 _PARAMETER = re.compile(r"#(#|[1-9])")
 _OVERLAY = re.compile(r"<[-+.,|@:\w ()]*>")
 _XPARSE = re.compile(r"[ms]|o|O\{([^{}]*)\}")
@@ -185,7 +185,7 @@ class Expander:
     def _name(self) -> str:
         self._star()
         self._skip(re.compile("<>"))
-        return self._argument().string.strip().lstrip("\\")
+        return self._argument().string.strip().removeprefix("\\")
 
     def _signature(self) -> tuple[str, tuple[str, ...]]:
         digit, default = self._option(), self._option()

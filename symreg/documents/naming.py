@@ -16,7 +16,7 @@ from symreg.notation import Head, Node, head_of
 from symreg.notation.syntax import factors_of, terms_of, unwrapped
 
 _SIZES = frozenset("InNmdDpkK")
-_LOSSES = ("J", "L", "F", "f", "E", "ell", "R")
+_LOSS = re.compile(r"[JLFfERSCQl]|ell|[A-Z]{2,}|[Ll]oss|[Cc]ost")
 
 
 def take_name(desk: Desk, move: Move) -> bool:
@@ -29,6 +29,10 @@ def _name_first(desk: Desk, move: Move, head: Head) -> bool:
     run, mark, side, chain = move
     name, value = run.head.node, side.node
     is_marked = mark.kind == ":=" or bool(re.search("def|Delta|triangle", mark.note))
+    is_marked |= id(name) in desk.givens.foreseen
+    if name.kind == "product" and name.args[1].text == "bracket":
+        desk.pass_over(move, "expectations are not checked")
+        return True
     if value.kind in ("argmin", "argmax"):
         take_objective(desk, side)
         desk.conditions.solved.add(head.key)
@@ -38,6 +42,11 @@ def _name_first(desk: Desk, move: Move, head: Head) -> bool:
     if not head.params and (steps_on or (is_marked and not head.indices and head.key in keys_in(value))):
         desk.pass_over(move, "an update")
         return True
+    if (head.params or head.indices) and head.key in keys_in(value) and not desk.scope.is_defined(name):
+        is_equation = not head.params and desk.conditions.is_unknown(name)
+        if not is_equation:
+            desk.pass_over(move, "the name stands on both sides")
+        return not is_equation
     if desk.scope.is_defined(name) and head.key not in desk.conditions.optima:
         defines = is_marked or _is_redefined(desk, move, head)
     else:
@@ -73,6 +82,8 @@ def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
     link, chain = move.link, move.chain
     found = desk.bench.attempt(link)
     if holds(found) or link.rhs.kind == "error" or chain.formula.quoted:
+        return False
+    if desk.conditions.last and not head.params and (chain.formula.stacked or chain.arrow):
         return False
     old, new = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
     if head.key not in desk.givens.homes and new <= old and not cues.SUBSTITUTES.search(chain.before):
@@ -117,9 +128,14 @@ def define(desk: Desk, run: Run, side: Side) -> None:
     if value:
         desk.setting.accept(value)
     is_scalar = value.shape.is_scalar if value else bool(head.params)
-    if is_scalar and not head.indices and not has_derivative(desk.scope, side.node):
-        desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text.string))
-        desk.bench.keep_slips_in(desk.scope.mentions(side.node))
+    is_loss = is_scalar and not head.indices and (head.params or _LOSS.fullmatch(head.base))
+    if is_loss and not has_derivative(desk.scope, side.node):
+        loss = Loss(run.head.node, head.params, run.head.text.string)
+        if id(run.head.node) in desk.givens.foreseen:  # the steps before it were already about it
+            desk.conditions.losses.appendleft(loss)
+        else:
+            desk.conditions.add_loss(loss)
+            desk.bench.keep_slips_in(desk.scope.mentions(side.node))
 
 
 def _name_last(desk: Desk, move: Move) -> bool:
@@ -176,5 +192,5 @@ def take_mention(desk: Desk, chain: Chain) -> None:
 def adopt_objective(desk: Desk, side: Node) -> None:
     """∇L, where L was never defined, is about the objective that has no name."""
     body = unwrapped(side.args[0]) if side.kind == "derivative" else side
-    if body is not side and letter_of(body) in _LOSSES and (loss := _nameless_loss(desk, body)):
+    if body is not side and _LOSS.fullmatch(letter_of(body)) and (loss := _nameless_loss(desk, body)):
         desk.givens.bind(body, loss.node)

@@ -9,6 +9,9 @@ from symreg.documents.text import Text
 from symreg.notation.vocabulary import SPELLED
 
 _FUNCTION = re.compile(r"log|ln|exp|tr|trace|det|diag|sum|sqrt|tanh|sigmoid|softmax|grad|nabla|argmin|argmax|vec|inv")
+_PRODUCT = re.compile(
+    rf"(?!I')[A-Za-z]'[A-Za-z]{{1,2}}|[A-Z]'?(?:{'|'.join(name for name in SPELLED if name[3:])})"
+)  # X'u, Xbeta
 _SHORT_WORD = re.compile(r"(?i)so|is|to|we|of|if|in|at|by|as|it|be|or|on|an|my|no|up|do|me|us|eg|ie|ok|et|la|le|el|de")
 _WORD = re.compile(r"""[("'*_\[]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*|i\.e|e\.g|w\.r\.t|s\.t)[)"'*_\].,;:!?]*""")
 _TOKEN = re.compile(
@@ -18,6 +21,7 @@ _SIGNS = "=+−*/^·×@<>≤≥≠∈-"
 _RELATION = re.compile(r"[=<>≤≥≠∈≻⪰⇒⇔→⟹⟺]|\\(?:[gl]eq?|in|succ|succeq|implies|iff|Rightarrow)\b")
 _BULLET = re.compile(r"[ \t]*(?:[•>]+|\(?\d{1,2}[.):]|\[\d{1,2}\]|\*|(?P<dash>-))[ \t]+")
 _SET = re.compile(r"R\^|R\b|ℝ|\\mathbb|\\?\{")
+_SIDE_REMARK = re.compile(r"(?<=\S) {2,}(?=\[[^][]*=[^][]*\]\s*$|\(\d{1,2}\)\s*$|\([^()]*=[^()]*\)\s*$)")
 _RULE = re.compile(r"[-=_*~#+ \t]{3,}")
 
 
@@ -27,7 +31,7 @@ def _is_word(tokens: list[str], place: int) -> bool:
     match = _WORD.fullmatch(token)
     if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "–", "#", "//", "✓", "✔"):
         return True
-    if not match or match["word"].lower() in SPELLED:
+    if not match or match["word"].lower() in SPELLED or _PRODUCT.fullmatch(match["word"]):
         return False
     word = match["word"]
     is_open = token[-1] not in ".,;:!?"
@@ -68,7 +72,11 @@ def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
     for place, is_word in enumerate(words):
         run = line[matches[start].start() : matches[place].end()] if tokens[place][-1] == "," else Text()
         ends_item = (
-            place > start and run and not is_unfinished(run.string) and "," not in run.string[:-1] and any(words)
+            (place > start or "×" in run.string)
+            and run
+            and not is_unfinished(run.string)
+            and "," not in run.string[:-1]
+            and any(words)
         )
         if words[place + 1 : place + 2] != [is_word] or (not is_word and (ends_item or tokens[place][-1] in ".:")):
             yield is_word, line[matches[start].start() : matches[place].end()]
@@ -89,7 +97,7 @@ def _unbalanced(formula: Text) -> tuple[Text, Text, Text]:
 
 
 def _line(line: Text) -> Iterator[Passage]:
-    runs = list(_runs(line))
+    runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad ")))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):
         before, formula, after = (run, Text(), Text()) if is_word else _unbalanced(run)

@@ -44,6 +44,8 @@ class Reader:
 
     def skip(self, chain: Chain) -> None:
         """Nothing is judged, but the next row may go on from here."""
+        if not chain.marks:
+            return
         self._desk.ledger.note(NoteKind.PASSED, chain.text, reason="a comment says to skip it")
         if not chain.continues and chain.formula.display:
             self._runs.appendleft(self._start(chain.sides[0], chain))

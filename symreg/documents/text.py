@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from symreg.errors import LimitError
 
@@ -130,7 +131,7 @@ class Sources:
         first = self._size
         if first + len(content) > MAX_CHARACTERS:
             raise LimitError(f"{file}: a document may have {MAX_CHARACTERS:,} characters, and this has more")
-        lines = re.split(r"\r\n|\r|\n", content)
+        lines = re.split(r"\r\n|\r|\n", normalize("NFC", content))
         for number, line in enumerate(lines, 1):
             self._starts.append(self._size)
             self._lines.append((file, cell, number, line))

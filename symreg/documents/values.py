@@ -22,6 +22,8 @@ def is_value(desk: Desk, move: Move) -> bool:
     run, chain, link = move.run, move.chain, move.link
     if _is_settled(desk, move):
         return True
+    if desk.conditions.has_both(link) and keys_in(link.lhs) & desk.conditions.optima and not head_of(link.lhs):
+        return True
     if is_zero(link.rhs) or is_zero(link.lhs):
         return False
     if has_derivative(desk.scope, link.lhs) or (not run.is_new and not run.is_given):
@@ -66,6 +68,8 @@ def _is_settled(desk: Desk, move: Move) -> bool:
             and is_zero(link.rhs)
             and holds(desk.bench.plainly(Link("=", slope(link.lhs, derivative[1]), ZERO)))
         )
+    if link.lhs.kind == "derivative":  # of a higher order
+        return True
     is_of_one_matrix = len(names) == 1 and not names & desk.conditions.unknowns and next(iter(names))[0].isupper()
     return is_of_one_matrix and bool(keys_in(link.lhs) & desk.setting.defined)
 
@@ -120,36 +124,53 @@ def under_conditions(desk: Desk, move: Move, link: Link, found: Judgement) -> Ju
 
 def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
     """`found`, unless the words around a false step say that it is not meant as an identity."""
-    run, chain, link = move.run, move.chain, move.link
-    leading = f"{chain.before[-200:]} {chain.formula.remark}"
-    words = f"{leading} {chain.after[:120]}"
-    is_derivative = run.variable is not None or has_derivative(desk.scope, link.lhs)
-    if chain.formula.guessed:
-        return unreadable(found, "it is not clear whether the row below belongs to this one")
-    if cues.DROPS_CONSTANTS.search(words) and desk.scope.variable and not is_derivative:
-        loosely = same_optimum(desk.bench, link.lhs, link.rhs, [desk.scope.variable], is_flipped=False)
+    chain, link, variable = move.chain, move.link, desk.scope.variable
+    words = f"{chain.before[-200:]} {chain.formula.remark} {chain.after[:120]}"
+    is_derivative = move.run.variable is not None or has_derivative(desk.scope, link.lhs)
+    if variable and not is_derivative and cues.DROPS_CONSTANTS.search(words):
+        loosely = same_optimum(desk.bench, link.lhs, link.rhs, [variable], is_flipped=False)
         if holds(loosely):
             return replace(loosely, message="equal up to the constants that the text drops")
+    cause = _said_to_differ(desk, move, found) or _rests_on_words(desk, move, found, words)
+    return unreadable(found, cause) if cause else found
+
+
+def _said_to_differ(desk: Desk, move: Move, found: Judgement) -> str | None:
+    chain = move.chain
+    leading = f"{chain.before[-200:]} {chain.formula.remark}"
+    if chain.formula.guessed:
+        return "it is not clear whether the row below belongs to this one"
     if found.mistake is Mistake.FACTOR and cues.DROPS_FACTOR.search(chain.sentence):
-        return unreadable(found, "the sides differ by a factor, which the text says it drops")
+        return "the sides differ by a factor, which the text says it drops"
     is_truncated = found.mistake in (Mistake.MISSING_TERM, Mistake.OTHER)
-    if is_truncated and cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(words):
-        return unreadable(found, "the sides differ, but the text speaks of an approximation")
-    is_cited = run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
-    has_own_letters = not keys_in(link.lhs) <= desk.givens.used | desk.setting.general
+    if is_truncated and cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(leading):
+        return "the sides differ, but the text speaks of an approximation"
+    is_cited = move.run.is_new and not chain.formula.display and cues.EXPLAINS.search(chain.before)
+    has_own_letters = not keys_in(move.link.lhs) <= desk.givens.used | desk.setting.general
     if is_cited and has_own_letters and found.mistake is Mistake.NEEDS_ASSUMPTION:
-        return unreadable(found, f"this cites a rule without its condition: {found.message}")
-    has_lost_name = desk.setting.unknowns_in(link.lhs) - desk.setting.unknowns_in(link.rhs)
-    is_stacked_up = any(node.kind == "sum" for node in nodes(link.lhs)) and all(
-        node.kind != "sum" for node in nodes(link.rhs)
-    )
-    has_lost_bias = any(key == "b" or key.endswith("_0") for key in has_lost_name)
-    if has_lost_bias and not is_derivative and (is_stacked_up or cues.AUGMENTS.search(chain.sentence)):
-        return unreadable(found, "the intercept may have been taken into the matrix, as a column of ones")
-    is_unexplained = found.verdict is Verdict.REFUTED and not is_near_miss(found)
-    if has_lost_name and is_unexplained and not has_derivative(desk.scope, link.lhs) and cues.REASONS.search(words):
-        return unreadable(found, "this does not hold in general, and the reason given for it was not understood")
-    return found
+        return f"this cites a rule without its condition: {found.message}"
+    return None
+
+
+def _rests_on_words(desk: Desk, move: Move, found: Judgement, words: str) -> str | None:
+    """Why a step in which a name comes or goes may rest on something that was said and not understood."""
+    link, scope = move.link, desk.scope
+    if has_derivative(scope, link.lhs):
+        return None
+    lost = desk.setting.unknowns_in(link.lhs) - desk.setting.unknowns_in(link.rhs)
+    has_sum = [any(node.kind == "sum" for node in nodes(*scope.bodies(side))) for side in (link.lhs, link.rhs)]
+    is_stacked_up = has_sum == [True, False]
+    has_lost_bias = move.run.variable is None and any(key == "b" or key.endswith("_0") for key in lost)
+    if has_lost_bias and (is_stacked_up or cues.AUGMENTS.search(move.chain.sentence)):
+        return "the intercept may have been taken into the matrix, as a column of ones"
+    if found.verdict is not Verdict.REFUTED or is_near_miss(found):
+        return None
+    has_rows = "x" in scope.families and scope.families["x"].matrix
+    if is_stacked_up and not has_rows and "X" in keys_in(link.rhs) - keys_in(*scope.bodies(link.lhs)):
+        return "this is false if the samples are the rows of X, but the text may build X otherwise"
+    if lost and cues.REASONS.search(words):
+        return "this does not hold in general, and the reason given for it was not understood"
+    return None
 
 
 def take_bound(desk: Desk, move: Move) -> None:
