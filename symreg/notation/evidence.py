@@ -36,6 +36,7 @@ class Evidence:
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
         self.capitals: set[str] = set()
+        self.beside_vectors: set[str] = set()  # added to one, as the X of X − μ is
         self.variables: set[str] = set()  # differentiated by
         self.sizes: set[str] = set()
         self.ranges: dict[str, tuple[Node, Node]] = {}  # the limits last given for each index
@@ -102,6 +103,8 @@ class Evidence:
                 self._terms(self.wide if node.kind in ("prime", "sup") else self.firm, arg, bound)
         elif node.kind == "add":
             self._intercepts(node)
+            names = {found.key for term in terms_of(node) if (found := reference(term, bound)) and not found.indices}
+            self.beside_vectors |= names if names & VECTOR_LETTERS - {"b"} else set()
         elif node.kind == "frac" or (node.kind == "sup" and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)
         elif node.kind == "derivative":

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Add, Claim, Expr, Filled, Mul, Neg, Shape, ShapeError, Span, Statement, Symbol, walk
+from symreg.expr import Add, Claim, Expr, Filled, Mul, Neg, Shape, ShapeError, Span, Statement, Symbol, symbols, walk
 from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
 from symreg.notation.printing import unicode
 from symreg.notation.repairs import edits
@@ -33,7 +33,8 @@ def judge_text(text: str, let: str | Iterable[str] = (), layout: str | None = No
     except _UNREADABLE as error:
         return Judged((_unreadable(error),), {})
     except ShapeError as error:
-        return Judged(_each_alone(scope, steps, error), scope.shapes)
+        inferred = {name: symbol.shape for name, symbol in symbols(*error.parts).items()}
+        return Judged(_each_alone(scope, steps, error), scope.shapes | inferred)
     judgements = [_judged(scope, step, reading, place, explain=True) for place, step in enumerate(steps)]
     return Judged(tuple(judgements), reading.shapes)
 

@@ -10,7 +10,7 @@ from symreg.notation.syntax import Node, ReadError
 SCALAR, VECTOR, ROW, MATRIX = "scalar", "vector", "row", "matrix"
 SIZE_LETTERS = frozenset("nmdNMD")
 
-_CAPITAL_VECTORS = frozenset("YWBEZUT")
+_CAPITAL_VECTORS = frozenset((*"YWBEZUT", "Delta", "Theta"))
 _CAPITAL_SCALARS = frozenset("NKTLJEZC")
 
 
@@ -111,7 +111,7 @@ def _capital_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], b
     is_number = key in evidence.thin or ((key == "N" or is_penalty) and key not in evidence.wide)
     if not is_wide and (look.font == "roman" or is_number):
         return [SCALAR, MATRIX], False
-    if look.font == "vec":
+    if look.font == "vec" or (key in evidence.beside_vectors and key not in evidence.grams):
         return [VECTOR, MATRIX], False
     kinds = [MATRIX] + [VECTOR] * (look.base in _CAPITAL_VECTORS)
     may_be_number = look.base in _CAPITAL_SCALARS or _is_curve(attempt, key)
