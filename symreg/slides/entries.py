@@ -88,7 +88,8 @@ def _recap(step: Step, head: Expr | None, equation: Step | None) -> Entry | None
     if step.role is Role.CONTINUES:
         return Entry(None, layout(step.lhs), ())
     if step.role is Role.FOLLOWS and equation:
-        return Entry(None, row(layout(equation.lhs), _relation(equation), layout(equation.rhs)), ("so far",))
+        arrow = sign("⟹") if equation.role is Role.FOLLOWS else None
+        return Entry(arrow, row(layout(equation.lhs), _relation(equation), layout(equation.rhs)), ("so far",))
     return None
 
 

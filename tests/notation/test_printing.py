@@ -46,6 +46,7 @@ CASES = [
     (e.Inverse(e.Transpose(A)), "(Aᵀ)⁻¹", r"(A^\top)^{-1}"),
     (e.Power(e.Neg(a), e.number(2)), "(−a)²", "(-a)^2"),
     (e.Power(A, e.number(2)), "A^{⊙2}", r"A^{\odot2}"),
+    (e.Power(w, e.number(2)), "w^{⊙2}", r"w^{\odot2}"),
     (e.MatrixPower(A, Fraction(1, 2)), "A^{1/2}", "A^{1/2}"),
     (e.Norm(X), "‖X‖_F", r"\|X\|_F"),
     (e.Apply("abs", w), "abs(w)", r"\operatorname{abs}(w)"),

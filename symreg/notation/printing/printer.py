@@ -219,7 +219,8 @@ class Printer:
         return box
 
     def power(self, node: e.Power, last: bool) -> Printed:
-        if is_matrix(node):
+        # Unmarked, A² is a matrix product, and the square of a vector may be read as v·v.
+        if is_matrix(node) or (node.shape.is_vector and node.exponent == e.number(2)):
             return self.raised(node.base, tight(glyph("⊙"), self.exponent(node.exponent)))
         if styled(node, "sqrt") and node.exponent == e.Number(Fraction(1, 2)):
             body = self.box(node.base, ATOM) if self.linear else self.box(node.base)
