@@ -15,7 +15,6 @@ from symreg.notation.syntax import (
     Link,
     Node,
     ReadError,
-    check_length,
     constant,
     core_of,
     is_list,
@@ -25,6 +24,7 @@ from symreg.notation.syntax import (
     transposed_part,
     unwrapped,
 )
+from symreg.notation.tokens import check_typed
 from symreg.notation.vocabulary import FUNCTIONS, SPELLED
 
 MAX_PROSE = 400  # characters of an item that is matched as words
@@ -64,7 +64,7 @@ _CONVENTIONS = {"I": "identity", "sigma": "logistic|sigmoid", "e": "basis|unit v
 
 def say(known: Knowledge, text: str, offset: int) -> None:
     """Add an item, or several with commas between them, to what is known."""
-    check_length(text)
+    check_typed(text)
     text = _undressed(text)
     for start, end in _statements(text):
         _Item(known, text[start:end], offset + start).read()

@@ -13,7 +13,8 @@ from symreg.notation.meaning.attempt import Attempt
 from symreg.notation.names import Reference, head_of
 from symreg.notation.rows import parse
 from symreg.notation.scope import Reading, Scope, Step
-from symreg.notation.syntax import Link, Mark, Node, ReadError, Row, check_length
+from symreg.notation.syntax import Link, Mark, Node, ReadError, Row
+from symreg.notation.tokens import check_typed
 
 Items = str | Iterable[str]
 
@@ -50,7 +51,7 @@ def read_claim(text: str, let: Items = (), layout: str | None = None) -> Reading
 
 def steps_of(text: str, scope: Scope) -> list[Step]:
     """The steps that `text` claims. A condition after "where" or "if" goes to the scope."""
-    check_length(text)
+    check_typed(text)
     if condition := _CONDITION.search(text):
         text, item = text[: condition.start()].rstrip().removesuffix("\\text{"), text[condition.end() :]
         if not _ONLY_NAMES.fullmatch(item):
@@ -137,6 +138,7 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
 
 
 def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:
+    check_typed(text)
     words = scope.words | set(re.findall(r"^\s*+([A-Za-z]{2,}+)\s*+(?:\([^()]*\))?\s*:?=", text))
     sides, marks = parse(text, words=words)
     for side in sides:

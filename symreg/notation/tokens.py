@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
-from symreg.notation.syntax import MAX_NESTING, check_length
+from symreg.notation.syntax import MAX_NESTING, ReadError, check_length
 from symreg.notation.vocabulary import (
     ACCENT_WORDS,
     COMBINING,
@@ -58,12 +58,22 @@ _EMBEDDED = re.compile(
     "|".join(sorted((w for w in (*SPELLED, "log", "exp", "det", "diag", "sqrt") if len(w) > 2), key=len, reverse=True))
     + "|^(?:tr|ln)(?=[A-Z])|."
 )
+_ESCAPES = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 _ENDS_OPERAND = frozenset(("name", "number", "close", "prime", "top"))
 
 
 def is_code(text: str) -> bool:
     """Whether this is NumPy style, where `*` can act on entries and letters run together make one name."""
     return _CODE.search(text) is not None
+
+
+def check_typed(text: str) -> None:
+    r"""Refuse text that is too long, or in which Python has made a tab and "op" of "\top"."""
+    check_length(text)
+    for found in re.finditer(r"([\a\x08\f\n\r\t\v])([A-Za-z]{2,})", text):
+        command = "\\" + _ESCAPES[found[1]] + found[2]
+        if command in TOKENS or command == "\\begin":
+            raise ReadError(f'{command} has lost its backslash: in Python, write the text as r"…"', found.span())
 
 
 def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[Token]:

@@ -27,6 +27,7 @@ PIECES = sorted({piece for case in CASES for piece in case} - {"::"})
         (r"\operatorname{Var}(x) = 1", r"\operatorname{Var}", "outside the language"),
         ("A^+ A = I", "A^+", "pseudo-inverse"),
         (r"e^A A = A e^A", "e^A", "matrix exponential"),
+        ("A^\top = A", "\top", "lost its backslash"),
         (r"x \approx y", r" \approx ", "approximation"),
     ],
 )
