@@ -20,7 +20,10 @@ _RANGE = re.compile(
     r"|(?:\\forall|∀)\s*(?:\\[,; ]\s*)?\\?[A-Za-z]+(?:\s*,\s*[a-z]\b)?\s*[.,:]?(?=\s*$)|\\forall|∀"
 )
 # A word that a formula defines, such as loss, stays whole from then on.
-_WORD = re.compile(r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z])\s*(?:\([^()]*\))?\s*:?=")
+_WORD = re.compile(
+    r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z]|CE|LL|SE|SS|KL|ELBO|WSS|WCSS)"
+    r"\s*(?:\([^()]*\))?\s*:?="
+)
 _SPACES = re.compile(r"\s{2,}")
 _PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$)|\\displaystyle|~|(?<![\w}^_])\{\}(?![_^])")
 

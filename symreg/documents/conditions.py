@@ -84,8 +84,13 @@ class Conditions:
             self.results.remove(result)
         self.losses.appendleft(loss)
 
+    def meet(self, variable: Node) -> None:
+        """Something is differentiated by it. A defined name, such as ŷ in a network, is not solved for."""
+        if not self._setting.scope.is_defined(variable):
+            self.letters.add(letter_of(variable))
+
     def record(self, gradient: Gradient) -> None:
-        self.letters.add(letter_of(gradient.variable))
+        self.meet(gradient.variable)
         self.gradients.pop(gradient.variable, None)
         self.gradients[gradient.variable] = gradient
         self._pending.add(gradient.variable)

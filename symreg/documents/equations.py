@@ -227,3 +227,4 @@ def take_given(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
         run.thread = desk.conditions.put_first(Thread(desk.conditions.unmarked(link), chain.text))
         desk.note_condition(run.thread, "it is no identity, so it is taken as given")
         run.entry, run.is_given = run.thread.entry, True
+        desk.setting.accept(*found.claim.conclusion.sides)

@@ -22,6 +22,7 @@ from symreg.expr import (
     Span,
     Statement,
     Sum,
+    Symbol,
     filled,
     map_children,
     rename_symbol,
@@ -49,6 +50,14 @@ class Slip(NamedTuple):
     right: Expr
     wrong: Expr | None  # None if it is ill-formed
     line: int
+
+    def fits(self, known: dict[str, Symbol]) -> bool:
+        """Whether its letters still have the shapes that they had."""
+        own = symbols(self.right, self.wrong or self.right)
+        return all(known.get(name, symbol) == symbol for name, symbol in own.items())
+
+    def excuses(self, found: Judgement) -> Judgement:
+        return replace(found, message=f"right, given the wrong step on line {self.line}")
 
 
 def holds(judgement: Judgement) -> bool:
@@ -169,31 +178,21 @@ class Bench:
             )
         return self.fair(link, explained)
 
-    def carried(self, claim: Claim) -> Judgement | None:
+    def carried(self, claim: Claim, is_first: bool) -> Judgement | None:
         """The verdict on a step that is false only because it uses an earlier wrong result."""
-        sides = claim.conclusion.sides
-        if not any(isinstance(node, Derivative | Named) for node in walk(*sides)):
+        sides, known = claim.conclusion.sides, symbols(*claim.expressions)
+        slips = [slip for slip in reversed(self.slips) if slip.fits(known)]
+        is_used = False
+        for slip in slips:
+            left, right = (_exchanged(side, slip) for side in sides)
+            if left is not sides[0] or right is not sides[1]:
+                is_used = True
+                if holds(found := judge(replace(claim, conclusion=Relation("=", left, right)), explain=False)):
+                    return slip.excuses(found)
+        kinds = Derivative | Named if is_first else Derivative
+        if is_used or not any(isinstance(node, kinds) for node in walk(*sides)):
             return None
-        known = symbols(*claim.expressions)
-        for slip in reversed(self.slips):
-            theirs = symbols(slip.right, slip.wrong or slip.right)
-            if any(known.get(name, symbol) != symbol for name, symbol in theirs.items()):
-                continue  # its letters have been given other shapes since
-            changed = [_exchanged(side, slip) for side in sides]
-            is_used = any(new is not old for new, old in zip(changed, sides, strict=True))
-            if is_used:
-                taken = replace(claim, conclusion=Relation("=", changed[0], changed[1]))
-            else:
-                premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
-                taken = replace(claim, premises=(*claim.premises, *premises))
-            found = judge(taken, explain=False)
-            if holds(found) and (is_used or not _is_vacuous(taken)):
-                return replace(found, message=f"right, given the wrong step on line {slip.line}")
-            if not is_used and (
-                _rests_on(sides, slip.right) or holds(found) or (not found.verdict.is_wrong and provable(taken))
-            ):
-                return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
-        return None
+        return next(filter(None, (_by_premise(claim, slip) for slip in slips)), None)
 
     def fair(self, link: Link, judgement: Judgement, premises: Sequence[Link] = ()) -> Judgement:
         """`judgement`, unless it accuses a step that may well mean something else."""
@@ -303,6 +302,22 @@ def _exchanged(node: Expr, slip: Slip) -> Expr:
         right, wrong = (rename_symbol(side, name, node.symbol) for side in (slip.right, slip.wrong))
         slip = slip._replace(right=right, wrong=wrong)
     return map_children(node, lambda child: _exchanged(child, slip))
+
+
+def _by_premise(claim: Claim, slip: Slip) -> Judgement | None:
+    """A wrong result may be used without being written, as a factor in a chain rule or as one term of a sum."""
+    premises = (Relation("=", slip.right, slip.wrong),) if slip.wrong else ()
+    taken = replace(claim, premises=(*claim.premises, *premises))
+    found = judge(taken, explain=False)
+    if holds(found) and not _is_vacuous(taken):
+        return slip.excuses(found)
+    if (
+        holds(found)
+        or _rests_on(claim.conclusion.sides, slip.right)
+        or (not found.verdict.is_wrong and provable(taken))
+    ):
+        return Judgement(Verdict.UNREADABLE, claim, f"this rests on the wrong step on line {slip.line}")
+    return None
 
 
 def _rests_on(sides: Sequence[Expr], slipped: Expr) -> bool:

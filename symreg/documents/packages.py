@@ -31,24 +31,24 @@ SHORTHANDS: dict[str, tuple[str, str]] = {
     "temporal": ("mmm", "#3"),
     "pause": ("o", " "),
     "note": ("om", " "),
-    # physics, and names that most courses define alike
+    # What the notation does not know of physics, and names that most courses define alike
     **dict.fromkeys(("vb", "vectorbold"), ("sm", r"\mathbf{#2}")),
     **dict.fromkeys(("va", "vectorarrow", "vv"), ("sm", r"\vec{#2}")),
     "vu": ("sm", r"\hat{\mathbf{#2}}"),
     "vdot": ("", r"\cdot"),
-    "norm": ("sm", r"\left\| #2 \right\|"),
-    "abs": ("sm", r"\left| #2 \right|"),
     "pqty": ("m", "(#1)"),
     "bqty": ("m", "[#1]"),
     "Bqty": ("m", r"\{#1\}"),
     "vqty": ("m", r"\left| #1 \right|"),
     **dict.fromkeys(("pmqty", "bmqty"), ("m", r"\begin{bmatrix} #1 \end{bmatrix}")),
-    **dict.fromkeys(("grad", "gradient"), ("", r"\nabla")),
-    **dict.fromkeys(("dd", "dif", "diff"), ("", "d")),
+    **dict.fromkeys(("partialderivative", "pderivative"), ("", r"\pdv")),
+    **dict.fromkeys(("derivative", "odv"), ("", r"\dv")),
+    **dict.fromkeys(("dif", "diff"), ("", "d")),
+    "gradient": ("", r"\nabla"),
     **dict.fromkeys(("qq", "qqtext"), ("sm", r"\quad\text{ #2 }\quad")),
     **{f"q{word}": ("", rf"\quad\text{{ {word} }}\quad") for word in ("and", "if", "for", "since", "let", "then")},
     "qc": ("", r",\quad"),
-    **dict.fromkeys(("flatfrac", "nicefrac", "sfrac"), ("mm", r"\frac{#1}{#2}")),
+    "flatfrac": ("", r"\frac"),
     **dict.fromkeys(("R", "RR", "reals", "Reals", "Real"), ("", r"\mathbb{R}")),
 }
 
@@ -64,22 +64,6 @@ def _groups(text: Text, at: int, most: int) -> tuple[list[Text], int]:
             break
         found.append(group)
     return found, at
-
-
-def _derivative(sign: str) -> Callable[[Text, int], Call]:
-    def call(text: Text, at: int) -> Call:
-        order, at = option(text, at + text.string.startswith("*", at))
-        first, at = argument(text, at)
-        rest, at = _groups(text, at, 2 if sign != "d" else 1)
-        power = f"^{{{order.string}}}" if order else ""
-        bodies = (
-            rf"\frac{{{sign}{power}}}{{{sign} #1{power}}}",
-            rf"\frac{{{sign}{power} #1}}{{{sign} #2{power}}}",
-            rf"\frac{{{sign}^2 #1}}{{{sign} #2 {sign} #3}}",
-        )
-        return bodies[len(rest)], [first, *rest], at
-
-    return call
 
 
 def _quantity(text: Text, at: int) -> Call:
@@ -110,8 +94,6 @@ def _brace(text: Text, at: int) -> Call:
 
 
 COMMANDS: dict[str, Callable[[Text, int], Call]] = {
-    **dict.fromkeys(("pdv", "partialderivative", "pderivative"), _derivative(r"\partial")),
-    **dict.fromkeys(("dv", "derivative", "odv"), _derivative("d")),
     **dict.fromkeys(("qty", "quantity"), _quantity),
     **dict.fromkeys(("underbrace", "overbrace", "underbracket", "overbracket"), _brace),
     "mqty": _matrix,

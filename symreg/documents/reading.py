@@ -50,8 +50,8 @@ class Reader:
         if not chain.continues and chain.formula.display:
             self._runs.appendleft(self._start(chain.sides[0], chain))
         if self._runs and (chain.continues or chain.formula.display):
-            run = self._runs[0]
-            run.sound, run.last = run.sound or run.last, chain.sides[-1]
+            self._runs[0].stray()
+            self._runs[0].last = chain.sides[-1]
 
     def read(self, chain: Chain, aside: bool = False) -> None:
         """The row after an aside goes on from the chain before it."""
@@ -117,7 +117,8 @@ class Reader:
             cause = str(error) if isinstance(error, SymregError) else f"{FAULT}: {error!r}"
             failed = Judgement(Verdict.UNREADABLE, message=cause)
             self._desk.ledger.step(failed, move.chain.text.string, move.side.text, chain=move.run.number)
-            move.run.sound, move.run.last = move.run.sound or move.run.last, move.side
+            move.run.stray()
+            move.run.last = move.side
 
     def _link(self, move: Move) -> None:
         desk, (run, mark, side, _) = self._desk, move
@@ -144,7 +145,7 @@ class Reader:
         adopt_objective(desk, link.lhs)
         if run.is_new and (derivative := differentiated(desk.scope, link.lhs)):
             run.variable = derivative[1]
-            desk.conditions.letters |= {derivative[1].text}
+            desk.conditions.meet(run.variable)
         found, plain = desk.bench.attempt(link), desk.conditions.unmarked(link)
         if not holds(found) and plain != link and has_derivative(desk.scope, link.lhs):
             found = desk.bench.attempt(link := plain)

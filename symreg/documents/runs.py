@@ -33,12 +33,17 @@ class Run:
     variable: Node | None = None  # what its head is a derivative by
     thread: Thread | None = None  # if it is an equation, the condition that it belongs to
     names: Node | None = None  # the name that it defines
+    is_astray: bool = False  # its last side is a wrong or unread one
     is_zero: bool = False  # it has been set to zero
     is_given: bool = False  # it began with an equation that was taken as given
 
     @property
     def is_new(self) -> bool:
         return self.last is self.head
+
+    def stray(self) -> None:
+        """The side that comes next is wrong, or was not read."""
+        self.sound, self.is_astray = self.sound if self.is_astray else self.last, True
 
     def cut(self) -> None:
         """What comes next no longer equals the head."""
@@ -112,14 +117,18 @@ class Desk:
             run.slip = Slip(right, None, step.line)
 
     def _after_value(self, run: Run, step: Step, value: Node) -> None:
-        if not step.holds:
-            run.sound = run.sound or run.last
+        if step.holds:
+            run.is_astray = False
+        else:
+            run.stray()
         if step.verdict.is_wrong:
             self.slipped(run, step)
         if run.thread:
             left = value if run.is_zero else run.thread.latest.lhs
             run.thread.advance(self.conditions.unmarked(Link("=", left, ZERO if run.is_zero else value)), step)
         # A name is known by the form that the text goes on with, if its first form does not lead there by itself.
+        if run.is_new and step.verdict is Verdict.UNREADABLE and self.scope.is_defined(run.head.node):
+            run.names = run.head.node
         if run.names and (run.thread or self._is_leap(run, step, value)):
             self.givens.bind(run.names, value)
 

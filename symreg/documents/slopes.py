@@ -1,7 +1,7 @@
 """Recognising derivatives in what was typed."""
 
 from symreg.notation import Node, Scope, head_of, nodes
-from symreg.notation.syntax import factors_of, unwrapped
+from symreg.notation.syntax import factors_of, is_name, unwrapped
 
 ZERO = Node("number", "0")
 
@@ -22,10 +22,15 @@ def _parameter(scope: Scope, function: Node) -> Node | None:
     return definition.params[0] if definition and len(definition.params) == 1 else None
 
 
+def _is_function(scope: Scope, name: Node) -> bool:
+    return is_name(name, "sigma") or _parameter(scope, name) is not None
+
+
 def has_derivative(scope: Scope, side: Node) -> bool:
     """A prime on a function counts."""
     return any(
-        node.kind == "derivative" or (node.kind == "prime" and _parameter(scope, node.args[0])) for node in nodes(side)
+        node.kind == "derivative" or (node.kind == "prime" and _is_function(scope, node.args[0]))
+        for node in nodes(side)
     )
 
 

@@ -86,13 +86,13 @@ def _is_property(desk: Desk, link: Link) -> bool:
 def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
     """Judge a link that `found` shows to be no identity."""
     run, chain = move.run, move.chain
-    if run.sound and holds(again := _from_sound(desk, move, Link("=", run.sound.node, link.rhs))):
+    if run.sound and run.is_astray and holds(again := _from_sound(desk, move, Link("=", run.sound.node, link.rhs))):
         desk.bench.forgive(run.slip)
         run.last, run.sound, run.slip = run.sound, None, None
         desk.step(move, replace(again, message="judged against the last line that was right"))
-    elif run.sound and desk.setting.expression(link.lhs) is None:
+    elif run.is_astray and desk.setting.expression(link.lhs) is None:
         desk.step(move, unreadable(found, "the line before this one is ill-formed, or could not be read"))
-    elif found.claim and (carried := desk.bench.carried(found.claim)):
+    elif found.claim and (carried := desk.bench.carried(found.claim, run.is_new)):
         desk.slipped(run, desk.step(move, carried))
     else:
         found = under_conditions(desk, move, link, found)
@@ -166,7 +166,8 @@ def _rests_on_words(desk: Desk, move: Move, found: Judgement, words: str) -> str
     if found.verdict is not Verdict.REFUTED or is_near_miss(found):
         return None
     has_rows = "x" in scope.families and scope.families["x"].matrix
-    if is_stacked_up and not has_rows and "X" in keys_in(link.rhs) - keys_in(*scope.bodies(link.lhs)):
+    is_first_use = "X" in keys_in(link.rhs) - keys_in(*scope.bodies(link.lhs)) - desk.givens.used
+    if is_stacked_up and is_first_use and not has_rows:
         return "this is false if the samples are the rows of X, but the text may build X otherwise"
     if lost and cues.REASONS.search(words):
         return "this does not hold in general, and the reason given for it was not understood"

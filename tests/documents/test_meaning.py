@@ -150,3 +150,14 @@ def test_an_empty_document_has_nothing_to_check():
 def test_the_same_mistake_in_two_problems_is_charged_in_each():
     problem = r"Let $f(w) = C\|w\|^2 + a^Tw$. Then $\nabla f = Cw + a$. "
     assert verdicts(problem.replace("C", "3") + problem.replace("C", "5")) == ["refuted", "refuted"]
+
+
+def test_a_prediction_is_no_optimum():
+    text = r"$\hat y = Wa$, $L = \|\hat y - t\|^2$ "
+    text += r"$$\nabla_{\hat y} L = 2(\hat y - t)$$ $$\nabla_a L = W^T(\hat y - t)$$"
+    assert verdicts(text) == ["proved", "refuted"]
+
+
+def test_a_second_mistake_in_a_chain_is_found():
+    text = r"$r = y - Xw$ $$\nabla_w r^Tr = 2X^Tr = 2X^T(y - Xw) = X^Tr$$"
+    assert verdicts(text) == ["refuted", "proved", "refuted"]
