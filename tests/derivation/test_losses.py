@@ -94,7 +94,7 @@ CASES = {
         "W",
         ["∑ᵢ₌₁ⁿ (softmax(Wxᵢ) − yᵢ)xᵢᵀ"],
         [],
-        "∑ᵢ₌₁ⁿ pᵢᵀ(Vxᵢ − (pᵢᵀVxᵢ)𝟏)²",
+        "∑ᵢ₌₁ⁿ pᵢᵀ(Vxᵢ − (pᵢᵀVxᵢ)𝟏)^{⊙2}",
         (r"\mathbf{1}^T y_i = 1",),
     ),
     "Poisson likelihood": Case(
