@@ -56,6 +56,9 @@ class Problem:
         # A later part of the claim may have supplied a sign or an inverse that an earlier one lacked.
         unsigned = any(head.kind in ("abs", "product") and not head.detail for head in self.algebra.heads.values())
         if unsigned or self.normaliser.lacks_inverse:
+            for node in filter(_is_sum_of_squares, self.nodes):
+                for bound in self._bindings(node):
+                    self.signs.assume(self.normaliser.entry(node, ONLY, ONLY, bound), NONNEGATIVE)
             self.normalise(lambda form: form)
 
     def normalise(self, simplify: Callable[[Form], Form]) -> None:
@@ -156,6 +159,16 @@ class Problem:
 
     def _demand_sign(self, excess: Expr, strict: bool, bound: Bindings) -> None:
         self.inequalities += [Inequality(form, strict, excess, bound) for form in self._forms(excess, bound)]
+
+
+def _is_sum_of_squares(node: Expr) -> bool:
+    """Multiplied out, Σ(xᵢ − x̄)² no longer shows its sign."""
+    match node:
+        case e.Sum(body=e.Power(exponent=e.Number(2))):
+            return node.shape.is_scalar
+        case e.Dot(left, right) | e.Mul((e.Transpose(left), right)):
+            return node.shape.is_scalar and left == right
+    return False
 
 
 def _difference(left: Expr, right: Expr) -> Expr:
