@@ -94,6 +94,7 @@ REASONS = _words(r"since|because|by|as|assum\w+")
 DROPS_CONSTANTS = _words(
     r"(?:drop|ignor|omit|discard|neglect|absorb|leav|remov)\w*\b.{0,40}\b(?:constants?|terms?|factors?)",
     r"(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)",
+    r"(?:drop|ignor|omit|discard)\w* the (?:\\[dt]?frac|\d)",
     r"up to|modulo|const|keep\w* only|proportional|忽略|略去",
 )
 DROPS_FACTOR = _words(

@@ -232,7 +232,7 @@ class Bench:
 
     def _involves(self, function: Node, variable: Node) -> bool:
         wanted = head_of(variable)
-        if wanted is None or wanted.key != wanted.base or wanted.indices or not self.setting.scope.is_defined(function):
+        if wanted is None or "_" in wanted.key or wanted.indices or not self.setting.scope.is_defined(function):
             return True
         keys = keys_in(*self.setting.scope.bodies(function)[1:])
         return wanted.key in keys or wanted.key.lower() in keys or f"{wanted.key}_0" in keys

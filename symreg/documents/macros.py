@@ -24,11 +24,12 @@ _SIZE = re.compile(r"\s*\[\\[Bb]igg?\]")
 
 
 class Macro(NamedTuple):
-    """`parameters` has a letter for each: m must be given, o may be, and s is a star."""
+    """`parameters` has a letter for each: m must be given, o may be, s is a star, and u runs up to `closer`."""
 
     body: str
     parameters: str = ""
     defaults: tuple[str, ...] = ()
+    closer: str = ""
     final: bool = False  # \let copied a command of TeX's own, which a later definition of it must not reach
     sized: bool = False  # may be called with a star or [\big], which change only the size of its brackets
 
@@ -150,6 +151,8 @@ class Expander:
             if parameter == "o":
                 given, default = self._option(), next(defaults, "")
                 arguments.append(Text.made(default, origin) if given is None else given)
+            elif parameter == "u":
+                arguments.append(self._up_to(macro.closer))
             else:
                 arguments.append(self._star() if parameter == "s" else self._argument())
         return _fill(macro.body, arguments, origin)
@@ -165,6 +168,12 @@ class Expander:
         frame = self._reading()
         found, frame.at = argument(frame.text, frame.at)
         return found
+
+    def _up_to(self, closer: str) -> Text:
+        frame = self._reading()
+        start, end = frame.at, frame.text.string.find(closer, frame.at, frame.at + 20_000)
+        frame.at = start if end < 0 else end + len(closer)
+        return frame.text[start : max(start, end)]
 
     def _option(self) -> Text | None:
         frame = self._reading()
@@ -213,7 +222,9 @@ class Expander:
 
     def _def(self, _: str) -> None:
         name, parameters, body = self._name(), self._skip(_DEF_PARAMETERS), self._argument().string
-        # Parameters with delimiters are left unexpanded, so that a formula which uses them is unreadable.
+        if closed := re.fullmatch(r"\s*#1(\\[A-Za-z]+)\s*", parameters):
+            self._learned[name] = Macro(body, "u", closer=closed[1])
+        # Other parameters with delimiters are left unexpanded, so that a formula which uses them is unreadable.
         if name not in _STRUCTURE and re.fullmatch(r"\s*(?:#\d)*\s*", parameters):
             self._learned[name] = Macro(body, "m" * parameters.count("#"))
 

@@ -1,5 +1,7 @@
 """Recognising derivatives in what was typed."""
 
+from symreg.errors import SymregError
+from symreg.expr import Derivative, variable_symbol, walk
 from symreg.notation import Node, Scope, head_of, nodes
 from symreg.notation.syntax import factors_of, is_name, unwrapped
 
@@ -34,6 +36,18 @@ def has_derivative(scope: Scope, side: Node) -> bool:
     )
 
 
+def _guessed_variable(scope: Scope, gradient: Node) -> Node | None:
+    """What a bare ∇ is read as differentiating by."""
+    written = {part.text: part for part in nodes(*scope.bodies(gradient)) if part.kind == "name"}
+    if scope.variable and letter_of(scope.variable) in written:
+        return scope.variable
+    try:
+        found = next((node for node in walk(scope.expression(gradient)) if isinstance(node, Derivative)), None)
+    except SymregError:
+        return scope.variable
+    return written.get(variable_symbol(found.variable).name) if found else None
+
+
 def differentiated(scope: Scope, side: Node) -> tuple[Node, Node] | None:
     """The body and the variable of a first derivative, which may be scaled, transposed or taken at a point."""
     side = unwrapped(side)
@@ -46,7 +60,9 @@ def differentiated(scope: Scope, side: Node) -> tuple[Node, Node] | None:
         return None
     body = unwrapped(side.args[0])
     given = side.args[1] if side.args[1:] and side.args[1].kind != "empty" else None
-    variable = given or _parameter(scope, body) or (scope.variable if side.kind == "derivative" else None)
+    variable = (
+        given or _parameter(scope, body) or (_guessed_variable(scope, side) if side.kind == "derivative" else None)
+    )
     if variable is None:
         return None
     return body, unwrapped(variable.args[0] if variable.kind == "transpose" else variable)

@@ -68,8 +68,8 @@ def _is_settled(desk: Desk, move: Move) -> bool:
             and is_zero(link.rhs)
             and holds(desk.bench.plainly(Link("=", slope(link.lhs, derivative[1]), ZERO)))
         )
-    if link.lhs.kind == "derivative":  # of a higher order
-        return True
+    if link.lhs.kind == "derivative":
+        return len(link.lhs.args) > 2 or has_derivative(desk.scope, link.lhs.args[0])
     is_of_one_matrix = len(names) == 1 and not names & desk.conditions.unknowns and next(iter(names))[0].isupper()
     return is_of_one_matrix and bool(keys_in(link.lhs) & desk.setting.defined)
 
@@ -130,6 +130,8 @@ def _excused(desk: Desk, move: Move, found: Judgement) -> Judgement:
     if variable and not is_derivative and cues.DROPS_CONSTANTS.search(words):
         loosely = same_optimum(desk.bench, link.lhs, link.rhs, [variable], is_flipped=False)
         if holds(loosely):
+            if move.run.is_new and desk.scope.is_defined(link.lhs):
+                desk.givens.bind(link.lhs, link.rhs)
             return replace(loosely, message="equal up to the constants that the text drops")
     cause = _said_to_differ(desk, move, found) or _rests_on_words(desk, move, found, words)
     return unreadable(found, cause) if cause else found

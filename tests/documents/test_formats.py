@@ -36,6 +36,7 @@ def write(folder, name, text):
         ("tex", r"\begin{alignat*}{2} @ \end{alignat*}"),
         ("tex", r"\[\begin{array}{rcl} @ \end{array}\]"),
         ("tex", r"\newenvironment{eq}{\[}{\]}\begin{eq} @ \end{eq}"),
+        ("tex", r"\def\bal#1\eal{\begin{align}#1\end{align}} \bal @ \eal"),
         ("tex", r"\[ @ \qquad \text{(for all $A$)} \]"),
         ("md", "$ @ $"),
         ("md", "$`@`$"),
