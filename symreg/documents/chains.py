@@ -25,7 +25,7 @@ _WORD = re.compile(
     r"\s*(?:\([^()]*\))?\s*:?="
 )
 _SPACES = re.compile(r"\s{2,}")
-_PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$|(?=_))|\\displaystyle|~|(?<![\w}^_])\{\}(?![_^])")
+_PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$|(?=_))|\\displaystyle|~|:\s*$|(?<![\w}^_])\{\}(?![_^])")
 
 
 class Side(NamedTuple):

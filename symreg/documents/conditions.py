@@ -86,7 +86,7 @@ class Conditions:
 
     def meet(self, variable: Node) -> None:
         """Something is differentiated by it. A defined name, such as ŷ in a network, is not solved for."""
-        if not self._setting.scope.is_defined(variable):
+        if variable.kind == "name" or not self._setting.scope.is_defined(variable):
             self.letters.add(letter_of(variable))
 
     def record(self, gradient: Gradient) -> None:

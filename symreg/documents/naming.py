@@ -72,7 +72,7 @@ def _is_equation(desk: Desk, move: Move, head: Head) -> bool:
     if head.key not in desk.givens.used:
         return False
     is_parameter = any(head.key in keys_in(*loss.variables) for loss in conditions.losses)
-    is_concluded = conditions.threads and cues.CONCLUDES.search(chain.before)
+    is_concluded = conditions.threads and (chain.formula.display or cues.CONCLUDES.search(chain.before))
     is_drawn = is_parameter or is_concluded or chain.arrow or (chain.formula.stacked and conditions.last)
     return chain.formula.quoted or bool(is_drawn and not cues.DEFINES.search(chain.before))
 

@@ -22,6 +22,9 @@ _RELATION = re.compile(r"[=<>≤≥≠∈≻⪰⇒⇔→⟹⟺]|\\(?:[gl]eq?|in|
 _BULLET = re.compile(r"[ \t]*(?:[•>]+|\(?\d{1,2}[.):]|\[\d{1,2}\]|\*|(?P<dash>-))[ \t]+")
 _SET = re.compile(r"R\^|R\b|ℝ|\\mathbb|\\?\{")
 _SIDE_REMARK = re.compile(r"(?<=\S) {2,}(?=\[[^][]*=[^][]*\]\s*$|\(\d{1,2}\)\s*$|\([^()]*=[^()]*\)\s*$)")
+# Three letters or more with a vowel among them, or a longer run: Xw and XTX are products.
+_SPELLED_OUT = re.compile(r"(?=.*[aeiouà-ÿа-я.]|[A-Z]?[a-z]{3}|[Ww]hy|[Tt]ry)[^\W\d][a-zß-ÿа-я'’.-]{2,}")
+_LINKING = re.compile(r"(?i)and|the|then|thus|hence|therefore|where|since|gives")
 _RULE = re.compile(r"[-=_*~#+ \t]{3,}")
 
 
@@ -45,22 +48,8 @@ def _is_word(tokens: list[str], place: int) -> bool:
     if len(word) == 1:
         follows = re.fullmatch(r"[a-z]{3,}\W*", after) and not re.match(r"(?:and|has|are|symmetric|gives)\b", after)
         return bool(follows) and not in_formula and (word in "aI" or (word == "A" and not before))
-    plain = re.fullmatch(r"[^\W\d][a-zß-ÿа-я'’.-]{2,}", word) and re.search(
-        "[aeiouà-ÿа-я.]|^[A-Z]?[a-z]{3}|^[Ww]hy|^[Tt]ry", word
-    )
-    if not plain and not (word.isupper() and len(word) > 2 and not is_open and token.endswith(":")):
-        return False
-    return not in_formula or word.lower() in (
-        "and",
-        "the",
-        "then",
-        "thus",
-        "hence",
-        "therefore",
-        "where",
-        "since",
-        "gives",
-    )
+    is_spelled_out = _SPELLED_OUT.fullmatch(word) or (word.isupper() and len(word) > 2 and token.endswith(":"))
+    return bool(is_spelled_out) and (not in_formula or bool(_LINKING.fullmatch(word)))
 
 
 def _runs(line: Text) -> Iterator[tuple[bool, Text]]:

@@ -135,21 +135,23 @@ class Reader:
             self._keep_up(run)
 
     def _equality(self, move: Move) -> None:
-        desk, (run, mark, side, chain), link = self._desk, move, move.link
+        desk, (run, _, side, _), link = self._desk, move, move.link
         if run.is_new and is_zero(link.lhs) and (derivative := differentiated(desk.scope, link.rhs)):
             run.head = side
             set_to_zero(desk, move, side, derivative[1])
-            return
-        if run.is_zero and is_zero(link.rhs):
-            return
-        adopt_objective(desk, link.lhs)
-        if run.is_new and (derivative := differentiated(desk.scope, link.lhs)):
-            run.variable = derivative[1]
-            desk.conditions.meet(run.variable)
-        found, plain = desk.bench.attempt(link), desk.conditions.unmarked(link)
-        if not holds(found) and plain != link and has_derivative(desk.scope, link.lhs):
-            found = desk.bench.attempt(link := plain)
-        whole = plain._replace(lhs=run.thread.latest.lhs) if run.thread and not run.is_zero else plain
+        elif not (run.is_zero and is_zero(link.rhs)):
+            adopt_objective(desk, link.lhs)
+            if run.is_new and (derivative := differentiated(desk.scope, link.lhs)):
+                run.variable = derivative[1]
+                desk.conditions.meet(run.variable)
+            found, plain = desk.bench.attempt(link), desk.conditions.unmarked(link)
+            if not holds(found) and plain != link and has_derivative(desk.scope, link.lhs):
+                found = desk.bench.attempt(link := plain)
+            self._settle(move, link, found)
+
+    def _settle(self, move: Move, link: Link, found: Judgement) -> None:
+        """`found` is the verdict on `link` as an identity."""
+        desk, (run, mark, _, chain) = self._desk, move
         variable = run.variable if is_zero(link.rhs) and not chain.formula.quoted else None
         if variable and (re.search("set|!", mark.note) or not (holds(found) or is_value(desk, move))):
             set_to_zero(desk, move, run.last, variable)
@@ -157,11 +159,15 @@ class Reader:
             desk.step(move, found)
         elif chain.formula.quoted:
             self._remark(move)
-        elif run.is_zero and take_consequence(desk, move, Link("=", plain.rhs, ZERO), only_if_right=True):
-            return
-        elif self._restates_condition(move) and take_consequence(
-            desk, move, Link("=", plain.rhs, ZERO), only_if_right=True
-        ):
+        else:
+            self._no_identity(move, link, found)
+
+    def _no_identity(self, move: Move, link: Link, found: Judgement) -> None:
+        desk, run = self._desk, move.run
+        plain = desk.conditions.unmarked(link)
+        whole = plain._replace(lhs=run.thread.latest.lhs) if run.thread and not run.is_zero else plain
+        is_condition = run.is_zero or self._restates_condition(move)
+        if is_condition and take_consequence(desk, move, Link("=", plain.rhs, ZERO), only_if_right=True):
             run.is_zero = True
         elif not is_value(desk, move):
             if not take_consequence(desk, move, plain):

@@ -19,7 +19,7 @@ OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
 
 def is_value(desk: Desk, move: Move) -> bool:
     """Whether the sides are offered as equal for all values, and not as an equation to be met."""
-    run, chain, link = move.run, move.chain, move.link
+    run, link = move.run, move.link
     if _is_settled(desk, move):
         return True
     if desk.conditions.has_both(link) and keys_in(link.lhs) & desk.conditions.optima and not head_of(link.lhs):
@@ -30,6 +30,12 @@ def is_value(desk: Desk, move: Move) -> bool:
         return True
     if run.is_new and (head := head_of(link.lhs)):
         return desk.scope.is_defined(link.lhs) and head.key not in desk.conditions.optima
+    return _looks_like_identity(desk, move)
+
+
+def _looks_like_identity(desk: Desk, move: Move) -> bool:
+    """An identity has the same names on both sides, as a rule, and no words that lay it down."""
+    run, chain, link = move.run, move.chain, move.link
     left, right = desk.setting.unknowns_in(link.lhs), desk.setting.unknowns_in(link.rhs)
     is_solving = desk.conditions.last is not None and run.is_new and (chain.arrow or chain.formula.stacked)
     if (
