@@ -74,12 +74,15 @@ class Parser(Cursor):
 
     def factor(self) -> Node:
         depth = self.depth
-        node = self.atom()
+        is_in_font, node = self.token.kind == "font", self.atom()
+        before: tuple[Node, ...] = ()
+        if is_in_font and node.kind == "product" and not node.text.strip():  # \mathbf{xx}^T looks like x xᵀ
+            before, node = node.args[:-1], node.args[-1]
         while (scripted := self.postfix(node)) is not None:
             node = scripted
             self.descend()
         self.depth = depth
-        return node
+        return product((*before, node)) if before else node
 
     def descend(self) -> None:
         self.depth += 1
@@ -118,7 +121,8 @@ class Parser(Cursor):
             raise LimitError(f"a number may have at most {MAX_DIGITS} digits")
         if self.token.kind == "number" and self.token.start > token.end and len(self.token.text) == 3 >= len(digits):
             raise self.unexpected()
-        if token.text == "11" and any(self.peek(ahead).text in ("T", "top", "prime") for ahead in range(3)):
+        is_transposed = token.text == "11" and any(self.peek(ahead).text in ("T", "top", "prime") for ahead in range(4))
+        if is_transposed:
             self.move_to(self.position - 1)  # the ones of 11ᵀ
             self.token = token
             return self.argument()

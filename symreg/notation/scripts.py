@@ -80,6 +80,8 @@ def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
     parser.depth -= 1
     parser.font = outer
     parts = factors_of(upper)
+    if upper.kind == "transpose":  # in w^{(2)\top} the mark belongs to w
+        parts = (upper.args[0], Node("name", "T", style=upper.style))
     if len(parts) == 2 and (parts[0].kind == "group" or is_name(parts[0], "*")) and not is_name(node, "e"):
         is_label = parts[0].kind == "name" or unwrapped(parts[0]).kind != "add" or is_name(parts[1], "T")
         if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):

@@ -155,7 +155,7 @@ def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[No
 
 def _disguise(variable: Node) -> str:
     """The function of a name that is differentiated by, as in ∂/∂σ², ∂/∂Σ⁻¹ and ∂/∂vec(X)."""
-    if variable.kind == "sup":
+    if variable.kind == "sup" and reference(variable) is None:
         exponent = constant(variable.args[1])
         return "square" if exponent == 2 else "inverse" if exponent == -1 else ""
     return "vec" if variable.kind == "call" and variable.text == "vec" else ""

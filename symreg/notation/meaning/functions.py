@@ -206,7 +206,11 @@ def norm(attempt: Attempt, node: Node) -> Term:
 
 
 def _weighted_norm(attempt: Attempt, node: Node, x: Term) -> Term:
-    """‖x‖_A is the root of xᵀAx."""
+    """‖x‖_A is the root of xᵀAx, and ‖x‖₃ the third root of Σ|x_i|³."""
+    order = constant(node.args[1])
+    if order and 1 < order <= MAX_EXPONENT and x.is_vector:
+        powers = x.like(lambda: Power(Apply("abs", x.expr), number(order)))
+        return scalar(lambda: Power(_total(powers.expr), number(1 / order), span=span_of(node)))
     weight = attempt.term(node.args[1])
     if not (weight.is_matrix and x.is_column):
         raise ReadError("this norm is outside the language that can be checked", node.span)

@@ -94,7 +94,10 @@ def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose
     result, is_turned = factors[0], False
     for place, (sign, right) in enumerate(zip(signs, factors[1:], strict=True)):
         is_open = sign in "·×" and place + 1 < len(signs)
-        if (is_open or (sign == "@" and style == "array")) and result.term.is_column and right.term.is_matrix:
+        is_flat = sign == "@" and result.term.is_column and right.term.rows is not UNIT  # as NumPy's vectors are
+        if is_flat and style != "array":
+            attempt.take_liberty(_PRODUCT_RULE, result.term, right.term)
+        if (is_open or is_flat) and result.term.is_column and right.term.is_matrix:
             result, is_turned = Factor(transposed(result.term, result.node, "T"), result.node), True
         result = Factor(_combine(attempt, result, sign, right, style), _joined(result, right))
     if is_turned and result.term.is_vector and not result.term.is_column:
@@ -115,8 +118,11 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
     if sign == "*" and style and a.is_column and b.is_matrix:  # NumPy scales each row
         attempt.take_liberty(_PRODUCT_RULE, a, b)
         return multiplied(attempt, node, Term(a.rows, a.rows, lambda: Diag(a.expr)), b)
+    if sign == "*" and style and a.is_matrix and b.is_column and attempt.ask(("star", node.span), 2, node):
+        attempt.take_liberty("an entrywise product needs equal shapes", a, b)  # NumPy scales each column
+        return multiplied(attempt, node, a, Term(b.rows, b.rows, lambda: Diag(b.expr)))
     are_alike = a.is_vector and b.is_vector and a.is_column == b.is_column
-    if are_alike and (sign == "·" or (sign == "@" and style == "array")):
+    if are_alike and (sign == "·" or (sign == "@" and (a.is_column or style == "array"))):
         return inner(attempt, node, a, b, "cdot")
     if are_alike and sign == "×":
         raise ReadError("the cross product is outside the language that can be checked", node.span)
