@@ -131,6 +131,8 @@ class Bench:
 
     def _readings(self, link: Link, premises: Sequence[Link], plain: Judgement) -> Iterator[Judgement]:
         claim = plain.claim
+        if premises and claim and plain.verdict is Verdict.UNREADABLE:
+            return  # premises that could not be sampled are slow, and more assumptions do not help
         if scope := self.setting.generous():
             generous = judge_link(scope, link, premises, explain=False)
             claim = generous.claim or claim

@@ -170,7 +170,7 @@ class Reader:
         if is_condition and take_consequence(desk, move, Link("=", plain.rhs, ZERO), only_if_right=True):
             run.is_zero = True
         elif not is_value(desk, move):
-            if not take_consequence(desk, move, plain):
+            if not take_consequence(desk, move, plain, only_if_right=run.is_given):
                 take_given(desk, move, link, found)
         elif not (self._may_follow(move) and take_consequence(desk, move, whole, only_if_right=True)):
             take_value(desk, move, link, found)
