@@ -24,24 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal or pipe may lack ᵀ and ∇
-    layout = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(
-        prog="symreg",
-        description="Prove or refute matrix calculus, for all dimensions.",
-        epilog=EXAMPLE,
-        formatter_class=layout,
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, formatter_class=layout)
-        # Only the chosen command is imported, since start-up is most of the time that a check takes.
-        if words[:1] == [name]:
-            module = import_module(f"symreg.cli.{name}")
-            module.configure(command)
-            command.set_defaults(run=module.run)
-    args = parser.parse_args([_shield_formula(word) for word in words])
     try:
-        return int(args.run(args))
+        return _run(words[0], words[1:]) if words and words[0] in COMMANDS else _without_command(words)
     except SymregError as error:
         print(f"symreg: {error}", file=sys.stderr)
         return BAD_CALL
@@ -52,7 +36,33 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
 
 
+def _parser(program: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(program, None, description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
+def _run(command: str, words: list[str]) -> int:
+    # Only the chosen command is imported, since start-up is most of the time that a check takes.
+    module = import_module(f"symreg.cli.{command}")
+    parser = _parser(f"symreg {command}", COMMANDS[command])
+    module.configure(parser)
+    return int(module.run(parser.parse_intermixed_args(list(map(_shield_formula, words)))))
+
+
+def _without_command(words: list[str]) -> int:
+    from importlib.metadata import version
+
+    parser = _parser("symreg", "Prove or refute matrix calculus, for all dimensions.")
+    parser.epilog = EXAMPLE
+    parser.add_argument("--version", action="version", version=f"symreg {version('symreg-verify')}")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(words)
+    parser.print_help(sys.stderr)
+    return BAD_CALL
+
+
 def _shield_formula(word: str) -> str:
     """A formula may begin with a minus sign; argparse takes a word with a space in it for a value."""
-    is_formula = word.startswith("-") and not word.startswith("--") and any(sign in word for sign in "=^(\\|")
+    is_formula = word.startswith("-") and not word.startswith("--") and any(sign in word for sign in "=<>^(\\|")
     return f" {word}" if is_formula else word

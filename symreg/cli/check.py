@@ -20,11 +20,13 @@ _DOCUMENT_NAME = re.compile(r".*\.(tex|md|qmd|ipynb|txt|pdf)", re.IGNORECASE | r
 # Without a sign of equality or order, one word or a name with a suffix is no claim.
 _OTHER_NAME = re.compile(r"[\w.~:/*-]+|[^=<>≠≤≥≻⪰]*(\.[a-z]{2,5}|/)")
 
-EXAMPLES = r"""examples:
+EXAMPLES = r"""example:
   symreg check '\nabla_x x^T A x = 2Ax' --let 'A symmetric'
-  symreg check hw2.tex --hints
-  symreg check notes/ --html report.html
-  symreg check lecture.tex --slides lecture.pdf --handout
+
+in docs/examples/homework:
+  symreg check submissions/lost-factor.txt --hints
+  symreg check submissions/ --html report.html
+  symreg check submissions/expanded.tex --slides handout.tex --handout
 
 exit status: 0 all proved; 1 something is refuted or ill-formed; 2 bad call or bad file;
 3 nothing wrong was found, but something is only tested or unreadable, or there was nothing to check"""

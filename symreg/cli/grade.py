@@ -12,9 +12,9 @@ from symreg.api.reports import NOT_ALL_PROVED, Terminal
 
 LONGEST_LIST = 30
 
-EXAMPLES = """examples:
+EXAMPLES = """examples, in docs/examples/homework:
   symreg grade problem.toml submissions/ -o marks
-  symreg grade problem.toml /autograder/submission --gradescope -o /autograder/results
+  symreg grade problem.toml submissions/expanded.tex --gradescope -o results
 
 exit status: 0 all are marked; 2 bad call or bad problem file; 3 some are set aside for a person"""
 

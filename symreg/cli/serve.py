@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=int, default=USUAL_PORT, metavar="N", help="default: %(default)s; 0 takes any free port"
     )
-    parser.epilog = "example:\n  symreg serve --port 8000"
+    parser.epilog = "example:\n  symreg serve --port 0"
 
 
 def run(args: argparse.Namespace) -> int:

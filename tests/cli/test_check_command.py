@@ -48,6 +48,9 @@ def marked(printed):
         (["right.tex"], 0),
         (["hw.tex"], 1),
         (["."], 1),
+        (["right.tex", "--hints", "hw.tex"], 1),
+        (["A = A^T", "--let", "A symmetric", "-A = -A^T"], 0),
+        (["-x<1", "--let", "x>0"], 0),
         (["A = A", "--layout", "sideways"], 2),
     ],
 )
