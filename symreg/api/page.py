@@ -10,11 +10,12 @@ from symreg.documents.reports.html import render
 from symreg.documents.reports.html import style as report_style
 from symreg.errors import SymregError
 from symreg.expr import Shape
+from symreg.files import decoded
 from symreg.notation.printing import Declaration, mathml, unicode
 from symreg.notation.printing.statements import RELATIONS
 from symreg.slides import render as render_slides
 
-__all__ = ["check_view", "derive_view", "download", "report_style", "warm_up"]
+__all__ = ["check_view", "derive_view", "download", "file_text", "report_style", "warm_up"]
 
 
 def _items(lines: str) -> list[str]:
@@ -32,6 +33,14 @@ def check_view(text: str, kind: str = "txt", let: str = "", layout: str = "", hi
         "html": render("lines.html", report=report, hints=hints),
         "shapes": shapes,
     }
+
+
+def file_text(content: str) -> str:
+    """The text of a file that was opened in the browser. `content` has one character for each byte."""
+    text = decoded(content.encode("latin-1", "replace"))
+    if text is None or "\0" in str(text):
+        raise SymregError("this file is not text, or is in an unknown encoding: save it as UTF-8")
+    return str(text)
 
 
 def _shape_button(declared: Declaration, shape: Shape) -> dict[str, str]:

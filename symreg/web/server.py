@@ -31,7 +31,12 @@ MAX_SECONDS = 30
 GRACE_SECONDS = 1.0
 
 Job = Callable[..., Any]
-JOBS: dict[str, Job] = {"check": page.check_view, "derive": page.derive_view, "download": page.download}
+JOBS: dict[str, Job] = {
+    "check": page.check_view,
+    "derive": page.derive_view,
+    "download": page.download,
+    "open": page.file_text,
+}
 
 
 def create_app(jobs: dict[str, Job] = JOBS, *, max_seconds: float = MAX_SECONDS) -> Starlette:

@@ -104,6 +104,12 @@ def test_opening_a_file(page):
 
     choose("hw.md", b"\xef\xbb\xbf# One\r\n\r\n$$(AB)^T = B^T A^T$$\r\n")
     expect(page.locator("#check-summary")).to_have_text("checked 1 of 1 step: 1 proved")
+    assert page.input_value("#let") == ""
+    page.fill("#let", "x > 0")
+    for encoding, power in (("cp1252", "²"), ("utf-16", "³")):
+        choose("hw.txt", f"(AB)^T = B^T A^T\nx{power} = x{power}".encode(encoding))
+        expect(page.locator("#text")).to_have_value(f"(AB)^T = B^T A^T\nx{power} = x{power}")
+    assert page.input_value("#let") == "x > 0"
     choose("hw.pdf", b"%PDF-1.7")
     expect(page.locator("#check-summary")).to_contain_text("Open the source")
     assert "(AB)^T" in page.input_value("#text")

@@ -58,7 +58,11 @@ async function openFile(input) {
     if (!input.accept.split(",").includes(`.${kind}`)) {
       throw new Error(`${file.name} cannot be checked. Open the source that you typed: ${input.accept}`);
     }
-    replaceFields(form, { text: await textOf(file), kind, hints: fieldsOf(form).hints });
+    const text = await textOf(file);
+    const typed = fieldsOf(form);
+    // An example's givens go with it. Your own stay, for when you open the mended file.
+    const isExample = Object.values(CHECK_EXAMPLES).some((example) => example.text === typed.text);
+    replaceFields(form, { ...(isExample ? { hints: typed.hints } : typed), text, kind });
   } catch (error) {
     say(summary, error.message, true);
   }

@@ -12,9 +12,11 @@ export async function post(job, fields, signal) {
   throw new Error(problem.error);
 }
 
+/** The server decodes it, so that a file reads here as it does on the command line. */
 export async function textOf(file) {
   if (file.size > MAX_BYTES) throw tooLarge();
-  return file.text();
+  const content = Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte)).join("");
+  return (await post("open", { content })).json();
 }
 
 function tooLarge() {
