@@ -1,21 +1,23 @@
 """`symreg.grade`: marks for a class, or for one submission on a course platform."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from symreg.documents.grading import outputs
 from symreg.documents.grading.batch import Batch
 from symreg.documents.grading.marks import Mark
 from symreg.documents.grading.problem import Problem, read_problem
 from symreg.documents.grading.submissions import find_submissions
+from symreg.documents.loading import find_documents
 from symreg.errors import SymregError
 from symreg.files import write_output
 
 PLATFORMS = tuple(outputs.PLATFORMS)
-Location = str | PathLike[str]
+Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,11 +49,36 @@ class Grades:
                 **{pages[mark.name]: mark.feedback for mark in self.marks},
             }
         read = {*self.inputs, *(Path(file) for mark in self.marks for file in mark.files)}
-        by_name = {name: [path for path in read if path.name == Path(name).name] for name in files}
-        return [write_output(Path(folder, name), text, inputs=by_name[name]) for name, text in files.items()]
+        return _write_together(Path(folder), files, read)
 
     def __repr__(self) -> str:
         return f"{self.problem.title}: {outputs.headline(self.problem, self.marks)}"
+
+
+def _check_output(folder: Path, submissions: Sequence[Path]) -> None:
+    """The results may stand beside the submissions, since that folder is not marked. So it must be nobody's."""
+    given = {path.resolve() for path in submissions}
+    is_among = folder.resolve() in given or folder.resolve().parent in given
+    if is_among and (folder.is_file() or find_documents(folder) or any(folder.glob("*.pdf"))):
+        raise SymregError(f"{folder} holds the submissions, or one of them: choose another folder for the results")
+
+
+def _write_together(folder: Path, files: Mapping[str, str], inputs: Iterable[Path]) -> list[Path]:
+    """Nothing is replaced until all are written, so that a failed run never leaves old marks beside new pages."""
+    targets, read = [folder / name for name in files], set(map(os.path.realpath, inputs))
+    for target in targets:
+        if os.path.realpath(target) in read:
+            raise SymregError(f"{target} is also an input: choose another folder for the results")
+        if os.path.isdir(target):
+            raise SymregError(f"cannot write {target}: it is a folder")
+    try:
+        for parent in {target.parent for target in targets}:
+            parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=folder) as drafts:
+            written = [write_output(Path(drafts, name), text) for name, text in files.items()]
+            return [draft.replace(target) for draft, target in zip(written, targets, strict=True)]
+    except OSError as error:
+        raise SymregError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 def grade(
@@ -70,10 +97,10 @@ def grade(
     """
     if platform not in (None, *PLATFORMS):
         raise SymregError(f"unknown platform {platform!r}: use {' or '.join(PLATFORMS)}")
-    paths = [Path(submissions)] if isinstance(submissions, str | PathLike) else list(map(Path, submissions))
+    paths = [Path(submissions)] if isinstance(submissions, str | os.PathLike) else list(map(Path, submissions))
     asked = read_problem(Path(problem))
-    if output is not None and any(Path(output).resolve() == path.resolve() for path in paths):
-        raise SymregError(f"{output} holds the submissions: choose another folder for the results")
+    if output is not None:
+        _check_output(Path(output), paths)
     found = find_submissions(paths, single=bool(platform), ignored=[Path(problem), Path(output or problem)])
     marks = Batch(asked, found, hints).mark_all(progress)
     grades = Grades(asked, marks, [Path(problem), *(submission.path for submission in found)], platform)

@@ -3,6 +3,7 @@ import json
 import multiprocessing
 import os
 import shutil
+import sys
 import time
 from functools import partialmethod
 from pathlib import Path
@@ -87,6 +88,9 @@ def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
         "right.tex": RIGHT,
         "right.pdf": b"%PDF-1.7",
         "scan.pdf": b"%PDF-1.7",
+        "packed.tar.gz": b"\x1f\x8b",
+        "right.synctex.gz": b"\x1f\x8b",
+        "Thumbs.db": b"",
         "blank.md": "",
         "broken.ipynb": "{",
         "loop.tex": r"\def\a{\a\a}$\a = 1$ \input{loop}",
@@ -97,8 +101,24 @@ def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
         "parts/README.md": "How to compile.",
     }
     grades = symreg.grade(PROBLEM, hand_in(files))
-    assert scores(grades) == {"right": 10, "parts": 10} | dict.fromkeys(["scan", "blank", "broken", "loop", "two"])
+    assert scores(grades) == {"right": 10, "parts": 10} | dict.fromkeys(
+        ["scan", "packed.tar", "blank", "broken", "loop", "two"]
+    )
     assert ".tex" in grades["scan"].doubts[0]
+
+
+def test_steps_that_may_be_out_of_sight_are_not_scored_zero(hand_in):
+    answers = (EXAMPLE / "submissions" / "answers-only.md").read_text(encoding="utf-8")
+    files = {
+        "bare.md": answers,
+        "linked.md": f"{answers}\n![my work](scan.jpg)",
+        "beside/main.md": answers,
+        "beside/scan.JPG": b"",
+        "partial.tex": rf"\input{{working}} {answers.replace('#', '')}",
+        "with-logo.tex": RIGHT.replace(r"\end{document}", r"\includegraphics{logo}\end{document}"),
+    }
+    expected = {"bare": 3, "with-logo": 10} | dict.fromkeys(["linked", "beside", "partial"])
+    assert scores(symreg.grade(PROBLEM, hand_in(files))) == expected
 
 
 def test_a_submission_cannot_borrow_lines_or_settings(hand_in, tmp_path):
@@ -129,6 +149,18 @@ def test_a_crash_or_a_hang_costs_only_its_own_result(hand_in, monkeypatch):
     assert "no line" in grades["last"].doubts[0]
 
 
+@pytest.mark.skipif(
+    sys.platform != "linux" or multiprocessing.get_all_start_methods()[0] != "fork",
+    reason="only Linux caps memory, and workers must inherit the patch",
+)
+def test_a_submission_cannot_take_all_memory(hand_in, monkeypatch):
+    mark = Batch.mark
+    sizes = {"greedy": 2 * 10**9, "modest": 10**8}
+    monkeypatch.setattr(Batch, "mark", lambda batch, one, mates: bytes(sizes[one.name]) and mark(batch, one, mates))
+    grades = symreg.grade(PROBLEM, hand_in({"greedy.tex": RIGHT, "modest.tex": RIGHT}))
+    assert grades["modest"].score == 10 and grades["greedy"].doubts == ("it needed more than 1000 MB of memory",)
+
+
 def test_names_stay_text(hand_in, tmp_path):
     names = ["=1+1", "@SUM(A1)", " -2", "a;=1", "<img src=x>", "Ab", "aB"]
     symreg.grade(PROBLEM, hand_in({f"{name}.md": "" for name in names}), output=tmp_path / "out")
@@ -141,9 +173,11 @@ def test_names_stay_text(hand_in, tmp_path):
 def test_the_summary_groups_one_mistake_in_two_spellings(hand_in, tmp_path):
     respelt = SLIP.replace("−2Xᵀy + 2XᵀXw + λw", "λw + 2XᵀXw − 2Xᵀy")
     other = SLIP.replace("∇_w J = −2Xᵀy + 2XᵀXw + λw", "∇_w J = −2Xᵀy + XᵀXw + 2λw")
-    symreg.grade(PROBLEM, hand_in({"a.txt": SLIP, "b.txt": respelt, "c.txt": other}), output=tmp_path / "out")
+    unconfirmed = SLIP.replace("∇_w J =", "q + \\frobnicate{z} = q − z\n∇_w J =", 1)
+    files = {"a.txt": SLIP, "b.txt": respelt, "c.txt": other, "d.txt": unconfirmed}
+    symreg.grade(PROBLEM, hand_in(files), output=tmp_path / "out")
     first_question = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8").split("<h2>Question")[1]
-    rows = [[name for name in "abc" if f">{name}</a>" in row] for row in first_question.split("<tr>")[2:]]
+    rows = [[name for name in "abcd" if f">{name}</a>" in row] for row in first_question.split("<tr>")[2:]]
     assert rows == [["a", "b"], ["c"]]
 
 
@@ -198,3 +232,43 @@ def test_results_do_not_land_among_the_submissions(tmp_path):
     folder = shutil.copytree(EXAMPLE / "submissions", tmp_path / "class")
     with pytest.raises(symreg.SymregError, match="holds the submissions"):
         symreg.grade(PROBLEM, folder, output=folder)
+
+
+def test_results_do_not_take_the_place_of_a_submission(hand_in):
+    folder = hand_in({"a/main.tex": RIGHT, "b.tex": RIGHT})
+    with pytest.raises(symreg.SymregError, match="holds the submissions"):
+        symreg.grade(PROBLEM, folder, output=folder / "a")
+    for _ in range(2):
+        assert scores(symreg.grade(PROBLEM, folder, output=folder / "marks")) == {"a": 10, "b": 10}
+
+
+def test_results_never_replace_an_input(hand_in, tmp_path):
+    problem = shutil.copy(PROBLEM, tmp_path / "summary.html")
+    with pytest.raises(symreg.SymregError, match="also an input"):
+        symreg.grade(problem, hand_in({"a.md": ""}), output=tmp_path)
+    assert problem.read_bytes() == PROBLEM.read_bytes() and not (tmp_path / "marks.csv").exists()
+
+
+def test_an_interrupted_run_leaves_the_old_results_whole(hand_in, tmp_path, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in (tmp_path / "out").rglob("*")}
+
+    def interrupted(path, content):
+        if "a.html" in path.name:
+            raise KeyboardInterrupt
+        return write_bytes(path, content)
+
+    symreg.grade(PROBLEM, hand_in({"a.txt": SLIP}), output=tmp_path / "out")
+    before, write_bytes = contents(), Path.write_bytes
+    folder = hand_in({"a.txt": ""})
+    monkeypatch.setattr(Path, "write_bytes", interrupted)
+    assert main(["grade", str(PROBLEM), "-o", str(tmp_path / "out"), str(folder)]) == 130
+    assert contents() == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_problem_file_saved_on_windows(tmp_path, encoding):
+    text = PROBLEM.read_text().replace('"Ridge regression"', '"Régression"')
+    (tmp_path / "problem.toml").write_text(text, encoding=encoding, newline="\r\n")
+    grades = symreg.grade(tmp_path / "problem.toml", EXAMPLE / "submissions" / "expanded.tex")
+    assert (grades.problem.title, grades["expanded"].score) == ("Régression", 10)

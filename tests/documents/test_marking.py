@@ -17,7 +17,13 @@ GOALS = {
     "minimiser": (LOSS, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
     "convexity": (LOSS, r"\nabla_w^2 J \succeq 0"),
     "quadratic": ("given = ['A in R^(n x n)', 'x in R^n']", r"\nabla_x (x^T A x) = (A + A^T) x"),
+    "mean": (
+        "given = ['X ∈ ℝⁿˣᵈ', 'y ∈ ℝⁿ', 'w ∈ ℝᵈ', 'J(w) = ‖y − Xw‖²/n']",
+        r"\frac{dJ}{dw} = \frac2n X^T (Xw - y)",
+    ),
+    "definite": (rf"given = [{SHAPES}, '\lambda > 0', 'w \ne 0']", r"w^T (X^T X + \lambda I) w > 0"),
     "hat matrix": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "H^2 = H"),
+    "projection": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "HX = X"),
     "expansion": (LOSS, r"J(w) = y \cdot y - 2 X^T y \cdot w + w^T X^T X w"),
     "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
 }
@@ -45,6 +51,12 @@ CASES = {
         ),
         "own letter": (FULL, "r = y - Xw", "J(w) = r^T r", r"\nabla_w J = -2 X^T r"),
         "own sizes": (FULL, r"X \in \mathbb{R}^{m \times p}, y \in \mathbb{R}^m, w \in \mathbb{R}^p", TWO_STEPS),
+        "own sizes, for X only": (FULL, EXPANDED, r"Let $X \in \mathbb{R}^{m \times p}$.", TWO_STEPS),
+        "our size for another": (FULL, r"Let $X \in \mathbb{R}^{m \times n}$.", TWO_STEPS),
+        "own unknown": (FULL, TWO_STEPS.replace("w", r"\theta ")),
+        "own unknown, given to the loss": (FULL, r"\nabla J(b) = -2 X^T (y - Xb) = 2 X^T X b - 2 X^T y"),
+        "own unknown, lost sign": ((7, 0), r"\nabla_\beta J = 2 X^T (y - X\beta) = 2 X^T y - 2 X^T X \beta"),
+        "own unknown, goal alone": (ANSWER_ONLY, GRADIENT.replace("w", r"\theta ")),
         "question copied first": (FULL, GRADIENT, EXPANDED, TWO_STEPS),
         "needless assumption": (FULL, r"Assume that $X^T X$ is invertible.", TWO_STEPS),
         "harmless unreadable line": (FULL, TWO_STEPS, r"q + \frobnicate{z} = q - z"),
@@ -67,7 +79,17 @@ CASES = {
         "general rules": (SET_ASIDE, r"\nabla_w (a^T w) = a", GRADIENT),
         "by perturbation": (SET_ASIDE, r"J(w + h) = J(w) - 2 h^T X^T (y - Xw) + \|Xh\|^2", GRADIENT),
         "goal assumed, then shown": (SET_ASIDE, f"Assume ${GRADIENT}$.", TWO_STEPS),
-        "one size renamed": (SET_ASIDE, EXPANDED, r"Let $X \in \mathbb{R}^{m \times p}$.", TWO_STEPS),
+        "X transposed": (SET_ASIDE, r"Let $X \in \mathbb{R}^{d \times n}$.", r"\nabla_w J = 2 X X^T w - 2 X y"),
+        "slip hidden by a comment": (
+            SET_ASIDE,
+            "<!-- symreg: skip -->\n$J(w) = y^T y + w^T w$.",
+            TWO_STEPS,
+        ),
+        "both layouts": (
+            SET_ASIDE,
+            r"\frac{\partial J}{\partial w} = -2 (y - Xw)^T X",
+            TWO_STEPS,
+        ),
         "unrelated loss": (
             SET_ASIDE,
             r"J(w) = \log(1 + e^{y^T X w})",
@@ -77,6 +99,7 @@ CASES = {
     },
     "minimiser": {
         "in full": (FULL, rf"{TWO_STEPS} = 0", r"\implies X^T X w = X^T y", rf"\implies {SOLUTION}"),
+        "own unknown": (FULL, r"\nabla_\beta J = 2 X^T (X\beta - y) = 0 \implies \hat\beta = (X^T X)^{-1} X^T y"),
         "with a star": (FULL, GRADIENT, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
         "in words": (FULL, r"Setting the gradient to zero gives $X^T X w = X^T y$, so $\hat w = (X^T X)^{-1} X^T y$."),
         "tidied": (FULL, rf"{GRADIENT} = 0 \implies w = (2 X^T X)^{{-1}} 2 X^T y = (X^T X)^{{-1}} X^T y"),
@@ -103,11 +126,27 @@ CASES = {
         "product rule": (FULL, r"\nabla_x (x^T A x) = A x + (x^T A)^T = (A + A^T) x"),
         "assumes symmetry": ((4, 0), "Assume $A$ is symmetric.", r"\nabla_x (x^T A x) = A x + A^T x = 2 A x"),
     },
+    "mean": {
+        "own count": (FULL, r"\nabla_w J = -\frac2m X^T (y - Xw) = \frac2m (X^T X w - X^T y)"),
+        "own names throughout": (
+            FULL,
+            r"Let $X \in \mathbb{R}^{N \times p}$.",
+            r"\nabla_\beta J = -\frac2N X^T (y - X\beta) = \frac2N (X^T X \beta - X^T y)",
+        ),
+        "the wrong size": ((6, 0), r"\nabla_w J = -\frac2d X^T (y - Xw) = \frac2d (X^T X w - X^T y)"),
+        "two counts": (SET_ASIDE, r"\nabla_w J = -\frac2n X^T (y - Xw) = \frac2m (X^T X w - X^T y)"),
+    },
     "hat matrix": {
+        "as a product": (FULL, "HH = X (X^T X)^{-1} (X^T X) (X^T X)^{-1} X^T = X I (X^T X)^{-1} X^T = H"),
         "forwards": (FULL, "H^2 = X (X^T X)^{-1} X^T X (X^T X)^{-1} X^T = X (X^T X)^{-1} X^T = H"),
         "goal alone": (ANSWER_ONLY, "H^2 = H"),
     },
+    "projection": {
+        "by substitution": (FULL, "HX = X (X^T X)^{-1} X^T X = X"),
+        "goal alone": (ANSWER_ONLY, "HX = XI = X"),
+    },
     "expansion": {
+        "loss copied": (ANSWER_ONLY, r"J(w) = \|y - Xw\|^2 = y^T y - 2 w^T X^T y + w^T X^T X w"),
         "other spelling": (FULL, "J(w) = (y - Xw)^T (y - Xw) = y^T y - 2 w^T X^T y + w^T X^T X w"),
         "backwards": (FULL, r"y^T y - 2 w^T X^T y + w^T X^T X w = (y - Xw)^T (y - Xw) = \|y - Xw\|^2"),
         "stops early": (SET_ASIDE, "J(w) = (y - Xw)^T (y - Xw) = (y^T - w^T X^T) (y - Xw)"),
@@ -116,6 +155,11 @@ CASES = {
         "quadratic form": (FULL, r"\nabla_w^2 J = 2 X^T X", r"v^T (2 X^T X) v = 2 \|Xv\|^2 \ge 0"),
         "directly": (FULL, r"\nabla_w^2 J = 2 X^T X \succeq 0"),
         "another square": (SET_ASIDE, r"\nabla_w^2 J = 2 X^T X", r"v^T v = \|v\|^2 \ge 0"),
+    },
+    "definite": {
+        "two inequalities": (FULL, r"w^T (X^T X + \lambda I) w = \|Xw\|^2 + \lambda w^T w \ge \lambda w^T w > 0"),
+        "never strict": (SET_ASIDE, r"w^T (X^T X + \lambda I) w \ge \lambda w^T w \ge 0"),
+        "both ways": (SET_ASIDE, r"w^T (X^T X + \lambda I) w \le w^T (X^T X + 2 \lambda I) w > 0"),
     },
     "bound": {
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),
@@ -130,7 +174,7 @@ def grades(tmp_path_factory):
         folder, (given, goal) = tmp_path_factory.mktemp("class"), GOALS[name]
         deductions = "deductions = {sign = 1, factor = 2, shape = 3}"
         question = f"[[question]]\ngoal = '{goal}'\npoints = 10\nanswer_points = 2"
-        (folder / "problem.toml").write_text("\n".join([given, deductions, question]))
+        (folder / "problem.toml").write_text("\n".join([given, deductions, question]), encoding="utf-8")
         for case, (_, *lines) in CASES[name].items():
             paragraphs = [line if line.endswith(".") else f"$${line}$$" for line in lines]
             (folder / f"{case}.md").write_text("\n\n".join(paragraphs))

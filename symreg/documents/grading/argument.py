@@ -1,16 +1,17 @@
 """Finding in a checked submission its final answer, and the path that leads there from the givens."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from symreg.documents.grading.equalities import Equalities, Link, facing, relation_of
-from symreg.documents.grading.forms import bare, form, has_derivative, summands
+from symreg.documents.grading.forms import bare, form, has_derivative, spellings, summands
 from symreg.documents.steps import Note, NoteKind, Step, StepKind
 from symreg.expr import Add, Claim, Derivative, Expr, Mul, Neg, Relation, Symbol, Transpose, shape, symbols
 from symreg.verify import judge
 from symreg.verify.judgement import Verdict
 
 Entry = Step | Note
+# Each loose sign, with itself and its strict form.
 _IMPLIED_BY = {">=": (">=", ">"), "<=": ("<=", "<"), "succeq": ("succeq", "succ")}
 _QUADRATIC_SIGNS = {"succeq": (">=", ">"), "succ": (">",)}
 
@@ -41,6 +42,19 @@ def move_of(entry: Entry) -> Hashable | None:
 
 def _sides(relation: Relation) -> frozenset[Hashable]:
     return frozenset(map(form, relation.sides))
+
+
+def _bounds(step: Entry, bound: Relation) -> Iterator[tuple[Relation, list[Entry]]]:
+    """What ever more of a chain shows, with the links used: a ≥ b = c > 0 gives c > 0, b > 0 and a > 0."""
+    links = [step]
+    family = next((pair for pair in _IMPLIED_BY.values() if bound.operator in pair), ())
+    yield bound, links
+    while family and isinstance(above := links[0].follows, Step) and (link := relation_of(above)):
+        if link.operator not in ("=", *family) or form(link.rhs) != form(bound.lhs):
+            return
+        is_strict = link.operator == family[1]
+        bound, links = Relation(link.operator if is_strict else bound.operator, link.lhs, bound.rhs), [above, *links]
+        yield bound, links
 
 
 class Tracer:
@@ -100,11 +114,12 @@ class Tracer:
     def _identity(self) -> Argument | None:
         """From either side to the other, or from both to the middle."""
         lhs = self.wanted.lhs
-        around = self._own(self.equalities.around({form(lhs)}))
+        points = spellings(lhs)
+        around = self._own(self.equalities.around(points))
         for link in reversed(around):
             for side, point in ((link.right, link.end), (link.left, link.start)):
                 if side and self._has_wanted_form(side):
-                    path = self._path(lhs, {form(lhs)}, point)
+                    path = self._path(lhs, points, point)
                     last = next(other.step for other in reversed(around) if other.step in path)
                     return Argument(last, self.wanted, path, [link.step for link in around])
         if any(link.step.verdict.is_wrong for link in around):
@@ -121,13 +136,14 @@ class Tracer:
         return len(ours) == len(theirs) and all(any(self.equalities.equal(a, b) for b in theirs) for a in ours)
 
     def _bound(self) -> Argument | None:
-        """Equalities from the goal's left side, and then the goal's inequality."""
+        """Equalities from the goal's left side, and then inequalities that add up to the goal's."""
         for step in reversed(self.own):
-            bound = relation_of(step) if isinstance(step, Step) else None
-            if bound is None or form(bound.rhs) != form(self.wanted.rhs):
+            last = relation_of(step) if isinstance(step, Step) else None
+            if last is None or form(last.rhs) != form(self.wanted.rhs):
                 continue
-            if (path := self._direct_path(bound)) is not None or (path := self._quadratic_path(bound)) is not None:
-                return Argument(step, self.wanted, [*path, step])
+            for bound, links in _bounds(step, last):
+                if (path := self._direct_path(bound)) is not None or (path := self._quadratic_path(bound)) is not None:
+                    return Argument(step, self.wanted, [*path, *links])
         return None
 
     def _direct_path(self, bound: Relation) -> list[Entry] | None:

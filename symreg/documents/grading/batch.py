@@ -1,5 +1,6 @@
-"""Marking a class on all cores. Each submission is a task of its own, so a crash or a hang costs only its result."""
+"""Marking a class on all cores. Each submission is a task of its own, so one that fails costs only its result."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
 from dataclasses import dataclass, replace
@@ -9,16 +10,18 @@ from pathlib import Path
 
 from pebble import ProcessPool
 
-from symreg.documents.grading.marking import Ledger, Marker
+from symreg.documents.grading.marking import NO_STEPS, Ledger, Marker
 from symreg.documents.grading.marks import Mark, QuestionMark
 from symreg.documents.grading.parts import part_for
-from symreg.documents.grading.problem import Problem
-from symreg.documents.grading.submissions import Submission, read_submission
+from symreg.documents.grading.problem import Problem, Question
+from symreg.documents.grading.renaming import in_own_names
+from symreg.documents.grading.submissions import Submission, read_submission, unseen_work
 from symreg.documents.reports.html import render
-from symreg.documents.steps import Report
+from symreg.documents.steps import Note, Report, Step
 from symreg.errors import SymregError
 
 MAX_SECONDS = 60
+MAX_MEGABYTES = 1000
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,24 @@ class Batch:
             return read_submission(submission.path, self.problem, given, classmates)
 
         names = [question.name for question in self.problem.questions]
+
+        def answer_to(question: Question) -> tuple[Report, list[Step | Note]]:
+            report = read(question.given)
+            return report, part_for(question.name, names, report.entries)[0]
+
         givens_differ = len({question.given for question in self.problem.questions}) > 1
         ledger, marks = Ledger(), []
         lines: dict[str, Report] = {}
         files: list[str] = []
-        for question in self.problem.questions:
+        for question in (in_own_names(question, answer_to) for question in self.problem.questions):
             report = read(question.given)
             own, alone = part_for(question.name, names, report.entries)
             mark, marked_lines = Marker(question, report, own, alone, ledger).marked()
             # The lines may then belong to another question, where the same letters mean something else.
             if mark.deductions and not alone and givens_differ:
-                mark = replace(mark, doubts=(*mark.doubts, "no heading says which lines answer this question"))
+                mark = mark.doubted("no heading says which lines answer this question")
+            if any(item.kind == NO_STEPS for item in mark.deductions) and (why := unseen_work(submission.path, report)):
+                mark = mark.doubted(why)
             marks.append(mark if not self.hints else _without_answers(mark))
             files += report.files
             # Lines under no heading are shown once, after the last question that may need them.
@@ -90,6 +100,18 @@ _adopted: list[tuple[Batch, set[Path]]] = []
 
 def _adopt(batch: Batch) -> None:
     _adopted.append((batch, {submission.path.resolve() for submission in batch.submissions}))
+    if sys.platform == "linux":  # other systems do not enforce a limit
+        _cap_memory()
+
+
+def _cap_memory() -> None:
+    """On top of what the worker has inherited, which is much if the caller is a notebook."""
+    import resource
+
+    inherited = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    cap = inherited + MAX_MEGABYTES * 10**6
+    resource.setrlimit(resource.RLIMIT_AS, (cap if soft == resource.RLIM_INFINITY else min(cap, soft), hard))
 
 
 def _mark(submission: Submission) -> Mark:
@@ -102,4 +124,6 @@ def _mark(submission: Submission) -> Mark:
 
 
 def _reason(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return f"it needed more than {MAX_MEGABYTES} MB of memory"
     return str(error) if isinstance(error, SymregError) else f"symreg failed on it: {error!r}"

@@ -5,19 +5,19 @@ factors, and in zeros, ones and like terms. Going from one to the other is not a
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Hashable
+from dataclasses import fields
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 from symreg.expr import (
     Add,
     Derivative,
-    Dim,
     Div,
     Expr,
     Filled,
     Identity,
+    MatrixPower,
     Mul,
     Named,
     Neg,
@@ -33,7 +33,6 @@ Term = tuple[frozenset[tuple[Hashable, int]], tuple[Hashable, ...]]
 Count = int | Fraction  # whole numbers stay ints, which hash much faster
 Form = frozenset[tuple[Term, Count]]
 _ONE: Term = (frozenset(), ())
-T = TypeVar("T")
 
 
 def form(node: Expr) -> Form:
@@ -96,6 +95,16 @@ def _product(factors: tuple[Expr, ...]) -> dict[Term, Count]:
     return {(frozenset(scalars.items()), tuple(others)): number}
 
 
+def spellings(node: Expr) -> set[Hashable]:
+    """The form of `node` and, for a square, that of its other spelling: H² and HH."""
+    match node:
+        case MatrixPower(base=base, exponent=2):
+            return {form(node), form(Mul((base, base)))}
+        case Mul(factors=(first, second)) if first == second and first.shape.is_square:
+            return {form(node), form(MatrixPower(first, Fraction(2)))}
+    return {form(node)}
+
+
 def summands(node: Expr) -> list[Expr]:
     """The terms of a sum, also of one that stands in brackets behind a scalar, each with its sign and scalar."""
     match node:
@@ -134,29 +143,3 @@ def bare(node: Expr) -> Expr:
     while isinstance(node, Named | Transpose):
         node = node.value if isinstance(node, Named) else node.arg
     return node
-
-
-def size_renaming(ours: Iterable[Symbol], theirs: dict[str, Symbol]) -> dict[str, str]:
-    """What another author calls each of our sizes, as m for our n. Empty unless the names match one to one."""
-    names: dict[str, str] = {}
-    for symbol in ours:
-        for own, other in zip(symbol.shape, theirs.get(symbol.name, symbol).shape, strict=True):
-            if symbol.name in theirs and len(own.names) == len(other.names) == 1:
-                names.setdefault(*own.names, *other.names)
-    return names if len(set(names.values())) == len(names) else {}
-
-
-def with_sizes(held: T, names: dict[str, str]) -> T:
-    """Any tree of expressions, with its sizes renamed."""
-
-    def visit(part: Any) -> Any:
-        if isinstance(part, Dim):
-            return Dim(tuple(sorted((tuple(sorted(names.get(n, n) for n in ns)), c) for ns, c in part.terms)))
-        if isinstance(part, tuple):
-            items = [visit(item) for item in part]
-            return tuple(items) if type(part) is tuple else type(part)(*items)
-        if is_dataclass(part) and not isinstance(part, type):
-            return replace(part, **{f.name: visit(getattr(part, f.name)) for f in fields(part) if f.init})
-        return part
-
-    return held if all(old == new for old, new in names.items()) else visit(held)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from symreg.documents.grading.allowance import Allowance, letters_in
 from symreg.documents.grading.argument import Argument, Entry, Tracer, holds, move_of
 from symreg.documents.grading.equalities import relation_of
-from symreg.documents.grading.forms import form, has_derivative, size_renaming, summands, with_sizes
+from symreg.documents.grading.forms import form, has_derivative, summands
 from symreg.documents.grading.marks import Deduction, QuestionMark
 from symreg.documents.grading.problem import CHANGED_PROBLEM, Question
 from symreg.documents.reports.hints import hint_for
@@ -18,6 +18,7 @@ from symreg.verify.readback import simplified
 
 NO_STEPS, WRONG_ANSWER = "no-steps", "wrong-answer"
 _SUPPOSES = re.compile(r"(?i)\b(?:assume|suppose)\b")
+_OTHER_LAYOUT = re.compile(r"holds in the \w+ layout")
 Place = tuple[str, str]
 
 
@@ -50,10 +51,8 @@ class Marker:
         self.question, self.report, self.own, self.alone, self.ledger = question, report, own, alone, ledger
         self.own_steps = [entry for entry in own if isinstance(entry, Step)]
         self.written = {id(step): _letters_of(step) for step in report.steps}
-        used = {name: symbol for step in self.own_steps for name, symbol in self.written[id(step)].items()}
-        sizes = size_renaming(symbols(*question.goal.expressions).values(), used)
-        self.goal, conditions = with_sizes((question.goal, question.conditions), sizes)
-        self.allowed = (*self.goal.assumptions, *conditions)
+        self.goal = question.goal
+        self.allowed = (*self.goal.assumptions, *question.conditions)
         self.letters = symbols(*self.goal.expressions)
         self.defined = {node.name: node for node in walk(*self.goal.expressions) if isinstance(node, Named)}
         self.position = {id(entry): at for at, entry in enumerate(report.entries)}
@@ -72,6 +71,7 @@ class Marker:
         for_steps, for_answer = (self._steps(argument), self._answer(argument)) if argument else (0, 0)
         if for_steps + for_answer < self.question.points:
             self._doubt_what_was_not_understood()
+        self._doubt_skipped_lines()
         if self.doubts:  # only a right answer is certain, until a person has followed the steps
             for_steps = 0
         deductions, doubts = tuple(self.deductions), tuple(dict.fromkeys(self.doubts))
@@ -91,11 +91,17 @@ class Marker:
                 self.doubts.append(f"{_where(step)} could not be read")
         reshaped = dict.fromkeys(name for step in self.own_steps for name in self._reshaped(step))
         if any(step.verdict is Verdict.ILL_FORMED for step in self.own_steps):
-            given = symbols(*self.question.goal.expressions)
+            given = self.letters
             declared = [pair for note in self.report.assumptions for pair in note.shapes.items()]
             reshaped |= {name: None for name, shape in declared if name in given and given[name].shape != shape}
         if reshaped:
             self.doubts.append(f"the shape of {', '.join(reshaped)} is not the given one")
+
+    def _doubt_skipped_lines(self) -> None:
+        """A comment that keeps a line from being checked is for lecture notes. Here it could hide a mistake."""
+        for entry in self.own:
+            if isinstance(entry, Note) and entry.kind is NoteKind.PASSED and "says to skip" in entry.reason:
+                self.doubts.append(f"{_where(entry)} was not checked, since a comment says to skip it")
 
     def _deduct(self, kind: str, points: float, reason: str, entry: Entry | None = None) -> None:
         place, source = (_where(entry), entry.source.strip()) if entry else ("", "")
@@ -163,7 +169,7 @@ class Marker:
     def _count_work(self, argument: Argument, work: Sequence[Entry]) -> None:
         """A goal that is stated, or reached in a leap, has not been shown."""
         needed, end = self.question.min_steps, self.position[id(argument.last)]
-        count = len(set(map(move_of, work)) - {None})
+        count = len(set(map(move_of, work)) - {None}) + any(map(self._substitutes, work))
         if count >= needed:
             return
         share = max(count - 1, 0) / (needed - 1) if needed > 1 else 0
@@ -176,6 +182,14 @@ class Marker:
         loose = [entry for entry in (*borrowed, *filter(self._may_be_work, self.own)) if id(entry) not in counted]
         if loose:
             self.doubts.append(f"{_where(loose[0])} may be part of the argument, but is not tied to the answer")
+
+    def _substitutes(self, entry: Entry) -> bool:
+        """Putting a given definition into a larger formula, as H into HX, is a step. Copying it out is none."""
+        relation = relation_of(entry) if isinstance(entry, Step) else None
+        if relation is None or move_of(entry) or has_derivative(*self.goal.expressions):
+            return False
+        left, right = ({n.name for n in walk(side) if isinstance(n, Named)} for side in relation.sides)
+        return bool((left ^ right) & self.defined.keys()) and not any(isinstance(s, Named) for s in relation.sides)
 
     def _doubt_assumed_goal(self, argument: Argument) -> None:
         """The steps may stand without it, but only a person can say what was meant."""
@@ -228,6 +242,8 @@ class Marker:
             kind = str(judgement.mistake or Mistake.OTHER)
             if kind == Mistake.OTHER and isinstance(step.left, Named) and step.left.name in self.defined:
                 self.doubts.append(f"{_where(step)} may be a wrong step, or another function than the given one")
+            if self.question.layout is None and _OTHER_LAYOUT.search(judgement.message):
+                self.doubts.append(f"{_where(step)} holds in another layout, and the question fixes none")
             words = judgement.message, hint_for(judgement), _where(step), step.source.strip()
             self.deductions.append(Deduction(kind, self.question.deduction(kind), *words, _error(judgement)))
 

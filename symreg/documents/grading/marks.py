@@ -1,7 +1,7 @@
 """Marks as plain data, which can pass from one process to another."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class QuestionMark:
     def score(self) -> float | None:
         """None while it is set aside for a person."""
         return None if self.doubts else self.earned
+
+    def doubted(self, why: str) -> "QuestionMark":
+        return replace(self, steps=0, doubts=(*self.doubts, why))
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ def marks_table(problem: Problem, marks: Sequence[Mark]) -> str:
 
 def _remarks(mark: QuestionMark) -> list[str]:
     doubts = [f"set aside for a person: {doubt}" for doubt in mark.doubts]
-    return doubts + [f"{item.place}: {item.reason} (−{item.points:g})" for item in mark.deductions]
+    proviso = ", if confirmed" if doubts else ""
+    return doubts + [f"{item.place}: {item.reason} (−{item.points:g}{proviso})" for item in mark.deductions]
 
 
 def feedback_pages(marks: Sequence[Mark]) -> dict[str, str]:
@@ -74,10 +75,10 @@ class Group(NamedTuple):
 
 
 def equal_mistakes(marks: Sequence[Mark], question: int) -> list[Group]:
-    """The mistakes in one question, the commonest first."""
+    """The mistakes in one question, the commonest first. What is set aside may be no mistake, and is left out."""
     groups: dict[Hashable, Group] = {}
     for mark in marks:
-        deductions = mark.questions[question].deductions
+        deductions = () if mark.questions[question].doubts else mark.questions[question].deductions
         # A wrong answer that follows from a wrong step is not a second mistake.
         causes = [item for item in deductions if item.kind != "wrong-answer"] or deductions
         for key, item in {(item.kind, item.error or item.reason): item for item in causes}.items():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from symreg.documents.loading import read_text
 from symreg.errors import SymregError
 from symreg.expr import Claim, Derivative, Relation, Statement, Symbol, symbols, walk
 from symreg.notation import read_claim
@@ -37,12 +38,22 @@ _FITS = {
 class Question:
     name: str
     given: tuple[str, ...]
+    goal_text: str
+    layout: str | None
     goal: Claim
     conditions: tuple[Statement, ...]  # what the goal itself needs in order to be defined, and so may be used
     points: float
     answer_points: float
     min_steps: float
     deductions: Mapping[str, float]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (*self.given, self.goal_text)
+
+    def restated(self, given: tuple[str, ...], goal_text: str) -> "Question":
+        goal, conditions = _goal(goal_text, given, self.layout)
+        return replace(self, given=given, goal_text=goal_text, goal=goal, conditions=conditions)
 
     @property
     def step_points(self) -> float:
@@ -67,12 +78,9 @@ class Problem:
 
 
 def read_problem(path: Path) -> Problem:
+    text = read_text(path)
     try:
-        return _problem(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.stem)
-    except OSError as error:
-        raise SymregError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise SymregError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+        return _problem(tomllib.loads(text), path.stem)
     except tomllib.TOMLDecodeError as error:
         raise SymregError(f"{path} is not a TOML problem file: {error}. Put LaTeX in 'single quotes'.") from error
     except SymregError as error:
@@ -113,9 +121,10 @@ def _question(name: str, own: Mapping[str, Any], shared: Mapping[str, Any]) -> Q
     answer_points = own.get("answer_points", points * ANSWER_SHARE)
     if answer_points > points:
         raise SymregError("answer_points are a part of points, and cannot be more")
-    goal, conditions = _goal(own["goal"], given, shared.get("layout"))
+    text, layout, min_steps = own["goal"], shared.get("layout"), own.get("min_steps", MIN_STEPS)
+    goal, conditions = _goal(text, given, layout)
     deductions = shared.get("deductions", {}) | own.get("deductions", {})
-    return Question(name, given, goal, conditions, points, answer_points, own.get("min_steps", MIN_STEPS), deductions)
+    return Question(name, given, text, layout, goal, conditions, points, answer_points, min_steps, deductions)
 
 
 def _goal(text: str, given: tuple[str, ...], layout: str | None) -> tuple[Claim, tuple[Statement, ...]]:

@@ -1,5 +1,6 @@
 """Finding the submissions of a class, and the one document that each of them is."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,12 +8,15 @@ from pathlib import Path
 
 from symreg.documents.checking import check_file
 from symreg.documents.grading.problem import Problem
-from symreg.documents.loading import SUFFIXES, find_documents
+from symreg.documents.loading import SUFFIXES, find_documents, read_text
 from symreg.documents.steps import Report
 from symreg.errors import SymregError
 
 # What TeX needs or leaves behind is nobody's submission. Any other file is, so that a PDF is not lost in silence.
-_BY_PRODUCTS = (".sty", ".cls", ".bib", ".aux", ".log", ".out", ".toc", ".gz", ".fls", ".fdb_latexmk", ".toml")
+_BY_PRODUCTS = (".sty", ".cls", ".bib", ".aux", ".log", ".out", ".toc", ".synctex.gz", ".fls", ".fdb_latexmk", ".toml")
+_SYSTEM_FILES = (".", "__MACOSX", "Thumbs.db", "desktop.ini")
+_PHOTOS = (".jpg", ".jpeg", ".png", ".heic")
+_PICTURE = re.compile(r"\\include(?:graphics|pdf)|!\[[^]\n]{0,200}\]\(|<img\b")
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,13 @@ def find_submissions(paths: Sequence[Path], *, single: bool, ignored: Collection
 
 def _members(folder: Path) -> list[Path]:
     try:
-        members = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+        members = sorted(path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_FILES))
     except OSError as error:
         raise SymregError(f"cannot read {folder}: {error.strerror}") from error
     sources = {path.stem for path in members if path.suffix.lower() in SUFFIXES}
     compiled = [path for path in members if path.suffix.lower() == ".pdf" and path.stem in sources]
-    return [path for path in members if path not in compiled and (path.is_dir() or path.suffix not in _BY_PRODUCTS)]
+    left_over = {*compiled, *(path for path in members if path.name.endswith(_BY_PRODUCTS) and path.is_file())}
+    return [path for path in members if path not in left_over]
 
 
 def _names(paths: Sequence[Path]) -> list[str]:
@@ -78,6 +83,16 @@ def read_submission(path: Path, problem: Problem, given: Iterable[str], classmat
     if not files:
         raise SymregError(f"the folder holds no document: hand in the source, as {', '.join(SUFFIXES)}")
     return _main_document([checked(file) for file in files])
+
+
+def unseen_work(path: Path, report: Report) -> str:
+    """Where steps that seem to be missing may stand, out of the checker's sight. Empty if nowhere."""
+    if any("included file" in note.reason for note in report.passed):
+        return "it includes a file that was not handed in"
+    has_photo = any(file.suffix.lower() in _PHOTOS for file in path.rglob("*"))
+    if has_photo or any(_PICTURE.search(read_text(Path(file))) for file in report.files):
+        return "it has a picture, which may show the steps"
+    return ""
 
 
 def _main_document(reports: list[Report]) -> Report:
