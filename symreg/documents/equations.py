@@ -13,6 +13,7 @@ from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import letter_of
 from symreg.documents.steps import StepKind
+from symreg.documents.text import Text
 from symreg.documents.values import under_conditions
 from symreg.notation import Link, Node, head_of, is_zero
 from symreg.verify.judgement import Judgement, Verdict
@@ -61,6 +62,8 @@ def take_consequence(desk: Desk, move: Move, equation: Link, only_if_right: bool
     if found is None:
         return False
     thread = outcome.thread
+    if not thread.is_noted:  # it is placed where it is first used, since the gradient may stand far above
+        thread.text = Text.made(thread.text.string, chain.text.origins[0])
     desk.note_condition(thread, "" if thread.is_announced else "the next equation takes it for granted")
     run.entry, run.number = thread.entry, thread.number
     thread.advance(equation, desk.step(move, found, StepKind.CONSEQUENCE))

@@ -31,7 +31,7 @@ from symreg.expr import (
     variable_symbol,
     walk,
 )
-from symreg.notation import head_of
+from symreg.notation import head_of, is_zero
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import Link, Node, is_name, nodes
 from symreg.verify import judge
@@ -131,15 +131,16 @@ class Bench:
 
     def _readings(self, link: Link, premises: Sequence[Link], plain: Judgement) -> Iterator[Judgement]:
         claim = plain.claim
-        if premises and claim and plain.verdict is Verdict.UNREADABLE:
-            return  # premises that could not be sampled are slow, and more assumptions do not help
-        if scope := self.setting.generous():
+        is_stuck = claim and plain.verdict is Verdict.UNREADABLE  # more assumptions would be slow, and of no help
+        if is_stuck:
+            claim = None
+        elif scope := self.setting.generous():
             generous = judge_link(scope, link, premises, explain=False)
             claim = generous.claim or claim
             yield generous
         if claim and (usual := customary(claim)):
             yield judge(claim := assuming(claim, usual), explain=False)
-        if holds(plain):
+        if holds(plain) or (is_stuck and premises):
             return
         if claim:
             yield from self._guessed(claim)
@@ -206,7 +207,8 @@ class Bench:
         for node in nodes(link.lhs, link.rhs):
             if node.kind == "product" and (cause := _foreign(node, defined)):
                 return cause
-        derivative = differentiated(self.setting.scope, link.lhs)
+        is_named = link.lhs.kind == "derivative" and link.lhs.args[1:]
+        derivative = link.lhs.args[:2] if is_named else differentiated(self.setting.scope, link.lhs)
         if derivative and head_of(derivative[0]) and not self._involves(*derivative):
             return "as it was read, this function does not involve the variable at all"
         if claim is None and (cause := self._loose_calculus(link, judgement)):
@@ -214,8 +216,9 @@ class Bench:
         if claim is None:
             earlier = f"this uses an earlier formula whose shapes do not fit: {judgement.message}"
             is_elsewhere = judgement.span and not _touches(judgement.span, link)
-            sources = [*self.setting.scope.bodies(link.lhs, link.rhs)[2:], *(side for p in premises for side in p[1:])]
-            return earlier if is_elsewhere and not all(map(self.setting.expression, sources)) else None
+            sources = self.setting.scope.bodies(link.lhs, link.rhs)[2:] if is_elsewhere else []
+            sources += [side for premise in premises for side in premise[1:] if not is_zero(side)]
+            return None if all(map(self.setting.expression, sources)) else earlier
         if not symbols(*claim.expressions) and any(isinstance(node, Apply) for node in walk(*claim.expressions)):
             return "the sides differ, but a worked value may have been rounded"
         if any(map(_is_rounded, walk(*claim.expressions))):

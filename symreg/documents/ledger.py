@@ -29,12 +29,12 @@ class Ledger:
         self.entries.append(note)
         return note
 
-    def step(self, judgement: Judgement, text: str, right: Text, **details: Any) -> Step:
-        """`right` is the step's right side, where it is placed."""
+    def step(self, judgement: Judgement, text: str, right: Text, left_side: Text | None = None, **details: Any) -> Step:
+        """`right` is the step's right side, where it is placed. `left_side` may be marked too, if it is new."""
         mark = None
         if judgement.verdict not in (Verdict.PROVED, Verdict.TESTED):
             blamed = self._tape.origins(judgement.span) if judgement.span else []
-            own = set(right.origins)
+            own = {*right.origins, *(left_side.origins if left_side and not set(blamed) & set(right.origins) else ())}
             spot, columns = self._sources.columns([origin for origin in blamed if origin in own] or right.origins)
             mark = Mark(spot.line, spot.source, columns)
         step = Step(judgement=judgement, mark=mark, **self._place(right.origins[0], text), **details)

@@ -92,6 +92,7 @@ class Desk:
             found,
             f"{run.last.text.string} {sign} {side.text.string}",
             side.text,
+            run.last.text if run.is_new else None,
             kind=kind or (StepKind.CLAIM if run.is_new else StepKind.REWRITE),
             chain=run.number,
             follows=run.entry,

@@ -161,3 +161,10 @@ def test_a_prediction_is_no_optimum():
 def test_a_second_mistake_in_a_chain_is_found():
     text = r"$r = y - Xw$ $$\nabla_w r^Tr = 2X^Tr = 2X^T(y - Xw) = X^Tr$$"
     assert verdicts(text) == ["refuted", "proved", "refuted"]
+
+
+def test_a_left_side_is_marked_and_its_fault_charged_once():
+    text = r"$J(w) = \|y - Xw\|^2 + \lambda w^Tw$, $\nabla J = 0$ "
+    text += r"$$(X^TX + \lambda) w = X^Ty$$ $$w = (X^TX + \lambda)^{-1}X^Ty$$"
+    (step,) = check_source(text, "md", let=["X in R^(n x d)", r"\lambda > 0"]).wrong
+    assert step.mark.source[slice(*step.mark.columns)] == r"\lambda"
