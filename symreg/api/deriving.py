@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symreg import derivation as engine
-from symreg.derivation import Derivation, Step
+from symreg.derivation import Derivation, Role, Step
+from symreg.derivation.steps import clause, plain
 from symreg.derivation.text import lines
 from symreg.documents.reports.terminal import Terminal
 from symreg.errors import SymregError
@@ -39,6 +40,7 @@ class DerivedStep:
     def __init__(self, step: Step, like: Originals) -> None:
         self._step, self._like = step, like
         self.relation, self.verdict = step.relation, step.verdict
+        self.is_identity = step.role in (Role.STARTS, Role.CONTINUES)  # else it holds only at a stationary point
 
     @property
     def lhs(self) -> Any:
@@ -56,7 +58,7 @@ class DerivedStep:
         return unicode(Relation(self.relation, self._step.lhs, self._step.rhs))
 
     def __repr__(self) -> str:
-        return f"{self}   [{self.verdict}] {self.reason}"
+        return f"{self}   [{self._step.label}] {self.reason}"
 
 
 class DerivationResult:
@@ -97,7 +99,7 @@ class DerivationResult:
     @property
     def conditions(self) -> list[str]:
         """What the solution needs beyond the assumptions, such as "XᵀX is invertible"."""
-        return [unicode(condition) for condition in self.derivation.conditions]
+        return [plain(clause(condition)) for condition in self.derivation.conditions]
 
     def save(self, path: str | Path, **options: Any) -> Path:
         """Write slides, in the format that the suffix names: .tex, .md, .qmd, .html or .pdf.

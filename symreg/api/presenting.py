@@ -9,12 +9,12 @@ from typing import Unpack
 from pylatexenc.latex2text import LatexNodes2Text
 
 from symreg import documents, slides
-from symreg.derivation.steps import Prose, Role, Step
+from symreg.derivation.changes import differences
+from symreg.derivation.steps import Prose, Role, Step, clause
 from symreg.documents import Note, NoteKind, Report, StepKind
 from symreg.errors import SymregError
 from symreg.expr import Claim, Named, Property, Statement
-from symreg.slides.changes import differences
-from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, clause, unbroken
+from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, unbroken
 from symreg.verify import Verdict
 
 _WORD = re.compile(r"(?<![\\{\w])[^\W\d_]{3}|[^\x00-\u2e7f]")  # a remark without one is only another formula
@@ -40,7 +40,7 @@ def lecture_of(report: Report) -> Lecture:
     for headings, entries in groupby(report.entries, lambda entry: entry.section):
         items = tuple(unbroken(item for entry in entries for item in board.items(entry)))
         if items:
-            topics.append(Topic(_words(headings[-1]) if headings else title, items))
+            topics.append(Topic((_words(headings[-1]) if headings else title,), items))
     return Lecture((title,), tuple(topics))
 
 

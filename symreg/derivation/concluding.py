@@ -6,8 +6,9 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.convexity import Blocks, show_sign
 from symreg.derivation.curvature import is_smooth
 from symreg.derivation.scales import show_sign_in_scale
-from symreg.derivation.script import Script, listed
+from symreg.derivation.script import Script, Words, listed, provided
 from symreg.derivation.steps import Goal
+from symreg.derivation.structure import linear_unknowns
 from symreg.expr import Expr, Named, Relation, Symbol
 
 _MEANINGS: dict[int, tuple[str, Goal]] = {1: ("convex", "minimum"), -1: ("concave", "maximum")}
@@ -28,12 +29,18 @@ def conclude(
     if not sign:
         script.say("The second derivative of ", name, " is zero wherever it exists.")
     elif is_smooth(algebra.setting, loss):
-        script.title = f"Show that it is a {goal}"
-        script.say("So ", name, f" is {shape}, and every stationary point is a {goal}.")
+        script.title = (f"Show that it is a {goal}",)
+        script.say(*_opening("So", script), name, f" is {shape}, and every stationary point is a global {goal}.")
     else:
-        script.say(f"So every stationary point is a local {goal}.")
+        script.say(*_opening("So", script), f"every stationary point is a local {goal}.")
         script.say("This says nothing of the kinks or poles of ", name, ", where it has no gradient.")
     return goal
+
+
+def _opening(words: str, script: Script) -> list[Words]:
+    """A conclusion holds only under the conditions of the steps above it."""
+    needed = [given for line in script.lines if line.relation != "=" for given in line.conditions]
+    return [words, *provided(needed), ", " if needed or words != "So" else " "]
 
 
 def _one_at_a_time(
@@ -55,8 +62,17 @@ def _one_at_a_time(
     for direction, word in ((1, "upwards"), (-1, "downwards")):
         if alike := [("in ", variable) for variable in signs if signs[variable] == direction]:
             apart = ", with the rest held fixed" if len(variables) > 1 else ""
-            script.say("At a stationary point, ", name, f" curves {word} ", *listed(alike), f"{apart}.")
-    if len(variables) > 1:
+            script.say(
+                *_opening("At a stationary point", script), name, f" curves {word} ", *listed(alike), f"{apart}."
+            )
+    if multipliers := linear_unknowns(loss, variables):
+        script.say(
+            name,
+            " is linear in ",
+            *listed(multipliers),
+            ", as a Lagrangian is in its multipliers, so a stationary point need not be a minimum.",
+        )
+    elif len(variables) > 1:
         script.say(f"It is not shown that a stationary point is a {goal} in all the unknowns together.")
     elif not signs:
         script.say(name, f" is not shown to be {shape}, so a stationary point need not be a {goal}.")

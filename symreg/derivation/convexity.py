@@ -8,19 +8,23 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
-from symreg.derivation.script import Script, Words, cited, provided
+from symreg.derivation.script import Script, Words, cited, listed, provided
 from symreg.derivation.slopes import is_softmax
 from symreg.derivation.structure import Unknowns, length, replaced
+from symreg.derivation.terms import column
 from symreg.expr import (
     ONE,
     SCALAR,
     Add,
     At,
     Block,
+    Diag,
     Expr,
     Mul,
     Named,
+    Number,
     Position,
+    Property,
     Symbol,
     free_indices,
     number,
@@ -58,8 +62,11 @@ def hessian(
                 if row != col
                 else second_derivative(algebra, name, row)
             )
-            script.equals(setting.derivative(gradients[row], col), "differentiate the gradient", minor=True)
-            script.equals(simplest(algebra, found, factor=False), *cited(calculus.facts) or ["term by term"])
+            script.equals(setting.derivative(gradients[row], col), "differentiate again", minor=True)
+            script.equals(
+                simplest(algebra, found, factor=False),
+                *cited(calculus.facts) or ["each term is constant or linear"],
+            )
             plain[row, col] = script.current
             restate(script)
             shown[row, col] = script.current
@@ -89,16 +96,19 @@ def show_sign(
     if found is None or found.sign == 0:
         return 0 if found else None
     value = found.value
-    why: list[Words] = ["write with squares"]
+    kind = "quadratic forms" if found.weights else "squares"
+    why: list[Words] = ["group the factors" if found.weights else "write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
     elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
         value = _with_probabilities(script, algebra, value)
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
-        why = ["along any line, the second derivative is made of squares"]
+        why = ["differentiate twice along any ", *listed(directions.values()), f", and write with {kind}"]
         why += [", as ", rules.VARIANCE] if any(map(is_softmax, walk(value))) else []
     else:
         _quadratic_form(script, algebra, name, directions, blocks)
+        if len(blocks) > 1:
+            why = ["the Hessian's quadratic form, for any ", *listed(directions.values()), f", written with {kind}"]
     script.equals(value, *why)
     script.equals(
         number(0), *_why_signed(found), relation=">=" if found.sign > 0 else "<=", conditions=found.conditions
@@ -135,7 +145,7 @@ def _quadratic_form(
 ) -> None:
     transpose = algebra.setting.transpose
     if len(directions) > 1:
-        stacked = Block(tuple((direction,) for direction in directions.values()))
+        stacked = column(directions.values())
         script.begin(Mul((transpose(stacked), Block(blocks), stacked)))
         return
     ((variable, direction),) = directions.items()
@@ -146,6 +156,17 @@ def _quadratic_form(
 
 
 def _why_signed(found: Squares) -> list[Words]:
-    fact = "no square is negative" if found.has_squares else "by the sign of each factor"
-    fact += ", nor any weight" if found.is_weighted else ""
-    return [fact, *provided(found.conditions)]
+    if found.weights:
+        return [*_why_semidefinite(found), *provided(found.conditions)]
+    if isinstance(found.value, Number):
+        return ["it is ", found.value, " everywhere"]
+    fact = "no square is negative" + ", nor is any factor beside it" * found.has_factors
+    return [fact if found.has_squares else "by the sign of each factor", *provided(found.conditions)]
+
+
+def _why_semidefinite(found: Squares) -> list[Words]:
+    if all(isinstance(weight, Diag) for weight in found.weights):
+        return ["a sum of squares, and no weight on the diagonal is negative"]
+    assumed = [given.subject for given in found.conditions if isinstance(given, Property)]
+    known = [(weight, " is positive semidefinite") for weight in found.weights if weight not in assumed]
+    return listed(known) or ["no such form is negative"]

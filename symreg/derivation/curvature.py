@@ -42,6 +42,8 @@ from symreg.expr import (
     walk,
 )
 
+_KINKED = ("abs", "relu", "sign")
+
 
 @dataclass(frozen=True)
 class Squares:
@@ -49,7 +51,8 @@ class Squares:
     sign: int  # of all its terms; 0 if there are none
     conditions: tuple[Statement, ...]
     has_squares: bool
-    is_weighted: bool  # whether some square is a form uᵀMu
+    weights: tuple[Expr, ...]  # the M of each form uᵀMu
+    has_factors: bool  # whether a function of unclear sign, such as 1 − σ(z), stands beside a square
 
 
 class _IndefiniteError(Exception):
@@ -64,8 +67,9 @@ def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> 
         sign = finder.sign(value)
     except (_IndefiniteError, TooManyTermsError):
         return None
+    conditions = tuple(dict.fromkeys(finder.conditions))
     return Squares(
-        finder.revealed(value), sign, tuple(dict.fromkeys(finder.conditions)), bool(finder.signs), finder.is_weighted
+        finder.revealed(value), sign, conditions, bool(finder.signs), tuple(finder.weights), finder.has_factors
     )
 
 
@@ -93,9 +97,6 @@ def is_smooth(setting: Setting, loss: Expr) -> bool:
     return visit(loss)
 
 
-_KINKED = ("abs", "relu", "sign")
-
-
 class _Finder:
     """For a piece f(z) with z affine, the second derivative along a direction is uᵀ∇²f(z)u, u being how z moves."""
 
@@ -104,7 +105,8 @@ class _Finder:
         self.directions = {variable.name: direction for variable, direction in directions.items()}
         self.unknowns = Unknowns(*directions)
         self.conditions: list[Statement] = []
-        self.is_weighted = False
+        self.weights: list[Expr] = []
+        self.has_factors = False
         self.signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
 
     def is_piece(self, node: Expr) -> bool:
@@ -191,10 +193,11 @@ class _Finder:
         return Mul((write([self.algebra.power(front, 2)], SCALAR), wrapped))
 
     def _weighted(self, matrix: Expr, base: Expr) -> tuple[Expr, int]:
-        self.is_weighted = True
         if shares := self._shares(matrix):
+            self.has_factors = True
             mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
             return Mul((self.setting.transpose(shares), square(minus(base, mean)))), 1
+        self.weights.append(matrix)
         form = Mul((self.setting.transpose(base), matrix, base))
         return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)
 
@@ -239,6 +242,7 @@ class _Finder:
             return self.sign(node.body)
         if isinstance(node, Add) and has_forms:
             return self.sign(node)
+        self.has_factors |= self.unknowns.occur_in(node)
         is_positive = isinstance(node, Size | Pi | Norm) or is_softmax(node)
         if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
             return 1

@@ -16,11 +16,12 @@ from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.stationary import stationary
 from symreg.derivation.steps import Derivation, Role
-from symreg.derivation.structure import Unknowns, bottom_up, length, replaced
+from symreg.derivation.structure import Unknowns, bottom_up, length, linear_unknowns, replaced
 from symreg.derivation.terms import is_ones
 from symreg.derivation.vectorising import matrix_of_row, without_index
 from symreg.errors import SymregError
 from symreg.expr import (
+    ONE,
     SCALAR,
     Block,
     Claim,
@@ -66,6 +67,8 @@ def derive(
         name = Named(letter, loss, tuple(variables), look=Look(letter))
     else:
         setting.new_name([name.name])
+        if len(variables) > 1 or variables[0].shape.cols != ONE:  # the steps will speak of J(W + tV)
+            name = replace(name, args=(*name.args, *(v for v in variables if v not in name.args)))
     author = _Author(setting, name)
     derivation = author.derivation(method)
     if not narrate:
@@ -121,8 +124,8 @@ class _Author:
         self.names: list[Named] = []  # the author's, which were written out
         self.prepared = setting.loss
 
-    def _section(self, title: str, about: Symbol | None = None) -> Script:
-        self.scripts.append(Script(title, about=about if len(self.variables) > 1 else None))
+    def _section(self, *title: str | Expr) -> Script:
+        self.scripts.append(Script(title))
         return self.scripts[-1]
 
     def derivation(self, method: Method) -> Derivation:
@@ -130,14 +133,16 @@ class _Author:
         differentiator = Differentiator(self.informed)
         plain, shown = {}, {}
         for variable in self.variables:
-            script = self._section("Differentiate", variable)
+            script = self._section("Differentiate", *(" with respect to ", variable) * (len(self.variables) > 1))
             plain[variable] = differentiator.gradient(script, self.name, rewritten, variable)
             self._restate(script)
             shown[variable] = script.current
         point = stationary(self.informed, self.name, shown)
         self.solving = point.scripts
         self.scripts += point.scripts
-        second = self._section("Find the Hessian")
+        second = self._section(
+            "Differentiate again" if [v.shape for v in self.variables] == [SCALAR] else "Find the Hessian"
+        )
         found = hessian(second, self.algebra, self.name, plain, self._restate)
         curvature = self._section("Look at the curvature")
         goal = conclude(
@@ -146,7 +151,7 @@ class _Author:
         blocks = found.shown if found else None
         if not blocks or (not curvature.lines and length(Block(blocks)) > _MAX_HESSIAN):
             second.lines.clear()
-        if point.solutions is None:
+        if point.solutions is None and not linear_unknowns(self.prepared, self.variables):
             iterating = self._section("Iterate")
             descent(iterating, self.informed, shown, goal)
             newton(iterating, self.informed, self.name, shown, blocks)
@@ -178,7 +183,7 @@ class _Author:
                     raise
                 del script.lines[written:]
                 return self.prepared
-            script.title = "Expand the loss"
+            script.title = ("Expand the loss",)
         return script.current
 
     def _suits_expanding(self, loss: Expr) -> bool:

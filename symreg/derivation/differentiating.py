@@ -5,7 +5,7 @@ from math import inf
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
-from symreg.derivation.factoring import shortest, simplest
+from symreg.derivation.factoring import shortest, simplest, with_numbers_cancelled
 from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, Words, cited, listed
 from symreg.derivation.slopes import partials, special_gradient
@@ -36,6 +36,8 @@ from symreg.expr import (
 )
 
 _MAX_PASSES = 4  # deeper layers of the chain rule are taken in one step
+_QUADRATIC_FORMS = rules.INNER_SQUARE, rules.SYMMETRIC_FORM, rules.QUADRATIC_FORM
+_QUADRATIC_TRACES = rules.SQUARE_TRACE, rules.SYMMETRIC_TRACE, rules.QUADRATIC_TRACE
 
 
 class Differentiator:
@@ -69,7 +71,12 @@ class Differentiator:
         collected = unknowns.map_pieces(loss, result, is_piece)
         script.begin(subject)
         terms = self.informed.terms(collected)
-        script.equals(write(terms, variable.shape), "collect the terms" if len(found) > 1 else "put this in")
+        script.equals(
+            write(terms, variable.shape), "collect the terms" if len(found) > 1 else "put this back in", minor=True
+        )
+        cancelled = [part for term in terms for part in with_numbers_cancelled(self.informed, term)]
+        if cancelled != terms:
+            script.equals(write(self.informed.collect(cancelled), variable.shape), "cancel the common factor")
         if unknowns.degree(loss) > 2 or len(found) == 1:
             _tidy_up(script, simplest(self.informed, script.current, factor=False))
         return script.current
@@ -217,18 +224,12 @@ class _Layer:
         word = self.setting.inner(node.left, node.right) if isinstance(node, Dot) else node
         if degree != 2 or shape == SCALAR or not isinstance(word, Mul | Trace):
             return None
-        if not shape.is_vector:
-            return rules.QUADRATIC_TRACE
-        if not isinstance(word, Mul) or (word.factors[0], word.factors[-1]) != (
-            Transpose(self.variable),
-            self.variable,
-        ):
-            return None
-        if len(word.factors) == 2:
-            return rules.INNER_SQUARE
-        middle = word.factors[1:-1]
-        is_symmetric = tuple(map(self.algebra.flip, middle[::-1])) == middle
-        return rules.SYMMETRIC_FORM if is_symmetric else rules.QUADRATIC_FORM
+        plain, symmetric, general = _QUADRATIC_FORMS if shape.is_vector else _QUADRATIC_TRACES
+        first, *middle = children(word.arg if isinstance(word, Trace) else word) or (word,)
+        if first != Transpose(self.variable) or middle[-1:] != [self.variable]:
+            return None if shape.is_vector else general
+        matrix = middle[:-1]
+        return plain if not matrix else symmetric if list(map(self.algebra.flip, matrix[::-1])) == matrix else general
 
 
 def _tidy_up(script: Script, result: Expr) -> None:

@@ -66,6 +66,19 @@ def factored(algebra: Algebra, terms: Sequence[Term]) -> Term:
     return algebra.times(front, *before, atom(write(plus_first(inside), inside[0].shape)), *after)
 
 
+def with_numbers_cancelled(algebra: Algebra, term: Term) -> list[Term]:
+    """(1/(2n))(2a − 2b) as (1/n)(a − b), and (1/2)(2a − 2b) as two terms."""
+    bracket = term.word[0] if len(term.word) == 1 else None
+    if not isinstance(bracket, Add) or algebra.setting.is_authors(bracket):
+        return [term]
+    inside = algebra.terms(bracket)
+    common = gcd(term.number.denominator, *(part.number.numerator for part in inside))
+    if common == 1:
+        return [term]
+    rest = write([part.scaled(Fraction(1, common)) for part in inside], term.shape)
+    return algebra.multiply([[term.coefficient.scaled(common)], algebra.factor(rest)])
+
+
 def plus_first(terms: Sequence[Term]) -> list[Term]:
     """b − a rather than −a + b."""
     return list(terms[::-1] if len(terms) == 2 and terms[0].number < 0 < terms[1].number else terms)

@@ -10,6 +10,7 @@ from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import divided, of_word, plus_first, shortest
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words, listed, provided
+from symreg.derivation.steps import Role
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import UNIT, Term, atom, is_ones, minus, write
 from symreg.expr import (
@@ -73,12 +74,12 @@ class Isolator:
         sides = self._column_coefficients(lhs) if self.shape.cols == ONE else self._matrix_coefficients(lhs)
         if sides is None or any(map(self._has_rank_one, sides)):
             return None
-        self.script.follows(self._around_unknown(*sides), rhs, "take out ", self.variable)
+        self.script.follows(self._around_unknown(*sides), rhs, "factor out ", self.variable)
         before, after, rhs = map(self.means.centred, (*sides, rhs))
         self.script.follows(self._around_unknown(before, after), rhs, rules.CENTRING)
         conditions = [*self._conditions(before), *self._conditions(after)]
         why = listed(self._why_divide(side) for side in (before, after) if side != number(1))
-        return self._finish(self._quotient(before, rhs, after), conditions, *why or ["name the solution"])
+        return self._finish(self._quotient(before, rhs, after), conditions, *why)
 
     def _hides_constant(self, node: Expr) -> bool:
         """As the y of (y − Xw)ᵢ, which multiplying out does not reach."""
@@ -152,7 +153,8 @@ class Isolator:
     def _why_divide(self, coefficient: Expr) -> tuple[Words, ...]:
         conditions = self._conditions(coefficient)
         if coefficient.shape == SCALAR:
-            return "divide by ", coefficient, *provided(conditions)
+            is_whole = conditions == [Relation("!=", coefficient, number(0))]
+            return "divide by ", coefficient, *([", if it is not zero"] if is_whole else provided(conditions))
         if conditions:
             return "if ", coefficient, " is invertible, multiply by its inverse"
         if isinstance(coefficient, Add) and self._is_definite(coefficient):
@@ -188,5 +190,8 @@ class Isolator:
 
     def _finish(self, value: Expr, conditions: Sequence[Statement], *why: Words) -> Solved:
         equation = self.script.lines[-1].statement
-        self.script.follows(starred(self.variable), value, *why, conditions=conditions)
-        return Solved(value, equation, tuple(given for line in self.script.lines for given in line.conditions))
+        if why:
+            self.script.follows(starred(self.variable), value, *why, conditions=conditions)
+        elif self.script.lines[-1].role is Role.FOLLOWS:
+            self.script.rename(starred(self.variable))
+        return Solved(value, equation, self.script.conditions)

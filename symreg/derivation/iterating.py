@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.convexity import MAX_MATRIX, Blocks, second_derivative
+from symreg.derivation.factoring import common_coefficient, divided
 from symreg.derivation.script import Script
 from symreg.derivation.steps import Goal
 from symreg.derivation.structure import length
-from symreg.derivation.terms import minus, write
+from symreg.derivation.terms import column, write
 from symreg.expr import SCALAR, Add, Block, Div, Expr, Inverse, Mul, Named, Neg, Symbol
 
 
@@ -23,18 +24,22 @@ def newton(
     script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], blocks: Blocks | None
 ) -> None:
     """Several unknowns are stacked. Parts that are long are shown by their names."""
-    if blocks is None or not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
+    if blocks is None:
+        script.say("Newton's method stacks all the unknown entries into one vector, and replaces the step size")
+        script.say("by the inverse of the Hessian with respect to that vector.")
+        return
+    if not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
         return
     why = "Newton's method, where the Hessian is invertible"
     first = [algebra.setting.derivative(name, variable) for variable in gradients]
     if len(gradients) > 1:
-        stacked = Block(tuple((variable,) for variable in gradients))
+        stacked = column(gradients)
         names = tuple(tuple(_block_name(algebra, slope, variable) for variable in gradients) for slope in first)
         matrix = Block(blocks) if length(Block(blocks)) <= MAX_MATRIX else Block(names)
-        script.update(stacked, _step(stacked, matrix, Block(tuple((slope,) for slope in first))), why)
+        script.update(stacked, _step(stacked, matrix, column(first)), why)
     else:
         ((variable, gradient),) = gradients.items()
-        update = _step(variable, blocks[0][0], gradient)
+        update = _cancelled_step(algebra, variable, blocks[0][0], gradient)
         by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
         script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
 
@@ -44,9 +49,20 @@ def _block_name(algebra: Algebra, gradient: Expr, variable: Symbol) -> Expr:
     return algebra.setting.transpose(second) if gradient.shape == SCALAR else second
 
 
-def _step(variable: Expr, hessian: Expr, gradient: Expr) -> Expr:
-    if variable.shape == SCALAR:
-        return minus(variable, Div(gradient, hessian))
+def _cancelled_step(algebra: Algebra, variable: Expr, hessian: Expr, gradient: Expr) -> Expr:
+    """Without a factor such as 1/n that the two share, and with the sign of the Hessian in front."""
+    terms = [*algebra.factor(hessian), *algebra.factor(gradient)]
+    if len(terms) != 2:
+        return _step(variable, hessian, gradient)
+    common = common_coefficient(algebra, terms)
+    curve, slope = divided(algebra, terms, common)
+    sign = 1 if curve.number * slope.number > 0 else -1
+    curve, slope = (term._replace(number=abs(term.number)) for term in (curve, slope))
+    return _step(variable, write([curve], hessian.shape), write([slope], gradient.shape), sign)
+
+
+def _step(variable: Expr, hessian: Expr, gradient: Expr, sign: int = 1) -> Expr:
     is_word = isinstance(gradient, Mul) and all(factor.shape != SCALAR for factor in gradient.factors)
     factors = gradient.factors if isinstance(gradient, Mul) and is_word else (gradient,)
-    return minus(variable, Mul((Inverse(hessian), *factors)))
+    step = Div(gradient, hessian) if variable.shape == SCALAR else Mul((Inverse(hessian), *factors))
+    return Add((variable, Neg(step) if sign > 0 else step))

@@ -33,7 +33,8 @@ class Means:
     def are_introduced(self, script: Script, lhs: Expr, rhs: Expr, variable: Symbol) -> bool:
         """Name the means in an equation n·b + … = …, and write any equation with the means that are known."""
         sums = [node for node in walk(lhs, rhs) if isinstance(node, Sum)]
-        is_intercept = any(lhs == Mul((Size(node.index.size), variable)) for node in sums)
+        ends = (lhs.factors[0], lhs.factors[-1]) if isinstance(lhs, Mul) else None
+        is_intercept = any(ends == (Size(node.index.size), variable) for node in sums)
         for node in sums if is_intercept and self.wanted else ():
             if node not in self.of_sum and (mean := self._mean(node)):
                 self.of_sum[node] = mean

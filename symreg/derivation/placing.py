@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from symreg.derivation.setting import Setting
-from symreg.derivation.terms import product
+from symreg.derivation.terms import column, product
 from symreg.expr import (
     ONE,
     Block,
@@ -60,7 +60,7 @@ def _selector(sizes: list[Dim], chosen: int) -> Expr:
     blocks = [
         _identity(size) if place == chosen else filled(0, Shape(other, size)) for place, other in enumerate(sizes)
     ]
-    return Block(tuple((block,) for block in blocks)) if len(sizes) > 1 else number(1)
+    return column(blocks) if len(sizes) > 1 else number(1)
 
 
 def _vec(setting: Setting, node: Vec, outer: Expr) -> Pulled:

@@ -1,17 +1,18 @@
 """Rewriting a loss before it is differentiated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from symreg.derivation import rules
-from symreg.derivation.algebra import Algebra
+from symreg.derivation.algebra import Algebra, whole_exponent
 from symreg.derivation.rules import Rule
-from symreg.derivation.script import Script, listed
+from symreg.derivation.script import Script, Words, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp, softmax, summed_exponent
 from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined, spliced
-from symreg.derivation.terms import minus, product, total, write
-from symreg.derivation.vectorising import without_index
+from symreg.derivation.terms import is_ones, minus, product, square, total, write
+from symreg.derivation.vectorising import as_frobenius_norm, without_index
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -29,6 +30,7 @@ from symreg.expr import (
     Number,
     Power,
     Product,
+    Size,
     Sum,
     Symbol,
     Trace,
@@ -36,10 +38,12 @@ from symreg.expr import (
     filled,
     map_children,
     number,
+    symbols,
     walk,
 )
 
 _MAX_ROUNDS = 4  # one rewrite may open the way for another
+_MAX_DEGREE = 4  # of a term that is multiplied out
 
 
 class Rewriter:
@@ -60,7 +64,9 @@ class Rewriter:
             (rules.LOG_OF_QUOTIENT, lambda node: _log_of_quotient(self.setting, node)),
             (rules.LOG_OF_POWER, lambda node: _log_of_power(self.setting, node)),
             (rules.LOG_OF_EXP, _log_of_exp),
+            (rules.SUM_OF_SQUARES, _as_squared_norm),
             (rules.SUM_AS_PRODUCT, self._over_entries_of_unknown),
+            (rules.SUM_OF_SQUARED_ROWS, self._over_rows_of_unknown),
         ]
         for _ in range(_MAX_ROUNDS):
             written = len(self.script.lines)
@@ -82,13 +88,17 @@ class Rewriter:
     def _everywhere(self, root: Expr, change: Change) -> Expr:
         return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)
 
-    def _over_entries_of_unknown(self, node: Expr) -> Expr:
+    def _runs_over_unknown(self, node: Expr) -> TypeGuard[Sum]:
         if not isinstance(node, Sum):
-            return node
+            return False
         entries = (part for part in walk(node) if isinstance(part, Entry) and self.unknowns.occur_in(part.base))
-        if not any(place and place.index == node.index for entry in entries for place in (entry.row, entry.col)):
-            return node
-        return without_index(self.algebra, node) or node
+        return any(place and place.index == node.index for entry in entries for place in (entry.row, entry.col))
+
+    def _over_entries_of_unknown(self, node: Expr) -> Expr:
+        return (without_index(self.algebra, node) if self._runs_over_unknown(node) else None) or node
+
+    def _over_rows_of_unknown(self, node: Expr) -> Expr:
+        return (as_frobenius_norm(self.algebra, node) if self._runs_over_unknown(node) else None) or node
 
     def expand(self) -> None:
         """Multiply out every piece that is a polynomial in the unknowns."""
@@ -99,28 +109,40 @@ class Rewriter:
         self._rewrite(self._norm_as_trace, rules.FROBENIUS_NORM)
         self._rewrite(self._dot_as_product, rules.DOT_PRODUCT)
         self._rewrite(self._transposed_sum, rules.TRANSPOSED_SUM)
-        self._rewrite(self._transposed_product, rules.TRANSPOSED_PRODUCT)
+        flipped = [node.arg for node in walk(self.script.current) if isinstance(node, Transpose)]
+        self._rewrite(self._transposed_product, rules.TRANSPOSED_PRODUCT, *self._symmetry_in(flipped))
         self._cores(lambda core: _inside_trace(core, opener.literal.tidy), rules.MULTIPLY_OUT, minor=False)
         self._cores(lambda core: opener.literal.tidy(core) if isinstance(core, Trace) else core, rules.TRACE_OF_SUM)
         has_trace = any(isinstance(node, Trace) for node in walk(self.script.current))
         collecting = rules.TRACE_TRANSPOSE if has_trace else rules.SCALAR_TRANSPOSE
-        self.script.equals(self._everywhere(self.script.current, self._collected), collecting, minor=uses_dots)
+        collected = self._everywhere(self.script.current, self._collected)
+        lost = [
+            term
+            for term in walk(self.script.current)
+            if isinstance(term, Mul | Trace) and self.unknowns.degree(term) == 1 and term.shape == SCALAR
+        ]
+        self.script.equals(collected, collecting, *self._symmetry_in(lost), minor=uses_dots)
         if uses_dots and self.script.lines:
             self.script.equals(self.unknowns.map_pieces(self.script.current, self._as_dot), rules.DOT_PRODUCT)
 
-    def _cores(self, change: Change, rule: Rule, minor: bool = True) -> None:
+    def _symmetry_in(self, parts: Sequence[Expr]) -> list[Words]:
+        """The end of a reason, for the matrices in `parts` whose transpose is silently dropped."""
+        given = [(matrix, " is symmetric") for matrix in symbols(*parts).values() if self.setting.is_symmetric(matrix)]
+        return [", and ", *listed(given)] if given else []
+
+    def _cores(self, change: Change, *why: Words, minor: bool = True) -> None:
         def change_polynomial(core: Expr) -> Expr:
             return change(core) if self.unknowns.degree(core) <= _MAX_DEGREE else core
 
-        self.script.equals(self.unknowns.map_cores(self.script.current, change_polynomial), rule, minor=minor)
+        self.script.equals(self.unknowns.map_cores(self.script.current, change_polynomial), *why, minor=minor)
 
-    def _rewrite(self, change: Change, rule: Rule) -> None:
+    def _rewrite(self, change: Change, rule: Rule, *more: Words) -> None:
         def visit(node: Expr) -> Expr:
             if isinstance(node, Named) or not self.unknowns.occur_in(node):
                 return node
-            return change(spliced(map_children(node, visit)))
+            return spliced(change(spliced(map_children(node, visit))))
 
-        self._cores(visit, rule)
+        self._cores(visit, rule, *more)
 
     def _norm_as_product(self, node: Expr) -> Expr:
         if is_square_of_norm(node) and isinstance(node.base, Norm) and ONE in node.base.arg.shape:
@@ -164,9 +186,6 @@ class Rewriter:
         return joined(*front, Dot(left, word[-1], style="cdot")) if is_plain and not front else piece
 
 
-_MAX_DEGREE = 4
-
-
 def _is_part(name: Named) -> bool:
     """Whether the name is that of a row or an entry, as w_k."""
     return isinstance(name.value.arg if isinstance(name.value, Transpose) else name.value, Entry)
@@ -197,6 +216,26 @@ def _as_softmax(node: Expr) -> Expr:
     return node
 
 
+def _as_squared_norm(node: Expr) -> Expr:
+    """As NumPy's sum(r**2) and mean(r**2) are read."""
+    if isinstance(node, Div) and isinstance(node.bottom, Size) and is_square_of_norm(node.top):
+        return Mul((Div(number(1), node.bottom), node.top))
+    if (
+        isinstance(node, Dot)
+        and is_ones(node.left)
+        and isinstance(node.right, Power)
+        and whole_exponent(node.right) == 2
+    ):
+        inside = node.right.base
+        return square(
+            Norm(
+                replace(inside, style="") if isinstance(inside, Add) else inside,
+                style="" if inside.shape.is_vector else "F",
+            )
+        )
+    return node
+
+
 def _opposite(node: Expr) -> Expr:
     return node.arg if isinstance(node, Neg) else Neg(node)
 
@@ -206,10 +245,13 @@ def _are_positive(setting: Setting, *parts: Expr) -> bool:
 
 
 def _log_of_product(setting: Setting, node: Expr) -> Expr:
+    """The constant factors stay together, as in log(2π) + log σ²."""
     if is_call(node, "log") and isinstance(node.arg, Product) and _are_positive(setting, node.arg.body):
         return Sum(node.arg.index, replace(node, arg=node.arg.body), style=node.arg.style)
     if is_call(node, "log") and isinstance(node.arg, Mul) and _are_positive(setting, *node.arg.factors):
-        return total([replace(node, arg=factor) for factor in node.arg.factors], SCALAR)
+        constants, rest = Unknowns(*setting.variables).split(node.arg)
+        factors = (product(*constants), rest) if constants else node.arg.factors
+        return total([replace(node, arg=factor) for factor in factors], SCALAR)
     return node
 
 

@@ -39,6 +39,9 @@ DOT_PRODUCT = Rule("a row times a column is a dot product", r"u^T v = u \cdot v"
 TRANSPOSED_SUM = Rule("transpose each term", "(A + B)^T = A^T + B^T", _MATRICES)
 TRANSPOSED_PRODUCT = Rule("a transpose reverses a product", "(AB)^T = B^T A^T", ("A in R^(p x q)", "B in R^(q x r)"))
 MULTIPLY_OUT = Rule("multiply out", "(u + v)^T (a + x) = u^T a + u^T x + v^T a + v^T x", _VECTORS, shown=False)
+SPLIT_SUM = Rule(
+    "sum term by term", r"\sum_{i=1}^p (u_i + 2 v_i) = \sum_{i=1}^p u_i + 2 \sum_{i=1}^p v_i", _VECTORS, shown=False
+)
 TRACE_OF_SUM = Rule(
     "the trace is linear",
     r"\operatorname{tr}(A + B) = \operatorname{tr}(A) + \operatorname{tr}(B)",
@@ -51,6 +54,13 @@ TRACE_TRANSPOSE = Rule(
     _MATRICES,
 )
 SUM_AS_PRODUCT = Rule("a sum over entries is an inner product", r"\sum_{j=1}^p u_j v_j = u^T v", _VECTORS)
+SUM_OF_SQUARES = Rule("a sum of squares is a squared norm", r"\sum_{j=1}^p u_j^2 = \|u\|^2", _VECTORS)
+SUM_OF_SQUARED_ROWS = Rule(
+    "the squares of all entries make the Frobenius norm",
+    r"\sum_{i=1}^p \|a_i\|^2 = \|A\|_F^2",
+    ("A in R^(p x q)", "a_i^T rows of A"),
+    shown=False,
+)
 SUM_OF_ROWS = Rule(
     "in matrix form",
     r"\sum_{i=1}^p u_i a_i = A^T u",
@@ -97,6 +107,12 @@ QUADRATIC_FORM = Rule("a quadratic form", r"\nabla_x (x^T A x) = (A + A^T) x", _
 LINEAR_TRACE = Rule("a linear form", r"\nabla_M \operatorname{tr}(A^T M) = A", _MATRICES)
 BILINEAR_FORM = Rule("a bilinear form", r"\nabla_M (u^T M v) = u v^T", ("M in R^(p x q)", "u in R^p", "v in R^q"))
 SQUARE_OF_FROBENIUS = Rule("a squared Frobenius norm", r"\nabla_M \|M\|_F^2 = 2M", _MATRICES)
+SQUARE_TRACE = Rule("a squared Frobenius norm", r"\nabla_M \operatorname{tr}(M^T M) = 2M", _MATRICES)
+SYMMETRIC_TRACE = Rule(
+    "a symmetric quadratic form",
+    r"\nabla_M \operatorname{tr}(M^T A M) = 2AM",
+    ("A in R^(p x p)", "M in R^(p x q)", "A symmetric"),
+)
 QUADRATIC_TRACE = Rule(
     "a quadratic form",
     r"\nabla_M \operatorname{tr}(M^T A M) = (A + A^T) M",
@@ -113,6 +129,7 @@ QUOTIENT = Rule(
 )
 CHAIN = Rule("the chain rule", r"\nabla_x (f^2) = 2 f \nabla_x f", _CURVES, shown=False)
 POWER = Rule("the power rule", r"\frac{d}{dz} z^a = a z^{a-1}", ("z > 0", "a in R"))
+SQUARE = Rule("a square", r"\frac{d}{dz} z^2 = 2z", _SCALARS)
 ROOT = Rule("a square root", r"\frac{d}{dz} \sqrt{z} = \frac{1}{2 \sqrt{z}}", ("z > 0",))
 NORM = Rule("a norm", r"\nabla_x \|x\| = \frac{x}{\|x\|}", _VECTORS)
 ONE_NORM = Rule("a 1-norm, away from zero entries", r"\nabla_x \|x\|_1 = \operatorname{sign}(x)", _VECTORS)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
+from symreg.derivation.changes import differences
 from symreg.derivation.rules import Rule
 from symreg.derivation.setting import Setting
-from symreg.derivation.steps import Prose, Role, Section, Step
+from symreg.derivation.steps import Prose, Role, Section, Step, clause
 from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
 from symreg.verify.judgement import Verdict
@@ -35,8 +36,7 @@ class Line:
 class Script:
     """The lines of one section."""
 
-    title: str
-    about: Expr | None = None  # which of several unknowns
+    title: Prose
     lines: list[Line] = field(default_factory=list)
     remark: list[Words] = field(default_factory=list)
     _subject: Expr | None = None  # the left side of a chain that has no line yet
@@ -60,13 +60,14 @@ class Script:
         """Continue the chain, unless that would change nothing."""
         if relation == "=" and _look_alike(self.current, rhs):
             return
+        rhs = _unenclosed(rhs)
         role = Role.STARTS if self._subject else Role.CONTINUES
         self.lines.append(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
         self._subject = None
 
-    def impose(self, derivative: Expr, gradient: Expr) -> None:
+    def impose(self, derivative: Expr, gradient: Expr, called: str = "") -> None:
         """The equation itself claims nothing. What is judged is that its left side is the derivative."""
-        why, identity = ("set ", derivative, " to zero"), Claim(Relation("=", derivative, gradient))
+        why, identity = ("set ", called or derivative, " to zero"), Claim(Relation("=", derivative, gradient))
         self.lines.append(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
 
     def follows(
@@ -87,6 +88,14 @@ class Script:
         last = self.lines[-1]
         same = Claim(Relation("=", last.lhs, lhs), premises=tuple(values))
         self.lines.append(Line(lhs, last.rhs, why, Role.FOLLOWS, before=last.statement, judged_as=same))
+
+    def rename(self, lhs: Expr) -> None:
+        """The last line with another name on its left."""
+        self.lines[-1] = replace(self.lines[-1], lhs=lhs)
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        return tuple(dict.fromkeys(given for line in self.lines for given in line.conditions))
 
     def define(self, name: Named, *why: Words) -> None:
         self.lines.append(Line(name, name.value, why, Role.DEFINES))
@@ -110,11 +119,7 @@ class Script:
         claims = self.claims(setting, brief=brief)
         steps = [_step(line, setting, claim, verdict_on(claim) if claim else None) for line, claim in claims]
         is_sound = not any(step.verdict and step.verdict.is_wrong for step in steps)
-        return Section(
-            self.title + (f" for {unicode(self.about)}" if self.about else ""),
-            tuple(steps),
-            _prose(self.remark, setting) if is_sound else (),
-        )
+        return Section(self.title, tuple(steps), _prose(self.remark, setting) if is_sound else ())
 
 
 def listed(items: Iterable[Words | tuple[Words, ...]], between: str = ", ", last: str = " and ") -> list[Words]:
@@ -125,7 +130,7 @@ def listed(items: Iterable[Words | tuple[Words, ...]], between: str = ", ", last
 
 
 def provided(conditions: Sequence[Statement]) -> list[Words]:
-    return [", if ", *listed(conditions)] if conditions else []
+    return [", if ", *listed(map(clause, conditions))] if conditions else []
 
 
 def cited(facts: Iterable[Rule]) -> list[Words]:
@@ -134,6 +139,11 @@ def cited(facts: Iterable[Rule]) -> list[Words]:
     shown = [rule for rule in used if rule.shown]
     given = ([rule for rule in shown if "linear" not in rule.name] or shown)[-2:]
     return listed((rule if rule in given or not rule.shown else rule.name for rule in used), "; ", "; ")
+
+
+def _unenclosed(node: Expr) -> Expr:
+    """A sum that stands alone needs none of the brackets that the author gave it."""
+    return replace(node, style="") if isinstance(node, Add) and node.style else node
 
 
 def _look_alike(first: Expr, second: Expr) -> bool:
@@ -183,7 +193,7 @@ def _prose(words: Iterable[Words], setting: Setting) -> Prose:
             if isinstance(part, str) and parts and isinstance(parts[-1], str):
                 parts[-1] += part
             else:
-                parts.append(replace(part, style="") if isinstance(part, Add) else part)  # without its brackets
+                parts.append(_unenclosed(part) if isinstance(part, Add) else part)
     return tuple(parts)
 
 
@@ -197,19 +207,6 @@ def _citation(rule: Rule, setting: Setting) -> Prose:
 
 def _highlights(line: Line) -> tuple[Expr, ...]:
     if line.before:
-        return (*_changed(line.before.lhs, line.lhs), *_changed(line.before.rhs, line.rhs))
+        return (*differences(line.before.lhs, line.lhs), *differences(line.before.rhs, line.rhs))
     before = line.lhs.value if isinstance(line.lhs, Named) and line.role is Role.STARTS else line.lhs
-    return _changed(before, line.rhs) if line.role is not Role.IMPOSED and line.relation == "=" else ()
-
-
-def _changed(old: Expr, new: Expr) -> tuple[Expr, ...]:
-    """The smallest parts of `new` that hold all its differences from `old`."""
-    if old == new:
-        return ()
-    olds, news = children(old), children(new)
-    if type(old) is not type(new) or isinstance(new, Named):
-        return tuple(term for term in news if term != old) if isinstance(new, Add) and old in news else (new,)
-    gone, come = [part for part in olds if part not in news], [part for part in news if part not in olds]
-    if len(gone) == len(come) == 1 or (len(gone) == len(come) and len(come) < len(news)):
-        return tuple(part for before, after in zip(gone, come, strict=True) for part in _changed(before, after))
-    return tuple(come) if 0 < len(come) < len(news) else (new,)
+    return differences(before, line.rhs) if line.role is not Role.IMPOSED and line.relation == "=" else ()

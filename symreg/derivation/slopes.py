@@ -81,7 +81,7 @@ def _by_base(node: Power) -> Partial:
         return Partial(node.base, Div(number(1), Mul((number(2), node))), rules.ROOT)
     value = node.exponent.value if isinstance(node.exponent, Number) else whole_exponent(node)
     lowered = Div(node, node.base) if value is None else Power(node.base, number(value - 1))
-    return Partial(node.base, Mul((node.exponent, lowered)), rules.POWER)
+    return Partial(node.base, Mul((node.exponent, lowered)), rules.SQUARE if value == 2 else rules.POWER)
 
 
 def one_plus_exp(node: Expr) -> Expr | None:

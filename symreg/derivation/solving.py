@@ -8,7 +8,9 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import UNIT, Term, atom, negated, write
-from symreg.expr import SCALAR, Expr, Inverse, Relation, Symbol, Transpose, filled
+from symreg.expr import SCALAR, Expr, Inverse, Relation, Sum, Symbol, Transpose, filled, walk
+
+_WORTH_A_BRACKET = 3  # the ink that taking out a factor has to save
 
 
 class Solver:
@@ -24,14 +26,17 @@ class Solver:
     def solve(self) -> Solved | None:
         """Where nothing is found, the script keeps only the steps that made the equation simpler."""
         if not any(map(self._varies, self.terms)):
-            self.script.say("This equation does not depend on ", self.variable, ", so it singles out no value of it.")
+            ending = (
+                "only constrains the other unknowns" if self.setting.variables[1:] else "singles out no value of it"
+            )
+            self.script.say("This equation does not depend on ", self.variable, f", so it {ending}.")
             return None
         self._drop_factor()
         kept = len(self.script.lines)
         self._clear_inverses()
         for _ in range(2):  # multiplying out may bring a denominator out of a sum
             self._clear_denominators()
-            self._restate(self.algebra.opening(self.unknown.occur_in).terms(self._left()), rules.MULTIPLY_OUT)
+            self._multiply_out()
         factors = [factor for term in self.terms for factor in term.word]
         if self.shape.is_square and Transpose(self.variable) in factors and self.variable not in factors:
             self._restate([self.algebra.transposed(term) for term in self.terms], "transpose both sides")
@@ -47,6 +52,13 @@ class Solver:
         if terms != self.terms:
             self.terms = self.algebra.terms(write(terms, self.shape))
             self.script.follows(self._left(), filled(0, self.shape), *why, minor=True)
+
+    def _multiply_out(self) -> None:
+        left = self._left()
+        splits = any(isinstance(node, Sum) and self.unknown.occur_in(node) for node in walk(left))
+        self._restate(
+            self.algebra.opening(self.unknown.occur_in).terms(left), rules.SPLIT_SUM if splits else rules.MULTIPLY_OUT
+        )
 
     def _varies(self, term: Term) -> bool:
         return any(map(self.unknown.occur_in, (*term.word, *(base for base, _ in term.scalars))))
@@ -152,6 +164,3 @@ class Solver:
         plain = write(terms, self.shape)
         shared = write([factored(self.algebra, terms)], self.shape) if len(terms) > 1 else plain
         return shared if length(shared) < length(plain) - _WORTH_A_BRACKET else plain
-
-
-_WORTH_A_BRACKET = 3  # the ink that taking out a factor has to save

@@ -9,8 +9,26 @@ from symreg.derivation.isolating import Solved, starred
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.solving import Solver
+from symreg.derivation.steps import Role
 from symreg.derivation.structure import bottom_up, spliced
-from symreg.expr import Expr, Inverse, Named, Relation, Statement, Symbol, substitute, symbols, walk
+from symreg.derivation.systems import System, as_system
+from symreg.derivation.terms import column
+from symreg.expr import (
+    SCALAR,
+    Entry,
+    Expr,
+    Inverse,
+    Mul,
+    Named,
+    Position,
+    Property,
+    Relation,
+    Statement,
+    Symbol,
+    substitute,
+    symbols,
+    walk,
+)
 
 
 @dataclass
@@ -28,6 +46,8 @@ class Stationary:
 def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) -> Stationary:
     """Elimination if that succeeds; else each unknown in terms of the others, as far as that goes."""
     variables = list(gradients)
+    if system := as_system(algebra, gradients):
+        return _all_at_once(algebra, name, gradients, system)
     apart = _solve(algebra, name, gradients, variables, eliminate=False)
     apart.equations = {variable: solved.equation for variable, solved in apart.solved.items()}
     if len(variables) > 1 and apart.solved:
@@ -36,7 +56,9 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
         if len(together.solved) == len(variables):
             apart = replace(together, equations=apart.equations)
         elif len(apart.solved) == len(variables):
-            apart.scripts[-1].say("No closed form is found for all the unknowns together; they can be solved in turn.")
+            apart.scripts[-1].say(
+                "No closed form is found for all the unknowns together, but these updates can be alternated."
+            )
             return apart
     if len(apart.solved) == len(variables):
         values: dict[str, Expr] = {}
@@ -46,6 +68,25 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
     elif not apart.scripts[-1].remark:
         apart.scripts[-1].say("No closed form is found, so a stationary point has to be sought by iteration.")
     return apart
+
+
+def _all_at_once(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], system: System) -> Stationary:
+    script = Script(("Set the derivatives to zero and solve",))
+    script.impose(
+        column(algebra.setting.derivative(name, variable) for variable in gradients),
+        column(gradients.values()),
+        "each partial derivative",
+    )
+    script.follows(
+        Mul((system.matrix, column(gradients))), system.right, "sum term by term, and write the equations as one system"
+    )
+    invertible, solution = Property("invertible", system.matrix), Mul((Inverse(system.matrix), system.right))
+    script.say("If the matrix is invertible, the one solution is its inverse times the right side.")
+    solved = {
+        variable: Solved(Entry(solution, Position(None, place), None), equation, (invertible,))
+        for place, (variable, equation) in enumerate(zip(gradients, system.equations, strict=True))
+    }
+    return Stationary([script], solved, tuple(one.value for one in solved.values()))
 
 
 def _difficulty(solved: Solved | None, variables: Sequence[Symbol]) -> tuple[float, ...]:
@@ -62,7 +103,8 @@ def _solve(
 ) -> Stationary:
     found, means = Stationary(), Means(algebra, wanted=eliminate)
     for variable in order:
-        script = Script("Set the gradient to zero and solve", about=variable if len(order) > 1 else None)
+        slope = "derivative" if variable.shape == SCALAR else "gradient"
+        script = Script((f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1)))
         script.impose(algebra.setting.derivative(name, variable), gradients[variable])
         known = [other for other in found.solved if eliminate and other.name in symbols(gradients[variable])]
         if known:
@@ -71,6 +113,7 @@ def _solve(
             solved = Solver(script, algebra, variable, means).solve()
         except TooManyTermsError:
             solved = None
+        script.lines.sort(key=lambda line: line.role is not Role.DEFINES)  # so that no mean interrupts the arrows
         found.scripts.append(script)
         if solved:
             found.solved[variable] = solved

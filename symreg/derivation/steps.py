@@ -1,10 +1,11 @@
 """A derivation as plain data. Slides, the terminal and the solvers are views of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from symreg.expr import Claim, Expr, Named, Operator, Relation, Statement, Symbol
+from symreg.expr import ONE, Claim, Expr, Named, Operator, Property, Relation, Statement, Symbol, symbols
 from symreg.notation import printing
 from symreg.verify.judgement import Verdict
 
@@ -14,8 +15,15 @@ Prose = tuple[str | Expr | Statement, ...]
 Goal = Literal["minimum", "maximum"]
 
 
-def plain(prose: Prose) -> str:
-    return "".join(part if isinstance(part, str) else printing.unicode(part) for part in prose)
+def plain(words: Iterable[str | printing.Printable]) -> str:
+    return "".join(part if isinstance(part, str) else printing.unicode(part) for part in words)
+
+
+def clause(statement: Statement) -> Prose:
+    """As part of a sentence."""
+    if isinstance(statement, Property) and statement.kind not in ("binary", "plus-minus"):
+        return (statement.subject, f" is {statement.kind}")
+    return (statement,)
 
 
 class Role(StrEnum):
@@ -45,10 +53,22 @@ class Step:
     def reason(self) -> str:
         return plain(self.why)
 
+    @property
+    def label(self) -> str:
+        """The verdict, except that a gradient set to zero is not called proved: only its left side is."""
+        return "condition" if self.role is Role.IMPOSED and self.verdict is Verdict.PROVED else self.verdict or ""
+
+
+def has_free_sizes(steps: Iterable[Step]) -> bool:
+    """Whether there are vectors or matrices, and all their sizes are letters."""
+    shown = symbols(*(side for step in steps for side in (step.lhs, step.rhs)))
+    sizes = {size for symbol in shown.values() for size in symbol.shape} - {ONE}
+    return bool(sizes) and all(size.names for size in sizes)
+
 
 @dataclass(frozen=True)
 class Section:
-    title: str  # plain words
+    title: Prose
     steps: tuple[Step, ...]
     remark: Prose = ()  # whole sentences, shown after the steps
 

@@ -142,6 +142,10 @@ class Unknowns:
                 yield self.split(node)[1]
 
 
+def linear_unknowns(loss: Expr, variables: Sequence[Symbol]) -> list[Symbol]:
+    return [variable for variable in variables if Unknowns(variable).degree(loss) == 1]
+
+
 def joined(*factors: Expr) -> Expr:
     """A product, without brackets around a last factor that is itself a product."""
     *front, last = factors

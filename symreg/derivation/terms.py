@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symreg.expr import (
     SCALAR,
     Add,
+    Block,
     Derivative,
     Div,
     Entry,
@@ -31,6 +32,7 @@ from symreg.expr import (
 
 Powers = tuple[tuple[Expr, int], ...]
 UNIT = Fraction(1)
+_LETTER = 1  # the rank of a plain letter
 
 
 class Term(NamedTuple):
@@ -71,6 +73,10 @@ def product(*factors: Expr) -> Expr:
 
 def total(terms: Sequence[Expr], shape: Shape) -> Expr:
     return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else filled(0, shape)
+
+
+def column(blocks: Iterable[Expr]) -> Block:
+    return Block(tuple((block,) for block in blocks))
 
 
 def minus(left: Expr, right: Expr) -> Expr:
@@ -118,9 +124,6 @@ def _write_scalars(term: Term) -> list[Expr]:
     if not bottom:
         return top
     return [Div(_side_by_side(top[:in_front] or [number(1)]), _side_by_side(bottom)), *top[in_front:]]
-
-
-_LETTER = 1
 
 
 def _rank(base: Expr) -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from symreg.derivation.steps import Derivation, Role, Section, Step, plain
+from symreg.derivation.steps import Derivation, Role, Section, Step, has_free_sizes, plain
 from symreg.derivation.vectorising import matrix_of_row
-from symreg.expr import Add, Expr, Inverse, Named, Relation, Symbol, Transpose, symbols, walk
+from symreg.expr import Add, Entry, Expr, Inverse, Named, Relation, Symbol, Transpose, symbols, walk
 from symreg.notation.printing import Declaration, unicode, width
 from symreg.verify.judgement import Verdict
 
@@ -27,11 +27,12 @@ def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Itera
     if givens:
         yield fit(f"where {', '.join(givens)}")
     for count, section in enumerate(derivation.sections, start=1):
-        yield from ("", fit(f"{count}. {section.title}"))
+        yield from ("", fit(f"{count}. {plain(section.title)}"))
         yield from _section(section, columns, fit, paint)
     yield from ("", _summary(derivation))
     for matrix in _maybe_symmetric(derivation):
-        yield fit(f'{unicode(matrix)} is not assumed to be symmetric. If it is, let "{unicode(matrix)} symmetric".')
+        name, kind = unicode(matrix), "positive definite" if Inverse(matrix) in walk(derivation.loss) else "symmetric"
+        yield fit(f'{name} is not assumed to be {kind}. If it is, let "{name} {kind}".')
 
 
 def _maybe_symmetric(derivation: Derivation) -> list[Symbol]:
@@ -53,6 +54,7 @@ def _declared(derivation: Derivation) -> list[Symbol]:
 def _meanings(loss: Expr) -> list[str]:
     """What the names in the loss stand for. A name with arguments, such as softmax(z), speaks for itself."""
     names = {node.name: node for node in walk(loss) if isinstance(node, Named) and not node.args}
+    names = {key: name for key, name in names.items() if not isinstance(name.value, Entry) or matrix_of_row(name)}
     return [
         f"{unicode(name)} the rows of {unicode(matrix)}"
         if (matrix := matrix_of_row(name))
@@ -63,11 +65,11 @@ def _meanings(loss: Expr) -> list[str]:
 
 def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
     formulas = list(map(fit, _formulas(section.steps)))
-    notes = [fit(f"[{step.verdict}] {step.reason}" if step.verdict else step.reason) for step in section.steps]
+    notes = [fit(f"[{step.label}] {step.reason}" if step.label else step.reason) for step in section.steps]
     margin = max((size for size in map(width, formulas) if size <= columns // 2), default=_MIN_MARGIN) + _GAP
     for step, formula, note in zip(section.steps, formulas, notes, strict=True):
         room = columns - width(note)
-        if step.verdict:
+        if step.verdict and step.verdict == step.label:
             note = note.replace(step.verdict, paint(step.verdict, step.verdict), 1)
         if width(formula) < margin <= room:
             yield formula + " " * (margin - width(formula)) + note
@@ -92,6 +94,6 @@ def _formulas(steps: tuple[Step, ...]) -> Iterator[str]:
 def _summary(derivation: Derivation) -> str:
     verdicts = sorted((step.verdict for step in derivation.steps if step.verdict), key=list(Verdict).index)
     if derivation.verdict is Verdict.PROVED:
-        return f"All {len(verdicts)} steps are proved, for all dimensions."
+        return f"Every step is proved{', for all dimensions' * has_free_sizes(derivation.steps)}."
     counts = (f"{len(list(group))} {verdict}" for verdict, group in groupby(verdicts))
     return f"Of {len(verdicts)} steps: {', '.join(counts)}."

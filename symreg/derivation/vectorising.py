@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import reduce
 
 from symreg.derivation.algebra import Algebra
-from symreg.derivation.slopes import entrywise, is_softmax
+from symreg.derivation.slopes import entrywise, is_softmax, is_square_of_norm
 from symreg.derivation.structure import Unknowns
 from symreg.derivation.terms import Powers, Term, product, square, total, write
 from symreg.expr import (
@@ -29,6 +29,7 @@ from symreg.expr import (
     Sum,
     Symbol,
     Transpose,
+    children,
     filled,
     free_indices,
     map_children,
@@ -45,6 +46,16 @@ def without_index(algebra: Algebra, node: Sum) -> Expr | None:
     stacker = _Stacker(algebra, node.index)
     try:
         return algebra.tidy(total([stacker.summed(term) for term in algebra.terms(node.body)], node.shape))
+    except _NotAProductError:
+        return None
+
+
+def as_frobenius_norm(algebra: Algebra, node: Sum) -> Expr | None:
+    """Σ ‖aᵢ‖² as the squared norm of the matrix with those rows."""
+    if not is_square_of_norm(node.body) or not (row := children(node.body.base)[0]).shape.is_vector:
+        return None
+    try:
+        return square(Norm(_Stacker(algebra, node.index).stacked(row), style="F"))
     except _NotAProductError:
         return None
 

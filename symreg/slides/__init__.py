@@ -5,15 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from symreg.derivation.steps import Derivation
+from symreg.derivation.steps import Derivation, has_free_sizes, plain
 from symreg.errors import SymregError
-from symreg.expr import ONE, symbols
 from symreg.files import write_output
 from symreg.slides import beamer, markdown, pdf, webpage
 from symreg.slides.arranging import arrange
 from symreg.slides.deck import Deck, Page
 from symreg.slides.entries import words
-from symreg.slides.lecture import Lecture, lecture_of, plain
+from symreg.slides.lecture import Lecture, lecture_of
 from symreg.slides.questions import questions_on
 from symreg.verify.judgement import Verdict
 
@@ -90,8 +89,6 @@ def _deck(
 def _footer(lecture: Lecture) -> str:
     verdicts = [step.verdict for step in lecture.steps if step.verdict]
     proved = verdicts.count(Verdict.PROVED)
-    shown = symbols(*(side for step in lecture.steps for side in (step.lhs, step.rhs)))
-    sizes = {size for symbol in shown.values() for size in symbol.shape} - {ONE}
-    reach = ", for all dimensions," if sizes and all(size.names for size in sizes) else ""
+    reach = ", for all dimensions," * has_free_sizes(lecture.steps)
     subject = "Every step shown is" if proved == len(verdicts) else f"{proved} of {len(verdicts)} steps are"
     return f"{subject} proved{reach} by symreg"

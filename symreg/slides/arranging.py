@@ -6,10 +6,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from symreg.slides.deck import Chain, Frame, Page, Paragraph
-from symreg.slides.entries import Entry, Piece, pieces_by_topic
+from symreg.slides.entries import Entry, Piece, pieces_by_topic, words
 from symreg.slides.fitting import Fitter
 from symreg.slides.lecture import Lecture, Topic
-from symreg.slides.metrics import LINE, prose_height
+from symreg.slides.metrics import LINE, Words, prose_height
 
 _SHORT = 0.36  # of a frame
 _HEADING = 2.9
@@ -28,12 +28,14 @@ def arrange(lecture: Lecture, page: Page, *, blanks: bool, paged: bool) -> tuple
         if shared:
             frames[-1] = frames[-1][0], shared, frames[-1][2]
             continue
-        room = _Room(fitter, _height_under(topic.title, page))
+        room = _Room(fitter, _height_under(words(topic.title), page))
         parts = _split(items, room) if paged else [items]
         for count, part in enumerate(parts, 1):
-            title = f"{topic.title} ({count} of {len(parts)})" if parts[1:] else topic.title
+            title = (*topic.title, f" ({count} of {len(parts)})") if parts[1:] else topic.title
             frames.append((replace(topic, title=title), part, room))
-    return tuple(Frame(topic.title, _revealed(room.blocks(items)), topic.new_page) for topic, items, room in frames)
+    return tuple(
+        Frame(words(topic.title), _revealed(room.blocks(items)), topic.new_page) for topic, items, room in frames
+    )
 
 
 class _Room(NamedTuple):
@@ -62,14 +64,14 @@ class _Room(NamedTuple):
         return _PARAGRAPH_GAP + prose_height(paragraph.words, self.fitter.page.width)
 
 
-def _height_under(title: str, page: Page) -> float:
+def _height_under(title: Words, page: Page) -> float:
     """Less than the page's, if the title takes more than one line."""
-    return page.height - (prose_height((f"{title} (1 of 2)",), page.width / _TITLE_SIZE) - LINE) * _TITLE_SIZE
+    return page.height - (prose_height((*title, " (1 of 2)"), page.width / _TITLE_SIZE) - LINE) * _TITLE_SIZE
 
 
 def _shared(above: list[Piece], topic: Topic, items: list[Piece], room: _Room) -> list[Piece] | None:
     """The frame with a further topic on it, if one of the two is short and both fit."""
-    both = [*above, Paragraph((topic.title,), style="heading"), *items]
+    both = [*above, Paragraph(words(topic.title), style="heading"), *items]
     if topic.new_frame or min(room.needed_by(above), room.needed_by(items)) > room.height * _SHORT:
         return None
     return both if room.needed_by(both) <= room.height else None
@@ -106,10 +108,10 @@ def _split(items: list[Piece], room: _Room) -> list[list[Piece]]:
         cuts = [0]
         for stop in range(2, len(items) + 1):
             if height(cuts[-1], stop) > limit:
-                # A sentence that introduces a step goes with it.
-                before = items[stop - 2]
-                leads = isinstance(before, Paragraph) and before.style == "text" and stop - 2 > cuts[-1]
-                cuts.append(stop - 2 if leads and height(stop - 2, stop) <= limit else stop - 1)
+                cut = stop - 1
+                while cut - 1 > cuts[-1] and _introduces(items[cut - 1]) and height(cut - 1, stop) <= room.height:
+                    cut -= 1
+                cuts.append(cut)
         return cuts
 
     cuts = fill(room.height)
@@ -117,6 +119,11 @@ def _split(items: list[Piece], room: _Room) -> list[list[Piece]]:
         tries = (fill(room.height * share) for share in (0.6, 0.7, 0.8, 0.9))
         cuts = next((even for even in tries if len(even) == len(cuts)), cuts)
     return [items[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(items)], strict=True)]
+
+
+def _introduces(item: Piece) -> bool:
+    """Such a sentence goes on the same frame as the step after it."""
+    return isinstance(item, Paragraph) and item.style == "text"
 
 
 def _revealed(fitted: list[_Block]) -> tuple[Chain | Paragraph, ...]:

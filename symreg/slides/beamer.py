@@ -64,9 +64,9 @@ def _frame(frame: Frame, deck: Deck) -> str:
     # Without this, a display that opens a paragraph has an empty line above it.
     lines = [r"\noindent"] * lines[0].startswith(r"\begin{") + lines
     if deck.handout:
-        return "\n".join([r"\clearpage" * frame.new_page + rf"\section*{{{_text(frame.title)}}}", *lines])
+        return "\n".join([r"\clearpage" * frame.new_page + rf"\section*{{{_prose(frame.title)}}}", *lines])
     lines = [r"\steps"] * deck.fragment + lines
-    return "\n".join([rf"\begin{{frame}}[t]{{{_text(frame.title)}}}", *(f"  {x}" for x in lines), r"\end{frame}"])
+    return "\n".join([rf"\begin{{frame}}[t]{{{_prose(frame.title)}}}", *(f"  {x}" for x in lines), r"\end{frame}"])
 
 
 def _block(block: Chain | Paragraph, deck: Deck, reveals: bool) -> list[str]:
@@ -110,7 +110,7 @@ def line_text(line: Line, table: Table) -> str:
 
 def _guarded(box: Box) -> Box:
     """After &, the minus of −x would be spaced like that of a − x, unless the term is in braces."""
-    if box.kind == "row":
+    if box.kind in ("row", "mark"):
         return box._replace(parts=(_guarded(box.parts[0]), *box.parts[1:]))
     is_negative = box.kind == "tight" and box.parts[0].text == "−" and not has_half_bracket(box)
     return Box("group", "", (box,)) if is_negative else box

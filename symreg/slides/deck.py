@@ -50,7 +50,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Frame:
-    title: str
+    title: Words
     blocks: tuple[Chain | Paragraph, ...]
     new_page: bool = False  # in a handout too
 

@@ -41,9 +41,8 @@ def pieces_by_topic(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, lis
         items: list[Piece] = []
         for before, item in zip((None, *topic.items), topic.items, strict=False):
             if isinstance(item, Step):
-                entry = replace(
-                    _entry(item, blanks), recap=_recap(item, starts.get(id(item)), equation), is_large=topic.large
-                )
+                recap = _recap(item, starts.get(id(item)), equation, blanks)
+                entry = replace(_entry(item, blanks), recap=recap, is_large=topic.large)
                 items.append(replace(entry, joins=isinstance(before, Step) and _goes_on(item, before)))
                 equation = item if item.role in (Role.IMPOSED, Role.FOLLOWS) else equation
             elif isinstance(item, Choice):
@@ -82,14 +81,19 @@ def _entry(step: Step, blanks: bool) -> Entry:
     return Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.verdict)
 
 
-def _recap(step: Step, head: Expr | None, equation: Step | None) -> Entry | None:
+def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -> Entry | None:
+    """With `blanks`, it must not give away the line that it repeats."""
+
+    def repeated(side: Expr) -> Box:
+        return Box("blank", "", (layout(side),)) if blanks else layout(side)
+
     if step.role is Role.CONTINUES and head:
-        return Entry(layout(head), row(sign("="), layout(step.lhs)), ("so far",))
+        return Entry(layout(head), row(sign("="), repeated(step.lhs)), ("so far",))
     if step.role is Role.CONTINUES:
-        return Entry(None, layout(step.lhs), ())
+        return Entry(None, repeated(step.lhs), ())
     if step.role is Role.FOLLOWS and equation:
         arrow = sign("⟹") if equation.role is Role.FOLLOWS else None
-        return Entry(arrow, row(layout(equation.lhs), _relation(equation), layout(equation.rhs)), ("so far",))
+        return Entry(arrow, row(repeated(equation.lhs), _relation(equation), repeated(equation.rhs)), ("so far",))
     return None
 
 

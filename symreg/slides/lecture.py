@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symreg import expr as e
-from symreg.derivation.steps import Derivation, Role, Step
+from symreg.derivation.steps import Derivation, Role, Step, clause
 from symreg.expr import Expr, Named, Statement
-from symreg.notation.printing import Declaration, Printable, unicode
+from symreg.notation.printing import Declaration, Printable
 from symreg.notation.printing.habits import BRACKETS
 from symreg.notation.printing.printer import TRANSPOSES
 
@@ -34,7 +34,7 @@ Item = Step | Sentence | Remark | Choice
 
 @dataclass(frozen=True)
 class Topic:
-    title: str
+    title: Sentence
     items: tuple[Item, ...]
     large: bool = False  # its formulas are set larger, if they fit
     new_frame: bool = False  # however short it is
@@ -146,12 +146,6 @@ def _rows_sentence(named: Named, mark: str) -> Sentence:
     return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
 
 
-def clause(statement: Statement) -> Sentence:
-    if isinstance(statement, e.Property) and statement.kind not in ("binary", "plus-minus"):
-        return (statement.subject, f" is {statement.kind}")
-    return (statement,)
-
-
 def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
     if not clauses:
         return ()
@@ -188,10 +182,6 @@ def heads(steps: Iterable[Step]) -> dict[int, Expr]:
     return found
 
 
-def plain(sentence: Sentence) -> str:
-    return "".join(part if isinstance(part, str) else unicode(part) for part in sentence)
-
-
 def lecture_of(derivation: Derivation) -> Lecture:
     setting = Setting()
     name, verb = derivation.name, "Maximising" if derivation.goal == "maximum" else "Minimising"
@@ -200,7 +190,7 @@ def lecture_of(derivation: Derivation) -> Lecture:
     unknowns = _sentence("We look for the ", [(variable,) for variable in derivation.variables])[:-1]
     extreme = "largest" if derivation.goal == "maximum" else "smallest"
     problem.append((*unknowns, " at which ", name, f" is {extreme}."))
-    topics = [Topic("The problem", tuple(problem), large=True)]
+    topics = [Topic(("The problem",), tuple(problem), large=True)]
     for section in derivation.sections:
         steps = [step for step in section.steps if not (step.role is Role.DEFINES and step.lhs == name)]
         items = unbroken(item for step in steps for item in setting.tell(step))

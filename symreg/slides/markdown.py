@@ -61,7 +61,7 @@ def _aside(words: Words) -> str:
 
 
 def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
-    parts = [f"## {_text(frame.title)}"]
+    parts = [f"## {_prose(frame.title)}"]
     for block in frame.blocks:
         if isinstance(block, Chain):
             parts += _items(block, bullet if frame.reveals > 1 else "-")

@@ -44,7 +44,7 @@ def _pages(frame: Frame, number: int, deck: Deck) -> Iterable[str]:
     """One for each reveal. What comes later is left off, and the margin of a chain is that of all its rows."""
     for reveal in [None] if deck.handout else range(1, frame.reveals + 1):
         blocks = "\n".join(_block(block, reveal) for block in frame.blocks)
-        yield "#pagebreak(weak: true)\n" * frame.new_page + f"#slide({string(frame.title)}, {number})[\n{blocks}\n]"
+        yield "#pagebreak(weak: true)\n" * frame.new_page + f"#slide({_prose(frame.title)}, {number})[\n{blocks}\n]"
 
 
 def _prose(words: Words) -> str:

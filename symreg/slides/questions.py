@@ -39,12 +39,12 @@ def questions_on(lecture: Lecture) -> Lecture:
         given = Setting().introduce([question.subject, question.answer], question.assumptions)
         prompt: Sentence = ("Which of these equals ", question.subject, "?")
         asked.append(
-            Topic(f"Question {number}", (*given, prompt, *(replace(c, note=()) for c in choices)), new_frame=True)
+            Topic((f"Question {number}",), (*given, prompt, *(replace(c, note=()) for c in choices)), new_frame=True)
         )
         label = next(choice.label for choice in choices if choice.value is question.answer)
         proof = Step(question.subject, question.answer, (f"the answer is ({label})",), verdict=Verdict.PROVED)
         wrong = [choice for choice in choices if choice.label != label]
-        keys.append(Topic(f"Answer key: question {number}", (proof, *wrong), new_frame=True, new_page=number == 1))
+        keys.append(Topic((f"Answer key: question {number}",), (proof, *wrong), new_frame=True, new_page=number == 1))
         if number == _MOST_QUESTIONS:
             break
     if not asked:

@@ -41,7 +41,7 @@ def _sections(deck: Deck) -> str:
 def _frame(frame: Frame, deck: Deck, number: int) -> str:
     footer = "" if deck.handout else f"<footer><span>{escape(deck.footer)}</span><span>{number}</span></footer>"
     opening = '<section class="new-page">' if frame.new_page else "<section>"
-    return "\n".join([opening, f"<h2>{escape(frame.title)}</h2>", *map(_block, frame.blocks), f"{footer}</section>"])
+    return "\n".join([opening, f"<h2>{_prose(frame.title)}</h2>", *map(_block, frame.blocks), f"{footer}</section>"])
 
 
 def _prose(words: Words) -> str:

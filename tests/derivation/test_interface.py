@@ -89,7 +89,7 @@ def test_the_command_prints_a_reason_and_a_verdict_for_each_step(capsys, monkeyp
     monkeypatch.setenv("COLUMNS", "160")
     assert main(["derive", LECTURE, "--wrt", "w"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("[proved]") == 20
+    assert (printed.count("[proved]"), printed.count("[condition] set")) == (19, 1)
     assert any("w* = (XᵀX)⁻¹Xᵀy" in line and "if XᵀX is invertible" in line for line in printed.splitlines())
 
 

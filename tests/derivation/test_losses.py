@@ -34,7 +34,7 @@ CASES = {
     "ridge with a mean": Case(
         r"\frac{1}{2n} \|Xw - y\|^2 + \frac{\lambda}{2} \|w\|^2",
         "w",
-        ["(1/(2n))(2XᵀXw − 2Xᵀy) + λw"],
+        ["(1/n)(XᵀXw − Xᵀy) + λw"],
         ["w* = (XᵀX + nλI)⁻¹Xᵀy"],
         "(1/n)‖Xv‖² + λ‖v‖²",
     ),
@@ -70,6 +70,13 @@ CASES = {
         ["−2 ∑ᵢ₌₁ⁿ (yᵢ − wᵀxᵢ − b)xᵢ", "−2 ∑ᵢ₌₁ⁿ (yᵢ − wᵀxᵢ − b)"],
         ["b* = ȳ − wᵀx̄", "w* = (∑ᵢ₌₁ⁿ (xᵢ − x̄)(xᵢ − x̄)ᵀ)⁻¹ ∑ᵢ₌₁ⁿ (yᵢ − ȳ)(xᵢ − x̄)"],
         "2 ∑ᵢ₌₁ⁿ (vᵀxᵢ + a)²",
+    ),
+    "NumPy style": Case("np.mean((y - X@w)**2)", "w", ["(1/n)(−2Xᵀy + 2XᵀXw)"], ["w* = (XᵀX)⁻¹Xᵀy"], "(2/n)‖Xv‖²"),
+    "Tikhonov": Case(
+        r"\|Ax - b\|^2 + \|Dx\|^2", "x", ["2AᵀAx − 2Aᵀb + 2DᵀDx"], ["x* = (AᵀA + DᵀD)⁻¹Aᵀb"], "2‖Av‖² + 2‖Dv‖²"
+    ),
+    "factorisation, in sums": Case(
+        r"\sum_i \sum_j (R_{ij} - u_i^T v_j)^2", "U, V", ["−2(R − UVᵀ)V", "−2(R − UVᵀ)ᵀU"], [], "2‖UEᵀ‖_F²"
     ),
     "entries": Case(
         r"\sum_{i=1}^n (y_i - \sum_{j=1}^d X_{ij} w_j)^2", "w", ["−2Xᵀ(y − Xw)"], ["w* = (XᵀX)⁻¹Xᵀy"], "2 ∑ᵢ₌₁ⁿ (xᵢᵀv)²"
@@ -191,7 +198,7 @@ def test_the_chain_rule_keeps_the_residual_whole():
 
 def test_sums_can_be_expanded_first():
     derivation = derived("an intercept", method="expand")
-    assert (derivation.sections[0].title, derivation.verdict) == ("Expand the loss", "proved")
+    assert (derivation.sections[0].title, derivation.verdict) == (("Expand the loss",), "proved")
 
 
 def test_logistic_updates():

@@ -146,7 +146,7 @@ def test_a_question_has_one_right_choice_and_a_key_that_names_it(derived):
 
 def test_a_step_that_is_only_tested_says_so(derived):
     step = replace(derived("ridge").derivation.steps[0], verdict=Verdict.TESTED)
-    text = slides.render(Lecture(("Doubt",), (Topic("One step", (step,)),)), ".md").decode()
+    text = slides.render(Lecture(("Doubt",), (Topic(("One step",), (step,)),)), ".md").decode()
     assert "(not proved: tested)" in text and "0 of 1 steps are proved" in text
 
 
@@ -159,7 +159,7 @@ def test_the_footer_claims_all_dimensions_only_where_they_are_letters(derived):
 def test_a_step_too_large_for_any_slide_is_refused():
     total = e.Add(tuple(e.Symbol(f"a_{count}") for count in range(1500)))
     with pytest.raises(LimitError, match="too large for a slide"):
-        slides.render(Lecture(("Long",), (Topic("Sum", (Step(e.Symbol("s"), total, ()),)),)), ".md")
+        slides.render(Lecture(("Long",), (Topic(("Sum",), (Step(e.Symbol("s"), total, ()),)),)), ".md")
 
 
 @pytest.mark.parametrize(
