@@ -36,7 +36,7 @@ class Index(NamedTuple):
 class Position(NamedTuple):
     """The place `offset + index` along an axis, counted from 0; `offset` alone without an index."""
 
-    index: Index | None
+    index: Index | None  # type: ignore[assignment]  # hides tuple.index, which nothing needs
     offset: int = 0
 
 

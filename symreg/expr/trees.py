@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from symreg.expr.dims import Dim
 from symreg.expr.nodes import (
     Add,
     Apply,
@@ -120,7 +121,7 @@ def symbols(*roots: Expr) -> dict[str, Symbol]:
 
 def size_names(*roots: Expr) -> list[str]:
     """The names of all dimensions, in order of appearance."""
-    sizes = []
+    sizes: list[Dim] = []
     for node in walk(*roots):
         if isinstance(node, Symbol | Filled | Identity):
             sizes += node.shape
