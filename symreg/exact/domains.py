@@ -33,21 +33,21 @@ def exponent_kind(node: ex.Expr) -> Exponent:
     number = constant(node)
     if number is not None:
         return Exponent.WHOLE if number.denominator == 1 else Exponent.FRACTION
-    if isinstance(node, ex.Size):
-        return Exponent.WHOLE
-    if not isinstance(node, ex.Add | ex.Neg | ex.Mul | ex.Div | ex.Named):
-        return Exponent.REAL
-    kinds = {exponent_kind(child) for child in ex.children(node)}
-    if Exponent.REAL in kinds:
-        return Exponent.REAL
-    return Exponent.FRACTION if Exponent.FRACTION in kinds or isinstance(node, ex.Div) else Exponent.WHOLE
+    is_whole = isinstance(node, ex.Size) or (
+        isinstance(node, ex.Add | ex.Neg | ex.Mul | ex.Named)
+        and all(exponent_kind(child) is Exponent.WHOLE for child in ex.children(node))
+    )
+    return Exponent.WHOLE if is_whole else Exponent.REAL
 
 
-def conditions(*roots: ex.Expr) -> tuple[ex.Statement, ...]:
-    """The side conditions of inverses, divisions, logs, roots and kinks, except those that always hold."""
+def conditions(*roots: ex.Expr, varied: frozenset[str] = frozenset()) -> tuple[ex.Statement, ...]:
+    """The side conditions of inverses, divisions, logs, roots and kinks, except those that always hold.
+
+    `varied` names the symbols that a derivative around the roots is taken by.
+    """
     found: list[ex.Statement] = []
     seen: set[tuple[int, frozenset[str]]] = set()
-    stack: list[tuple[ex.Expr, frozenset[str]]] = [(root, frozenset()) for root in reversed(roots)]
+    stack: list[tuple[ex.Expr, frozenset[str]]] = [(root, varied) for root in reversed(roots)]
     while stack:
         node, varied = stack.pop()
         if type(node) is ex.Symbol or (id(node), varied) in seen:
@@ -57,12 +57,13 @@ def conditions(*roots: ex.Expr) -> tuple[ex.Statement, ...]:
         if type(node) is ex.Derivative:
             varied |= {ex.variable_symbol(node.variable).name}
         elif type(node) is ex.At:
-            found += [_at(condition, node) for condition in conditions(node.body)]
+            inner = varied if varied.isdisjoint(ex.symbols(node.value)) else varied | {node.symbol.name}
+            found += [_at(condition, node) for condition in conditions(node.body, varied=inner)]
             parts = [node.value]
         elif type(node) is ex.Named:
             parts = [node.value]
-        elif type(node) is ex.Power and type(node.base) is ex.Norm and node.base.order == 2 and _even(node.exponent):
-            parts = [node.base.arg]
+        elif is_smooth_norm(node):
+            parts = ex.children(parts[0])
         elif type(node) in _PARTIAL:
             found += _needs(node, varied)
         stack += [(part, varied) for part in reversed(parts)]
@@ -96,6 +97,16 @@ def _needs(node: ex.Expr, varied: frozenset[str]) -> Iterator[ex.Statement]:
             yield from _nonzero(arg)
         case ex.Norm(arg=arg) if moves(arg):
             yield from _nonzero(arg if node.order == 1 else node)
+
+
+def is_smooth_norm(node: ex.Expr) -> bool:
+    """Whether it is a Euclidean norm to an even number, which is a polynomial and so has a derivative at zero."""
+    match node:
+        case ex.Power(base=ex.Norm(order=2), exponent=exponent):
+            while isinstance(exponent, ex.Named):
+                exponent = exponent.value
+            return isinstance(exponent, ex.Number) and _even(exponent)
+    return False
 
 
 def _even(exponent: ex.Expr) -> bool:

@@ -12,7 +12,7 @@ from symreg import expr as ex
 from symreg.errors import LimitError
 from symreg.exact import functions, matrices
 from symreg.exact import values as v
-from symreg.exact.domains import Exponent, exponent_kind
+from symreg.exact.domains import Exponent, exponent_kind, is_smooth_norm
 from symreg.exact.values import Dual, Matrix, Undefined, Value
 
 WORK = 3_000_000  # for one claim, in entries computed
@@ -145,7 +145,10 @@ def _power(point: Point, node: ex.Power) -> Value:
     kind, exponent = exponent_kind(node.exponent), point.value(node.exponent)
     if kind is Exponent.WHOLE and isinstance(node.base, ex.Norm) and node.base.order == 2:
         # An even power of a norm is rational, and has a derivative at zero.
-        return functions.power(_squared_norm(point, node.base), exponent[0, 0] / 2)
+        square = _squared_norm(point, node.base)
+        if type(square) is Dual and not is_smooth_norm(node) and not v.plain(square)[0, 0] > 0:
+            raise Undefined("the derivative of a norm at zero")
+        return functions.power(square, exponent[0, 0] / 2)
     base = point.value(node.base)
     if kind is not Exponent.WHOLE:
         entries = v.plain(base).entries()

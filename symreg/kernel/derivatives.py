@@ -50,10 +50,10 @@ class Eliminator:
                 return e.substitute(self(node.body), {node.symbol.name: self(node.value)})
             case e.Derivative():
                 return self._derivative(node)
-            case e.Power(base=e.Norm(order=2) as norm, exponent=e.Number(value=power)) if power % 2 == 0:
-                # Unlike the norm itself, its even powers are smooth at 0.
-                square = e.Dot(self(norm.arg), self(norm.arg))
-                return square if power == 2 else e.Power(square, e.number(power / 2))
+            case e.Power(base=e.Norm(order=2) as norm) if isinstance(power := self(node.exponent), e.Number):
+                if power.value % 2 == 0:  # unlike the norm itself, its even powers are smooth at 0
+                    square = e.Dot(self(norm.arg), self(norm.arg))
+                    return square if power.value == 2 else e.Power(square, e.number(power.value / 2))
         return e.map_children(node, self)
 
     def _index(self, size: Dim) -> Index | None:

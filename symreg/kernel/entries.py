@@ -26,8 +26,6 @@ class Normaliser:
         self.semidefinite: set[Hashable] = set()
         # What the author wrote may be taken to be defined. What a search proposes may not.
         self.authored = True
-        # Set where Jacobi's formula needs an inverse that only a later part of the claim can vouch for.
-        self.lacks_inverse = False
         self.simplify: Callable[[Form], Form] = lambda form: form
         self.memo: dict[tuple[int, Bindings], tuple[Expr, Entries]] = {}
 
@@ -212,11 +210,6 @@ class Normaliser:
         if node.style != UNVOUCHED:
             for form in self.matrices.must_not_vanish(matrix):
                 self._domain(form, NONZERO)
-        elif not self.matrices.is_invertible(matrix):
-            self.lacks_inverse = True
-            outer = tuple(index for _, place in bound for index in place[1])
-            name = "unknown", (id(node), tuple((index, place[0]) for index, place in bound))
-            return lambda row, col: self.matrices.block_entry(name, row, col, False, outer)
         return self.matrices.inverse(matrix)
 
     def _matrix_power(self, node: e.MatrixPower, row: Place, col: Place, bound: Bindings) -> Form:

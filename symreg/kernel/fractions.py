@@ -16,14 +16,18 @@ MAX_FACTORED_DEGREE = 24
 
 def over_one_denominator(algebra: Algebra, form: Form, avoiding: Collection[int] = ()) -> tuple[Form, Parts]:
     """`form` as a numerator times negative powers. Factors with an index in `avoiding` stay as they are."""
-    depths: dict[tuple[int, Indices], Rational] = {}
-    for loose, _ in form:
-        for head, indices, power in loose:
-            is_divisor = power < 0 and algebra.heads[head].kind != "exp"
-            if is_divisor and not any(index in avoiding for index in indices):
-                depths[head, indices] = min(power, depths.get((head, indices), 0))
+    divisors = [
+        (head, indices)
+        for loose, _ in form
+        for head, indices, power in loose
+        if power < 0 and algebra.heads[head].kind != "exp" and not any(index in avoiding for index in indices)
+    ]
     parts: Parts = []
-    for (head, indices), depth in depths.items():
+    for head, indices in dict.fromkeys(divisors):
+        # Measured only now: a δ in an earlier divisor may have merged 1/x_j with 1/x_i.
+        depth = min([0, *(factor[2] for loose, _ in form for factor in loose if factor[:2] == (head, indices))])
+        if not depth:
+            continue
         # A "base" head stands for its argument, and only ever has negative powers.
         divisor = (
             algebra.argument(head, indices) if algebra.heads[head].kind == "base" else algebra.factor(head, indices)

@@ -1,6 +1,7 @@
 """A claim as forms: the facts that may be used, and the goals that are left to show."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import permutations, product
 
@@ -8,7 +9,7 @@ from symreg import expr as e
 from symreg.expr import Claim, Expr, Property, Relation, Statement
 from symreg.kernel import determinants, labels
 from symreg.kernel.axes import ONLY, Axes
-from symreg.kernel.derivatives import Eliminator
+from symreg.kernel.derivatives import UNVOUCHED, Eliminator
 from symreg.kernel.entries import Bindings, Normaliser
 from symreg.kernel.forms import Algebra, Form, OutOfReachError
 from symreg.kernel.fractions import over_one_denominator
@@ -52,23 +53,43 @@ class Problem:
         self.inequalities: list[Inequality] = []
         self.nonzero_vectors: list[list[Form]] = []
         self.definite: list[Property] = []
-        self._translate(lambda form: form)
-        # A later part of the claim may have supplied a sign or an inverse that an earlier one lacked.
-        unsigned = any(head.kind in ("abs", "product") and not head.detail for head in self.algebra.heads.values())
-        if unsigned or self.normaliser.lacks_inverse:
-            for node in filter(_is_sum_of_squares, self.nodes):
+        # A later part of the claim may supply a sign or an inverse that an earlier one lacks.
+        if any(node.style == UNVOUCHED for node in self.nodes):
+            self._learn_domains()
+        self.normalise(lambda form: form)
+        if any(head.kind in ("abs", "product") and not head.detail for head in self.algebra.heads.values()):
+            self._learn_squares()
+            self.normalise(lambda form: form)
+
+    def _learn_domains(self) -> None:
+        """From the parts that can be worked out so far. One that needs an inverse cannot vouch for it."""
+        self._learn_squares()
+        for given in self.givens:
+            with self._if_possible():
+                for bound in self._bindings(*given.sides):
+                    self._assume(given, bound)
+        for node in reversed(self.nodes):
+            if isinstance(node, e.Inverse | e.MatrixPower | e.Div | e.Power | e.Apply):
+                with self._if_possible():
+                    for bound in self._bindings(node):
+                        self._forms(node, bound)
+
+    def _learn_squares(self) -> None:
+        for node in filter(_is_sum_of_squares, self.nodes):
+            with self._if_possible():
                 for bound in self._bindings(node):
                     self.signs.assume(self.normaliser.entry(node, ONLY, ONLY, bound), NONNEGATIVE)
-            self.normalise(lambda form: form)
+
+    @contextmanager
+    def _if_possible(self) -> Iterator[None]:
+        """A further fact is welcome, but the proof may well go through without it."""
+        try:
+            yield
+        except OutOfReachError:
+            self.algebra.spend(0)  # a spent budget still ends the proof
 
     def normalise(self, simplify: Callable[[Form], Form]) -> None:
         """Work out the goals afresh, with all that is known by now. `simplify` must keep a form's value."""
-        self._translate(simplify)
-        if self.normaliser.lacks_inverse:
-            raise OutOfReachError("the derivative of a determinant that may be zero")
-
-    def _translate(self, simplify: Callable[[Form], Form]) -> None:
-        self.normaliser.lacks_inverse = False
         self.normaliser.memo.clear()
         self.normaliser.authored, self.normaliser.simplify = True, simplify
         self.equations, self.inequalities, self.nonzero_vectors, self.definite = [], [], [], []
@@ -131,12 +152,9 @@ class Problem:
                 self.signs.assume(form, NONNEGATIVE if given.kind == "binary" else NONZERO)
 
     def _equate_if_possible(self, left: Expr, right: Expr) -> None:
-        """A further fact is welcome, but the proof may well go through without it."""
         for bound in self._bindings(left, right):
-            try:
+            with self._if_possible():
                 self.scalars.equate(*(self.normaliser.entry(side, ONLY, ONLY, bound) for side in (left, right)))
-            except OutOfReachError:
-                self.algebra.spend(0)  # a spent budget still ends the proof
 
     def _demand(self, goal: Statement, bound: Bindings) -> None:
         for zero in _equations(goal):

@@ -34,11 +34,11 @@ class Signs:
         return self._factorised[key]
 
     def head_of(self, part: Form) -> tuple[int, Indices]:
-        """The head whose value is this irreducible part."""
-        (loose, components), *others = part
-        if others or components or len(loose) != 1:
-            return self.algebra.atom("base", part)
-        return loose[0][:2]
+        """The head whose value is this part. A sum may have collapsed: x_i + x_j is 2x_i on the diagonal."""
+        match list(part.items()):
+            case [((((head, indices, 1),), ()), 1)]:
+                return head, indices
+        return self.algebra.atom("base", part)
 
     def assume(self, form: Form, sign: Sign) -> None:
         """Record a sign that `form` has at every value of its variables."""

@@ -4,6 +4,7 @@ import pytest
 import sympy
 
 import symreg
+from symreg.notation.printing import unicode
 from symreg.verify import proving
 from tests.verify.claims import DATA, SQUARE, claim, judged
 
@@ -30,6 +31,14 @@ from tests.verify.claims import DATA, SQUARE, claim, judged
         # Roots are not negative.
         ("sqrt((uᵀv)^2) = uᵀv", SQUARE),
         ("(A^2)^{1/2} = A", f"{SQUARE}; A symmetric"),
+        # The inverse in Jacobi's formula cannot vouch for itself.
+        (r"\frac{d}{dt} \det(A + tB) > 0 \implies \det(A + tB) \ne 0", f"{SQUARE}; t in R"),
+        (r"\frac{\partial}{\partial A_{11}} \det(A) > 0 \implies \det(A)^2 > 0", "A in R^(2 x 2)"),
+        # A δ may merge the terms of a denominator, or two denominators.
+        (r"\frac{1}{\sum_j I_{ij} / (x_i + x_j)} = x_i", SQUARE),
+        (r"\frac{1}{1 + I_{ij}} + \frac{1}{x_i x_j} = B_{ij} \implies x_i^2 + x_i + 1 = 2 x_i^2 B_{ii}", SQUARE),
+        # An even power of a norm has a derivative at zero.
+        (r"x^T \nabla_x \|x\|^p > 0", "x in R^n; p = 2"),
     ],
 )
 def test_the_kernel_does_not_prove_it_and_a_sample_refutes_it(text, let):
@@ -60,6 +69,19 @@ def test_the_kernel_does_not_prove_it_and_a_sample_refutes_it(text, let):
 )
 def test_verdict(text, let, verdict):
     assert symreg.check(text, let=[item for item in let.split("; ") if item]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "let", "condition"),
+    [
+        ("a^{n/2} > 0", "a in R; x in R^n", "a > 0"),
+        (r"x^T \nabla_x \|x\|^{4/2} > 0", "x in R^n", "‖x‖ ≠ 0"),
+        (r"\left(\frac{d}{da} f'(2)\right)^2 > 0", "a in R; f(t) = t |a|", "a ≠ 0"),
+    ],
+)
+def test_what_a_proof_assumes_is_listed(text, let, condition):
+    judgement = judged(text, let)
+    assert (judgement.verdict, list(map(unicode, judgement.conditions))) == ("proved", [condition])
 
 
 def test_a_line_that_may_define_or_model_is_never_blamed_or_trusted():
