@@ -74,7 +74,7 @@ def show_sign_in_scale(
 def _using(algebra: Algebra, node: Expr, equation: Relation) -> Expr:
     """`node` without the sum over the data that makes the right side of `equation`."""
     terms = algebra.terms(equation.rhs)
-    if len(terms) != 1 or not (terms[0].word or terms[0].scalars):
+    if len(terms) != 1 or not (terms[0].scalars if terms[0].shape == SCALAR else terms[0].word):
         return node
     (term,) = terms
     data = write([term.matrix if term.word else Term(scalars=term.scalars[-1:])], term.shape)

@@ -83,11 +83,14 @@ class Script:
         if not (_look_alike(last.lhs, lhs) and _look_alike(last.rhs, rhs)):
             self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor))
 
-    def put_in(self, lhs: Expr, values: Sequence[Statement], *why: Words) -> None:
-        """What is judged is that, with these values, the new left side equals the old."""
-        last = self.lines[-1]
-        same = Claim(Relation("=", last.lhs, lhs), premises=tuple(values))
-        self.lines.append(Line(lhs, last.rhs, why, Role.FOLLOWS, before=last.statement, judged_as=same))
+    def put_in(
+        self, old: Expr, new: Expr, values: Sequence[Statement], *why: Words, conditions: Sequence[Statement]
+    ) -> None:
+        """The last equation with `new` for its side `old`. What is judged is that, given these values, both agree."""
+        last, same = self.lines[-1].statement, Claim(Relation("=", old, new), premises=tuple(values))
+        lhs, rhs = (new, last.rhs) if last.lhs is old else (last.lhs, new)
+        if new != old:
+            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last, judged_as=same))
 
     def rename(self, lhs: Expr) -> None:
         """The last line with another name on its left."""

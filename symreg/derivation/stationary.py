@@ -10,10 +10,11 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.solving import Solver
 from symreg.derivation.steps import Role
-from symreg.derivation.structure import bottom_up, spliced
+from symreg.derivation.structure import Unknowns, bottom_up, spliced
 from symreg.derivation.systems import System, as_system
 from symreg.derivation.terms import column
 from symreg.expr import (
+    ONE,
     SCALAR,
     Entry,
     Expr,
@@ -106,13 +107,18 @@ def _solve(
         slope = "derivative" if variable.shape == SCALAR else "gradient"
         script = Script((f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1)))
         script.impose(algebra.setting.derivative(name, variable), gradients[variable])
-        known = [other for other in found.solved if eliminate and other.name in symbols(gradients[variable])]
-        if known:
-            _put_in(script, algebra, {other: found.solved[other].value for other in found.solved}, known)
+        is_coupled = eliminate and any(other.name in symbols(gradients[variable]) for other in found.solved)
+        known = {other: solved.value for other, solved in found.solved.items() if is_coupled}
+        # The equation of a covariance is shorter, and no harder, with the mean still in it.
+        waits = variable.shape.cols != ONE and Unknowns(variable).degree(gradients[variable]) == inf
+        if known and not waits:
+            _put_in(script, known, gradients[variable])
         try:
             solved = Solver(script, algebra, variable, means).solve()
         except TooManyTermsError:
             solved = None
+        if solved and known and waits:
+            solved = _put_in_solution(script, known, variable, solved)
         script.lines.sort(key=lambda line: line.role is not Role.DEFINES)  # so that no mean interrupts the arrows
         found.scripts.append(script)
         if solved:
@@ -120,9 +126,24 @@ def _solve(
     return found
 
 
-def _put_in(script: Script, algebra: Algebra, values: Mapping[Symbol, Expr], known: Sequence[Symbol]) -> None:
-    lhs = script.lines[-1].lhs
+def _at(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
     for variable, value in values.items():
-        lhs = bottom_up(substitute(lhs, {variable.name: value}), spliced)
+        node = bottom_up(substitute(node, {variable.name: value}), spliced)
+    return node
+
+
+def _put_in(script: Script, values: Mapping[Symbol, Expr], side: Expr, conditions: Sequence[Statement] = ()) -> None:
     using = [Relation("=", variable, value) for variable, value in values.items()]
-    script.put_in(lhs, using, "put in ", *listed(map(starred, known)))
+    named = [starred(variable) for variable in values if variable.name in symbols(side)]
+    script.put_in(side, _at(values, side), using, "put in ", *listed(named), conditions=conditions)
+
+
+def _put_in_solution(script: Script, values: Mapping[Symbol, Expr], variable: Symbol, solved: Solved) -> Solved:
+    conditions = tuple(
+        replace(given, subject=_at(values, given.subject)) if isinstance(given, Property) else given
+        for given in solved.conditions
+    )
+    script.rename(variable)
+    _put_in(script, values, solved.value, [given for given in conditions if given not in solved.conditions])
+    script.rename(starred(variable))
+    return replace(solved, value=_at(values, solved.value), conditions=conditions)

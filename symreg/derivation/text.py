@@ -54,12 +54,12 @@ def _declared(derivation: Derivation) -> list[Symbol]:
 def _meanings(loss: Expr) -> list[str]:
     """What the names in the loss stand for. A name with arguments, such as softmax(z), speaks for itself."""
     names = {node.name: node for node in walk(loss) if isinstance(node, Named) and not node.args}
-    names = {key: name for key, name in names.items() if not isinstance(name.value, Entry) or matrix_of_row(name)}
     return [
         f"{unicode(name)} the rows of {unicode(matrix)}"
         if (matrix := matrix_of_row(name))
         else unicode(Relation("=", name, name.value))
         for name in names.values()
+        if not (isinstance(name.value, Entry) and name.shape.is_scalar)
     ]
 
 

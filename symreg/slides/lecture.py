@@ -116,7 +116,15 @@ def _outline(node: Expr) -> tuple[object, ...]:
 
 
 def _needs_definition(named: Named) -> bool:
-    """A built-in name such as softmax has no look. It is known to every reader, and so is w* for w at its best."""
+    """Every reader knows softmax, which has no look, w* for w at its best, and yᵢₖ for an entry of Y."""
+    entry = named.value
+    if (
+        isinstance(entry, e.Entry)
+        and entry.shape.is_scalar
+        and isinstance(entry.base, e.Symbol)
+        and entry.base.name.lower() == named.name
+    ):
+        return False
     return named.look is not None and (bool(named.args) or not isinstance(named.value, e.Symbol))
 
 
