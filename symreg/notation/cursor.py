@@ -1,7 +1,6 @@
 """A place in a list of tokens, with the look-ahead that the grammar needs."""
 
-from symreg.notation.syntax import Node, ReadError
-from symreg.notation.tokens import Token
+from symreg.notation.syntax import Node, ReadError, Token
 from symreg.notation.vocabulary import CLOSERS
 
 _OPENERS = {"matrix": "matrix", "\\{": "{", "‖": "norm bar", "|": "bar"}

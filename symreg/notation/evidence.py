@@ -32,6 +32,7 @@ class Evidence:
         self.firm: set[str] = set()  # certainly no scalar: transposed, bold, alone in a norm, right of a matrix
         self.wide: set[str] = set()  # probably no scalar
         self.thin: set[str] = set()  # probably a scalar
+        self.small_matrices: set[str] = set()  # the a and b of tr(ab), which would say nothing of scalars
         self.grams: set[str] = set()  # used as XᵀX or XXᵀ
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
@@ -91,10 +92,8 @@ class Evidence:
         if node.kind == "call" and node.text in ("sum", "mean"):
             self.data.update(part.text for part in nodes(node) if is_name(part, *"xyt"))
             self._whole(node.args[0], bound)
-        elif node.kind == "call" and node.text in ("trace", "det"):
-            self.firm.update(
-                term.text for term in terms_of(node.args[0]) if term.kind == "name" and term.text.isupper()
-            )
+        elif node.kind == "call" and node.text in ("trace", "det", "vec"):
+            self._matrices(node.args[0])
         elif node.kind == "product":
             self._product(node, bound)
         elif node.kind in ("norm", "angle") or transposed_part(node):
@@ -115,6 +114,13 @@ class Evidence:
             self._whole(node.args[0] if node.text != "Aug" else EMPTY, bound)
         elif node.kind == "call" and node.text in ("eye", "ones", "zeros"):
             self.sizes.update(name for arg in node.args if (size := typed_size(arg)) for name in size.names)
+
+    def _matrices(self, operand: Node) -> None:
+        self.firm.update(term.text for term in terms_of(operand) if term.kind == "name" and term.text.isupper())
+        names = [part.text for part in nodes(operand) if part.kind == "name"]
+        is_plain = all(part.kind in ("name", "number", "add", "neg", "product", "group") for part in nodes(operand))
+        if is_plain and all(name.islower() for name in names):
+            self.small_matrices.update(names)
 
     def _intercepts(self, node: Node) -> None:
         """Not the b of Wx + b, which has an entry for each output, nor that of Xw − b, which is the target."""

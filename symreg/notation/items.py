@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from symreg.expr import ONE, Dim, Look
+from symreg.notation import optima
 from symreg.notation.dots import expand_matrix
 from symreg.notation.knowledge import Declared, Family, Knowledge, name_in
 from symreg.notation.names import Reference, head_of, reference, with_index_as_label
@@ -264,7 +265,9 @@ class _Item:
         operator, lhs, rhs = link
         if operator in ("=>", "<=>", "<==", "<-", "approx", "in", ","):
             raise ReadError(_UNKNOWN_KIND)
-        if operator == "=:":
+        if self.known.is_closed and optima.names_optimum(self.known, link):
+            optima.assume(self.known, link)
+        elif operator == "=:":
             self.known.define(rhs, lhs)
         elif operator == ":=" or (operator == "=" and may_define and self.defines(lhs, rhs)):
             self.known.define(lhs, rhs)

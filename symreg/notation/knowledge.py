@@ -72,6 +72,7 @@ class Knowledge:
         self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
         self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
         self.sought: set[str] = set()  # the unknowns of a loss
+        self.optima: set[str] = set()  # names given to an argmin or argmax
         self.variable: Node | None = None  # what a bare ∇ differentiates by
         self.remembered: dict[str, Shape] = {}  # inferred earlier, and preferred from then on
         self.invented: set[str] = set()  # size names of our own making

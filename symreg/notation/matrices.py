@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from symreg.notation.dots import expand_matrix
-from symreg.notation.syntax import EMPTY, Node, spaced_apart
-from symreg.notation.tokens import Token
+from symreg.notation.syntax import EMPTY, Node, Token, spaced_apart
 
 if TYPE_CHECKING:
     from symreg.notation.parser import Parser

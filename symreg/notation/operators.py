@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from symreg.notation.reach import first_free_index
 from symreg.notation.scripts import exponent, script, subscript
-from symreg.notation.syntax import EMPTY, Node, factors_of, is_number, product, unwrapped
-from symreg.notation.tokens import Token
+from symreg.notation.syntax import EMPTY, Node, Token, difference, factors_of, is_number, is_zero, product, unwrapped
 
 if TYPE_CHECKING:
     from symreg.notation.parser import Parser
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
 MAX_ORDER = 4  # of a derivative
 
 _TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "I", "·", "×", "/", "*"))
+_ORDERS = ("<", "<=", ">", ">=")
 _DERIVATIVE_CALLS = {"grad": ("nabla", 1), "jacobian": ("partial", 1), "hessian": ("nabla", 2)}
 
 
@@ -108,6 +108,28 @@ def method(parser: "Parser", node: Node) -> Node:
     return parser.node("call", token.text, (node, *parser.atom().args), start)
 
 
+def indicator(parser: "Parser", length: int) -> Node | None:
+    """1[z > 0], I(z > 0) or 1_{z > 0}, if a condition follows the `length` tokens of its sign."""
+    length += parser.peek(length).kind == "_"
+    is_set = parser.peek(length).text == "{" and parser.peek(length + 1).text in ("\\{", "[")
+    length += is_set
+    place, start = parser.position + length, parser.token.start
+    if parser.peek(length).kind != "open" or not any(token.text in _ORDERS for token in parser.outermost(place + 1)):
+        return None
+    parser.move_to(place)
+    font, parser.font = parser.font, ""
+    opener, high = parser.take(), parser.sum()
+    if parser.token.text not in _ORDERS:
+        raise parser.unexpected()
+    is_above, low = ">" in parser.take().text, parser.sum()
+    parser.close(opener)
+    if is_set:
+        parser.close(opener._replace(text="{"))
+    parser.font = font
+    high, low = (high, low) if is_above else (low, high)
+    return parser.node("call", "step", (high if is_zero(low) else difference(high, low),), start)
+
+
 def big_operator(parser: "Parser", token: Token) -> Node:
     """Σ or Π, with limits, with indices alone, or bare."""
     indices: list[Node] = []
@@ -171,9 +193,13 @@ def optimum(parser: "Parser", token: Token, variables: list[Node] | None = None)
     if parser.token.kind == "_":
         parser.take()
         variables = _optimised(parser)
-    elif variables is None and parser.token.text == "(" and token.text == "max":
+    elif variables is None and parser.token.text == "(" and (token.text == "max" or _has_comma(parser)):
         return function(parser, token)
     return parser.node(token.text, "", (parser.sum(), *(variables or ())), token.start)
+
+
+def _has_comma(parser: "Parser") -> bool:
+    return any(token.text == "," for token in parser.outermost(parser.position + 1))
 
 
 def _optimised(parser: "Parser") -> list[Node]:

@@ -14,12 +14,13 @@ from symreg.notation.syntax import (
     MAX_NESTING,
     MAX_TERMS,
     Node,
+    Token,
     addition,
+    core_of,
     is_name,
     product,
     unwrapped,
 )
-from symreg.notation.tokens import Token
 
 _STARTS_FACTOR = frozenset(
     "name number open function font accent frac root big optimum nabla partial macro wrapper dots top".split()  # noqa: SIM905
@@ -54,7 +55,11 @@ class Parser(Cursor):
             token = self.token
             if token.kind in stops or token.text in stops:
                 break
-            if token.kind == "times":
+            if self.is_matrix_inner_product(factors[-1]):
+                self.take()
+                signs += ":"
+                factors.append(self.factor())
+            elif token.kind == "times":
                 signs += self.take().text
                 factors.append(self.negatable())
             elif token.kind in _STARTS_FACTOR:
@@ -65,6 +70,17 @@ class Parser(Cursor):
         if len(factors) > MAX_FACTORS:
             raise LimitError(f"a product may have at most {MAX_FACTORS} factors")
         return product(factors, signs)
+
+    def is_matrix_inner_product(self, left: Node) -> bool:
+        """A : B and A • B. The colon of a label or a range is spaced unevenly, or follows a small letter."""
+        token = self.token
+        if token.kind != ":" and token.note not in ("•", "\\bullet"):
+            return False
+        following = self.peek()
+        if token.kind != ":":
+            return core_of(left).text[:1].isupper() and following.text[:1].isupper()
+        is_even = (token.start > self.end) == (following.start > token.end)
+        return is_even and not self.in_subscript and (core_of(left).text[:1].isupper() or core_of(left).kind == "group")
 
     def negatable(self) -> Node:
         if self.token.kind != "sign":
@@ -94,7 +110,9 @@ class Parser(Cursor):
         token = self.token
         if token.kind not in _STARTS_FACTOR:
             raise self.unexpected()
-        node = _ATOMS[token.kind](self, self.take())
+        is_mask = token.text == "(" and self.peek(-1).kind == "times"  # NumPy's g * (z > 0)
+        step = operators.indicator(self, int(not is_mask)) if is_mask or token.text in ("1", "I") else None
+        node = step or _ATOMS[token.kind](self, self.take())
         self.depth -= 1
         return node
 
@@ -134,6 +152,8 @@ class Parser(Cursor):
     def in_font(self, token: Token) -> Node:
         if token.text == "vec" and self.token.text == "(":
             return operators.function(self, token)
+        if self.token.text == "{" and self.peek().text in ("1", "I") and (step := operators.indicator(self, 3)):
+            return replace(step, span=(token.start, self.end))
         outer, self.font = self.font, token.text if token.text != "plain" else self.font
         node = self.argument()
         self.font = outer
@@ -234,6 +254,9 @@ class Parser(Cursor):
             return operators.evaluated(self, node)
         if token.start != self.end:
             return None
+        if token.kind == "!":
+            self.take()
+            return self.node("call", "factorial", (unwrapped(node),), start)
         if token.kind == "number" and node.kind == "name" and token.text.isdigit() and not self.in_subscript:
             return scripts.subscript(self, node, [self.atom()])
         if token.text == "*" and node.kind != "number" and scripts.is_star(self):

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from symreg.errors import LimitError
 from symreg.expr import ONE, Expr, Look, Named, Shape, Statement, Symbol
+from symreg.notation import optima
 from symreg.notation.items import shaped
 from symreg.notation.knowledge import Declared, name_in
 from symreg.notation.meaning.attempt import Attempt
@@ -74,7 +75,16 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
         raise LimitError(f"a claim may have at most {MAX_RELATIONS} relations")
     if not marks:
         raise ReadError("there is nothing to check: a claim needs = or another relation", (0, len(text)))
-    return _steps(Row(row.sides, marks))
+    steps = _steps(Row(row.sides, marks))
+    if len(steps) > 1 and not steps[0].premises and optima.names_optimum(scope, steps[0].conclusion):
+        del steps[0]
+    return [part for step in steps for part in _spelled_out(step, scope)]
+
+
+def _spelled_out(step: Step, scope: Scope) -> list[Step]:
+    if not optima.is_optimum(step.conclusion):
+        return [step]
+    return [Step(link, step.premises, fault) for link, fault in optima.claimed(scope, step.conclusion)]
 
 
 def _steps(row: Row) -> list[Step]:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from symreg.expr import Span
 from symreg.notation.parser import Parser
-from symreg.notation.syntax import Mark, Node, ReadError, Row
-from symreg.notation.tokens import Token, is_code, tokenize
+from symreg.notation.syntax import Mark, Node, ReadError, Row, Token
+from symreg.notation.tokens import is_code, tokenize
 
 _LAYOUT = frozenset(("&", "break"))
 

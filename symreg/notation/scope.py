@@ -28,6 +28,7 @@ class Step(NamedTuple):
 
     conclusion: Link
     premises: tuple[Link, ...] = ()
+    fault: str = ""  # what it means if this is false, where it only stands for what was typed
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,7 @@ class Scope(Knowledge):
         doubts_about_names(attempt)
         if not premises:
             doubt_lone_name(attempt, links[0])
-        liberties = tuple(liberty() for liberty in attempt.liberties)
-        return Reading(claims(result), self.shapes_in(attempt), tuple(attempt.doubts), liberties, alternatives)
+        return Reading(claims(result), self.shapes_in(attempt), tuple(attempt.doubts), attempt.breaches(), alternatives)
 
     def expression(self, node: Node) -> Expr:
         def job(attempt: Attempt) -> Callable[[], Expr]:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symreg.notation.syntax import Node, factors_of, is_name, is_number, product, unwrapped, with_args
-from symreg.notation.tokens import Token
+from symreg.notation.syntax import Node, Token, factors_of, is_name, is_number, product, unwrapped, with_args
 from symreg.notation.vocabulary import ACCENT_WORDS, INDEX_LETTERS
 
 if TYPE_CHECKING:

@@ -24,6 +24,14 @@ class ReadError(SymregError):
         self.span = span
 
 
+class Token(NamedTuple):
+    kind: str  # those of vocabulary.TOKENS; number; prose; or unknown, whose text says what is wrong
+    text: str
+    start: int
+    end: int
+    note: str = ""
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Node:
     """Never changed once made. Equality ignores where and in which font something was typed.
@@ -120,6 +128,14 @@ def product(factors: list[Node] | tuple[Node, ...], signs: str | None = None) ->
 
 def addition(terms: list[Node] | tuple[Node, ...]) -> Node:
     return terms[0] if len(terms) == 1 else Node("add", "", tuple(terms), cover(terms[0], terms[-1]))
+
+
+def bracketed(node: Node) -> Node:
+    return Node("group", "paren", (node,), node.span) if node.kind in ("add", "neg") else node
+
+
+def difference(left: Node, right: Node) -> Node:
+    return Node("add", "", (left, Node("neg", "", (bracketed(right),), right.span)), max(left.span, right.span))
 
 
 def factors_of(node: Node) -> tuple[Node, ...]:

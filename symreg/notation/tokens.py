@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from typing import NamedTuple
 
-from symreg.notation.syntax import MAX_NESTING, ReadError, check_length
+from symreg.notation.bars import pair_bars
+from symreg.notation.syntax import ReadError, Token, check_length
 from symreg.notation.vocabulary import (
     ACCENT_WORDS,
     COMBINING,
@@ -22,15 +22,6 @@ from symreg.notation.vocabulary import (
     TOKENS,
     WORD_NAMES,
 )
-
-
-class Token(NamedTuple):
-    kind: str  # those of vocabulary.TOKENS; number; prose; or unknown, whose text says what is wrong
-    text: str
-    start: int
-    end: int
-    note: str = ""
-
 
 _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _TOKEN = re.compile(
@@ -59,7 +50,6 @@ _EMBEDDED = re.compile(
     + "|^(?:tr|ln)(?=[A-Z])|."
 )
 _ESCAPES = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
-_ENDS_OPERAND = frozenset(("name", "number", "close", "prime", "top"))
 
 
 def is_code(text: str) -> bool:
@@ -82,7 +72,7 @@ def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[To
     scanner = _Scanner(text, offset, words)
     scanner.scan()
     tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
-    return _pair_bars(tokens) if scanner.has_bars else tokens
+    return pair_bars(tokens) if scanner.has_bars else tokens
 
 
 class _Scanner:
@@ -138,7 +128,7 @@ class _Scanner:
             meaning = ("name", meaning[1])
         elif meaning[1] == "Sigma" and self.is_summation(sign):
             meaning = ("big", "sum")
-        self.emit(*meaning, sign if meaning[0] == "font" else "")
+        self.emit(*meaning, sign if meaning[0] in ("font", "times") else "")
 
     def is_summation(self, sign: str) -> bool:
         """People type the letter Σ for ∑: with limits, or before an index unless it stands in a quadratic form."""
@@ -355,47 +345,3 @@ def _join_names(tokens: list[Token], words: Collection[str]) -> list[Token]:
         else:
             joined.append(token)
     return joined
-
-
-def _pair_bars(tokens: list[Token]) -> list[Token]:
-    """Tell opening bars from closing ones: a bar closes if one is open and an operand has just ended."""
-    paired: list[Token] = []
-    opened: list[str] = []
-    position = 0
-    while position < len(tokens):
-        token = tokens[position]
-        position += 1
-        innermost = opened[-1] if opened else ""
-        after_operand = bool(paired) and (paired[-1].kind in _ENDS_OPERAND or paired[-1].text == "*")
-        following = tokens[position] if position < len(tokens) else token._replace(kind="end")
-        if token.kind.endswith("bar"):
-            may_close = token.kind == "right bar" or (token.kind == "bar" and after_operand)
-            if token.text == following.text == "|" and following.kind != "end" and not (may_close and innermost == "|"):
-                token = token._replace(text="‖", end=following.end)
-                position += 1
-            if may_close and innermost == token.text:
-                token = token._replace(kind="close")
-            else:
-                token = token._replace(
-                    kind="at" if may_close and token.text == "|" and following.kind == "_" else "open"
-                )
-        elif token.text == "<" and not after_operand and _opens_angle(tokens[position : position + 200]):
-            token = token._replace(kind="open", text="⟨", note="<")
-        elif token.text == ">" and innermost == "⟨":
-            token = token._replace(kind="close", text="⟩")
-        if (
-            token.text in (")", "]") and opened[-2:] in (["(", "|"], ["[", "|"]) and len(opened) < 2 * MAX_NESTING
-        ):  # the bar of p(y | x) or [A | b] is a comma
-            place = next(k for k in reversed(range(len(paired))) if paired[k][:2] == ("open", "|"))
-            paired[place] = paired[place]._replace(kind="mark", text=",")
-            opened.pop()
-        if token.kind == "open":
-            opened.append(token.text)
-        elif token.kind == "close" and opened:
-            opened.pop()
-        paired.append(token)
-    return paired
-
-
-def _opens_angle(following: list[Token]) -> bool:
-    return [token.text for token in following if token.kind == "mark"][:2] == [",", ">"]

@@ -30,7 +30,7 @@ SPELLED |= dict.fromkeys(("lam", "lamb", "lambd", "lamda", "lmbda", "lambda_"), 
 
 FUNCTIONS = {name: name for name in _words("exp log ln sin cos tan tanh sinh cosh sqrt abs det logdet diag vec norm")}
 FUNCTIONS |= {name: name for name in _words("dot outer kron sum mean softplus logit log1p square eye ones zeros solve")}
-FUNCTIONS |= {name: name for name in _words("hstack vstack block array matmul matrix_power transpose sech adj")}
+FUNCTIONS |= {name: name for name in _words("hstack vstack block array matmul matrix_power transpose sech adj pinv")}
 FUNCTIONS |= {
     spelling: name
     for name, spellings in {
@@ -57,12 +57,15 @@ FUNCTIONS |= {
         "hessian": "hessian Hessian hess Hess",
         "jacobian": "jacobian Jacobian jac",
         "max": "maximum",
+        "min": "minimum",
+        "factorial": "factorial",
     }.items()
     for spelling in spellings.split()
 }
+KINKED = ("abs", "relu", "max", "min")
 
 # Real mathematics that the language lacks. Split into letters, these would be read as products.
-OUTSIDE = _words("Var var Cov cov Corr corr Pr rank pinv eig svd span null lim sup inf dim ker std Bias const")
+OUTSIDE = _words("Var var Cov cov Corr corr Pr rank eig svd span null lim sup inf dim ker std Bias const")
 PROSE = _words("is if of for the all any let so to as by on at be or we it are has not set get iid")
 WORD_NAMES = _words("RSS SSE SSR SST TSS ESS MSE RMSE MAE NLL BCE loss Loss cost Cost risk err obj lr reg")
 LABELS = _words(
@@ -144,7 +147,7 @@ TOKENS: dict[str, Meaning] = {
         },
     ),
     **_signs("^", {"^": "^", "**": "**", "∘": ".^"}),
-    **{sign: (sign, sign) for sign in ("_", ";", ":", "&", ".")},
+    **{sign: (sign, sign) for sign in ("_", ";", ":", "&", ".", "!")},
     **_signs("break", {"\\\\": r"\\ \cr"}),
 }
 

@@ -54,7 +54,7 @@ def judge_link(scope: Scope, link: Link, premises: Sequence[Link] = (), explain:
 def _each_alone(scope: Scope, steps: list[Step], error: ShapeError) -> tuple[Judgement, ...]:
     """In a chain that does not fit as a whole, the links that do still get their verdicts."""
     if len(steps) > 1:
-        judgements = tuple(judge_link(scope, *step) for step in steps)
+        judgements = tuple(judge_link(scope, step.conclusion, step.premises) for step in steps)
         if any(judgement.verdict == Verdict.ILL_FORMED for judgement in judgements):
             return judgements
     return (_ill_formed(scope, steps[-1], error, explain=len(steps) == 1),)
@@ -76,6 +76,8 @@ def _judged(scope: Scope, step: Step, reading: Reading, place: int, explain: boo
             return Judgement(Verdict.UNREADABLE, claim, f"ambiguous: {doubt.message}", span=doubt.span)
     if stray := next(iter(reading.liberties), None) or _stray_scalar(claim):
         return _ill_formed(scope, step, stray, explain)
+    if step.fault:
+        return replace(judgement, message=step.fault, mistake=Mistake.OTHER, span=None, culprit=None, repair=None)
     return _with_layout(scope, step, judgement) if explain else judgement
 
 

@@ -215,6 +215,7 @@ def transpose(attempt: Attempt, node: Node) -> Term:
         raise ReadError("a prime on a scalar could be a derivative or part of its name", node.span)
     if node.kind == "prime" and term.is_scalar:
         attempt.doubt("this prime could be a transpose or a derivative", node)
+    attempt.transposes_vectors |= term.is_vector
     return transposed(term, node, "prime" if node.kind == "prime" else node.style)
 
 

@@ -117,6 +117,14 @@ class Doubt(NamedTuple):
     span: Span | None
 
 
+class Liberty(NamedTuple):
+    """A breach of a rule of shapes that was let pass."""
+
+    rule: str
+    parts: tuple[Term, ...]
+    is_numpy: bool
+
+
 class Unknown(NamedTuple):
     rows: Axis
     cols: Axis
@@ -148,7 +156,9 @@ class Attempt:
         self.undefined: list[tuple[str, Node]] = []  # such as ŵ or RSS, which are rarely mere unknowns
         self.given: set[str] = set()  # the names in assumptions and premises
         self.checks: list[Callable[[], object]] = []  # built only for the shape errors that they may raise
-        self.liberties: list[Callable[[], ShapeError]] = []
+        self.liberties: list[Liberty] = []
+        self.transposes_vectors = False
+        self.varying: list[str] = []  # the variables of the derivatives around the present part
         self.parts = self.depth = self.deepest = 0
         self.power = 1.0  # the exponents around the present part, multiplied
         self._evidence: Evidence | None = None
@@ -182,10 +192,15 @@ class Attempt:
     def doubt(self, message: str, node: Node) -> None:
         self.doubts.append(Doubt(message, span_of(node)))
 
-    def take_liberty(self, rule: str, *parts: Term) -> None:
+    def take_liberty(self, rule: str, *parts: Term, is_numpy: bool = False) -> None:
         """Let a breach of `rule` pass. It is reported after all if the claim turns out false."""
         self.strain += 1
-        self.liberties.append(lambda: ShapeError(rule, *(part.expr for part in parts)))
+        self.liberties.append(Liberty(rule, parts, is_numpy))
+
+    def breaches(self) -> tuple[ShapeError, ...]:
+        """The liberties taken. What NumPy allows is none, unless the author is seen to tell rows from columns."""
+        kept = [liberty for liberty in self.liberties if self.transposes_vectors or not liberty.is_numpy]
+        return tuple(ShapeError(rule, *(part.expr for part in parts)) for rule, parts, _ in kept)
 
     def is_guessed(self, key: str) -> bool:
         """Whether nothing is known of an unknown but how this formula uses it."""

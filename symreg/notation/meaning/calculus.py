@@ -265,7 +265,10 @@ def _stacked_partials(attempt: Attempt, node: Node, body: Node, parts: list[Node
 
 def _differentiated(attempt: Attempt, node: Node, body: Node, variables: list[Node], layout: str = "") -> Term:
     _require_known(attempt, node, body, variables)
+    outer = attempt.varying
+    attempt.varying = [*outer, *(_variable_name(attempt, each).key for each in variables)]
     term = first = attempt.term(body)
+    attempt.varying = outer
     for variable in variables:
         is_square = _disguise(variable) == "square"
         by = attempt.term(unwrapped(variable.args[0]) if is_square else variable)

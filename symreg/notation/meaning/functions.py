@@ -33,10 +33,28 @@ from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.blocks import stacked
 from symreg.notation.meaning.calculus import slope
 from symreg.notation.meaning.products import entrywise, inner, kronecker, multiplied
+from symreg.notation.meaning.references import factorial
 from symreg.notation.reach import first_free_index, free_script_letters
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import EMPTY, MAX_EXPONENT, Node, ReadError, constant, is_zero, nodes, product, with_args
-from symreg.notation.vocabulary import INDEX_LETTERS
+from symreg.notation.syntax import (
+    EMPTY,
+    MAX_EXPONENT,
+    Node,
+    ReadError,
+    addition,
+    bracketed,
+    constant,
+    core_of,
+    difference,
+    factors_of,
+    is_name,
+    is_zero,
+    nodes,
+    product,
+    terms_of,
+    with_args,
+)
+from symreg.notation.vocabulary import INDEX_LETTERS, KINKED
 
 
 def _total(x: Expr) -> Expr:
@@ -53,6 +71,7 @@ _ON_ENTRIES: dict[str, Callable[[Expr], Expr]] = {
     "logit": lambda x: Apply("log", Div(x, Add((filled(1, x.shape), Neg(x))))),
     "log1p": lambda x: Apply("log", Add((filled(1, x.shape), x))),
     "square": lambda x: Power(x, number(2)),
+    "step": lambda x: Div(Add((filled(1, x.shape), Apply("sign", x))), number(2)),
 }
 _VECTOR_TO_VECTOR: dict[str, Callable[[Expr], Expr]] = {
     "softmax": lambda x: Div(Apply("exp", x), _total(Apply("exp", x))),
@@ -74,6 +93,10 @@ def call(attempt: Attempt, node: Node) -> Term:
         return attempt.term(rewritten)
     if name in ("eye", "ones", "zeros"):
         return sized(attempt, node, {"eye": "I", "ones": "1", "zeros": "0"}[name], node.args)
+    if name == "factorial" and len(node.args) == 1:
+        return factorial(attempt, node)
+    if name == "step" and not _differentiates_a_kink(attempt):
+        raise ReadError("an indicator can be read only as the slope of relu, max or abs", node.span)
     if name == "matrix_power" and len(node.args) == 2:
         value = constant(node.args[1])
         if value and abs(value) > MAX_EXPONENT:
@@ -86,6 +109,13 @@ def call(attempt: Attempt, node: Node) -> Term:
     return term
 
 
+def _differentiates_a_kink(attempt: Attempt) -> bool:
+    """An indicator is read through the sign function, which has no value at 0. Such a derivative has none either."""
+    parts = list(nodes(*attempt.known.bodies(*attempt.sides)))
+    has_kink = any(part.text in KINKED or part.kind == "bars" for part in parts)
+    return has_kink and any(part.kind == "derivative" for part in parts)
+
+
 def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     """Calls that are only another spelling of something else."""
     name, args, span = node.text, node.args, node.span
@@ -93,6 +123,11 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
         return Node("norm", args[1].text[:1].upper() if args[1:] else "", args[:1], span)
     if name == "max" and len(args) == 2 and any(map(is_zero, args)):
         return Node("call", "relu", (args[is_zero(args[0])],), span)
+    if name in ("max", "min") and len(args) == 2:
+        excess = Node("call", "relu", (difference(*args),), span)
+        return bracketed(addition([args[1], excess]) if name == "max" else difference(args[0], excess))
+    if name == "pinv" and len(args) == 1:
+        return Node("sup", "", (args[0], Node("name", "+")), span)
     if name == "logdet":
         return Node("call", "log", (Node("call", "det", args, span),), span)
     if name == "diag" and (len(args) > 1 or args[0].kind == "stack"):
@@ -103,7 +138,7 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
         return args[0]
     if name == "differ":
         delta = Node("sub", "", (Node("name", "I"), product(args)), span)
-        return Node("group", "paren", (Node("add", "", (Node("number", "1"), Node("neg", "", (delta,)))),), span)
+        return bracketed(difference(Node("number", "1"), delta))
     has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
     if has_index and not any(part.kind == "all" for part in nodes(node)):
         return Node("sum", "", (args[0], Node("name", first_free_index(node)), EMPTY, EMPTY), span, "bare")
@@ -128,6 +163,10 @@ def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
     if name in _ON_ENTRIES or (name in _VECTOR_TO_VECTOR and not x.is_matrix):
         attempt.axes.clashes += name in _VECTOR_TO_VECTOR and x.is_scalar
         return x.like(_named(node, _ON_ENTRIES.get(name) or _VECTOR_TO_VECTOR[name], x))
+    if name == "softmax":
+        doubt = "this softmax could act on each row or on each column: give its axis"
+        is_by_column = is_name(core_of(factors_of(terms_of(node.args[0])[0])[0]), "W", "Theta")
+        return _along_axis(node, x, int(attempt.ask(("axis", node.span), 2, node, doubt) == is_by_column))
     if name in _TO_SCALAR:
         return scalar(_named(node, _TO_SCALAR[name], x))
     if name == "sqrt":
@@ -173,8 +212,8 @@ def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
         return inner(attempt, node, left, right, "cdot")
     if name in ("dot", "matmul"):
         return multiplied(attempt, node, left, right)
-    if name in ("sum", "mean") and left.is_matrix and node.args[1].text in ("0", "1"):
-        return _along_axis(node, left if node.args[1].text == "1" else transposed(left, node, "T"))
+    if name in (*_TO_SCALAR, "softmax") and left.is_matrix and (axis := constant(node.args[1])) in (0, 1, -1):
+        return _along_axis(node, left, int(bool(axis)))
     if name == "solve":
         return multiplied(attempt, node, inverse(attempt, node, left), right)
     if name == "outer" and left.is_column and right.is_column:
@@ -183,14 +222,25 @@ def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
     return combine and combine(attempt, node, left, right)
 
 
-def _along_axis(node: Node, matrix: Term) -> Term:
-    """The sum or the mean of each row."""
+def _along_axis(node: Node, matrix: Term, axis: int) -> Term:
+    """A sum, mean, log-sum-exp or softmax of each column (axis 0) or of each row (axis 1)."""
+    lines, span = matrix if axis else transposed(matrix, node, "T"), span_of(node)
 
-    def make() -> Expr:
-        total = Mul((matrix.expr, filled(1, shape(matrix.cols.size))), span=span_of(node))
-        return total if node.text == "sum" else Div(total, Size(matrix.cols.size), span=span_of(node))
+    def totals(rows: Expr) -> Expr:
+        return Mul((rows, filled(1, shape(lines.cols.size))), span=span)
 
-    return Term(matrix.rows, UNIT, make)
+    def softmax(x: Expr) -> Expr:
+        spread = Mul((totals(Apply("exp", lines.expr)), filled(1, shape(1, lines.cols.size))))
+        return Div(Apply("exp", x), spread if axis else Transpose(spread))
+
+    if node.text == "softmax":
+        return matrix.like(_named(node, softmax, matrix))
+    meanings: dict[str, Callable[[], Expr]] = {
+        "sum": lambda: totals(lines.expr),
+        "mean": lambda: Div(totals(lines.expr), Size(lines.cols.size), span=span),
+        "logsumexp": lambda: Apply("log", totals(Apply("exp", lines.expr)), span=span),
+    }
+    return Term(lines.rows, UNIT, meanings[node.text])
 
 
 def norm(attempt: Attempt, node: Node) -> Term:

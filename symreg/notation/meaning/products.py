@@ -7,6 +7,7 @@ from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import extend_functions, merge_calls
+from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, transposed_part
 
@@ -33,12 +34,14 @@ def product(attempt: Attempt, node: Node) -> Term:
     _refuse_differentials(attempt, parts, signs)
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
+    if "·" in signs:
+        factors, signs = _tighten_dots(attempt, factors, signs)
     if len(factors) > 2 and not signs.strip():
         factors, signs = _regrouped(attempt, factors, signs)
     if len(factors) > 2 and not signs.strip():
         return _at_once(node, factors, _fold(attempt, factors, signs, "", ()).term)
     # Code is read from left to right. In mathematics, juxtaposition binds tighter than ⊙ and ⊗, and those than a dot.
-    return _fold(attempt, factors, signs, node.style, ("·×", "⊙⊘⊗")).term
+    return _fold(attempt, factors, signs, node.style, ("·×:", "⊙⊘⊗")).term
 
 
 def _at_once(node: Node, factors: list[Factor], pairwise: Term) -> Term:
@@ -59,8 +62,11 @@ def _is_ones_row(parts: list[Node]) -> bool:
 
 
 def _refuse_differentials(attempt: Attempt, parts: list[Node], signs: str) -> None:
-    """The d of d(xᵀx) or dX and the D of Df are no factors."""
+    """The d of d(xᵀx) or dX and the D of Df or D_x f are no factors."""
     for left, sign, right in zip(parts, signs, parts[1:], strict=False):
+        name = reference(left) if sign == " " and left.kind == "sub" and is_name(left.args[0], "D") else None
+        if name and name.look.sub in attempt.unknowns and not attempt.known.knows(name.key):
+            attempt.doubt(f"this {name.key} could be a factor or a derivative", left)
         if sign == " " and is_name(left, "d", "D") and not attempt.known.knows(left.text):
             if (
                 left.text == "d"
@@ -85,6 +91,21 @@ def _regrouped(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[lis
     return factors, signs
 
 
+def _tighten_dots(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[list[Factor], str]:
+    """In u·v w and w u·v the dot goes first, since two columns side by side are no product."""
+    for place, sign in enumerate(signs):
+        if not (sign == "·" and factors[place].term.is_column and factors[place + 1].term.is_column):
+            continue
+        if signs[place + 1 : place + 2] == " " and factors[place + 2].term.rows is not UNIT:
+            attempt.strain += 1
+            return factors, signs[: place + 1] + "·" + signs[place + 2 :]
+        if signs[:place].endswith(" ") and factors[place - 1].term.is_column:
+            attempt.strain += 1
+            number = _fold(attempt, factors[place : place + 2], sign, "", ())
+            return [*factors[:place], number, *factors[place + 2 :]], signs[:place] + signs[place + 1 :]
+    return factors, signs
+
+
 def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose: tuple[str, ...]) -> Factor:
     if loose and signs.strip():
         cuts = [k for k, sign in enumerate(signs) if sign in loose[0]]
@@ -96,7 +117,7 @@ def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose
         is_open = sign in "·×" and place + 1 < len(signs)
         is_flat = sign == "@" and result.term.is_column and right.term.rows is not UNIT  # as NumPy's vectors are
         if is_flat and style != "array":
-            attempt.take_liberty(_PRODUCT_RULE, result.term, right.term)
+            attempt.take_liberty(_PRODUCT_RULE, result.term, right.term, is_numpy=True)
         if (is_open or is_flat) and result.term.is_column and right.term.is_matrix:
             result, is_turned = Factor(transposed(result.term, result.node, "T"), result.node), True
         result = Factor(_combine(attempt, result, sign, right, style), _joined(result, right))
@@ -111,6 +132,10 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
         return quotient(attempt, node, a, b, "slash")
     if sign == "⊗":
         return kronecker(attempt, node, a, b)
+    if sign == ":" and not (a.is_matrix and b.is_matrix):
+        raise ReadError("this sign can be read only as the inner product of two matrices", node.span)
+    if sign == ":" and not attempt.ask(("colon", node.span), 2, node):
+        return inner(attempt, node, a, b, "angle")
     if a.is_scalar or b.is_scalar:
         return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
     if sign == "⊙" or (sign == "*" and _star_acts_on_entries(attempt, node, a, b, style)):
@@ -137,13 +162,17 @@ def _star_acts_on_entries(attempt: Attempt, node: Node, left: Term, right: Term,
 
 
 def _group_denominators(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[list[Factor], str]:
-    """After a slash comes one factor, or as many as it takes to make a scalar: xᵀAx / xᵀx."""
+    """After a slash comes one factor, or as many as it takes to make a scalar: xᵀAx / xᵀx, u·v / v·v."""
     grouped, kept, place = [factors[0]], "", 1
     while place < len(factors):
         sign, end = signs[place - 1], place + 1
         if sign == "/":
             run = end + len(signs[place:]) - len(signs[place:].lstrip(" "))
             end = place + _denominator_length(attempt, factors[place:run])
+            if signs[place : place + 1] == "·" and all(factor.term.is_column for factor in factors[place : place + 2]):
+                node, doubt = factors[place].node, "the slash could divide by a vector or by an inner product"
+                is_usual = "·" in kept or grouped[-1].term.is_scalar
+                end += attempt.ask(("slash", node.span), 2, node, doubt) != is_usual
         grouped.append(_fold(attempt, factors[place:end], signs[place : end - 1], "", ()))
         kept, place = kept + sign, end
     return grouped, kept

@@ -27,10 +27,11 @@ from symreg.notation.evidence import use_of
 from symreg.notation.knowledge import BOLD, Definition, Family
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
 from symreg.notation.meaning.indices import entry, place_of
-from symreg.notation.meaning.unknowns import MATRIX, VECTOR, declared_axes, symbol
+from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, declared_axes, symbol
 from symreg.notation.names import Reference, key_of, reference, with_index_as_label
+from symreg.notation.phrases import flipped
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import Link, Node, ReadError, nodes, unwrapped
+from symreg.notation.syntax import EMPTY, Link, Node, ReadError, nodes, product, unwrapped
 
 
 def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
@@ -118,7 +119,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
     if key in known.declared or key in attempt.unknowns:
         return symbol(attempt, node, key, name.look)
     if name.look.sup == "+":
-        raise ReadError("the pseudo-inverse can be checked only through a definition of it", node.span)
+        return _pseudo_inverse(attempt, node, name)
     if key == "I":
         size = attempt.axes.fresh()
         return Term(size, size, lambda: Identity(size.size, span=span))
@@ -131,6 +132,33 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
     if name.look.accent == "bar" and _is_mean(attempt, node, name):
         return _mean(attempt, node, name)
     return symbol(attempt, node, key, name.look, kind)
+
+
+def _pseudo_inverse(attempt: Attempt, node: Node, name: Reference) -> Term:
+    """X⁺ is (XᵀX)⁻¹Xᵀ or Xᵀ(XXᵀ)⁻¹, whichever inverse is assumed to exist."""
+    matrix = node.args[0] if node.kind == "sup" else EMPTY
+    turned = flipped(matrix)
+    for square, order in ((product([turned, matrix]), 1), (product([matrix, turned]), -1)):
+        if Link("invertible", square) in attempt.known.assumptions:
+            value = attempt.term(product([Node("call", "inv", (square,), node.span), turned][::order]))
+            break
+    else:
+        raise ReadError("a pseudo-inverse needs a let item: its definition, or full column or row rank", node.span)
+    return value.like(lambda: Named(name.key, value.expr, look=name.look, span=span_of(node)))
+
+
+def factorial(attempt: Attempt, node: Node) -> Term:
+    """The y! of a likelihood, as an unknown of its own. That is enough where it is constant and drops out."""
+    name, known = reference(node.args[0], attempt.frame.places), attempt.known
+    is_fixed = name and name.key not in (*attempt.frame.params, *attempt.varying, *known.definitions, *known.indexed)
+    if not (name and is_fixed and attempt.varying) or len(name.indices) > 1 or name.numbered:
+        raise ReadError("a factorial can be read only of data, and under a derivative", node.span)
+    count, look = attempt.term(node.args[0]), name.look._replace(sup="!")
+    value = symbol(attempt, node, key_of(look), look, VECTOR if name.indices or count.is_vector else SCALAR)
+    if name.indices:
+        value = entry(attempt, node, value, [place_of(attempt, name.indices[0])])
+    attempt.same_shape(value, count)
+    return value.like(lambda: Named(node.text, value.expr, (count.expr,), span=span_of(node)))
 
 
 def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> bool:

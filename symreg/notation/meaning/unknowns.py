@@ -81,6 +81,9 @@ def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
     )
     if is_special:
         attempt.undefined.append((key, node))
+    if key in attempt.evidence.small_matrices:
+        doubt = f"{key} could be a matrix or a scalar: declare its shape"
+        return (MATRIX, SCALAR, VECTOR)[attempt.ask(("kind", key), 3, node, doubt)]
     look = look._replace(base=look.base.strip("Δ′"))
     kinds, is_fair = (_capital_kinds if look.base[:1].isupper() else _small_kinds)(attempt, key, look)
     if VECTOR in kinds and any(rows == ONE != cols for rows, cols, _ in attempt.known.declared.values()):
@@ -139,6 +142,10 @@ def doubts_about_names(attempt: Attempt) -> None:
     for key, node in attempt.undefined:
         if attempt.is_guessed(key):
             attempt.doubt(f"{key} is neither declared nor defined", node)
+    for key in sorted(attempt.known.optima):
+        attempt.doubt(
+            f"this does not follow from the zero gradient at {key}, which is all that is used", attempt.sides[-1]
+        )
     for key, (rows, cols, look) in attempt.unknowns.items():
         is_part = look.base in attempt.known.declared and rows is UNIT  # a power of p, or a feature of x
         if look.sup and attempt.is_guessed(key) and (is_part or look.base in attempt.known.families):
