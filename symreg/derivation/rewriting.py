@@ -1,5 +1,6 @@
 """Rewriting a loss before it is differentiated."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeGuard
@@ -35,6 +36,7 @@ from symreg.expr import (
     Symbol,
     Trace,
     Transpose,
+    children,
     filled,
     map_children,
     number,
@@ -113,21 +115,26 @@ class Rewriter:
         self._rewrite(self._transposed_product, rules.TRANSPOSED_PRODUCT, *self._symmetry_in(flipped))
         self._cores(lambda core: _inside_trace(core, opener.literal.tidy), rules.MULTIPLY_OUT, minor=False)
         self._cores(lambda core: opener.literal.tidy(core) if isinstance(core, Trace) else core, rules.TRACE_OF_SUM)
-        has_trace = any(isinstance(node, Trace) for node in walk(self.script.current))
-        collecting = rules.TRACE_TRANSPOSE if has_trace else rules.SCALAR_TRANSPOSE
         collected = self._everywhere(self.script.current, self._collected)
-        lost = [
-            term
-            for term in walk(self.script.current)
-            if isinstance(term, Mul | Trace) and self.unknowns.degree(term) == 1 and term.shape == SCALAR
-        ]
-        self.script.equals(collected, collecting, *self._symmetry_in(lost), minor=uses_dots)
+        self.script.equals(collected, *self._why_collected(), minor=uses_dots)
         if uses_dots and self.script.lines:
             self.script.equals(self.unknowns.map_pieces(self.script.current, self._as_dot), rules.DOT_PRODUCT)
 
+    def _why_collected(self) -> list[Words]:
+        """A transpose is cited only where like terms were written differently."""
+        cores = (self.unknowns.split(node)[1] for node in walk(self.script.current) if node.shape == SCALAR)
+        forms = dict.fromkeys(core for core in cores if any(child.shape != SCALAR for child in children(core)))
+        counts = Counter(map(self.algebra.key, forms))
+        twins = [form for form in forms if counts[self.algebra.key(form)] > 1]
+        if not twins:
+            return ["collect like terms"]
+        rule = rules.TRACE_TRANSPOSE if isinstance(twins[0], Trace) else rules.SCALAR_TRANSPOSE
+        return [rule, *self._symmetry_in(twins)]
+
     def _symmetry_in(self, parts: Sequence[Expr]) -> list[Words]:
         """The end of a reason, for the matrices in `parts` whose transpose is silently dropped."""
-        given = [(matrix, " is symmetric") for matrix in symbols(*parts).values() if self.setting.is_symmetric(matrix)]
+        matrices = [symbol for symbol in symbols(*parts).values() if symbol.shape != SCALAR]
+        given = [(matrix, " is symmetric") for matrix in matrices if self.setting.is_symmetric(matrix)]
         return [", and ", *listed(given)] if given else []
 
     def _cores(self, change: Change, *why: Words, minor: bool = True) -> None:

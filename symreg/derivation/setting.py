@@ -103,7 +103,7 @@ class Setting:
 
     def is_symmetric(self, matrix: Expr) -> bool:
         """By what is assumed of it."""
-        is_tied = isinstance(matrix, Symbol) and matrix.name in self._constrained
+        is_tied = isinstance(matrix, Symbol) and matrix.shape.is_square and matrix.name in self._constrained
         return self.is_given(matrix, *_SYMMETRIC_KINDS) or (
             is_tied and self.shows(Relation("=", Transpose(matrix), matrix))
         )

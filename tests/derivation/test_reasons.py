@@ -34,6 +34,24 @@ def test_a_vector_norm_is_not_called_a_trace():
     assert "Frobenius" not in text(r"\|Ax - b\|^2 + \mu \|Dx\|^2", "x")
 
 
+def test_scalars_are_collected_without_a_word_of_transposes():
+    reasons = [step.reason for step in symreg.derive(r"\sum_i (y_i - a x_i)^2", "a", method="expand").steps]
+    assert reasons[:2] == ["multiply out", "collect like terms"]
+
+
+@pytest.mark.parametrize(
+    ("loss", "wrt", "let"),
+    [
+        (r"\frac n2 \log|S| + \frac12 \sum_{i=1}^n (x_i - m)^T S^{-1} (x_i - m)", "m, S", ["S positive definite"]),
+        (r"\frac n2 \log|P| - \frac12 \sum_{i=1}^n (x_i - m)^T P (x_i - m)", "m, P", ["P positive definite"]),
+        (r"-\sum_{i=1}^n \sum_{k=1}^K y_{ik} \log \frac{e^{w_k^T x_i}}{\sum_{l=1}^K e^{w_l^T x_i}}", "W", []),
+    ],
+    ids=["covariance", "precision", "softmax in entries"],
+)
+def test_a_deck_says_all_that_its_steps_rely_on(loss, wrt, let, tmp_path):
+    assert symreg.check_file(symreg.derive(loss, wrt, let=let).save(tmp_path / "deck.md")).verdict == "proved"
+
+
 def test_all_dimensions_are_claimed_only_where_sizes_are_letters():
     assert text("a^T x + x^T x", "x").endswith("Every step is proved, for all dimensions.")
     assert text("a^T x + x^T x", "x", "x in R^3").endswith("Every step is proved.")

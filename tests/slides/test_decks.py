@@ -131,6 +131,12 @@ def test_blanks_leave_the_answers_out_of_the_file(derived, program, tmp_path):
     assert (inverses(), inverses(blanks=True)) == ((1, 1), (0, 0))
 
 
+def test_the_line_repeated_on_a_new_slide_gives_no_blank_away(derived):
+    rows = slides.render(derived("sums").derivation, ".tex", blanks=True).decode().split(r"\onslide")
+    repeated = [row for row in rows if r"\why{so far}" in row]
+    assert repeated and all(r"\blank" in row for row in repeated)
+
+
 def test_a_question_has_one_right_choice_and_a_key_that_names_it(derived):
     text = text_of(derived("ridge"), ".md", question=True, handout=True)
     questions, keys = text.split("## Question")[1:], text.split("## Answer key")[1:]
