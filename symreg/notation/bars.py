@@ -30,7 +30,7 @@ def pair_bars(tokens: list[Token]) -> list[Token]:
             else:
                 is_evaluation = may_close and token.text == "|" and following.kind == "_"
                 token = token._replace(kind="at" if is_evaluation else "open")
-        elif token.text == "<" and not after_operand and _opens_angle(tokens[position : position + _LOOK_AHEAD]):
+        elif token.text == "<" and _opens_angle(tokens[position - 1 : position + _LOOK_AHEAD], after_operand):
             token = token._replace(kind="open", text="⟨", note="<")
         elif token.text == ">" and innermost == "⟨":
             token = token._replace(kind="close", text="⟩")
@@ -65,5 +65,11 @@ def _make_comma(paired: list[Token], opened: list[str]) -> None:
             opened.pop()
 
 
-def _opens_angle(following: list[Token]) -> bool:
-    return [token.text for token in following if token.kind == "mark"][:2] == [",", ">"]
+def _opens_angle(ahead: list[Token], after_operand: bool) -> bool:
+    """2<u, v> is a product, but a < b, c > d and a<b, c>0 are two inequalities."""
+    marks = [place for place, token in enumerate(ahead) if token.kind == "mark"][:3]
+    if [ahead[place].text for place in marks] != ["<", ",", ">"]:
+        return False
+    following = ahead[marks[-1] + 1].kind if ahead[marks[-1] + 1 :] else "close"
+    is_tight = ahead[0].end == ahead[1].start and following != "number"
+    return not after_operand or is_tight or following in ("close", "mark", "^", "times")

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING
 
 from symreg.notation.reach import first_free_index
 from symreg.notation.scripts import exponent, script, subscript
-from symreg.notation.syntax import EMPTY, Node, Token, difference, factors_of, is_number, is_zero, product, unwrapped
+from symreg.notation.syntax import (
+    EMPTY,
+    Node,
+    Token,
+    difference,
+    factors_of,
+    is_name,
+    is_number,
+    is_zero,
+    product,
+    unwrapped,
+)
 
 if TYPE_CHECKING:
     from symreg.notation.parser import Parser
@@ -31,11 +42,11 @@ def function(parser: "Parser", token: Token) -> Node:
         power, _ = exponent(parser, parser.take())
         if power.kind != "number":
             raise parser.error(f"this superscript on {name} is not understood", token)
+    if name in _DERIVATIVE_CALLS and not primes:
+        return _derivative_word(parser, token, base, _order(parser, power) if power else 1)
     is_bracketed, is_spaced = parser.token.text in ("(", "[", "\\{"), parser.token.start > parser.end
     call = parser.node("call", name + "′" * primes, _operands(parser, name), token.start)
     call.style = "open" if not is_bracketed else "spaced" * is_spaced
-    if name in _DERIVATIVE_CALLS:
-        return _derivative_call(parser, call, base)
     if base is not None and name in ("log", "ln"):
         call = Node("frac", "", (call, Node("call", name, (base,), base.span)), call.span)
     elif base is not None:
@@ -83,16 +94,20 @@ def _continues(token: Token, factors: list[Node], name: str) -> bool:
     return token.kind in ("name", "font") and (factors[0].kind == "number" or name in ("det", "logdet"))
 
 
-def _derivative_call(parser: "Parser", call: Node, subscript: Node | None) -> Node:
-    """grad(f, w), jacobian(f, w) and hessian(f, w)."""
-    style, order = _DERIVATIVE_CALLS[call.text.rstrip("′")]
-    body, *variables = call.args
-    if len(variables) > 2 or call.text.endswith("′"):
-        raise parser.error(f"{call.text} takes an expression and a variable", parser.peek(-1))
-    variables = variables or [subscript or EMPTY]
+def _derivative_word(parser: "Parser", token: Token, subscript: Node | None, times: int) -> Node:
+    """grad(f, w), jacobian(f, w) and hessian(f, w) are calls, and grad_w f is the operator ∇_w."""
+    style, order = _DERIVATIVE_CALLS[token.text]
+    if parser.token.kind == "_":  # after a power
+        parser.take()
+        subscript = script(parser)[0]
+    if parser.token.text != "(" or (subscript and not _has_comma(parser)):
+        return _finish(parser, token, style, EMPTY, [subscript or EMPTY], order * times)
+    body, *variables = parser.atom().args
+    if len(variables) > 2 or order * times > 2:
+        raise parser.error(f"{token.text} takes an expression and a variable", parser.peek(-1))
     if body.kind in ("add", "product", "neg"):
         body = Node("group", "paren", (body,), body.span)
-    return Node("derivative", style, (body, *(variables * order)[:2]), call.span)
+    return parser.node("derivative", style, (body, *((variables or [EMPTY]) * order * times)[:2]), token.start)
 
 
 def method(parser: "Parser", node: Node) -> Node:
@@ -170,6 +185,9 @@ def _range(parser: "Parser", high: Node) -> tuple[list[Node], Node, Node, Node |
     elif opener and parser.token.text == "in" and parser.peek().text == "[":
         parser.take()
         high = unwrapped(parser.atom())
+    elif opener and parser.token.text == "<=" and parser.peek().text not in ("i", "j", "k", "l"):
+        parser.take()
+        high = parser.sum()
     elif opener and parser.token.text == "!=":
         parser.take()
         skipped = parser.atom()
@@ -240,12 +258,15 @@ def macro(parser: "Parser", token: Token) -> Node:
 
 
 def nabla(parser: "Parser", token: Token) -> Node:
-    variables, order = [EMPTY], 1
+    variables, upper = [EMPTY], Node("number", "1")
     while parser.token.kind in ("_", "^"):
         if parser.take().kind == "^":
-            order = _order(parser, parser.atom())
+            upper = parser.atom()
         else:
             variables = _subscript_variables(parser)
+    if is_name(upper, "T") and variables[0] is not EMPTY:  # ∇_wᵀ f is the row ∂f/∂wᵀ
+        variables[0], upper = parser.node("transpose", "", (variables[0],), variables[0].span[0]), Node("number", "1")
+    order = _order(parser, upper)
     if len(variables) > order:
         raise parser.error("a gradient is taken by one variable at a time", token)
     return _finish(parser, token, token.text, EMPTY, variables, order)

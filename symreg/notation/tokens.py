@@ -334,11 +334,12 @@ class _Scanner:
 
 
 def _join_names(tokens: list[Token], words: Collection[str]) -> list[Token]:
-    """Δw is one name unless Δ is one, and so are the index i′ and an x′ that was declared beside x."""
+    """Δw is one name unless Δ is one, and so are an x′ declared beside x and the index of x_{i′}, but not of x_i′."""
     joined = tokens[:1]
     for token in tokens[1:]:
         last = joined[-1]
-        if last.kind == "name" and token.kind == "prime" and (last.text + "′" in words or last.text in "ij"):
+        is_index = last.text in ("i", "j") and [each.kind for each in joined[-2:-1]] != ["_"]
+        if last.kind == "name" and token.kind == "prime" and (is_index or last.text + "′" in words):
             joined[-1] = last._replace(text=last.text + "′", end=token.end)
         elif last.text == "Delta" and token.kind == "name" and "Delta" not in words:
             joined[-1] = last._replace(text="Δ" + token.text, end=token.end)

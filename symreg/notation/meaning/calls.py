@@ -15,6 +15,7 @@ from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.syntax import (
     Node,
     ReadError,
+    constant,
     core_of,
     cover,
     factors_of,
@@ -65,6 +66,25 @@ def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
             call = replaced(part, innermost, Node("call", innermost.text, (longer,), cover(innermost, longer)))
             rest = [*parts[:place], replace(call, style=""), *parts[place + 1 + count :]]
             return extend_functions(attempt, rest, signs[:place] + signs[place + count :])
+    return parts, signs
+
+
+def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
+    """Without braces an exponent is one token, but e^-2t and x^1/2 may mean all that is typed without a space."""
+    for place, part in enumerate(parts[:-1]):
+        if part.kind != "sup" or not part.args[0].span[1] < part.args[1].span[0] < part.args[1].span[1] == part.span[1]:
+            continue
+        (base, exponent), end = part.args, place + 1
+        while end < len(parts) and parts[end].span[0] - parts[end - 1].span[1] == {" ": 0, "/": 1}.get(signs[end - 1]):
+            end += 1
+        if not is_name(base, "e"):
+            is_ratio = constant(exponent) in (1, -1) and signs[place] == "/" and parts[place + 1].kind == "number"
+            end = min(end, place + 1 + is_ratio)
+        doubt = "how far this exponent reaches is unclear: add brackets"
+        if end > place + 1 and attempt.ask(("exponent", part.span), 2, part, doubt):
+            longer = product([exponent, *parts[place + 1 : end]], signs[place : end - 1])
+            raised = Node("sup", "", (base, longer), cover(part, longer), part.style)
+            return [*parts[:place], raised, *parts[end:]], signs[:place] + signs[end - 1 :]
     return parts, signs
 
 

@@ -9,6 +9,7 @@ from symreg.expr import (
     Add,
     Apply,
     Block,
+    Build,
     Det,
     Diag,
     Div,
@@ -29,9 +30,10 @@ from symreg.expr import (
     shape,
 )
 from symreg.notation.meaning.arithmetic import inverse, matrix_power, sized, transposed
-from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
 from symreg.notation.meaning.blocks import stacked
 from symreg.notation.meaning.calculus import slope
+from symreg.notation.meaning.indices import bind
 from symreg.notation.meaning.products import entrywise, inner, kronecker, multiplied
 from symreg.notation.meaning.references import factorial
 from symreg.notation.reach import first_free_index, free_script_letters
@@ -102,11 +104,23 @@ def call(attempt: Attempt, node: Node) -> Term:
         if value and abs(value) > MAX_EXPONENT:
             raise LimitError(f"an exponent may be at most {MAX_EXPONENT}")
         return matrix_power(attempt, node, attempt.term(node.args[0]), value)
-    terms = [attempt.term(arg) for arg in node.args]
+    terms = [_entries(attempt, node.args[0]) if name == "diag" else attempt.term(arg) for arg in node.args]
     term = _unary(attempt, node, terms[0]) if len(terms) == 1 else _binary(attempt, node, terms)
     if term is None:
         raise ReadError(f"{name} with these arguments is outside the language that can be checked", node.span)
     return term
+
+
+def _entries(attempt: Attempt, node: Node) -> Term:
+    """The operand of diag. In diag(p_i), an index that nothing binds lists the diagonal."""
+    letters = INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys() - attempt.known.sizes
+    if len(letters) == 1:
+        slot = bind(attempt, Node("name", min(letters)))
+        with attempt.within(places={min(letters): Place(slot)}):
+            body = attempt.term(node)
+        if body.is_scalar:
+            return Term(slot.count, UNIT, lambda: Build(slot.index, None, body.expr, span=span_of(node)))
+    return attempt.term(node)
 
 
 def _differentiates_a_kink(attempt: Attempt) -> bool:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
-from symreg.notation.meaning.calls import extend_functions, merge_calls
+from symreg.notation.meaning.calls import extend_exponents, extend_functions, merge_calls
 from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, transposed_part
+from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, nodes, transposed_part
 
 _PRODUCT_RULE = "a product needs as many columns on the left as rows on the right"
 
@@ -24,14 +24,17 @@ def _joined(left: Factor, right: Factor) -> Node:
 
 
 def product(attempt: Attempt, node: Node) -> Term:
-    parts, signs = extend_functions(attempt, *merge_calls(attempt, node))
+    parts, signs = extend_exponents(attempt, *extend_functions(attempt, *merge_calls(attempt, node)))
     factors: list[Factor] = []
     attempt.depth += len(signs) // 2  # the first factor ends up below all the others
     for part, sign in zip(parts, " " + signs, strict=True):
         is_ones = is_number(part, "1") and sign == " " and (factors or _is_ones_row(parts[1:2]))
         factors.append(Factor(ones(attempt, part) if is_ones else attempt.term(part), part))
     attempt.depth -= len(signs) // 2
-    _refuse_differentials(attempt, parts, signs)
+    for left, sign, right in zip(parts, signs, parts[1:], strict=False):
+        if sign == " ":
+            _refuse_differential(attempt, left, right)
+            _doubt_fallen_script(attempt, left, right)
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
     if "·" in signs:
@@ -61,21 +64,28 @@ def _is_ones_row(parts: list[Node]) -> bool:
     return any(is_number(transposed_part(part) or part, "1") for part in parts)
 
 
-def _refuse_differentials(attempt: Attempt, parts: list[Node], signs: str) -> None:
+def _refuse_differential(attempt: Attempt, left: Node, right: Node) -> None:
     """The d of d(xᵀx) or dX and the D of Df or D_x f are no factors."""
-    for left, sign, right in zip(parts, signs, parts[1:], strict=False):
-        name = reference(left) if sign == " " and left.kind == "sub" and is_name(left.args[0], "D") else None
-        if name and name.look.sub in attempt.unknowns and not attempt.known.knows(name.key):
-            attempt.doubt(f"this {name.key} could be a factor or a derivative", left)
-        if sign == " " and is_name(left, "d", "D") and not attempt.known.knows(left.text):
-            if (
-                left.text == "d"
-                and left.span[1] == right.span[0]
-                and "d" not in attempt.known.sizes | attempt.evidence.sizes
-            ):
-                raise ReadError("differentials are outside the language: write a derivative", cover(left, right))
-            if right.kind == "apply" or (left.text == "d" and right.kind == "group"):
-                attempt.doubt(f"this {left.text} could be a factor or a derivative", left)
+    name = reference(left) if is_name(core_of(left), "d", "D") else None
+    if name is None or name.indices or attempt.known.knows(name.key):
+        return
+    if name.key == "d" and left.span[1] == right.span[0] and "d" not in attempt.known.sizes | attempt.evidence.sizes:
+        raise ReadError("differentials are outside the language: write a derivative", cover(left, right))
+    is_operator = right.kind == "apply" or (name.key == "d" and right.kind == "group")
+    if is_operator or name.look.sub in attempt.unknowns:
+        attempt.doubt(f"this {name.key} could be a factor or a derivative", left)
+
+
+def _doubt_fallen_script(attempt: Attempt, left: Node, right: Node) -> None:
+    """Text copied from a PDF has XTX for XᵀX, and ‖w‖2 for ‖w‖²."""
+    if right.text not in ("T", "2") or left.span[1] != right.span[0]:
+        return
+    if is_number(right, "2") and left.kind in ("norm", "group"):
+        attempt.doubt("this 2 could be a factor or a power", right)
+    elif is_name(right, "T") and left.kind != "number" and not attempt.known.knows("T"):
+        products = (part for part in nodes(*attempt.sides) if part.kind == "product")
+        if not any(is_name(core_of(part.args[0]), "T") for part in products):
+            attempt.doubt("this T could be a factor or a transpose", right)
 
 
 def _regrouped(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[list[Factor], str]:

@@ -52,11 +52,17 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
         return lookup(attempt, node, name)
     if node.kind == "accent":
         return _averaged(attempt, node)
-    if node.kind == "sup" and base.style == "spaced" and base.text in ("log", "ln") and len(base.args) == 1:
+    if node.kind == "sup" and _may_raise_argument(base):
         inner = Node("sup", "", (Node("group", "paren", base.args, base.span), node.args[1]), node.span)
-        if attempt.ask(("power of", node.span), 2, node, "this power could be of the logarithm or of its argument"):
+        if attempt.ask(("power of", node.span), 2, node, "this power could be of the function or of its argument"):
             return attempt.term(Node("call", base.text, (inner,), node.span))
     return arithmetic.power(attempt, node) if node.kind == "sup" else indices.entry_of_expression(attempt, node)
+
+
+def _may_raise_argument(call: Node) -> bool:
+    """The brackets of tr(XᵀX)⁻¹ and log(1 + x)² may be there for the power. Those of tr(A)² are not."""
+    is_loose = call.kind == "call" and call.text in ("log", "ln", "trace") and len(call.args) == 1
+    return is_loose and (call.args[0].kind in ("add", "product") or (call.style == "spaced" and call.text != "trace"))
 
 
 def _addition(attempt: Attempt, node: Node) -> Term:

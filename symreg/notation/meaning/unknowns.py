@@ -5,7 +5,7 @@ from symreg.notation.evidence import VECTOR_LETTERS
 from symreg.notation.knowledge import Declared
 from symreg.notation.meaning.attempt import Attempt, Term, Unknown, scalar, span_of
 from symreg.notation.sizes import UNIT, Axis
-from symreg.notation.syntax import Node, ReadError
+from symreg.notation.syntax import EMPTY, Node, ReadError
 
 SCALAR, VECTOR, ROW, MATRIX = "scalar", "vector", "row", "matrix"
 SIZE_LETTERS = frozenset("nmdNMD")
@@ -143,9 +143,7 @@ def doubts_about_names(attempt: Attempt) -> None:
         if attempt.is_guessed(key):
             attempt.doubt(f"{key} is neither declared nor defined", node)
     for key in sorted(attempt.known.optima):
-        attempt.doubt(
-            f"this does not follow from the zero gradient at {key}, which is all that is used", attempt.sides[-1]
-        )
+        attempt.doubt(f"this does not follow from a zero gradient, which is all that is used of {key}", EMPTY)
     for key, (rows, cols, look) in attempt.unknowns.items():
         is_part = look.base in attempt.known.declared and rows is UNIT  # a power of p, or a feature of x
         if look.sup and attempt.is_guessed(key) and (is_part or look.base in attempt.known.families):
