@@ -1,5 +1,7 @@
 """Turning what users pass as numbers into arrays. Results are read-only, so an input is never changed."""
 
+from collections.abc import Mapping
+from itertools import combinations
 from numbers import Number
 from typing import Any
 
@@ -64,6 +66,17 @@ def is_dask(value: Any) -> bool:
 def column_names(value: Any) -> tuple[str, ...]:
     """The names of a data frame's columns; none for anything else."""
     return tuple(map(str, getattr(value, "columns", ())))
+
+
+def require_aligned(values: Mapping[str, Any]) -> None:
+    """Rows are paired by position. Where pandas would pair them otherwise, either may be what was meant."""
+    indexes = [(name, value.index) for name, value in values.items() if hasattr(value, "iloc")]
+    for (first, labels), (second, others) in combinations(indexes, 2):
+        if len(labels) == len(others) and not labels.equals(others) and set(labels) == set(others):
+            raise SymregError(
+                f"{first} and {second} have the same row labels in different orders. "
+                "To pair rows by label, use .reindex(); by position, .reset_index(drop=True)"
+            )
 
 
 def first_fault(name: str, array: NDArray[Any], first_row: int = 0) -> str | None:

@@ -1,5 +1,6 @@
 """What may be passed to a solver, and what is said when it cannot be used."""
 
+import pickle
 from fractions import Fraction
 from functools import cache
 
@@ -148,3 +149,14 @@ def test_the_users_names_never_reach_the_generated_code():
     solve = symreg.solver((x - a) ** 2, wrt=x)
     assert solve(**{name: 3}) == 3
     assert "print" not in solve.source and "solve" not in solve.source
+
+
+def test_x_comes_before_y_however_the_loss_is_written():
+    assert_allclose(symreg.solver(r"\sum_i (y_i - a - b x_i)^2", wrt="a, b")([0, 1, 2], [1, 3, 5]), [1, 2])
+    assert symreg.solver(r"\|Y - XW\|_F^2", wrt="W").arguments == ("X", "Y")
+
+
+def test_a_solver_survives_pickling():
+    copy = pickle.loads(pickle.dumps(solver(SQUARES, "formula")))
+    assert copy.method == "formula"
+    assert_allclose(copy(X, y), [-4, 1e-4])

@@ -63,6 +63,35 @@ def test_timestamps_are_not_mistaken_for_a_lack_of_rank():
     )
 
 
+SECONDS = np.round(X * [1, 64, 1]) / [1, 256, 1]  # exact even beside 1.7e9
+SHIFT = np.array([0, 1.7e9, 0])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss", [*SPELLINGS, r"1^T \exp(Xw) - y^T X w", r"\sum_i \log \cosh(y_i - w^T x_i)"])
+def test_timestamps_within_a_second_cost_no_digits(loss):
+    assert_allclose(solver(loss)(SECONDS + SHIFT, LABELS)[1:], solver(loss)(SECONDS, LABELS)[1:], 1e-10)
+
+
+@pytest.mark.filterwarnings("error")
+def test_timestamps_beside_an_intercept_that_is_spared_the_penalty():
+    solve = solver(r"\sum_i (\log(1 + e^{w^T x_i + b}) - y_i (w^T x_i + b)) + \|w\|^2", "w, b")
+    assert_allclose(solve((SECONDS + SHIFT)[:, 1:], LABELS).w, solve(SECONDS[:, 1:], LABELS).w, 1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:the minimum is not unique")
+def test_timestamps_in_softmax_regression():
+    late, early = (solver(SOFTMAX, "W", SOFTMAX_LET)(design, CLASSES) for design in (SECONDS + SHIFT, SECONDS))
+    assert_allclose(np.diff(late[1:]), np.diff(early[1:]), 1e-8)
+
+
+def test_only_the_repeated_column_is_named_beside_timestamps():
+    _, slope, weight = solver(LOGISTIC)(SECONDS, LABELS)
+    with pytest.warns(RankWarning, match=r"unique: w\[2\], w\[3\] can change"):
+        w = solver(LOGISTIC)(np.column_stack([SECONDS + SHIFT, 2 * SECONDS[:, 2]]), LABELS)
+    assert_allclose(w[1:], [slope, weight / 5, 2 * weight / 5], 1e-10)
+
+
 def test_an_intercept_as_a_second_unknown():
     w, b = solver(r"\sum_i (\log(1 + e^{w^T x_i + b}) - y_i (w^T x_i + b))", "w, b")(X=X[:, 1:], y=LABELS)
     assert_allclose([b, *w], solver(LOGISTIC)(X=X, y=LABELS), rtol=1e-10)
@@ -135,6 +164,33 @@ def test_nonlinear_least_squares(method):
 def test_a_curve_fit_is_not_left_in_the_first_local_minimum():
     x = np.arange(1, 41)
     assert_allclose(solver(r"\sum_i (y_i - \frac{a x_i}{b + x_i})^2", "a, b")(x=x, y=200 * x / (7 + x)), [200, 7])
+
+
+@pytest.mark.parametrize(
+    ("curve", "function", "right"),
+    [
+        (r"\frac{a}{1 + e^{-b (t_i - c)}}", lambda t, a, b, c: a * expit(b * (t - c)), [100, 0.3, 2005]),
+        ("a e^{-(t_i - b)^2 / c}", lambda t, a, b, c: a * np.exp(-((t - b) ** 2) / c), [5, 2003, 30]),
+    ],
+)
+def test_a_curve_is_found_far_from_the_origin(curve, function, right):
+    t = np.arange(1990, 2021)
+    assert_allclose(solver(rf"\sum_i (y_i - {curve})^2", "a, b, c")(t=t, y=function(t, *right)), right)
+
+
+def test_a_plateau_is_not_passed_off_as_a_fit():
+    t = np.arange(1990, 2021)
+    with pytest.raises(SymregError, match="does not depend on b, c"):
+        solver(r"\sum_i (y_i - \frac{a}{1 + e^{-b (t_i - c)}})^2", "a, b, c")(t=t, y=t - 1990, start=(1, 1, 1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_robust_loss_on_columns_of_mixed_scale(seed):
+    random = np.random.default_rng(seed)
+    design = np.add(X, [0, 1000, 1000]) * [1e-3, 1e3, 1]
+    y = 5000 * (X @ random.normal(size=3) + random.normal(size=200))
+    w = solver(r"\sum_i \log \cosh(y_i - w^T x_i)")(X=design, y=y)
+    assert_allclose(X.T @ np.tanh(y - design @ w), 0, atol=1e-6)
 
 
 def test_a_robust_loss_from_far_away():

@@ -1,6 +1,8 @@
 """Matching what the caller passes to the symbols of a formula, with every shape checked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from math import prod
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from symreg.errors import SymregError
 from symreg.expr import ONE, SCALAR, Dim, Symbol, dim
-from symreg.numeric.arrays import as_array, as_real, column_names, first_fault, flattened, is_dask
+from symreg.numeric.arrays import as_array, as_real, column_names, first_fault, flattened, is_dask, require_aligned
 from symreg.numeric.solvers.naming import CodeNames, keyword
 
 
@@ -28,9 +30,10 @@ def stored_axes(symbol: Symbol, diagonal: Iterable[str] = ()) -> list[Dim]:
     return sizes[:1] if symbol.name in diagonal else sizes
 
 
-def measures(symbols: Sequence[Symbol], diagonal: Iterable[str], known: Iterable[str] = ()) -> Iterator[Measure]:
+@lru_cache(maxsize=256)
+def measures(symbols: tuple[Symbol, ...], diagonal: frozenset[str], known: tuple[str, ...] = ()) -> list[Measure]:
     """How to read further sizes off the symbols, each from those before it."""
-    settled = set(known)
+    settled, found = set(known), []
     axes = [(symbol, *axis) for symbol in symbols for axis in enumerate(stored_axes(symbol, diagonal))]
     for symbol, axis, size in axes * len(axes):
         if len(size.names - settled) == 1:
@@ -40,7 +43,8 @@ def measures(symbols: Sequence[Symbol], diagonal: Iterable[str], known: Iterable
                 times = Dim(
                     tuple((tuple(n for n in names if n != name), k) for names, k in size.terms if name in names)
                 )
-                yield Measure(name, symbol, axis, times, size.minus(times.times(dim(name))))
+                found.append(Measure(name, symbol, axis, times, size.minus(times.times(dim(name)))))
+    return found
 
 
 class Data(dict[str, Any]):
@@ -57,6 +61,10 @@ class Data(dict[str, Any]):
         self[variable] = as_array(keyword(self._symbols[variable].name), self.raw[variable])[()]
         return self[variable]
 
+    @property
+    def entries(self) -> int:
+        return sum(prod(array.shape) for array in self.raw.values())
+
     def check(self, but: Iterable[str] = ()) -> None:
         """Raises for NaN and infinity."""
         self.update({variable: self[variable] for variable in self.raw if variable not in but})
@@ -67,19 +75,26 @@ class Data(dict[str, Any]):
         self.sizes[name] = self[self._names.sizes[name].name] = int(size)
 
     def take(self, values: Mapping[Symbol, Any]) -> None:
+        require_aligned({keyword(symbol.name): value for symbol, value in values.items()})
         for symbol, value in values.items():
             variable = self._names.symbols[symbol.name].name
             self._symbols[variable] = symbol
             self.raw[variable] = _stored(symbol, value, symbol.name in self._diagonal)
         shapes = {symbol: self.raw[variable].shape for variable, symbol in self._symbols.items()}
-        origins = {name: f"{name} is {size}" for name, size in self.sizes.items()}
-        for name, symbol, axis, times, rest in list(measures(list(shapes), self._diagonal, self.sizes)):
+        origins: dict[str, Symbol] = {}
+        for name, symbol, axis, times, rest in measures(tuple(shapes), self._diagonal, tuple(self.sizes)):
             self.set_size(name, max(0, (shapes[symbol][axis] - rest.at(self.sizes)) // (times.at(self.sizes) or 1)))
-            origins[name] = f"{keyword(symbol.name)} ({symbol.shape}) {_described(shapes[symbol])}"
+            origins[name] = symbol
+
+        def cause(name: str) -> str:
+            if origin := origins.get(name):
+                return f"{keyword(origin.name)} ({origin.shape}) {_described(shapes[origin])}"
+            return f"{name} is {self.sizes[name]}"
+
         for symbol, found in shapes.items():
             for size, length in zip(stored_axes(symbol, self._diagonal), found, strict=True):
                 if size.names <= self.sizes.keys() and size.at(self.sizes) != length:
-                    causes = " and ".join(dict.fromkeys(origins[name] for name in sorted(size.names)))
+                    causes = " and ".join(dict.fromkeys(map(cause, sorted(size.names))))
                     clash = f"{keyword(symbol.name)} must be {symbol.shape}, but {_described(found)}"
                     raise SymregError(f"{clash}, while {causes}" if causes else clash)
 

@@ -8,20 +8,22 @@ from symreg.errors import SymregError
 from symreg.expr import Expr, Property, Statement, Symbol
 from symreg.numeric.solvers.arguments import Data, matched, measures, stored_axes
 from symreg.numeric.solvers.lowering import Lowering
-from symreg.numeric.solvers.naming import CodeNames
+from symreg.numeric.solvers.naming import CodeNames, keyword
 from symreg.numeric.solvers.program import Code, Function, compiled, written
 from symreg.numeric.solvers.vectorising import Vectoriser
 
 
 class Compiler:
-    """`data` holds the symbols that are not unknowns: matrices, then vectors, then scalars."""
+    """`data` holds the symbols that are not unknowns: matrices, then vectors, then scalars, each by alphabet.
+
+    So x comes before y, as callers expect, even in y − ax.
+    """
 
     def __init__(self, formula: Expr, assumptions: Sequence[Statement], unknowns: Sequence[Symbol] = ()) -> None:
         symbols = {unknown.name: unknown for unknown in unknowns} | e.symbols(e.unfold(formula))
         self.unknowns = tuple(unknowns)
-        self.data = tuple(
-            sorted((s for s in symbols.values() if s not in unknowns), key=lambda s: -len(stored_axes(s)))
-        )
+        given = (symbol for symbol in symbols.values() if symbol not in unknowns)
+        self.data = tuple(sorted(given, key=lambda symbol: (-len(stored_axes(symbol)), keyword(symbol.name).lower())))
         sizes = e.size_names(e.unfold(formula), *unknowns)
         self.assumptions = tuple(
             statement
@@ -49,7 +51,8 @@ class Compiler:
         """A function of `symbols`, by default the unknowns and the data, and of any size that they leave open."""
         symbols = (*self.unknowns, *self.data) if symbols is None else symbols
         steps = []
-        for size, symbol, axis, times, rest in measures(sorted(symbols, key=self.unknowns.__contains__), self.diagonal):
+        data_first = tuple(sorted(symbols, key=self.unknowns.__contains__))
+        for size, symbol, axis, times, rest in measures(data_first, self.diagonal):
             length = written(f"{{}}.shape[{axis}]", self.names.symbols[symbol.name]) - self.names.size(rest)
             if times != e.ONE:
                 length = written("(({}) // ({}))", length, self.names.size(times))

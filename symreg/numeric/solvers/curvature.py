@@ -1,7 +1,5 @@
 """What a Hessian says about the step to take, and about the directions in which the loss is level or falls."""
 
-from collections.abc import Callable
-
 import numpy as np
 import scipy.linalg
 
@@ -9,7 +7,6 @@ from symreg.errors import SymregError
 from symreg.numeric.arrays import Array
 
 FLAT = 1e-14  # a curvature this far below the largest is rounding error
-FAINT = 1e-20  # the same, for a curvature measured from gradients
 
 
 class ConvergenceError(SymregError):
@@ -31,32 +28,14 @@ class Curvature:
         self.flat = self.downward = np.empty((len(scaled), 0))
         self._lessons: list[tuple[Array, Array]] = []
         self._factor, failed = scipy.linalg.lapack.dpotrf(scaled)
-        self.is_positive = not failed and scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0] > 1e-11
+        self.least_to_largest = 0 if failed else scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0]
+        self.is_positive = self.least_to_largest > 1e-11
         if not self.is_positive:
             values, vectors = np.linalg.eigh(scaled)
             curved = np.abs(values) > FLAT * np.abs(values).max()
             self._factor = vectors[:, curved] / np.sqrt(np.abs(values[curved]))
             self.flat = vectors[:, ~curved] / self.units[:, None]
             self.downward = vectors[:, values < -1e-9 * np.abs(values).max()] / self.units[:, None]
-
-    def sharpen(self, gradient_at: Callable[[Array], Array], reach: float) -> None:
-        """Measure the flat directions again, from gradients far along them.
-
-        A Hessian holds squares, and so loses a column of timestamps beside a column of ones. Gradients keep it.
-        """
-
-        def measured(ways: Array, distance: float) -> Array:
-            changes = [gradient_at(distance * way) - gradient_at(-distance * way) for way in ways.T]
-            return np.array(changes) @ ways / (2 * distance)
-
-        faint = measured(self.flat, reach)
-        if np.isfinite(faint).all():
-            values, vectors = np.linalg.eigh((faint + faint.T) / 2)
-            ways = self.flat @ vectors
-            repeatable = np.abs(measured(ways, reach / np.pi).diagonal() - values) < 1e-3 * values  # as noise is not
-            curved = repeatable & (values > FAINT) & (values < 1e3 * FLAT)
-            found = ways[:, curved] * self.units[:, None] / np.sqrt(values[curved])
-            self._factor, self.flat = np.hstack([self._factor, found]), ways[:, ~curved]
 
     def free_directions(self) -> Array:
         """The span of `flat`, with exact zeros: a change of units would blow up rounding errors in their places."""

@@ -13,6 +13,7 @@ from symreg.numeric.solvers.compiler import Compiler
 from symreg.numeric.solvers.indexed import Label, Term
 from symreg.numeric.solvers.program import Code, Function
 from symreg.numeric.solvers.squares import Squares, find_squares
+from symreg.numeric.solvers.whitening import Whitening
 
 
 class Model:
@@ -89,6 +90,10 @@ class Model:
     def squares(self) -> Squares | None:
         found = find_squares(self.sign * self._loss, self._variables)
         return Squares(found, self.compiler) if found else None
+
+    @cached_property
+    def whitening(self) -> Whitening:
+        return Whitening(self.sign * self._loss, self.compiler)
 
     @cached_property
     def is_smooth(self) -> bool:

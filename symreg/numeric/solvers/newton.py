@@ -13,21 +13,21 @@ MOST_HALVINGS = 80
 MOST_GRADIENTS = 3_000
 ACCURACY = 1e-12  # the error left in the point, relative to its size
 NOISE = 1e-13  # the rounding error in the loss, relative to its size
-MOST_FAINT = 20  # flat directions that are measured again from gradients
 REUSE = 0.05  # a Hessian is kept while each step cuts the expected gain by this factor
 FAR = 1e3  # in steps; further than exp can reach in floating point
 
 
-class _StalledError(ConvergenceError):
+class StalledError(ConvergenceError):
     """The search ended with nothing to show that there is no minimum."""
 
 
 class Objective(NamedTuple):
-    """`allows` says whether a point meets what is assumed about the unknowns."""
+    """`allows` says whether a point meets what is assumed about the unknowns, and `to_unknowns` maps it to them."""
 
     loss_and_gradient: Callable[[Array], tuple[float, Array]]
     hessian: Callable[[Array], Array]
-    allows: Callable[[Array], bool]
+    allows: Callable[[Array], bool] = lambda point: True
+    to_unknowns: Callable[[Array], Array] = np.asarray
 
     def loss(self, point: Array) -> float:
         return self.loss_and_gradient(point)[0]
@@ -46,7 +46,7 @@ def minimise(objective: Objective, start: Array) -> Minimum:
         search = _Search(objective, start)
         try:
             return search.run()
-        except _StalledError:
+        except StalledError:
             # Far from the minimum of a loss like log cosh, the Hessian underflows. Gradients alone still lead nearer.
             from scipy.optimize import minimize
 
@@ -65,7 +65,6 @@ class _Search:
         self.point = self.start = start
         self.loss, self.gradient = objective.loss_and_gradient(start)
         self.first_loss = self.loss
-        self.sharpens = False
         self.flat_at_runaway: int | None = None
 
     @property
@@ -105,9 +104,6 @@ class _Search:
             return Minimum(self.point, curvature.flat)
         self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
         self._refuse_if_falling_outwards()
-        if not self.sharpens and self._sharpened(curvature):
-            self.sharpens = True
-            return None
         return None if self._escaped(curvature, creeping) else self._shortest(curvature)
 
     def _next_step(self, curvature: Curvature | None, last_gain: float) -> tuple[Curvature, Array]:
@@ -116,17 +112,7 @@ class _Search:
             if -self.gradient @ step < REUSE * last_gain:
                 return curvature, step
         curvature = Curvature(self.objective.hessian(self.point))
-        if self.sharpens:
-            self._sharpened(curvature)
         return curvature, curvature.step(self.gradient)
-
-    def _sharpened(self, curvature: Curvature) -> bool:
-        """Whether some direction that seemed flat turns out to curve."""
-        flat = curvature.flat.shape[1]
-        if 0 < flat <= MOST_FAINT:
-            reach = 3e4 * np.sqrt(self.scale)
-            curvature.sharpen(lambda away: self.objective.loss_and_gradient(self.point + away)[1], reach)
-        return curvature.flat.shape[1] < flat
 
     def _advanced(self, step: Array, gain: float, curvature: Curvature) -> bool:
         """Halve the step until the loss falls enough or, where rounding hides that, until the gradient does."""
@@ -206,8 +192,8 @@ class _Search:
         """The point of least norm along the flat directions, if the loss is the same there."""
         free = curvature.free_directions()
         if free.size:
-            basis = np.linalg.qr(free)[0]
-            point = self.point - basis @ (self.point @ basis)
+            basis, triangle = np.linalg.qr(self.objective.to_unknowns(free))
+            point = self.point - free @ np.linalg.solve(triangle, self.objective.to_unknowns(self.point) @ basis)
             point = point + curvature.step(self.objective.loss_and_gradient(point)[1])  # the directions are not exact
             if abs(self.objective.loss(point) - self.loss) <= 10 * NOISE * self.scale:
                 return Minimum(point, free, has_least_norm=True)
@@ -217,7 +203,7 @@ class _Search:
         if self.loss < self.first_loss - 1e8 * (1 + abs(self.first_loss)) or np.abs(self.point).max() > 1e50:
             return ConvergenceError(_UNBOUNDED)
         self._refuse_if_falling_outwards()
-        return _StalledError(
+        return StalledError(
             f"Newton's method did not converge: the loss is {self.loss:.6g} and the gradient still has an entry of "
             f"{np.abs(self.gradient).max():.3g}. The loss may have no minimum, or one at a corner or an edge. "
             "If it has one, centre and scale the data, or give a start nearer to it"
@@ -225,8 +211,8 @@ class _Search:
 
 
 _RUNAWAY = (
-    "the loss has no minimum: it keeps falling as the unknowns grow without bound. In a classifier, "
-    "that means that the classes are separable, wholly or in part. Add a penalty such as λ‖w‖², or raise it"
+    "the loss has no minimum within reach: it keeps falling as the unknowns grow. In a classifier, that means that "
+    "the classes are separable, wholly or in part. Add a penalty such as λ‖w‖², or raise one that is lost in rounding"
 )
 _UNBOUNDED = (
     "the loss has no minimum: it falls without bound. Check its sign (a likelihood must be negated), "

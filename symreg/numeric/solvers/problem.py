@@ -1,5 +1,6 @@
 """A loss together with its data: its value and derivatives at a point, and its minimiser."""
 
+import heapq
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,11 +14,13 @@ from symreg.numeric.solvers.arguments import Data
 from symreg.numeric.solvers.curvature import ConvergenceError, Curvature
 from symreg.numeric.solvers.formula import require
 from symreg.numeric.solvers.model import Model
-from symreg.numeric.solvers.newton import Minimum, Objective, minimise
+from symreg.numeric.solvers.newton import Minimum, Objective, StalledError, minimise
 from symreg.numeric.solvers.routines import FormulaError
 from symreg.numeric.solvers.unknowns import Parts, Unknowns
 
 MOST_UNKNOWNS = 5_000  # for Newton's method, whose every step factors a square matrix of this size
+MOST_GUESSES = 5
+ILL_CONDITIONED = 1e-8  # the least curvature over the largest
 
 
 class Problem:
@@ -148,7 +151,7 @@ class Problem:
         return point
 
     def _by_iteration(self, method: str, start: Array | None) -> Array:
-        model, sign = self._model, self._model.sign
+        model = self._model
         if not model.is_smooth:
             raise ConvergenceError(
                 "the loss has corners (from an absolute value, a 1-norm or a maximum), where Newton's method fails: "
@@ -159,45 +162,73 @@ class Problem:
                 f"there are {self.size:,} unknown numbers, and the limit for Newton's method is {MOST_UNKNOWNS:,}: "
                 'give .loss and .gradient to scipy.optimize.minimize with method="L-BFGS-B"'
             )
-        starts = self._starts(start)
-        start = starts[0]
-        if method != "newton" and model.squares and model.squares.has_no_negative_weight(self._data):
+        starts, squares = self._starts(start), model.squares
+        is_curve = bool(squares and not squares.is_linear and not any(self._unknowns.shapes))
+        if method != "newton" and squares and squares.has_no_negative_weight(self._data):
+            if is_curve and start is None:
+                starts += heapq.nsmallest(MOST_GUESSES, self._unknowns.guesses(self._data), key=self._height)
             with suppress(FormulaError):
-                start = model.squares.descended(self._data, self._unknowns, starts)
+                start = squares.descended(self._data, self._unknowns, starts)
+        found = self._minimised(starts[0] if start is None else start, is_chosen=start is not None)
+        if is_curve and (np.count_nonzero(found.flat, axis=0) == 1).any() and self._loss(found.point):
+            raise ConvergenceError(
+                f"the fit ended where the curve does not depend on {self._moving(found)}: "
+                "pass a start= at which the curve is near the data"
+            )
+        if found.flat.size:
+            choice = ", as when columns depend on each other, so this is the solution of least norm"
+            fact = f"the minimum is not unique: {self._moving(found)} can change with no change in the loss"
+            warn_of_rank(fact + choice * found.has_least_norm)
+        return found.point
+
+    def _minimised(self, start: Array, *, is_chosen: bool) -> Minimum:
+        """Newton's method, with the columns made orthonormal if they are nearly dependent or if it stalls."""
+        model, first_hessian = self._model, self._model.sign * self._hessian(start)
+
+        def whitened(*, always: bool) -> Minimum | None:
+            kept = start if is_chosen or start.any() else None
+            return (
+                None
+                if model.constraints
+                else model.whitening.minimised(self._data, self._unknowns, kept, always=always)
+            )
+
+        if Curvature(first_hessian).least_to_largest < ILL_CONDITIONED and (found := whitened(always=False)):
+            return found
         objective = Objective(
             self._loss_and_gradient,
-            lambda point: sign * self._hessian(point),
+            lambda point: first_hessian if point is start else model.sign * self._hessian(point),
             lambda point: not self._broken(point),
         )
-        found = minimise(objective, start)
-        if found.flat.size:
-            self._warn_of_flat(found)
-        return found.point
+        try:
+            return minimise(objective, start)
+        except StalledError:
+            if found := whitened(always=True):
+                return found
+            raise
+
+    def _height(self, point: Array, *, sloped: bool = False) -> float:
+        """The loss, or infinity where that is no place to start."""
+        loss, gradient = self._loss_and_gradient(point)
+        level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
+        return np.inf if level or not np.isfinite([loss, *gradient]).all() else loss
 
     def _starts(self, given: Array | None) -> list[Array]:
         """The most promising first: zeros, unless the loss is not defined there or some unknown has no slope."""
-
-        def height(point: Array, *, sloped: bool = False) -> float:
-            loss, gradient = self._loss_and_gradient(point)
-            level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
-            return np.inf if level or not np.isfinite([loss, *gradient]).all() else loss
-
         others = list(self._unknowns.random_starts()) if given is None else [given]
         if given is None:
             for point in self._unknowns.plain_starts():
-                if height(point, sloped=True) < np.inf:
+                if self._height(point, sloped=True) < np.inf:
                     return [point, *others]
-        others.sort(key=height)
-        if height(others[0]) == np.inf:
+        others.sort(key=self._height)
+        if self._height(others[0]) == np.inf:
             raise ConvergenceError(
                 "the loss or its gradient is not finite at the start: pass a start= where both are, "
                 "and check that data under a logarithm or an unknown power is positive"
             )
         return others
 
-    def _warn_of_flat(self, found: Minimum) -> None:
+    def _moving(self, found: Minimum) -> str:
         names = self._unknowns.entry_names()
         moving = np.flatnonzero(found.flat.any(axis=1))
-        named = ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)
-        choice = ", as when columns depend on each other, so this is the solution of least norm" * found.has_least_norm
-        warn_of_rank(f"the minimum is not unique: {named} can change with no change in the loss{choice}")
+        return ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)

@@ -99,6 +99,10 @@ class Solver:
             functions += [model.squares.residuals, model.squares.jacobians]
         return program.module(functions)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Generated functions cannot be pickled, so they are generated again."""
+        return Solver, (self._model.derivation, self.method)
+
     def __repr__(self) -> str:
         derivation = self._model.derivation
         goal = f"{derivation.goal} of {printing.unicode(derivation.loss)} over {', '.join(self.unknowns)}"

@@ -131,7 +131,7 @@ class Squares:
     def _residuals(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> list[Array]:
         residuals = [np.ravel(residual) for residual in self.residuals(data, point)]
         entries = unknowns.count * sum(map(len, residuals))
-        if entries > max(MOST_ENTRIES, 4 * sum(prod(array.shape) for array in data.raw.values())):
+        if entries > max(MOST_ENTRIES, 4 * data.entries):
             raise FormulaError(f"the Jacobian would have {entries:,} entries")
         return residuals
 

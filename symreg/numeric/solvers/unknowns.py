@@ -12,6 +12,9 @@ from symreg.numeric.solvers.arguments import Data, stored_axes
 from symreg.numeric.solvers.compiler import Compiler
 from symreg.numeric.solvers.naming import keyword
 
+GUESSES = 500
+GUESSED_ENTRIES = 10_000_000  # guesses × entries of data
+
 
 class Unknowns:
     """The unknowns follow each other in the order of `wrt`, and a matrix goes row by row."""
@@ -60,6 +63,17 @@ class Unknowns:
         spread = np.random.default_rng(0).uniform(0.5, 1.5, self.count)
         for scale in (1, 0.1, 1e-3, -0.1, 10):
             yield scale * spread
+
+    def guesses(self, data: Data) -> Array:
+        """Points made of the data's own centres, widths and rates, which the unknowns of a curve mostly are."""
+        values = [1.0]
+        with np.errstate(all="ignore"):
+            for column in (data[name] for name in data.raw):
+                width = np.std(column) or np.float64(1)
+                values += [np.mean(column), np.max(column), width, width**2, 1 / width, -1 / width]
+        return np.random.default_rng(0).choice(
+            values, (min(GUESSES, GUESSED_ENTRIES // (data.entries or 1)), self.count)
+        )
 
 
 class Parts(tuple[Any, ...]):
