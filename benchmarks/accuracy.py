@@ -1,12 +1,11 @@
 """Correct digits on NIST's eleven certified regressions: `python -m benchmarks.accuracy FOLDER`.
 
-FOLDER holds NIST's own files (Norris.dat, ...), from https://www.itl.nist.gov/div898/strd/lls/lls.shtml. Or it holds
-each set as NAME.csv, with y first, and certified.json, which gives each NAME its "degree", "intercept" and "coef".
+The sets are at https://www.itl.nist.gov/div898/strd/lls/lls.shtml. FOLDER holds each as NAME.csv, with y first, and
+certified.json, which gives each NAME its "coef" (a list of strings) and says whether it has an "intercept".
 """
 
 import json
 import math
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -25,11 +24,6 @@ Dataset = tuple[str, list[list[str]], list[int], list[str]]  # name, rows, index
 
 
 def datasets(folder: Path) -> Iterator[Dataset]:
-    for path in sorted(folder.glob("*.dat")):
-        text = path.read_text()
-        certified = re.findall(r"^\s*B(\d+)\s+(\S+)\s+\S+\s*$", text, flags=re.MULTILINE)
-        rows = [line.split() for line in text.rpartition("Data:")[2].splitlines()[1:] if line.strip()]
-        yield path.stem, rows, [int(index) for index, _ in certified], [value for _, value in certified]
     for index in folder.glob("certified.json"):
         for name, facts in sorted(json.loads(index.read_text()).items()):
             rows = [line.split(",") for line in (folder / f"{name}.csv").read_text().split()[1:]]

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 import re
 import shlex
 import shutil
@@ -245,3 +246,38 @@ def test_the_boston_walk_through(tmp_path, monkeypatch, capsys):
     result = symreg.fit("housing.csv", "MEDV ~ CRIM + RM + PTRATIO + LSTAT")
     right = [16.92329819, -0.06543822, 4.61862374, -0.88968936, -0.53431323, 0.68149235]
     assert [*result.coef.values(), result.r2] == pytest.approx(right, abs=5e-9)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_fit_survives_pickling(exact):
+    formula = "b ~ I(2 * a) + center(a ** 2) + g" if exact else "log(b) ~ poly(a, 3) + I(2 / a):g"
+    result = symreg.fit(DATA.round(2), formula, exact=exact)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.summary() == result.summary()
+    assert copy.predict(DATA.round(1)).tolist() == result.predict(DATA.round(1)).tolist()
+
+
+def test_one_row_of_a_frame_can_be_predicted():
+    result = symreg.fit(DATA, "b ~ a + g")
+    assert result.predict(DATA.iloc[7]) == pytest.approx(result.predict()[7:8])
+
+
+def test_rows_whose_labels_are_in_another_order_are_not_paired_by_position():
+    backwards = DATA["a"][::-1]
+    for call in (
+        lambda: symreg.fit(DATA, "b ~ a", weights=backwards),
+        lambda: symreg.fit({"a": backwards, "b": DATA["b"]}, "b ~ a"),
+        lambda: symreg.lstsq(DATA[["b"]], backwards),
+        lambda: symreg.solver(r"\|y - Xw\|^2", wrt="w")(DATA[["b"]], backwards),
+    ):
+        with pytest.raises(SymregError, match="same row labels in different orders"):
+            call()
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["g:a + a + a:g + a", "I(a^2) + np.log( a+1 ):C(g) + I(a ** 2)", "a:a + sqrt(abs(a - 3)) + poly(a ** 3,2):g"],
+)
+def test_a_plain_sum_means_what_it_does_in_brackets(terms):
+    plain, bracketed = (symreg.fit(DATA, f"log(b) ~ {right}").coef for right in (terms, f"1 + ({terms})"))
+    assert list(plain.items()) == list(bracketed.items())

@@ -101,6 +101,8 @@ FAULTS = [
     (workbook(far=[*ROWS, *[[]] * 50_000, [None] * 16_000 + [1]]), "spans 50,005 rows and 16,002 columns"),
     ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nTotal,9,7,180000\n", "row 4 is called a total"),
     (CLEAN + "1,1,1\n20,11.1,285001\n", "row 6 is the sum of the rows above"),
+    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nAverage,4.5,3.5,90000\n", "row 4 is .* an average"),
+    ("years,salary,GPA,remark\n3,85,000,3.7,\n6,95,000,3.3,\n", "row 2 has more cells than the header"),
     ("years,GPA,salary\n", "no rows of data"),
     ("years,GPA,salary\n1,,3\n", "no row in which"),
     ("", "is empty"),

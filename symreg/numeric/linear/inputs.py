@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from symreg.errors import SymregError
-from symreg.numeric.arrays import Array, as_array, as_real, column_names, flattened, is_dask, require_real
+from symreg.numeric.arrays import (
+    Array,
+    as_array,
+    as_real,
+    column_names,
+    flattened,
+    is_dask,
+    require_aligned,
+    require_real,
+)
 from symreg.numeric.linear.routine import Solution, solve_rows
 from symreg.numeric.linear.rows import Block, Rows
 from symreg.numeric.linear.wide import solve_wide
@@ -35,6 +44,7 @@ def least_squares(
 
     `coef` is 1-D if y is, and otherwise has a column for each of y's. Messages call the arguments by `names`.
     """
+    require_aligned(dict(zip(names, (X, y, weights), strict=True)))
     design, sides = _real(names[0], X), _real(names[1], y)
     arrays = [design, sides] if weights is None else [design, sides, flattened(names[2], _real(names[2], weights))]
     solution = _solve([array[:, None] if array.ndim == 1 else array for array in arrays], ridge, names)

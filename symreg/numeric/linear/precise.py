@@ -54,10 +54,13 @@ class Slicer:
 
     def __init__(self, first_piece: Array, norms: Array, heads: int) -> None:
         self.bounds = power_above(norms)[:, None]
-        self.buffers = [np.empty_like(first_piece) for _ in range(heads + 1)]
+        # One allocation, which the allocator keeps for the next call: fresh pages cost more than the arithmetic.
+        by_columns = first_piece.strides[0] < first_piece.strides[1]
+        space = np.empty((2 * heads + 1, *(first_piece.T if by_columns else first_piece).shape))
+        space = space.mT if by_columns else space
+        self.buffers, self.rounders = list(space[heads:]), list(space[:heads])
         # What a head leaves has at most half a unit in each entry, which bounds the norm of the next head.
         shrink = 2.0 ** (len(first_piece).bit_length() // 2 - HEAD_BITS)
-        self.rounders = [np.empty_like(first_piece) for _ in range(heads)]
         for level, rounder in enumerate(self.rounders):
             rounder[:] = self.bounds.T * (ROUNDER * shrink**level)  # in full: NumPy is slow to broadcast short rows
         self.parts: list[Array] = []

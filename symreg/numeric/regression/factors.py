@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,11 +115,11 @@ class Compiler:
         if depth > MOST_NESTING:
             raise LimitError(f"a formula may be nested {MOST_NESTING} deep")
         if column := _column_name(node, self.formula):
-            return lambda batch: batch.numbers[column]
+            return partial(_stored, column)
         match node:
             case ast.Constant(value=int(value) | float(value)) if abs(value) < 1e300:
                 number = Fraction(str(+value)) if self.table.exact else float(value)
-                return lambda batch: np.full(len(batch), number)
+                return partial(_constant, number)
             case ast.UnaryOp(op=sign, operand=left) if type(sign) in OPERATORS:
                 return self._applied(OPERATORS[type(sign)], [left], depth)
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in OPERATORS:
@@ -136,16 +137,13 @@ class Compiler:
 
     def _applied(self, function: Callable[..., Any], arguments: list[ast.expr], depth: int) -> Column:
         parts = [self._compile(argument, depth + 1) for argument in arguments]
-        if self.table.exact:
-            exactly = np.frompyfunc(lambda *values: _exactly(function, values), len(parts), 1)
-            return lambda batch: exactly(*(part(batch) for part in parts))
-        return lambda batch: function(*(part(batch) for part in parts)).astype(np.float64, copy=False)
+        return partial(_in_fractions if self.table.exact else _in_floats, function, parts)
 
     def _standardised(self, x: Column, *, to_unit: bool) -> Column:
         count = sum(map(len, self.table))
         mean = self._total(x) / count
         spread = (self._total(lambda batch: (x(batch) - mean) ** 2) / np.float64(count - 1)) ** 0.5 if to_unit else 1
-        return lambda batch: (x(batch) - mean) / spread
+        return partial(_shifted, x, mean, spread)
 
     def _polynomials(self, call: ast.Call) -> list[Column]:
         options = dict(zip(("x", "degree", "raw"), call.args, strict=False))
@@ -165,23 +163,14 @@ class Compiler:
         alphas: list[float] = []
         betas = [sum(map(len, self.table)) ** 0.5]
 
-        def polynomial(order: int, *, to_unit: bool = True) -> Column:
-            def values(batch: Batch) -> NDArray[Any]:
-                points = x(batch)
-                before, current = np.zeros(len(batch)), np.ones(len(batch))
-                for alpha, beta in zip(alphas[:order], betas, strict=False):
-                    before, current = current / beta, (points - alpha) * current / beta - beta * before
-                return current / betas[order] if to_unit else current
-
-            return values
-
         for order in range(degree):
-            last, following = polynomial(order), polynomial(order + 1, to_unit=False)
+            last = partial(_polynomial, x, alphas[:order], betas[: order + 1])
             alphas.append(self._total(lambda batch, last=last: x(batch) * last(batch) ** 2))
-            betas.append(self._total(lambda batch, following=following: following(batch) ** 2) ** 0.5)
+            unscaled = partial(_polynomial, x, alphas, [*betas, 1.0])
+            betas.append(self._total(lambda batch, unscaled=unscaled: unscaled(batch) ** 2) ** 0.5)
             if not betas[-1] > 1e-9:
                 raise SymregError(f"{self._shown(call)} needs more than {degree} distinct, finite values")
-        return [polynomial(order + 1) for order in range(degree)]
+        return [partial(_polynomial, x, alphas[:order], betas[: order + 1]) for order in range(1, degree + 1)]
 
     def _total(self, column: Callable[..., NDArray[Any]]) -> Any:
         return sum(column(batch).sum() for batch in self.table)
@@ -195,7 +184,37 @@ class Compiler:
         return self.formula.shown(ast.unparse(node))
 
 
-def _exactly(function: Callable[..., Any], values: tuple[Any, ...]) -> Fraction | float:
+# Columns are made of these, and not of closures, so that a fit can be pickled.
+
+
+def _stored(name: str, batch: Batch) -> NDArray[Any]:
+    return batch.numbers[name]
+
+
+def _constant(number: Any, batch: Batch) -> NDArray[Any]:
+    return np.full(len(batch), number)
+
+
+def _shifted(x: Column, mean: Any, spread: Any, batch: Batch) -> NDArray[Any]:
+    return (x(batch) - mean) / spread
+
+
+def _polynomial(x: Column, alphas: list[float], betas: list[float], batch: Batch) -> NDArray[Any]:
+    points, before, current = x(batch), np.zeros(len(batch)), np.ones(len(batch))
+    for alpha, beta in zip(alphas, betas, strict=False):
+        before, current = current / beta, (points - alpha) * current / beta - beta * before
+    return current / betas[-1]
+
+
+def _in_floats(function: Callable[..., Any], parts: list[Column], batch: Batch) -> NDArray[Any]:
+    return function(*(part(batch) for part in parts)).astype(np.float64, copy=False)
+
+
+def _in_fractions(function: Callable[..., Any], parts: list[Column], batch: Batch) -> NDArray[Any]:
+    return np.vectorize(partial(_exactly, function), otypes=[object])(*(part(batch) for part in parts))
+
+
+def _exactly(function: Callable[..., Any], *values: Any) -> Fraction | float:
     """NaN where the result is undefined, as in floating point, so that one check finds the row."""
     if any(isinstance(value, float) for value in values):
         return float("nan")

@@ -1,5 +1,6 @@
 """R-style formulas as terms. Formulaic parses them and nothing more: it would evaluate a term as Python."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ MOST_TERMS = 2_000
 MOST_NESTING = 30
 CONSTANTS = {"True": "True", "TRUE": "True", "False": "False", "FALSE": "False"}
 
+Sides = tuple[str, tuple[tuple[str, ...], ...]]  # the response and the terms
+
 # Each column's name is replaced by v0, v1, ..., so that any name can be used anywhere, be it `yield` or Sepal.Length.
 _TOKEN = re.compile(
     r"""`(?P<ticked>[^`]+)` | \bQ\(\s*(?P<quote>["'])(?P<quoted>.+?)(?P=quote)\s*\)
@@ -21,7 +24,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(r""""[^"]*"|'[^']*'|\bv(\d+)\b(?!\()""")
-_PLAIN_SUM = re.compile(r"v\d+~(v\d+(\+v\d+)*|\(v\d+(\+v\d+)*\))")
+_FACTOR = r"v\d+(?![\w.(])|[a-zA-Z][\w.]*\((?:[^()'\"`{}]|\([^()'\"`{}]*\))*\)"  # a column, or a call with no quotes
+_TERM = rf"(?:{_FACTOR})(?:\s*:\s*(?:{_FACTOR}))*"
+_PLAIN_SUM = re.compile(rf"\s*(?:{_FACTOR})\s*~\s*({_TERM}(\s*\+\s*{_TERM})*|\(v\d+(\+v\d+)*\))\s*")
 
 
 @dataclass(frozen=True)
@@ -68,13 +73,8 @@ def parse(text: str, others: Sequence[str]) -> Formula:
         name = _name(token)
         return placeholder(name) if name else CONSTANTS.get(token[0], token[0])
 
-    coded = _TOKEN.sub(replacement, text)
-    # Most formulas are plain sums, and to import formulaic takes as long as to read a million rows.
-    if _PLAIN_SUM.fullmatch(re.sub(r"\s", "", coded)):
-        response, *factors = re.findall(r"v\d+", coded)
-        formula = Formula(response, ((), *((factor,) for factor in dict.fromkeys(factors))), tuple(names))
-    else:
-        formula = Formula(*_parse_coded(coded.replace("^", "**").replace("−", "-"), text), tuple(names))
+    coded = _TOKEN.sub(replacement, text).replace("^", "**").replace("−", "-")
+    formula = Formula(*(_parse_sum(coded) or _parse_coded(coded, text)), tuple(names))
     if (formula.response,) in formula.terms:
         raise SymregError(f"{formula.shown(formula.response)} is on both sides of the formula")
     if not formula.terms:
@@ -82,7 +82,24 @@ def parse(text: str, others: Sequence[str]) -> Formula:
     return formula
 
 
-def _parse_coded(coded: str, text: str) -> tuple[str, tuple[tuple[str, ...], ...]]:
+def _parse_sum(coded: str) -> Sides | None:
+    """Most formulas need no expanding, and to import formulaic takes as long as to read a million rows."""
+    if not _PLAIN_SUM.fullmatch(coded):
+        return None
+    try:
+        (response,), *terms = (
+            tuple(dict.fromkeys(ast.unparse(ast.parse(factor)) for factor in re.findall(_FACTOR, term)))
+            for term in re.findall(_TERM, coded)
+        )
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    first_spellings: dict[frozenset[str], tuple[str, ...]] = {}
+    for term in terms:
+        first_spellings.setdefault(frozenset(term), term)
+    return response, ((), *sorted(first_spellings.values(), key=len))
+
+
+def _parse_coded(coded: str, text: str) -> Sides:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symreg.errors import LimitError, SymregError
-from symreg.numeric.arrays import as_vector
+from symreg.numeric.arrays import as_vector, require_aligned
 from symreg.numeric.linear import Block
 from symreg.numeric.regression.design import Design, require_defined
 from symreg.numeric.regression.factors import Compiler, columns_used, read_factor
@@ -49,6 +49,7 @@ class Model:
     def __init__(
         self, data: Any, text: str, *, weights: Any, exact: bool, decimal: str | None, sheet: str | None
     ) -> None:
+        require_aligned({"the data": data, "the weights": weights})
         self.text, self.decimal = text, decimal
         self.weight_column = weights if isinstance(weights, str) else None
         self.given_weights = (

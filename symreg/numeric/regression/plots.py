@@ -66,6 +66,7 @@ class Points:
             "alpha": 0.9 if len(self.y) < 100 else 0.45,
             "linewidths": 0,
         }
+        self.bins = min(30, round(1.5 * len(self.y) ** 0.5))
         self.title = printable(model.text) + (f" ({len(self.y):,} of {model.census.count:,} rows)" if share < 1 else "")
 
     def predicted(self, batch: Batch) -> Array:
@@ -97,7 +98,7 @@ def pairs(points: Points) -> Picture:
             axes.label_outer()
             if row == column:
                 counts = axes.twinx()
-                counts.hist(x, bins=min(20, len(x)), color="0.65")
+                counts.hist(x, bins=points.bins, color="0.65")
                 counts.set_axis_off()
     left_out = len(points.variables) + 1 - len(columns)
     figure.suptitle(points.title + (f" ({left_out} more variables not shown)" if left_out else ""), wrap=True)
@@ -159,7 +160,7 @@ def residuals(points: Points) -> Picture:
     scatter.axhline(0, color="C1")
     scatter.scatter(points.fitted, points.y - points.fitted, **points.dots)
     scatter.set(xlabel=f"fitted {points.response}", ylabel="residual")
-    counts.hist(points.y - points.fitted, bins=min(30, len(points.y)), orientation="horizontal", color="0.65")
+    counts.hist(points.y - points.fitted, bins=points.bins, orientation="horizontal", color="0.65")
     counts.set(xlabel="rows")
     figure.suptitle(points.title, wrap=True)
     return figure

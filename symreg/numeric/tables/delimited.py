@@ -54,9 +54,16 @@ class Delimited(Source):
         self.has_unnamed_tail = not self.columns[-1].strip()
         while not self.columns[-1].strip():
             self.columns.pop()
+        self._refuse_split_thousands()
         # A short row may only have left out a closing remark, but among numbers it may have lost any of its cells.
         last = self.head(len(self.columns) - 1)
         self.can_shift = bool(last.str.contains(r"\d").any()) and not holds_labels(last)
+
+    def _refuse_split_thousands(self) -> None:
+        """An unquoted 85,000 pushes the last cell out of its row, which nothing else shows if that cell is empty."""
+        for number, row in enumerate(self.rows, self.first_row):
+            if self.separator == "," and len(row) > len(self.columns) and "000" in row[1:]:
+                raise self._too_many_cells(number)
 
     def head(self, column: int) -> pl.Series:
         return pl.Series([row[column] for row in self.rows if column < len(row)], dtype=pl.String)
@@ -165,11 +172,14 @@ class Delimited(Source):
             return
         found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
         if found.any():
-            raise SymregError(
-                f"{self.place(rows.filter(found)[0])} has more cells than the header has names. Cells are separated "
-                f'by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
-                "and a column of row names needs a name"
-            )
+            raise self._too_many_cells(rows.filter(found)[0])
+
+    def _too_many_cells(self, row: int) -> SymregError:
+        return SymregError(
+            f"{self.place(row)} has more cells than the header has names. Cells are separated by "
+            f'{SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
+            "and a column of row names needs a name"
+        )
 
 
 def _as_bytes(text: str | bytes) -> bytes:

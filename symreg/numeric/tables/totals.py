@@ -11,7 +11,7 @@ from symreg.errors import SymregError
 from symreg.numeric.tables.source import Source
 
 SUBTOTAL = r"(?i)^\s*(grand |sub-? ?)totals?:?\s*$"
-TOTAL = r"(?i)^\s*(totals?|sum|summe|gesamt|somme|suma|totale|totaal|合计|总计):?\s*$"
+TOTAL = r"(?i)^\s*(totals?|sum|mean|average|avg|summe|gesamt|somme|suma|totale|totaal|合计|总计):?\s*$"
 FEWEST_ROWS = 5  # with fewer, as in 1, 2, 3, 6, the last row is often the sum of the others by chance
 LAST_ROWS = 3
 
@@ -46,7 +46,7 @@ class TotalsWatch:
     def finish(self) -> None:
         # Where the word comes often, it is a category like any other.
         if len(self.called_total) == 1 and self.called_total[0][0] >= self.count - LAST_ROWS:
-            raise self._refusal(self.called_total[0][1], "is called a total")
+            raise self._refusal(self.called_total[0][1], "is called a total or an average")
         adds_up = np.allclose(self.sums / 2, self.last, rtol=1e-9, atol=0) and self.last.all()
         if adds_up and self.count >= FEWEST_ROWS and len(self.last) > 1:
             raise self._refusal(self.last_row, "is the sum of the rows above it")

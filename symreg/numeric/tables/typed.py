@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from symreg.errors import SymregError
+from symreg.numeric.arrays import require_aligned
 from symreg.numeric.tables.source import HEAD_ROWS, Cells, Source
 
 BATCH_CELLS = 1 << 22
@@ -21,7 +22,7 @@ class InMemory(Source):
         self.name = "the data"
         if isinstance(data, pl.DataFrame):
             data = data.to_dict()
-        if not (isinstance(data, Mapping) or (hasattr(data, "items") and hasattr(data, "iloc") and data.ndim == 2)):
+        if not (isinstance(data, Mapping) or hasattr(data, "iloc")):  # a pandas series is one row
             kind = type(data).__name__
             raise SymregError(f"the data must be a file's path, a data frame or a dict of columns, not {kind}")
         self.columns, self.values = [str(name) for name, _ in data.items()], [values for _, values in data.items()]
@@ -31,6 +32,7 @@ class InMemory(Source):
 
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         columns = {index: as_series(self.columns[index], self.values[index]) for index in wanted}
+        require_aligned({self.columns[index]: self.values[index] for index in wanted})
         lengths = {len(column): self.columns[index] for index, column in columns.items()}
         if len(lengths) > 1:
             sizes = " and ".join(f"{name} has {length:,}" for length, name in lengths.items())
