@@ -1,6 +1,6 @@
 """Moving symbols until equations hold: exactly where they are affine, and by Newton's method elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import inf, prod
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[st
     count = jacobian.ncols()
     system = v.matrix(len(rows), count + 1, [entry for row in rows for entry in row])
     reduced, rank = (system if type(system) is fmpq_mat else nearby_rationals(system)).rref()
-    pivots = [next(place for place, entry in enumerate(row) if entry) for row in reduced.tolist()[:rank]]
+    pivots = _pivots(reduced)
     if count in pivots:
         return None
     if type(system) is fmpq_mat:
@@ -92,7 +92,7 @@ def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[st
     if any(type(change) is arb and not change.is_finite() for change in changes):
         return None
     step = dict(zip(pivots, changes, strict=True))
-    return _stepped(point, names, [step.get(place, 0) for place in range(count)])
+    return stepped(point, names, [step.get(place, 0) for place in range(count)])
 
 
 def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> list[Point]:
@@ -114,7 +114,7 @@ def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[st
         # The step must be small too: on the way to infinity, as for exp(x) = 0, only the residual is.
         if all(abs(x) < _SETTLED for x in (*step, *residual.entries())):
             break
-        point = _stepped(point, names, step)
+        point = stepped(point, names, step)
     else:
         return []
     return [
@@ -123,17 +123,39 @@ def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[st
     ]
 
 
+def holds_a_solution(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> bool:
+    """Krawczyk's test: a Newton step that takes the balls of `point` into themselves has a fixed point there."""
+    centre = point.moved({name: arb_mat(point.values[name]).mid() for name in names})
+    residual, slopes = arb_mat(_residual(centre, equations)), arb_mat(_linearise(point, equations, names)[1])
+    pivots = _pivots(nearby_rationals(slopes).rref()[0])
+    if len(pivots) < slopes.nrows():
+        return False
+    square = arb_mat([[row[place] for place in pivots] for row in slopes.tolist()])
+    one = arb_mat(v.identity(len(pivots)))
+    undo = square.mid().solve(one, nonstop=True, algorithm="approx").mid()
+    image = (one - undo * square) * arb_mat([[_BLUR]] * len(pivots)) - undo * residual
+    return all(abs(entry) < _BLUR.rad() / 2 for entry in image.entries())
+
+
+def _pivots(reduced: Matrix) -> list[int]:
+    return [next(place for place, entry in enumerate(row) if entry) for row in reduced.tolist() if any(row)]
+
+
 def _residual(point: Point, equations: Sequence[Equation]) -> Value:
     parts = []
     for test, gap in equations:
         for inner in point.over(test.indices):
             difference = v.subtract(inner.value(test.relation.lhs), inner.value(test.relation.rhs))
             parts.append(difference if gap is None else v.subtract(difference, gap))
-    return v.stack(sum(prod(v.extent(part)) for part in parts), 1, parts)
+    return v.column(parts)
 
 
 def _linearise(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> tuple[Matrix, Matrix]:
-    """All residuals as one column, and their Jacobian by the entries of the named symbols."""
+    return linearised(point, lambda inner: _residual(inner, equations), names)
+
+
+def linearised(point: Point, column: Callable[[Point], Value], names: Sequence[str]) -> tuple[Matrix, Matrix]:
+    """The value of a column, and its Jacobian by the entries of the named symbols."""
     extents = {name: v.extent(point.values[name]) for name in names}
     entries = [(name, place) for name in names for place in range(prod(extents[name]))]
     point.afford(len(entries) ** 2)
@@ -141,12 +163,12 @@ def _linearise(point: Point, equations: Sequence[Equation], names: Sequence[str]
         name: [v.unit(rows, cols, place) if owner == name else fmpq_mat(rows, cols) for owner, place in entries]
         for name, (rows, cols) in extents.items()
     }
-    residual, *slopes = point.slopes(directions, lambda inner: _residual(inner, equations))
+    residual, *slopes = point.slopes(directions, column)
     point.afford(len(slopes) * residual.nrows() * (4 + residual.nrows() // 8))
     return residual, v.stack(len(slopes), residual.nrows(), slopes).transpose()
 
 
-def _stepped(point: Point, names: Sequence[str], step: list[v.Real]) -> Point:
+def stepped(point: Point, names: Sequence[str], step: list[v.Real]) -> Point:
     values = {}
     for name in names:
         rows, cols = v.extent(point.values[name])

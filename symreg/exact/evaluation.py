@@ -16,16 +16,23 @@ from symreg.exact.domains import Exponent, exponent_kind, is_smooth_norm
 from symreg.exact.values import Dual, Matrix, Undefined, Value
 
 WORK = 3_000_000  # for one claim, in entries computed
+ENTRIES = 40_000  # of one matrix
 _NODE_WORK = 12  # what visiting a node costs, in entries
+_FUNCTION_WORK = 16  # what exp and its relatives cost, for each entry
+_SMALL = 16  # up to this many rows, a product costs no more than its entries
 
 
 class Budget:
     """Counted work, so that a verdict is the same on a slow machine."""
 
-    __slots__ = ("left",)
+    __slots__ = ("entries", "left")
 
-    def __init__(self, work: int = WORK) -> None:
-        self.left = work
+    def __init__(self, work: int = WORK, entries: int = ENTRIES) -> None:
+        self.left, self.entries = work, entries
+
+    def allow(self, rows: int, cols: int) -> None:
+        if rows * cols > self.entries:
+            raise LimitError(f"a {rows}×{cols} matrix is past the limit of {self.entries:,} entries")
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -74,13 +81,14 @@ class Point:
 
     def extent(self, shape: ex.Shape) -> tuple[int, int]:
         rows, cols = self.length(shape.rows), self.length(shape.cols)
-        v.check_extent(rows, cols)
+        self.budget.allow(rows, cols)
         return rows, cols
 
     def over(self, indices: Sequence[ex.Index]) -> Iterator["Point"]:
         """This point at every value of some indices, the last of them running fastest."""
         lengths = [self.length(index.size) for index in indices]
-        v.check_extent(prod(lengths), 1)
+        self.budget.spend(2 * _NODE_WORK * prod(lengths))
+        self.budget.allow(prod(lengths), 1)
         for places in product(*map(range, lengths)):
             point = self._copy()
             point.indices = self.indices | dict(zip(indices, places, strict=True))
@@ -96,7 +104,8 @@ class Point:
         """The function's value, then its slope as the named symbols move together in each direction."""
         level, count = self._level + 1, len(next(iter(directions.values())))
         point = self.moved({name: Dual(level, self.values[name], seeds) for name, seeds in directions.items()})
-        point._level, point._width = level, self._width * (count + 1)
+        # Past a Hessian, the product rule's two terms at each level are what costs.
+        point._level, point._width = level, self._width * (count + 1 if level <= 2 else 2 * count + 1)
         return v.split(function(point), level, count)
 
     def afford(self, work: int) -> None:
@@ -124,10 +133,21 @@ def _filled(point: Point, node: ex.Filled) -> Value:
 def _mul(point: Point, node: ex.Mul) -> Value:
     result = point.value(node.factors[0])
     for factor in node.factors[1:]:
-        result = v.multiply(result, point.value(factor))
+        right = point.value(factor)
+        (rows, inner), cols = v.extent(result), v.extent(right)[1]
+        point.budget.allow(rows, cols)
+        if rows > _SMALL:
+            point.afford(rows * inner * cols // (200 if type(result) is type(right) is fmpq_mat else 10))
+        result = v.multiply(result, right)
         if len(node.factors) > 4:
             point.afford(prod(v.extent(result)))
     return result
+
+
+def _apply(point: Point, node: ex.Apply) -> Value:
+    inside = point.value(node.arg)
+    point.budget.spend(_FUNCTION_WORK * prod(v.extent(inside)))
+    return functions.apply(node.function, inside)
 
 
 def _squared_norm(point: Point, node: ex.Norm) -> Value:
@@ -173,6 +193,11 @@ def _matrix_power(point: Point, node: ex.MatrixPower) -> Value:
         point.afford(v.extent(base)[0] ** 4 * 20)
         base = matrices.square_root(base)
     return matrices.whole_power(base, node.exponent.numerator)
+
+
+def _kron(point: Point, node: ex.Kron) -> Value:
+    point.afford(prod(point.extent(node.shape)))
+    return v.kronecker(point.value(node.left), point.value(node.right))
 
 
 def _vec(point: Point, node: ex.Vec) -> Value:
@@ -248,12 +273,12 @@ def _derivative(point: Point, node: ex.Derivative) -> Value:
         places = [int(place) for place in numbered.value(node.variable).entries()]
     point.afford(len(places) * rows * cols)
     directions = [v.unit(rows, cols, place) for place in places]
-    value, *slopes = point.slopes({name: directions}, lambda inner: inner.value(node.body))
+    _, *slopes = point.slopes({name: directions}, lambda inner: inner.value(node.body))
     if node.variable.shape.is_scalar:
         return slopes[0]
     if node.body.shape.is_scalar:
         return v.stack(*point.extent(node.shape), slopes)
-    return v.transpose(v.stack(len(slopes), prod(v.extent(value)), slopes))
+    return v.transpose(v.stack(*point.extent(node.shape.transposed), slopes))
 
 
 def _kept(rule: Callable[[Point, Any], Value]) -> Callable[[Point, Any], Value]:
@@ -268,7 +293,7 @@ _RULES: dict[type[ex.Expr], Callable[[Point, Any], Value]] = {
     ex.Symbol: lambda point, node: point.values[node.name],
     ex.Named: _kept(_named),
     ex.Filled: _filled,
-    ex.Identity: lambda point, node: v.identity(point.length(node.size)),
+    ex.Identity: lambda point, node: v.identity(point.extent(node.shape)[0]),
     ex.Add: lambda point, node: reduce(v.add, map(point.value, node.terms)),
     ex.Neg: lambda point, node: v.negate(point.value(node.arg)),
     ex.Mul: _mul,
@@ -282,10 +307,10 @@ _RULES: dict[type[ex.Expr], Callable[[Point, Any], Value]] = {
     ex.Trace: lambda point, node: v.trace(point.value(node.arg)),
     ex.Det: lambda point, node: matrices.determinant(_square_matrix(point, node.arg)),
     ex.Hadamard: lambda point, node: v.hadamard(point.value(node.left), point.value(node.right)),
-    ex.Kron: lambda point, node: v.kronecker(point.value(node.left), point.value(node.right)),
+    ex.Kron: _kron,
     ex.Vec: _vec,
     ex.Diag: _diag,
-    ex.Apply: lambda point, node: functions.apply(node.function, point.value(node.arg)),
+    ex.Apply: _apply,
     ex.Entry: _entry,
     ex.Sum: _kept(_sum),
     ex.Product: _product,

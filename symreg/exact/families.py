@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from random import Random
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ SPARSE = Style((0, 0, 0, 1, 1, -1, 2))
 ZERO_ONE = Style((0, 1))
 LOW_RANK = Style((-2, -1, 1, 1, 2), low_rank=True)
 STYLES = (GENERIC, POSITIVE, BELOW_ONE, SPARSE, LOW_RANK, FRACTIONS, ZERO_ONE, NEGATIVE, LARGE)
+
+EXTREME = Style([sign * fmpq(10) ** power for sign in (1, -1) for power in (-12, -6, -3, 3, 5, 12)])
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -92,6 +95,12 @@ class Family:
         if self.kinds & {"positive definite", "positive semidefinite"}:
             pool = [abs(x) for x in pool]
         return [x or 1 for x in pool] if self.kinds & {"positive definite", "invertible"} else pool
+
+
+def around(numbers: Iterable[Fraction]) -> Style:
+    """At and beside the numbers that a claim names, where its kinks and roots tend to be."""
+    near = [(x, x + 1, x - 1, 2 * x, x / 2) for x in map(rational, (Fraction(1), *numbers))]
+    return Style([sign * x for group in near for x in group for sign in (1, -1)])
 
 
 def draw(rows: int, cols: int, style: Style, random: Random) -> Matrix:

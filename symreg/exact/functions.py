@@ -23,7 +23,7 @@ _LARGEST_ARGUMENT = 10**6  # of exp and its relatives: past it a ball says nothi
 def _transcendental(name: str, at_zero: int) -> Callable[[Real], Real]:
     def function(x: Real) -> Real:
         if not abs(x) < _LARGEST_ARGUMENT:
-            raise Undefined(f"{name} of a huge number")
+            raise Undefined(f"{name} of a number past the limit of {_LARGEST_ARGUMENT:,}")
         return fmpq(at_zero) if x == 0 else getattr(arb(x), name)()
 
     return function

@@ -28,7 +28,6 @@ from symreg.exact.values import (
 )
 
 _ROOT_STEPS = 60
-_PLAIN_DENOMINATOR = 10**9
 
 
 def inverse(a: Value) -> Value:
@@ -77,9 +76,9 @@ def eigenvalue_sums(a: Matrix) -> list[Real]:
     return [characteristic[size - count] * (-1) ** count for count in range(1, size + 1)]
 
 
-def nearby_rationals(a: Matrix) -> Matrix:
+def nearby_rationals(a: Matrix, denominator: int = 10**9) -> Matrix:
     """A guess at the rationals that some approximations stand for."""
-    return each(lambda x: rational(fraction(x).limit_denominator(_PLAIN_DENOMINATOR)), a)
+    return each(lambda x: rational(fraction(x).limit_denominator(denominator)), a)
 
 
 def square_root(a: Value) -> Value:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from flint import ctx
+from flint import arb_mat, ctx
 
 from symreg import expr as ex
 from symreg.exact import values as v
 from symreg.exact.domains import conditions
-from symreg.exact.equations import Equation, degree, solve_affine, solve_nearly
+from symreg.exact.equations import Equation, degree, holds_a_solution, solve_affine, solve_nearly
 from symreg.exact.evaluation import Budget, Point
 from symreg.exact.families import STYLES, Family, Style, draw, families
 from symreg.exact.sizes import SizeChoices, Sizes
@@ -37,6 +37,7 @@ class Sampler:
         self.conclusion = Test(claim.conclusion, indices)
         self.conditions = conditions(*roots)
         self.symbols = ex.symbols(*roots) if ex.At in kinds else {n.name: n for n in nodes if type(n) is ex.Symbol}
+        self.numbers = sorted({abs(node.value) for node in nodes if type(node) is ex.Number})
         self._families = families((*claim.givens, *self.conditions))
         tests = {Test(given, indices): frozenset(ex.symbols(*given.sides)) for given in claim.givens}
         self._givens = {test: names for test, names in tests.items() if names}
@@ -53,6 +54,11 @@ class Sampler:
     @property
     def has_equations(self) -> bool:
         return bool(self._equations)
+
+    @property
+    def movable(self) -> list[str]:
+        """The symbols that no equation ties down."""
+        return [name for name in self.symbols if not any(name in self._givens[test] for test in self._equations)]
 
     def sample(self, sizes: Sizes, style: Style | None, *, newton: bool = False) -> Sample | None:
         """One try, which may fail. Without a style, each symbol gets its own."""
@@ -140,8 +146,13 @@ class Sampler:
         equations = [Equation(test) for test in self._equations if not self._givens[test].isdisjoint(names)]
         for found in solve_nearly(point, equations, names):
             worst = max(_truth(test, found) for test in self._givens)
-            if worst is not Truth.FAILS:
-                return Sample(found, exact=worst is Truth.HOLDS)
+            if worst is Truth.HOLDS:
+                return Sample(found)
+            if worst is Truth.CLOSE:
+                others = (test for test in self._givens if Equation(test) not in equations)
+                certain = all(_truth(test, found) is Truth.HOLDS for test in others)
+                is_blurred = type(found.values[names[0]]) is arb_mat
+                return Sample(found, exact=certain and is_blurred and holds_a_solution(found, equations, names))
         return None
 
 

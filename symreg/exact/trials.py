@@ -11,6 +11,7 @@ from flint import fmpq, fmpq_mat
 from symreg import expr as ex
 from symreg.errors import LimitError
 from symreg.exact import families as styles
+from symreg.exact.descent import descend
 from symreg.exact.evaluation import WORK, Budget, Point
 from symreg.exact.families import STYLES, Style
 from symreg.exact.sampling import Sampler
@@ -96,6 +97,32 @@ class Trials:
             if budget.left < stop:
                 return
 
+    def corners(self) -> Iterator[Trial]:
+        """Trials for claims that fail only where chance seldom looks: far out, on a thin set, on another branch."""
+        sampler, sizes = self.sampler, self.sampler.sizes
+        first, named = list(islice(sizes.distinct(), 1)), styles.around(sampler.numbers)
+        yield from self.run(first, (named, styles.EXTREME) * 8)
+        if sampler.has_equations:
+            yield from self.run(first, (named, styles.LARGE, styles.NEGATIVE, styles.GENERIC) * 3, newton=True)
+        if sampler.conclusion.relation.operator != "=":
+            yield from self._descents(first)
+            # Bounds such as ‖x‖₁ ≤ 3‖x‖ hold up to some size.
+            yield from self.run(islice(sizes.distinct(12), 1), (styles.POSITIVE, styles.GENERIC))
+            yield from self._descents(islice(sizes.distinct(10), 1))
+            yield from self.run(islice(sizes.distinct(40), 1), (styles.POSITIVE, styles.GENERIC))
+
+    def _descents(self, choices: Iterable[Sizes]) -> Iterator[Trial]:
+        for start in self.run(choices, (styles.POSITIVE, styles.FRACTIONS, styles.BELOW_ONE)):
+            for reach, together in ((2, True), (1, False), (2, False)):
+                for point in descend(self.sampler, start.point, reach=reach, together=together):
+                    yield from self._trial(point)
+
+    def at_size_one(self, found: Sizes) -> Iterator[Trial]:
+        """Trials with each size at 1, then with all."""
+        ones = [*(found | {name: 1} for name in found), dict.fromkeys(found, 1)]
+        choices = list(filter(self.sampler.sizes.fit, ones if found else ()))
+        return chain(self.run(choices, _SMALL_ROUNDS), islice(self._newton(choices[::-1]), 4))
+
     def spread(self, *, newton: bool) -> Iterator[Trial]:
         """One trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
         for start, step in ((2, 1), (3, 2), (4, 1)):
@@ -148,7 +175,7 @@ class Trials:
         return found
 
     def _simplified(self, trial: Trial) -> Iterator[Trial]:
-        """Put 0, 1 or −1 in place of entries, half a matrix at a time, for as long as it stays a counterexample."""
+        """Put 0, 1 or round numbers for entries, half a matrix at a time, while it stays a counterexample."""
         for name in self.sampler.symbols:
             value = trial.point.values[name]
             spans = [range(value.nrows() * value.ncols())] if type(value) is fmpq_mat else []
@@ -179,10 +206,12 @@ class Trials:
 
 def _simpler(value: Matrix, span: range) -> Iterator[Matrix]:
     entries = value.entries()
-    for number in (0, 1, -1, 2) if len(span) == 1 else (0,):
+    rounded = (fmpq((entries[span.start] * 10**digits).round(), 10**digits) for digits in range(4))
+    plain = map(fmpq, (0, 1, -1, 2))
+    for number in chain(plain, rounded) if len(span) == 1 else islice(plain, 1):
         if all(entries[place] == number for place in span):
             return
-        changed = [*entries[: span.start], *[fmpq(number)] * len(span), *entries[span.stop :]]
+        changed = [*entries[: span.start], *[number] * len(span), *entries[span.stop :]]
         yield fmpq_mat(value.nrows(), value.ncols(), changed)
 
 

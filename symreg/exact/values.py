@@ -13,7 +13,6 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from symreg.errors import LimitError
 
 PRECISION = 256  # bits of a ball's midpoint
-MAX_ENTRIES = 40_000  # of one matrix
 MAX_BITS = 100_000  # of one rational
 
 # python-flint mixes its two kinds of number freely, but its type stubs do not say so.
@@ -49,11 +48,6 @@ def extent(a: Value) -> tuple[int, int]:
     return a.nrows(), a.ncols()
 
 
-def check_extent(rows: int, cols: int) -> None:
-    if rows * cols > MAX_ENTRIES:
-        raise LimitError(f"a {rows}×{cols} matrix is past the limit of {MAX_ENTRIES:,} entries for exact evaluation")
-
-
 def check_bits(a: Value, power: int = 1) -> None:
     """Refuse a value whose given power would be too long to write down."""
     a = plain(a)
@@ -78,7 +72,6 @@ def unit(rows: int, cols: int, place: int) -> Matrix:
 
 
 def identity(size: int) -> Matrix:
-    check_extent(size, size)
     result = fmpq_mat(size, size)
     for place in range(size):
         result[place, place] = 1
@@ -145,8 +138,11 @@ def split(a: Value, level: int, directions: int) -> list[Value]:
 
 def stack(rows: int, cols: int, parts: Sequence[Value]) -> Value:
     """The entries of all parts, one after another, filling a matrix row by row."""
-    check_extent(rows, cols)
     return assemble(lambda held: matrix(rows, cols, [entry for part in held for entry in part.entries()]), parts)
+
+
+def column(parts: Sequence[Value]) -> Value:
+    return stack(sum(rows * cols for rows, cols in map(extent, parts)), 1, parts)
 
 
 def add(a: Value, b: Value) -> Value:
@@ -184,7 +180,6 @@ def multiply(a: Value, b: Value) -> Value:
     """The matrix product, in which a 1×1 side scales the other."""
     left, right = extent(a), extent(b)
     if left[1] == right[0]:
-        check_extent(left[0], right[1])
         return bilinear(lambda x, y: x * y, a, b)
     return hadamard(a, b)
 
@@ -201,7 +196,6 @@ def dot(a: Value, b: Value) -> Value:
 def kronecker(a: Value, b: Value) -> Value:
     (rows, cols), (more_rows, more_cols) = extent(a), extent(b)
     rows, cols = rows * more_rows, cols * more_cols
-    check_extent(rows, cols)
 
     def product(x: Matrix, y: Matrix) -> Matrix:
         inner = y.tolist()

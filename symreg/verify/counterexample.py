@@ -17,6 +17,7 @@ Table = tuple[tuple[Fraction | Decimal, ...], ...]
 
 _SHOWN_ENTRIES = 36
 _SHOWN_BITS = 128
+_ZERO = Fraction(0)
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ class Counterexample:
         import sympy
 
         def convert(table: Table, is_scalar: bool) -> Any:
-            rows = [[sympy.Rational(x) if isinstance(x, Fraction) else sympy.Float(x) for x in row] for row in table]
-            return rows[0][0] if is_scalar else sympy.Matrix(rows)
+            entries = {at: sympy.Rational(x) if isinstance(x, Fraction) else sympy.Float(x) for at, x in _filled(table)}
+            matrix = sympy.Matrix.from_dok(len(table), len(table[0]), entries)
+            return matrix[0, 0] if is_scalar else matrix
 
         values = {name: convert(self.values[name], symbol.shape.is_scalar) for name, symbol in self.symbols.items()}
         return self.sizes | self.indices | values
@@ -74,17 +76,25 @@ class Counterexample:
 
 def _digits_to_tell(side: Matrix, gap: Matrix) -> int:
     """Enough digits that two sides which differ are seen to."""
-    largest, apart = (max(abs(arb(entry)).mid() for entry in part.entries()) for part in (side, gap))
+    largest, apart = (
+        max(abs(arb(entry)).mid() for entry in [0, *filter(None, part.entries())]) for part in (side, gap)
+    )
     return 4 + (min(60, int(float((largest / apart).log_base(10)))) if largest > apart > 0 else 0)
 
 
 def _table(value: Matrix, digits: int) -> Table:
     def convert(entry: Any) -> Fraction | Decimal:
+        if entry == 0:  # nearly all of a large matrix
+            return _ZERO
         if type(entry) is not arb or (entry.is_exact() and abs(entry) < 2**_SHOWN_BITS):
             return fraction(entry)
         return Decimal(0 if entry.contains(0) else entry.mid().str(digits, radius=False))
 
     return tuple(tuple(map(convert, row)) for row in value.tolist())
+
+
+def _filled(table: Table) -> list[tuple[tuple[int, int], Fraction | Decimal]]:
+    return [((i, j), x) for i, row in enumerate(table) for j, x in enumerate(row) if x]
 
 
 def _texts(numbers: dict[str, int]) -> list[tuple[str, str]]:
@@ -101,8 +111,8 @@ def _text(table: Table, is_scalar: bool) -> str:
     if is_scalar:
         return _number(table[0][0])
     if len(table) * len(table[0]) > _SHOWN_ENTRIES:
-        filled = [(i, j, x) for i, row in enumerate(table, 1) for j, x in enumerate(row, 1) if x]
-        listed = [f"{_number(x)} at ({i}, {j})" for i, j, x in filled[:6]]
+        filled = _filled(table)
+        listed = [f"{_number(x)} at ({i + 1}, {j + 1})" for (i, j), x in filled[:6]]
         rest = "…" if filled[6:] else "0 elsewhere" if filled else "all 0"
         return f"[{len(table)}×{len(table[0])}: {', '.join([*listed, rest])}]"
     rows = [_number(row[0]) if len(row) == 1 else f"[{', '.join(map(_number, row))}]" for row in table]

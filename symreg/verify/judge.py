@@ -2,17 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 from symreg.errors import LimitError
-from symreg.exact import Trial, Trials, resized
-from symreg.expr import Claim, Dim, Relation, ShapeError, Size, dim
-from symreg.verify import proving
+from symreg.exact import Trial, Trials, Undefined
+from symreg.expr import Claim, ShapeError
+from symreg.verify import large, proving
 from symreg.verify.counterexample import Counterexample
 from symreg.verify.diagnosis import diagnose
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
 _LARGE = 8  # a size written as a number above this is stood in for, where it is too costly to evaluate
+_CORNER_WORK = 1_000_000  # of exact evaluation, once the ordinary samples have all agreed
 
 
 def judge(claim: Claim, *, explain: bool = True) -> Judgement:
@@ -39,11 +40,14 @@ def _judge(claim: Claim, explain: bool) -> Judgement:
     try:
         witness = trials.witness()
     except LimitError:
-        if max(trials.sampler.sizes.literals, default=0) <= _LARGE:
+        if not _large_sizes(trials):
             raise
-        return _judge_large(claim, trials)
+        return _judge_large(claim, trials, explain)
     if witness and witness.refutes:
-        return _refuted(claim, trials, witness, explain)
+        # At smaller sizes there is time to find the mistake, and a counterexample that is nearly all zeros.
+        if explain and _large_sizes(trials) and (sparse := _judge_large(claim, trials, explain)).verdict.is_wrong:
+            return sparse
+        return _refuted(trials, witness, explain)
 
     proved, limit = False, None
     try:
@@ -57,19 +61,19 @@ def _judge(claim: Claim, explain: bool) -> Judgement:
     if seen and seen[-1].refutes:
         if proved:
             raise AssertionError(f"internal error: a claim was proved, yet {Counterexample.at(claim, seen[-1].point)}")
-        return _refuted(claim, trials, seen[-1], explain)
+        return _refuted(trials, seen[-1], explain)
     if limit:
         raise limit
     if not witness:
         return _unreadable(claim, _why_no_witness(trials, seen))
     if not all(trial.agrees for trial in seen):
         return _unreadable(claim, "this looks false, but no counterexample was found that meets the premises exactly")
-    message = _what_was_tried(seen) + _at_size_one(trials, witness)
-    return Judgement(Verdict.TESTED, claim, message, conditions=trials.sampler.conditions)
+    tested = Judgement(Verdict.TESTED, claim, _what_was_tried(seen), conditions=trials.sampler.conditions)
+    return _refuted_at_size_one(trials, witness) or tested
 
 
 def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
-    """All trials up to the first counterexample."""
+    """The trials that tell: the ordinary ones, up to the first counterexample of any kind."""
     seen = [witness] if witness else []
     with suppress(LimitError):
         for trial in trials.search():
@@ -80,39 +84,37 @@ def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
         if doubt:
             refuting = (trial for trial in trials.exactly_near(doubt) if trial.refutes)
             return [*seen, next(refuting, doubt)]
+    trials.sampler.budget.left = _CORNER_WORK
+    with suppress(LimitError):
+        return [*seen, *islice((trial for trial in trials.corners() if trial.refutes), 1)]
     return seen
 
 
-def _judge_large(claim: Claim, trials: Trials) -> Judgement:
-    """The proof is of the claim as it stands. Only its witness is at smaller sizes, which refute nothing."""
-    large = [size for size in trials.sampler.sizes.literals if size > _LARGE]
-    too_large = f"a size of {large[-1]} is too large to search for a counterexample: write the sizes as letters"
-    try:
-        witness = Trials(_with_stand_ins(claim, large)).witness()
-    except ShapeError:
-        witness = None
-    if witness and proving.prove(claim):
-        return Judgement(Verdict.PROVED, claim, conditions=trials.sampler.conditions)
-    doubt = "this fails at smaller sizes, but " if witness and witness.refutes else "no proof was found, and "
-    return _unreadable(claim, doubt + too_large)
+def _judge_large(claim: Claim, trials: Trials, explain: bool) -> Judgement:
+    """The proof and the counterexample are of the claim as it stands. Only the search is at smaller sizes."""
+    sizes = _large_sizes(trials)
+    doubt = "no proof was found, and"
+    with suppress(ShapeError, LimitError):
+        smaller = Trials(large.with_stand_ins(claim, sizes))
+        witness = smaller.witness()
+        if witness and proving.prove(claim):
+            return Judgement(Verdict.PROVED, claim, conditions=trials.sampler.conditions)
+        seen = [witness] if witness and witness.refutes else _search(smaller, witness)
+        if seen and seen[-1].refutes:
+            doubt, found = "this fails at smaller sizes, but", smaller.smallest(seen[-1])
+            with suppress(Undefined):
+                if refuted := large.at_true_sizes(claim, _refuted(smaller, found, explain), found.point):
+                    return refuted
+    too_large = f"a size of {sizes[-1]} is too large to search for a counterexample: write the sizes as letters"
+    return _unreadable(claim, f"{doubt} {too_large}")
 
 
-def _with_stand_ins(claim: Claim, large: list[int]) -> Claim:
-    """Names in place of large sizes, in the same order. Neighbours such as 784 and 785 share a name."""
-    bases = [size for size in large if size - 1 not in large]
-
-    def stand_in(size: Dim) -> Dim:
-        base = max((base for base in bases if base <= (size.literal or 0)), default=None)
-        return size if base is None else size.minus(dim(base)).plus(dim(f"#{base}"))
-
-    ordered = [Size(stand_in(dim(size))) for size in large]
-    smaller = resized(claim, stand_in)
-    order = tuple(Relation("<", low, high) for low, high in pairwise(ordered))
-    return replace(smaller, assumptions=smaller.assumptions + order)
+def _large_sizes(trials: Trials) -> list[int]:
+    return [size for size in trials.sampler.sizes.literals if size > _LARGE]
 
 
-def _refuted(claim: Claim, trials: Trials, found: Trial, explain: bool) -> Judgement:
-    smallest = trials.smallest(found) if explain else found
+def _refuted(trials: Trials, found: Trial, explain: bool) -> Judgement:
+    claim, smallest = trials.claim, trials.smallest(found) if explain else found
     refuted = Judgement(
         Verdict.REFUTED,
         claim,
@@ -136,14 +138,17 @@ def _why_no_witness(trials: Trials, seen: list[Trial]) -> str:
     return "no values were found that meet all the assumptions and premises, so they may contradict one another"
 
 
-def _at_size_one(trials: Trials, witness: Trial) -> str:
-    """Whoever writes det(uuᵀ) = 0 means n ≥ 2, so a failure at size 1 alone is told but not held against them."""
+def _refuted_at_size_one(trials: Trials, witness: Trial) -> Judgement | None:
+    """Whoever writes det(uuᵀ) = 0 has made no slip, but has left n ≥ 2 unsaid."""
+    trials.sampler.budget.left = _CORNER_WORK
     with suppress(LimitError):
-        for trial in islice(trials.at_smallest_sizes(witness.point.sizes), 2 * len(witness.point.sizes) + 12):
-            ones = [f"{name} = 1" for name, size in sorted(trial.point.sizes.items()) if size == 1]
+        for trial in trials.at_size_one(witness.point.sizes):
+            ones = [name for name, size in sorted(trial.point.sizes.items()) if size == 1]
             if trial.refutes and ones:
-                return f"; it fails for {' and '.join(ones)}"
-    return ""
+                fails, meant = " and ".join(f"{name} = 1" for name in ones), " or ".join(f"{name} ≥ 2" for name in ones)
+                message = f"this fails for {fails}; if {meant} is meant, say so"
+                return replace(_refuted(trials, trial, False), message=message, mistake=Mistake.NEEDS_ASSUMPTION)
+    return None
 
 
 def _what_was_tried(seen: list[Trial]) -> str:

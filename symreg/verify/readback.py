@@ -31,7 +31,14 @@ def simplified(expr: Expr, assumptions: Sequence[Statement] = ()) -> Expr | None
         result = writer.form(Rules(Checker(problem)).reduce(form)[0], row[1] + col[1])
     except (OutOfReachError, RecursionError):
         return None
-    return result if result.shape == expr.shape else _transposed(result)
+    symmetric = problem.normaliser.symmetric | problem.normaliser.diagonal
+    return _without_idle_transposes(result if result.shape == expr.shape else _transposed(result), symmetric)
+
+
+def _without_idle_transposes(node: Expr, symmetric: set[str]) -> Expr:
+    if isinstance(node, e.Transpose) and isinstance(node.arg, e.Symbol) and node.arg.name in symmetric:
+        return node.arg
+    return e.map_children(node, lambda child: _without_idle_transposes(child, symmetric))
 
 
 def _only_place(problem: Problem, size: e.Dim) -> Place:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -113,10 +114,52 @@ def test_tested_says_what_was_tried(no_proofs):
     assert message.endswith(" samples, with n from 2 to 6")
 
 
-def test_a_failure_at_size_one_alone_is_told_but_not_blamed():
+def test_a_failure_at_size_one_alone_needs_an_assumption():
     judgement = judged("det(uuᵀ) = 0", SQUARE)
-    assert judgement.verdict == "tested"
-    assert judgement.message.endswith("; it fails for n = 1")
+    assert (judgement.mistake, judgement.counterexample.sizes) == ("needs-assumption", {"n": 1})
+    assert judgement.message == "this fails for n = 1; if n ≥ 2 is meant, say so"
+    assert judged("det(uuᵀ) = 0", f"{SQUARE}; n >= 2").verdict == "tested"
+
+
+@pytest.mark.parametrize(
+    ("false", "true", "let"),
+    [
+        ("t^2 - 10t + 24.9 >= 0", "t^2 - 10t + 25 >= 0", "t in R"),
+        ("t^2 - 14t + 49 > 0", "t^2 - 14t + 49.000001 > 0", "t in R"),
+        ("(t - 3.7)^2 + (s + 1.3)^2 > 0.001", "(t - 3.7)^2 + (s + 1.3)^2 >= 0", "t in R; s in R"),
+        ("log(t) <= t/2.72", "log(t) <= t/2.718", "t > 0"),
+        ("3t != 17", "3t^2 != -17", "t in R"),
+        ("det(A + 17I) != 0", "det(AᵀA + 17I) != 0", SQUARE),
+        ("abs(t - 1000) = 1000 - t", "abs(t - 1000) >= 1000 - t", "t in R"),
+        (r"\|u\|_1 \le 3 \|u\|", r"\|u\|_1 \le \sqrt{n} \|u\|", SQUARE),
+        ("a^2 - 12a + 35 = 0 => a = 5", "a^2 - 12a + 35 = 0 => a >= 5", "a in R"),
+        ("a^2 = 2 => a = sqrt(2)", "a^2 = 2 => abs(a) = sqrt(2)", "a in R"),
+        ("exp(a) + a = 3 => a = 0.792059968430677", "exp(a) + a = 3 => a = log(3 - a)", "a in R"),
+    ],
+)
+def test_what_fails_only_in_a_corner_is_refuted_and_its_true_neighbour_is_not(false, true, let, no_proofs):
+    assert [judged(text, let, explain=False).verdict for text in (false, true)] == ["refuted", "tested"]
+
+
+def test_a_counterexample_on_a_thin_set_is_a_round_number():
+    assert judged("t^2 - 10t + 24.9 >= 0", "t in R").counterexample.values == {"t": ((5,),)}
+
+
+def test_a_near_miss_of_the_premises_refutes_nothing():
+    assert judged("a^2 + 1e-60 = 0 => a = 1", "a in R").verdict == "unreadable"
+
+
+def test_large_sizes_are_refuted_at_those_sizes():
+    judgement = judged("∇_w ‖y − Xw‖² = Xᵀ(Xw − y)", "X in R^(300 x 200); y in R^300; w in R^200")
+    found = judgement.counterexample.to_sympy()
+    X, y, w = found["X"], found["y"], found["w"]
+    assert X.shape == (300, 200) and not (X.T * (X * w - y)).is_zero_matrix
+    assert judgement.culprit is judgement.claim.conclusion.rhs
+    assert proving.prove(replace(judgement.claim, conclusion=judgement.repair))
+
+
+def test_what_is_false_only_at_smaller_sizes_is_not_refuted(no_proofs):
+    assert judged("tr(A + I) = tr(A) + 300", "A in R^(300 x 300)").verdict == "unreadable"
 
 
 def test_the_witness_has_unequal_sizes_above_one():
@@ -135,9 +178,11 @@ def test_premises_without_exact_solutions_still_allow_a_proof():
         ("(XᵀX)⁻¹Xᵀ = Xᵀ(XXᵀ)⁻¹", DATA, "are equal"),
         ("a = a", "a > 0; a < 0", "contradict"),
         ("exp(a) = 0 => 2*exp(a) = 0", "a in R", "contradict"),
-        ("exp(a) + a = 3 => a = 1", "a in R", "looks false"),
+        ("a^2 = 2 => a = 1", "a in R; a^4 = 4", "looks false"),
+        (r"\frac{d^4}{da^4}" * 3 + r"\sigma(a) = 0", "a in R", "limit"),
+        ("σ(A)σ(A) = A", "A in R^(1000 x 1000)", "sizes as letters"),
         ("tr(A) = 0", "A in R^(n x n); n > 5000", "limit"),
-        ("∇_w ‖y − Xw‖² = Xᵀ(Xw − y)", "X in R^(1000 x 784); y in R^1000; w in R^784", "sizes as letters"),
+        ("∇_w ‖y − Xw‖² = Xᵀ(Xw − y)", "X in R^(60000 x 784); y in R^60000; w in R^784", "sizes as letters"),
     ],
 )
 def test_unreadable(text, let, cause):

@@ -16,7 +16,7 @@ from symreg.verify.diagnosis.assumptions import assumptions, symmetries
 from symreg.verify.diagnosis.case import Case, Fix
 from symreg.verify.diagnosis.factors import factors, matrix_factors, signs
 from symreg.verify.diagnosis.products import orders, transposes
-from symreg.verify.diagnosis.slips import right_results, slips
+from symreg.verify.diagnosis.slips import false_law, right_results, slips
 from symreg.verify.diagnosis.terms import missing_terms
 from symreg.verify.judgement import Judgement, Mistake
 
@@ -73,7 +73,9 @@ def diagnose(refuted: Judgement, trials: Trials, found: Trial) -> Judgement:
             )
         elif case.sides and case.is_equation and not case.claim.premises:
             refuted = _blaming(case, refuted, None)
-    return _with_right_result(case, refuted)
+    refuted = _with_right_result(case, refuted)
+    law = false_law(case) if refuted.mistake is Mistake.OTHER else None
+    return replace(refuted, message=law) if law else refuted
 
 
 def _fitting(case: Case, propose: Proposer) -> Iterator[tuple[Fix, bool]]:

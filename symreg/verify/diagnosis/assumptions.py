@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import combinations
 
 from symreg import expr as ex
@@ -30,7 +31,8 @@ def assumptions(case: Case) -> Iterator[Fix]:
         yield Fix(_true_if(f"{names} are symmetric"), None, claim)
     for symbol in symbols:
         for words, statement in _about(symbol, case):
-            if statement not in case.claim.givens:
+            begs = isinstance(statement, ex.Relation) and statement.sides == case.claim.conclusion.sides
+            if statement not in (*case.claim.givens, case.claim.conclusion) and not begs:
                 yield Fix(_true_if(words or unicode(statement)), None, _assuming(case.claim, statement))
     for symbol in symbols:
         yield from _squared(symbol, case.claim)
@@ -77,6 +79,8 @@ def _about(symbol: ex.Symbol, case: Case) -> Iterator[tuple[str, ex.Statement]]:
     elif shape.is_square:
         kinds = _KINDS if case.is_equation else sorted(_KINDS, key=lambda kind: "definite" not in kind)
         yield from ((f"{name} is {kind}", ex.Property(kind, symbol)) for kind in kinds)
+        yield "", ex.Relation("=", ex.MatrixPower(symbol, Fraction(2)), symbol)
+        yield "", ex.Relation("=", ex.Transpose(symbol), ex.Neg(symbol))
     else:
         gram = ex.Mul((ex.Transpose(symbol), symbol))
         yield f"{unicode(gram)} is invertible", ex.Property("invertible", gram)

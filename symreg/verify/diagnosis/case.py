@@ -46,6 +46,8 @@ class Case:
         if not isinstance(relation, ex.Relation):
             return []
         left, right = (next(sites(relation, place)) for place in (0, 1))
+        if self.claim.premises and isinstance(left.node, ex.Symbol):
+            return [right]  # the left one is what was solved for
         if _is_given(right.node) and not _is_given(left.node):
             return [left, right] if isinstance(right.node, ex.Derivative) or self.claim.premises else [right, left]
         return [right, left] if self.claim.premises else [right]

@@ -20,6 +20,7 @@ from symreg.verify.diagnosis.sites import multiplied, negated, unsigned
 _UNKNOWN = ex.Symbol("?")
 _LARGEST_DENOMINATOR = 10**15
 _MAX_ATOMS = 8
+_SLOPES = {"softplus": "sigmoid", "sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh"}
 _COMPOUND = ex.Norm | ex.Det | ex.Trace | ex.Dot | ex.Mul | ex.Add | ex.Apply | ex.Named | ex.Sum | ex.Power | ex.Entry
 
 Powers = tuple[tuple[ex.Expr, int], ...]
@@ -137,7 +138,8 @@ class Fitter:
         for powers, first, changes in self._monomials:
             if all(isclose(ratio, change) for ratio, change in zip(ratios, changes, strict=True)):
                 number = (needed[0] / first).limit_denominator(_LARGEST_DENOMINATOR)
-                if number:
+                # Any irrational number is within 1/q² of some p/q.
+                if number and abs(needed[0] / first - number) * number.denominator**2 < 1e-6:
                     yield Coefficient(number, powers)
 
     @cached_property
@@ -158,8 +160,10 @@ class Fitter:
             node for node in scalars if node not in sides and set(ex.free_indices(node)) <= set(self._case.indices)
         ]
         written = [node for node in usable if split(node) == (UNIT, [node]) or isinstance(node, ex.Mul)][:_MAX_ATOMS]
-        sigmoids = [node for node in written if isinstance(node, ex.Apply) and node.function == "sigmoid"]
-        return [*written, *(ex.Add((ex.number(1), ex.Neg(node))) for node in sigmoids)]
+        applied = [node for node in written if isinstance(node, ex.Apply)]
+        rests = [ex.Add((ex.number(1), ex.Neg(node))) for node in applied if node.function == "sigmoid"]
+        slopes = [ex.Apply(_SLOPES[node.function], node.arg) for node in applied if node.function in _SLOPES]
+        return [*written, *rests, *slopes]
 
     @cached_property
     def _by_size(self) -> list[Powers]:
@@ -188,7 +192,7 @@ class Fitter:
         simple = self._simple
         choices: list[Powers] = [(), *(((atom, power),) for power in (1, -1, 2, -2) for atom in simple)]
         choices += [((a, p), (b, q)) for a, b in combinations(simple, 2) for p, q in product((1, -1), repeat=2)]
-        choices += [((atom, power),) for power in (1, -1, -2) for atom in self._compound] + self._by_size
+        choices += [((atom, power),) for power in (1, -1, -2, 2) for atom in self._compound] + self._by_size
         atoms = dict.fromkeys(atom for powers in choices for atom, _ in powers)
         values = {atom: found for atom in atoms if (found := self._values(atom))}
         changes = {atom: [float(value / found[0]) for value in found] for atom, found in values.items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, combinations
 
 from symreg import expr as ex
+from symreg.exact import constant
 from symreg.notation.printing import unicode
 from symreg.verify.diagnosis.case import Case, Fix
 from symreg.verify.diagnosis.coefficients import UNIT, Coefficient, Fitter, scaled, split
@@ -20,18 +21,21 @@ def signs(case: Case) -> Iterator[Fix]:
         if relation.operator in _REVERSED:
             turned = ex.Relation(_REVERSED[relation.operator], relation.lhs, relation.rhs)
             yield Fix("the inequality points the wrong way", None, turned)
-    for site in case.sites:
+    # Nearly any bound can be made true by a minus sign before a number, or before what is held against one.
+    bounded = not case.is_equation and any(constant(side) for side in case.claim.conclusion.sides)
+    movable = [site for site in case.sites if case.is_equation or not (bounded or constant(site.node))]
+    for site in movable:
         if site.is_term and site.parent:
             yield Fix(f"{site.name} has the wrong sign", site, site.put(negated(site.node)))
-    for site in case.sites:
+    for site in movable:
         match site.node:
             case ex.Add(terms=(first, ex.Neg())) if not isinstance(first, ex.Neg):
                 other = negated(site.node)
                 yield Fix(f"the sign is reversed: {shown(site.node)} should be {shown(other)}", site, site.put(other))
-    for site in case.sites:
+    for site in movable:
         if site.parent is None or (isinstance(site.node, ex.Neg) and not site.is_term):
             yield Fix(f"{site.name} has the wrong sign", site, site.put(negated(site.node)))
-    for site, pair in _pairs(case):
+    for site, pair in () if bounded else _pairs(case):
         changed = [negated(term) if place in pair else term for place, term in enumerate(ex.children(site.node))]
         yield Fix(f"{_both(site, pair)} have the wrong sign", site, site.put(added(changed)))
 

@@ -34,6 +34,8 @@ def transposes(case: Case) -> Iterator[Fix]:
             yield Fix(f"the indices are swapped: {shown(node)} should be {shown(new)}", site, site.put(new))
         if isinstance(node, ex.Mul):
             yield from _transposed_runs(site, node.factors)
+        for new in _transposed_apart(node):
+            yield Fix(f"transposes are wrong: {shown(node)} should be {shown(new)}", site, site.put(new))
     for side in case.sides:
         for part in dict.fromkeys(site.node for site in square if isinstance(site.node, ex.Symbol)):
             new = _with_transposed(side.node, part)
@@ -59,6 +61,15 @@ def _transposed_runs(site: Site, factors: tuple[ex.Expr, ...]) -> Iterator[Fix]:
             with suppress(ex.ShapeError):
                 whole = multiplied([*factors[:start], new, *factors[start + 2 :]])
                 yield Fix(_wrong_transpose(old, new), site, site.put(whole))
+
+
+def _transposed_apart(node: ex.Expr) -> Iterator[ex.Expr]:
+    """AᵀA for A², and AᵀBᵀ for AB."""
+    match node:
+        case ex.MatrixPower(base=base, exponent=2):
+            yield from (ex.Mul((transposed(base), base)), ex.Mul((base, transposed(base))))
+        case ex.Mul(factors=factors) if sum(factor.shape.is_square for factor in factors) > 1:
+            yield ex.Mul(tuple(transposed(factor) if factor.shape.is_square else factor for factor in factors))
 
 
 def _with_transposed(node: ex.Expr, part: ex.Expr) -> ex.Expr:

@@ -1,15 +1,18 @@
 """Mistakes of no named kind that one small change still repairs, and the right result where none does."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 
 from symreg import expr as ex
 from symreg.exact import constant
 from symreg.notation.printing import unicode
 from symreg.verify.diagnosis.case import Case, Fix
-from symreg.verify.diagnosis.sites import Site, added, negated, shown, terms
+from symreg.verify.diagnosis.sites import Site, added, negated, shown, terms, unsigned
 
 _WEAKER: dict[ex.Operator, ex.Operator] = {"<": "<=", ">": ">=", "succ": "succeq"}
+_NAMES = {ex.Det: "determinant", ex.Inverse: "inverse", ex.Norm: "norm", ex.Trace: "trace", ex.Power: "power"}
 _MAX_SHOWN = 160  # characters of a result that is offered as the right one
 _MAX_TERMS = 6
 
@@ -52,6 +55,29 @@ def _replacements(site: Site, case: Case) -> Iterator[ex.Expr]:
         yield ex.Power(node, ex.Div(ex.number(1), ex.number(2)), style="sqrt")
     if node.shape.is_square and not node.shape.is_scalar and not isinstance(node, ex.Inverse | ex.Identity):
         yield ex.Inverse(node)
+
+
+def false_law(case: Case) -> str | None:
+    """The message for a function that was taken apart as if it were linear: det(A + B) = det A + det B."""
+    for whole, apart in permutations(case.claim.conclusion.sides) if case.is_equation else ():
+        inner = next(iter(ex.children(whole)), None)
+        if (
+            isinstance(whole, (ex.Apply, *_NAMES))
+            and isinstance(inner, ex.Add | ex.Mul)
+            and isinstance(apart, ex.Add | ex.Mul)
+        ):
+            expected = [_with_inside(whole, inner, unsigned(part)) for part in ex.children(inner)]
+            if expected == list(map(unsigned, ex.children(apart))):
+                within, outside = ("sum" if isinstance(node, ex.Add) else "product" for node in (inner, apart))
+                name = whole.function if isinstance(whole, ex.Apply) else _NAMES[type(whole)]
+                return f"the {name} of a {within} is not the {outside} of the {name}s"
+    return None
+
+
+def _with_inside(node: ex.Expr, old: ex.Expr, new: ex.Expr) -> ex.Expr | None:
+    with suppress(ex.ShapeError):
+        return ex.map_children(node, lambda child: new if child is old else child)
+    return None
 
 
 def right_results(case: Case) -> Iterator[Fix]:

@@ -18,8 +18,11 @@ def missing_terms(case: Case) -> Iterator[Fix]:
     # A term too many would otherwise be reported as its negative, missing.
     if not case.is_equation or any(map(case.fits, surplus_terms(case))):
         return
-    yield from _from_difference(case)
     fitter = Fitter(case)
+    for fix in _from_difference(case):
+        # Worked out, the difference would spell a softmax or a sigmoid with exp.
+        yield from _inserted(case.sides[0], _in_own_words(case), fitter)
+        yield fix
     pool = _pool(case)
     for site in case.sites:
         if (
@@ -58,6 +61,16 @@ def _keeps(whole: tuple[ex.Expr, ...], written: tuple[ex.Expr, ...]) -> bool:
     amounts = {(own.powers, *rest): own.number for own, rest in map(split, whole)}
     shares = (amounts.get((own.powers, *rest), 0) / own.number for own, rest in map(split, written))
     return len(whole) > len(written) and all(share >= 1 for share in shares)
+
+
+def _in_own_words(case: Case) -> list[ex.Expr]:
+    """Terms made of the functions that the author wrote: ppᵀ, and σ′ times a symbol."""
+    functions = [part for part in case.parts if isinstance(part, ex.Named | ex.Apply)]
+    vectors = [part for part in functions if part.shape.is_vector and part.shape.cols == ex.ONE]
+    slopes = [_slope(part, part) for part in functions if isinstance(part, ex.Apply) and part.shape.is_scalar]
+    symbols = [part for part in case.parts if isinstance(part, ex.Symbol) and not part.shape.is_scalar]
+    scaled_slopes = [multiplied([slope, *more]) for slope in slopes if slope for more in ([], *zip(symbols))]
+    return [*(ex.Mul((vector, ex.Transpose(vector))) for vector in vectors), *scaled_slopes]
 
 
 def _pool(case: Case) -> list[ex.Expr]:
