@@ -10,6 +10,7 @@ from symreg.derivation.rules import Rule
 from symreg.derivation.setting import Setting
 from symreg.derivation.terms import bare_one, is_ones, minus, square
 from symreg.expr import (
+    DEFINITIONS,
     ONE,
     SCALAR,
     Add,
@@ -35,6 +36,7 @@ from symreg.expr import (
 _HALF = number(Fraction(1, 2))
 
 # From f(z) and z to f′(z). Each has its formula in `rules.SLOPE_RULES`.
+# A function that is not listed is differentiated through its definition.
 _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
     "exp": lambda f, z: f,
     "log": lambda f, z: Div(number(1), z),
@@ -66,6 +68,8 @@ def partials(node: Expr) -> list[Partial]:
     if isinstance(node, Apply):
         exponent = one_plus_exp(node.arg) if node.function == "log" else None
         function, arg = (node.function, node.arg) if exponent is None else ("softplus", exponent)
+        if function not in _SLOPES:
+            return [Partial(DEFINITIONS[function](arg), bare_one(node.shape))]
         return [Partial(arg, _SLOPES[function](node, arg), rules.SLOPE_RULES[function])]
     if isinstance(node, Hadamard):
         return [Partial(node.left, node.right), Partial(node.right, node.left)]

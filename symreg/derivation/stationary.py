@@ -12,10 +12,11 @@ from symreg.derivation.solving import Solver
 from symreg.derivation.steps import Role
 from symreg.derivation.structure import Unknowns, bottom_up, spliced
 from symreg.derivation.systems import System, as_system
-from symreg.derivation.terms import column
+from symreg.derivation.terms import UNIT, column, write
 from symreg.expr import (
     ONE,
     SCALAR,
+    Add,
     Entry,
     Expr,
     Inverse,
@@ -25,6 +26,7 @@ from symreg.expr import (
     Property,
     Relation,
     Statement,
+    Sum,
     Symbol,
     substitute,
     symbols,
@@ -106,6 +108,10 @@ def _solve(
     for variable in order:
         slope = "derivative" if variable.shape == SCALAR else "gradient"
         script = Script((f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1)))
+        found.scripts.append(script)
+        if _never_vanishes(algebra, gradients[variable]):
+            script.say(algebra.setting.derivative(name, variable), " is never zero, so there is no stationary point.")
+            continue
         script.impose(algebra.setting.derivative(name, variable), gradients[variable])
         is_coupled = eliminate and any(other.name in symbols(gradients[variable]) for other in found.solved)
         known = {other: solved.value for other, solved in found.solved.items() if is_coupled}
@@ -120,10 +126,17 @@ def _solve(
         if solved and known and waits:
             solved = _put_in_solution(script, known, variable, solved)
         script.lines.sort(key=lambda line: line.role is not Role.DEFINES)  # so that no mean interrupts the arrows
-        found.scripts.append(script)
         if solved:
             found.solved[variable] = solved
     return found
+
+
+def _never_vanishes(algebra: Algebra, gradient: Expr) -> bool:
+    """Asked only of a term without a sum in it, as exp(x), since a search that fails is slow."""
+    terms = algebra.terms(gradient)
+    if len(terms) != 1 or any(isinstance(node, Add | Sum) for node in walk(gradient)):
+        return False
+    return algebra.setting.is_positive(write([terms[0]._replace(number=UNIT)], gradient.shape))
 
 
 def _at(values: Mapping[Symbol, Expr], node: Expr) -> Expr:

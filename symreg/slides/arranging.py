@@ -109,7 +109,9 @@ def _split(items: list[Piece], room: _Room) -> list[list[Piece]]:
         for stop in range(2, len(items) + 1):
             if height(cuts[-1], stop) > limit:
                 cut = stop - 1
-                while cut - 1 > cuts[-1] and _introduces(items[cut - 1]) and height(cut - 1, stop) <= room.height:
+                while cut - 1 > cuts[-1] and _belong_together(items[cut - 1], items[cut]):
+                    if height(cut - 1, stop) > room.height:
+                        break
                     cut -= 1
                 cuts.append(cut)
         return cuts
@@ -121,9 +123,11 @@ def _split(items: list[Piece], room: _Room) -> list[list[Piece]]:
     return [items[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(items)], strict=True)]
 
 
-def _introduces(item: Piece) -> bool:
-    """Such a sentence goes on the same frame as the step after it."""
-    return isinstance(item, Paragraph) and item.style == "text"
+def _belong_together(first: Piece, second: Piece) -> bool:
+    """A sentence and the step that it introduces, or two choices of one question."""
+    if isinstance(first, Paragraph):
+        return first.style == "text"
+    return isinstance(second, Entry) and second.joins and second.at_once
 
 
 def _revealed(fitted: list[_Block]) -> tuple[Chain | Paragraph, ...]:

@@ -72,6 +72,8 @@ def _row(row: Row, reveal: int | None) -> str:
 
 
 def _line(line: Line, table: Table, has_left: bool) -> str:
-    """Something must stand before a leading sign, or it is spaced as in −x."""
-    is_bare = leading(line.box).kind == "sign" and not has_left
-    return f"$ {'#box() ' * is_bare}{render(line.box, table)} $"
+    """Typst spaces a leading sign by what stands before it, as in a − x or as in −x."""
+    first = leading(line.box)
+    is_bare, is_negative = first.kind == "sign" and not has_left, (first.kind, first.text) == ("glyph", "−")
+    before = "#box() " if is_bare else 'class("opening", "") ' if is_negative else ""
+    return f"$ {before}{render(line.box, table)} $"

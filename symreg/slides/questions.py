@@ -70,7 +70,9 @@ def _has_derivative(node: Expr) -> bool:
 
 
 def _is_named(node: Expr) -> bool:
-    return _is_named(node.body) if isinstance(node, e.Derivative) else isinstance(node, e.Named) and bool(node.args)
+    if isinstance(node, e.Derivative):
+        return _is_named(node.body)
+    return isinstance(node, e.Named) and bool(node.args) and all(isinstance(arg, e.Symbol) for arg in node.args)
 
 
 def _verdict(left: Expr, right: Expr, question: _Question) -> Verdict:

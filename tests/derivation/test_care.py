@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import symreg
-from symreg.derivation import derive
+from symreg.derivation import derive, slopes
 from symreg.expr import SCALAR, At, Derivative, Kron, MatrixPower, Vec, free_indices, symbols, walk
 from symreg.notation.printing import unicode
 from tests.random_claims.expressions import Expressions
@@ -68,3 +68,9 @@ def test_no_step_from_a_random_loss_is_wrong(random, method):
     assume(not any(isinstance(node, At | Derivative | Kron | MatrixPower | Vec) for node in walk(loss)))
     derivation = derive(loss, [random.choice(list(symbols(loss).values()))], method=method)
     assert derivation.steps and not derivation.verdict.is_wrong
+
+
+@pytest.mark.parametrize("loss", [r"(\tanh(aw) - y)^2", r"\|\tanh(Xw) - y\|^2"])
+def test_a_function_with_no_rule_is_differentiated_through_its_definition(loss, monkeypatch):
+    monkeypatch.delitem(slopes._SLOPES, "tanh")
+    assert "exp(" in gradient(loss, "w")

@@ -19,6 +19,7 @@ def text(loss, wrt, *let):
         (r"\|y - Xw\|^2 + \lambda \|w\|^2", "w", (r"\lambda > 0",), "So J(w) is convex"),
         ("(y - Xw)^T W (y - Xw)", "w", ("W positive definite",), "uᵀv = vᵀu, and W is symmetric"),
         ("x^T A x - b^T x", "x", ("A positive definite",), "[proved] A is positive semidefinite"),
+        (r"\log \sum_i \exp(x_i)", "x", (), "is never zero, so there is no stationary point"),
         (r"\|Y - XW\|_F^2", "W", (), "∇_M tr(MᵀAM) = 2AM"),
         (r"\sum_{i=1}^n (y_i - h)^2", "h", (), "a square: d/dz z² = 2z"),
         (r"\log(2\pi s) + \frac{a}{s}", "s", ("s > 0",), "log(2π) + log s"),

@@ -150,6 +150,11 @@ def test_a_question_has_one_right_choice_and_a_key_that_names_it(derived):
         assert verdicts == {label: "proved" if label == answer else "refuted" for label in "ABCD"}
 
 
+def test_the_choices_of_a_question_stay_on_one_slide(derived):
+    asked = slides.render(derived("sums").derivation, ".md", question=True).decode().partition("## Answer key")[0]
+    assert {tuple(re.findall(r"\(([A-D])\)", slide)) for slide in asked.split("\n## ")} - {()} == {tuple("ABCD")}
+
+
 def test_a_step_that_is_only_tested_says_so(derived):
     step = replace(derived("ridge").derivation.steps[0], verdict=Verdict.TESTED)
     text = slides.render(Lecture(("Doubt",), (Topic(("One step",), (step,)),)), ".md").decode()
