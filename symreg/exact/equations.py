@@ -123,6 +123,16 @@ def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[st
     ]
 
 
+def cleared(test: Test) -> Test:
+    """An equation in Σ⁻¹ multiplied by Σ on both sides. As it stands, Newton's method would send Σ to infinity."""
+    sides = test.relation.sides
+    for node in ex.walk(*sides):
+        if isinstance(node, ex.Inverse) and isinstance(node.arg, ex.Symbol) and node.shape == sides[0].shape:
+            lhs, rhs = (ex.Mul((node.arg, side, node.arg)) for side in sides)
+            return Test(ex.Relation("=", lhs, rhs), test.indices)
+    return test
+
+
 def holds_a_solution(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> bool:
     """Krawczyk's test: a Newton step that takes the balls of `point` into themselves has a fixed point there."""
     centre = point.moved({name: arb_mat(point.values[name]).mid() for name in names})

@@ -13,7 +13,7 @@ from flint import arb_mat, ctx
 from symreg import expr as ex
 from symreg.exact import values as v
 from symreg.exact.domains import conditions
-from symreg.exact.equations import Equation, degree, holds_a_solution, solve_affine, solve_nearly
+from symreg.exact.equations import Equation, cleared, degree, holds_a_solution, solve_affine, solve_nearly
 from symreg.exact.evaluation import Budget, Point
 from symreg.exact.families import STYLES, Family, Style, draw, families
 from symreg.exact.sizes import SizeChoices, Sizes
@@ -135,6 +135,10 @@ class Sampler:
         return self._affine[key]
 
     def _settle_nearly(self, point: Point) -> Sample | None:
+        for test in self._equations:  # what is affine is solved exactly, which leaves fewer symbols to move
+            if test.at(point).truth is Truth.FAILS:
+                solved = self._solve(point, [Equation(test)])
+                point = solved if solved and _truth(test, solved) is Truth.HOLDS else point
         failing = [test for test in self._equations if test.at(point).truth is not Truth.HOLDS]
         names = sorted({name for test in failing for name in self._givens[test]})
         if not names:
@@ -144,7 +148,7 @@ class Sampler:
         if self._random.random() < 0.6:
             names = [self._random.choice(curved or names)]
         equations = [Equation(test) for test in self._equations if not self._givens[test].isdisjoint(names)]
-        for found in solve_nearly(point, equations, names):
+        for found in solve_nearly(point, [Equation(cleared(test)) for test, _ in equations], names):
             worst = max(_truth(test, found) for test in self._givens)
             if worst is Truth.HOLDS:
                 return Sample(found)

@@ -142,7 +142,8 @@ class Trials:
             yield from self.run([sizes], _SMALL_ROUNDS * (3 if self.sampler.has_equations else 1))
 
     def exactly_near(self, doubt: Trial) -> Iterator[Trial]:
-        """Premises that were solved approximately often have exact solutions at size 1, or among small integers."""
+        """Premises that were solved approximately often have exact solutions from small integers, or at size 1."""
+        yield from self.run([doubt.point.sizes], [styles.GENERIC] * 6, newton=True)
         yield from self.at_smallest_sizes(doubt.point.sizes)
         yield from self.run([doubt.point.sizes], [styles.SPARSE] * _GUESSES)
 

@@ -167,6 +167,13 @@ def test_the_witness_has_unequal_sizes_above_one():
     assert 2 <= point.sizes["d"] < point.sizes["n"] - 1
 
 
+def test_premises_in_the_inverse_of_a_covariance_are_met():
+    slope = r"n S^{-1} - S^{-1} (\sum_i (x_i - m)(x_i - m)^T) S^{-1} = 0"
+    let = r"S positive definite; X in R^(n x d); x_i^T rows of X; m in R^d; n m = \sum_i x_i"
+    assert judged(slope + r" \implies S = \frac1n \sum_i x_i x_i^T - m m^T", let).verdict in ("proved", "tested")
+    assert judged(slope + r" \implies S = \frac1n \sum_i x_i x_i^T", let, explain=False).verdict == "refuted"
+
+
 def test_premises_without_exact_solutions_still_allow_a_proof():
     assert judged("exp(a) + a = 3 => 2*exp(a) = 6 - 2*a", "a in R").verdict == "proved"
 
