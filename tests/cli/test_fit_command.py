@@ -33,8 +33,9 @@ def test_a_missing_file_is_a_bad_call(capsys):
     assert capsys.readouterr().err == "symreg: cannot read nowhere.csv: No such file or directory\n"
 
 
-def test_a_plain_fit_waits_for_no_library_that_it_does_not_need():
-    script = f"import sys; from symreg.cli import main; main(['fit', {SALARIES!r}, {FORMULA!r}]); print(*sys.modules)"
+@pytest.mark.parametrize("formula", [FORMULA, "salary ~ I(experience^1) + abs(GPA)"])
+def test_a_plain_fit_waits_for_no_library_that_it_does_not_need(formula):
+    script = f"import sys; from symreg.cli import main; main(['fit', {SALARIES!r}, {formula!r}]); print(*sys.modules)"
     words = set(
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     )

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import sympy
+
 from symreg import expr as e
 from symreg.errors import SymregError
 from symreg.expr import Expr, Property, Statement, Symbol
 from symreg.numeric.solvers.arguments import Data, matched, measures, stored_axes
+from symreg.numeric.solvers.calculus import derivative
+from symreg.numeric.solvers.indexed import Label, Term
 from symreg.numeric.solvers.lowering import Lowering
 from symreg.numeric.solvers.naming import CodeNames, keyword
 from symreg.numeric.solvers.program import Code, Function, compiled, written
@@ -34,6 +38,7 @@ class Compiler:
         subjects = [e.unfold(s.subject) for s in self.assumptions if isinstance(s, Property) and s.kind == "diagonal"]
         self.diagonal = frozenset(symbol.name for symbol in self.data if symbol in subjects)
         self.names = CodeNames(symbols, sizes)
+        self.variables = [self.names.symbols[unknown.name] for unknown in unknowns]
         self.lowering = Lowering(self.names, self.diagonal)
         self.vectoriser = Vectoriser({self.names.sizes[name] for name in self._sample_sizes(sizes)})
 
@@ -46,6 +51,15 @@ class Compiler:
 
     def code(self, node: Expr) -> Code:
         return self.vectoriser.code(*self.lowering.whole(node))
+
+    def slopes(self, term: Term, axes: Sequence[Label]) -> list[tuple[Term, list[Label]]]:
+        """The derivative of an entry by each unknown, with the unknown's axes after its own."""
+        entries = map(self.lowering.whole, self.unknowns)
+        return [(derivative(term, by), [*axes, *along]) for by, along in entries]
+
+    def jacobians(self, slopes: Sequence[Sequence[tuple[Term, list[Label]]]]) -> Function:
+        rows = (sympy.Tuple(*(self.vectoriser.code(*slope) for slope in row)) for row in slopes)
+        return self.function("jacobians", sympy.Tuple(*rows))
 
     def function(self, name: str, result: Code, symbols: Sequence[Symbol] | None = None) -> Function:
         """A function of `symbols`, by default the unknowns and the data, and of any size that they leave open."""

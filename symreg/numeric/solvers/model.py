@@ -8,7 +8,6 @@ from symreg import expr as e
 from symreg.derivation.steps import Derivation
 from symreg.numeric.solvers import closed, stable
 from symreg.numeric.solvers.assumptions import Check
-from symreg.numeric.solvers.calculus import derivative
 from symreg.numeric.solvers.compiler import Compiler
 from symreg.numeric.solvers.indexed import Label, Term
 from symreg.numeric.solvers.program import Code, Function
@@ -23,7 +22,6 @@ class Model:
         self.derivation = derivation
         self.sign = -1 if derivation.goal == "maximum" else 1
         self.compiler = compiler = Compiler(derivation.loss, derivation.assumptions, derivation.variables)
-        self._variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
         self._loss = compiler.lowering.scalar(derivation.loss)
         self.loss = compiler.function("loss", compiler.vectoriser.code(self._loss))
         checks = [Check(statement, compiler) for statement in compiler.assumptions]
@@ -36,15 +34,14 @@ class Model:
         derived = [self.compiler.lowering.whole(gradient) for gradient in self.derivation.gradients]
         if not self.constraints and not any(stable.is_fragile(term) for term, _ in derived):
             return derived
-        entries = map(self.compiler.lowering.whole, self.compiler.unknowns)
-        return [(derivative(self._loss, by), along) for by, along in entries]
+        return self.compiler.slopes(self._loss, ())
 
     @cached_property
     def _gradient_code(self) -> list[Code]:
         return [self.compiler.vectoriser.code(*gradient) for gradient in self._gradients]
 
     def _each(self, parts: list[Code]) -> Code:
-        return sympy.Tuple(*parts) if len(self._variables) > 1 else parts[0]
+        return sympy.Tuple(*parts) if len(self.compiler.variables) > 1 else parts[0]
 
     @cached_property
     def gradient(self) -> Function:
@@ -57,13 +54,8 @@ class Model:
 
     @cached_property
     def hessian(self) -> Function:
-        gradients = self._gradients  # labelled first, so that rows come before columns with no transpose
-        entries = [self.compiler.lowering.whole(unknown) for unknown in self.compiler.unknowns]
-        code = self.compiler.vectoriser.code
-        rows = [
-            self._each([code(derivative(gradient, by), (*axes, *along)) for by, along in entries])
-            for gradient, axes in gradients
-        ]
+        code, slopes = self.compiler.vectoriser.code, self.compiler.slopes
+        rows = [self._each([code(*slope) for slope in slopes(*gradient)]) for gradient in self._gradients]
         return self.compiler.function("hessian", self._each(rows))
 
     @cached_property
@@ -88,7 +80,7 @@ class Model:
 
     @cached_property
     def squares(self) -> Squares | None:
-        found = find_squares(self.sign * self._loss, self._variables)
+        found = find_squares(self.sign * self._loss, self.compiler.variables)
         return Squares(found, self.compiler) if found else None
 
     @cached_property
@@ -102,7 +94,7 @@ class Model:
         def smooth(term: Term) -> bool:
             if term.is_Pow and isinstance(term.base, stable.Abs | stable.Relu) and (term.exp - 1).is_positive:
                 return smooth(term.base.args[0])
-            corner = isinstance(term, stable.Abs | stable.Relu | stable.Sign) and term.has(*self._variables)
+            corner = isinstance(term, stable.Abs | stable.Relu | stable.Sign) and term.has(*self.compiler.variables)
             return not corner and all(map(smooth, term.args))
 
         return smooth(self._loss)

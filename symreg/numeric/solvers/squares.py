@@ -14,7 +14,6 @@ from symreg.numeric.arrays import Array
 from symreg.numeric.linear.inputs import describe_dependence, warn_of_rank
 from symreg.numeric.linear.rows import PIECE_ENTRIES
 from symreg.numeric.solvers.arguments import Data
-from symreg.numeric.solvers.calculus import derivative
 from symreg.numeric.solvers.compiler import Compiler
 from symreg.numeric.solvers.indexed import Label, Term, Total, factors, partition
 from symreg.numeric.solvers.routines import FormulaError
@@ -60,20 +59,17 @@ def find_squares(loss: Term, unknowns: Sequence[Term]) -> list[Square] | None:
 
 class Squares:
     def __init__(self, squares: list[Square], compiler: Compiler) -> None:
-        entries = [compiler.lowering.whole(unknown) for unknown in compiler.unknowns]
         # Xw − y has X itself as its Jacobian, where y − Xw needs a negated copy.
-        signs = [-1 if derivative(s.residual, entries[0][0]).could_extract_minus_sign() else 1 for s in squares]
+        signs = [-1 if compiler.slopes(s.residual, ())[0][0].could_extract_minus_sign() else 1 for s in squares]
         self._squares = squares = [s._replace(residual=k * s.residual) for s, k in zip(squares, signs, strict=True)]
-        slopes = [[(derivative(s.residual, by), (*s.axes, *along)) for by, along in entries] for s in squares]
-        variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
-        self.is_linear = not any(slope.has(*variables) for row in slopes for slope, _ in row)
+        slopes = [compiler.slopes(s.residual, s.axes) for s in squares]
+        self.is_linear = not any(slope.has(*compiler.variables) for row in slopes for slope, _ in row)
         code = compiler.vectoriser.code
         weights = sympy.Tuple(*(code(s.weight, s.axes if s.weight.has(Label) else ()) for s in squares))
         used = [symbol for symbol in compiler.data if weights.has(compiler.names.symbols[symbol.name])]
         self._weights = compiler.function("weights", weights, used)
         self.residuals = compiler.function("residuals", sympy.Tuple(*(code(s.residual, s.axes) for s in squares)))
-        blocks = (sympy.Tuple(*(code(*slope) for slope in row)) for row in slopes)
-        self.jacobians = compiler.function("jacobians", sympy.Tuple(*blocks))
+        self.jacobians = compiler.jacobians(slopes)
 
     def has_no_negative_weight(self, data: Data) -> bool:
         return all(np.all(np.isfinite(weight) & (weight >= 0)) for weight in self._weights(data))

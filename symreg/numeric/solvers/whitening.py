@@ -31,17 +31,14 @@ _V, _COUNT = sympy.Symbol("whitened"), sympy.Symbol("count", positive=True)
 
 class Whitening:
     def __init__(self, loss: Term, compiler: Compiler) -> None:
-        self._code = code = compiler.vectoriser.code
-        self._entries = [compiler.lowering.whole(unknown) for unknown in compiler.unknowns]
-        self._variables = [compiler.names.symbols[unknown.name] for unknown in compiler.unknowns]
+        self._compiler, self._variables, code = compiler, compiler.variables, compiler.vectoriser.code
         self._parts: list[Term] = []
         self._loss = self._rewritten(loss)
         data = [compiler.names.symbols[symbol.name] for symbol in compiler.data]
-        slopes = [[(derivative(p, by), (*labels(p), *along)) for by, along in self._entries] for p in self._parts]
+        slopes = [compiler.slopes(part, labels(part)) for part in self._parts]
         self._has_data = [any(slope.has(*data) for slope, _ in row) for row in slopes]
         self._offsets = compiler.function("offsets", sympy.Tuple(*(code(part, labels(part)) for part in self._parts)))
-        blocks = (sympy.Tuple(*(code(*slope) for slope in row)) for row in slopes)
-        self._slopes = compiler.function("slopes", sympy.Tuple(*blocks))
+        self._slopes = compiler.jacobians(slopes)
         arrays = [symbol for place in range(len(self._parts)) for symbol in _symbols(place)]
         self._parameters = [_V, _COUNT, *arrays, *data, *compiler.names.sizes.values()]
 
@@ -75,7 +72,7 @@ class Whitening:
         return None
 
     def _is_affine(self, term: Term) -> bool:
-        return not any(derivative(term, by).has(*self._variables) for by, _ in self._entries)
+        return not any(slope.has(*self._variables) for slope, _ in self._compiler.slopes(term, ()))
 
     def _wraps_a_part(self, term: Term) -> bool:
         """In Σᵢ yᵢ xᵢᵀw the part to take is xᵢᵀw, whose slopes are the data as stored, and not a rounded sum."""
@@ -85,7 +82,7 @@ class Whitening:
 
     @cached_property
     def _functions(self) -> tuple[Function, Function]:
-        code, i, j = self._code, Label(_COUNT), Label(_COUNT)
+        code, i, j = self._compiler.vectoriser.code, Label(_COUNT), Label(_COUNT)
         gradient = derivative(self._loss, Item(_V, i))
         return (
             compiled("loss_and_gradient", self._parameters, sympy.Tuple(code(self._loss), code(gradient, [i]))),
