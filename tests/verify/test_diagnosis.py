@@ -33,6 +33,7 @@ CASES = [
     ("(I − 2uuᵀ)² = I", SQUARE, "needs-assumption", "true if u is a unit vector"),
     ("AB = AC ⟹ B = C", SQUARE, "needs-assumption", "true if A is invertible"),
     ("X(XᵀX)⁻¹Xᵀ = I", DATA, "needs-assumption", "true if X is square"),
+    ("d/dλ ∑ᵢ (uᵢ log λ − λ) = (∑ᵢ uᵢ)/λ − 1", f"{SQUARE}; λ > 0", "factor", "−1 should be −n"),
     ("∇_x ‖x‖⁴ = 4x", SQUARE, "factor", "a factor ‖x‖² is missing"),
     ("∇_x softplus(uᵀx) = u", SQUARE, "factor", "a factor σ(uᵀx) is missing"),
     ("∇_B tr(ABC) = AC", SQUARE, "transpose", "transposes are wrong: AC should be AᵀCᵀ"),

@@ -75,7 +75,9 @@ def _scaled_term(site: Site, fitter: Fitter) -> Iterator[Fix]:
     ):
         new = scaled(site.node, factor)
         # With nothing left of a term, as when n should be d, it is the wrong term rather than a wrong factor.
-        if (rest and split(new)[1]) or not factor.powers or not set(own.powers).isdisjoint(own.times(factor).powers):
+        is_kept = (rest and split(new)[1]) or not set(own.powers).isdisjoint(own.times(factor).powers)
+        is_summed = not (rest or own.powers) and site.parent and isinstance(site.parent.node, ex.Add)  # Σ 1 is n
+        if is_kept or is_summed or not factor.powers:
             yield Fix(_wrong_factor(site, factor, new), site, site.put(new))
 
 
