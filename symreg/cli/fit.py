@@ -8,9 +8,9 @@ from pathlib import Path
 
 from symreg.api.fitting import RankWarning, fit
 
-EXAMPLES = """examples:
+EXAMPLES = """examples, in docs/examples:
   symreg fit salaries.csv "salary ~ experience + GPA" --exact
-  symreg fit flats.xlsx "log(rent) ~ area + I(area^2) + district" --plots pictures
+  symreg fit flats.csv "log(rent) ~ area + I(area^2) + district" --plots pictures
   symreg fit flats.csv "rent ~ area + age" --descent --rates 0.0001 0.1 1"""
 
 
