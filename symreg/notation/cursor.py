@@ -78,6 +78,10 @@ class Cursor:
             place = self.after_group(place)
         return found
 
+    def has_comma(self) -> bool:
+        """Whether the bracket that opens here holds several items."""
+        return any(token.text == "," for token in self.outermost(self.position + 1))
+
     def cell_end(self) -> Token:
         """The last token of the matrix cell that starts here."""
         last, place = self.token, self.position

@@ -9,10 +9,12 @@ from symreg.notation.dots import expand_matrix
 from symreg.notation.knowledge import Declared, Family, Knowledge, name_in
 from symreg.notation.names import Reference, head_of, reference, with_index_as_label
 from symreg.notation.phrases import IDENTITY, ONES, ZERO, Trait, begins_description, being, describe, flipped, gram
+from symreg.notation.reach import first_free_index
 from symreg.notation.rows import parse
 from symreg.notation.sizes import typed_size
 from symreg.notation.spaces import SHAPE_IN_WORDS, shape_in, shapes_in_words, size_in, space_in
 from symreg.notation.syntax import (
+    EMPTY,
     Link,
     Node,
     ReadError,
@@ -138,6 +140,7 @@ class _Item:
         """The known names, and a run of letters that the item begins with, unless that is a product such as Xw."""
         known = self.known.words
         runs = re.findall(_LEADING_WORD, text)
+        runs = [(run, bracket) for run, bracket in runs if run not in FUNCTIONS or "=" in text]
         fresh = {run for run, bracket in runs if not known.issuperset(run) and _is_word(run, bool(bracket))}
         return known | fresh if fresh else known
 
@@ -214,6 +217,12 @@ class _Item:
         column = transposed_part(member)
         if member.kind == "product" and (argument := transposed_part(member.args[-1])):
             column = product([*member.args[:-1], argument])
+        if unwrapped(column or member).kind == "call":  # Aug(x_i)
+            is_row = found["line"] == "row"
+            line = flipped(column or member) if is_row else column or member
+            run = (line, Node("name", first_free_index(member)), EMPTY, EMPTY)
+            self.known.define(matrix, Node("stack", "down" if is_row else "across", run, member.span))
+            return True
         name = _member_name(unwrapped(column or member))
         if found["line"] in ("entr", "element") and len(name.indices) == 1:
             self.known.alias(core_of(member), matrix)

@@ -72,6 +72,7 @@ class Knowledge:
         self.words: set[str] = set()  # the names met so far, which the tokenizer keeps whole
         self.apart: set[str] = set()  # names such as w_0 that are unknowns of their own, and no entries
         self.sought: set[str] = set()  # the unknowns of a loss
+        self.unoriented: set[str] = set()  # given as y = [y₁, …, yₙ], which people write for columns and rows
         self.optima: set[str] = set()  # names given to an argmin or argmax
         self.variable: Node | None = None  # what a bare ∇ differentiates by
         self.remembered: dict[str, Shape] = {}  # inferred earlier, and preferred from then on
@@ -123,7 +124,11 @@ class Knowledge:
         if old and ((old.cols == ONE) == (shape.cols == ONE) and (old.rows == ONE) == (shape.rows == ONE)):
             shape = Declared(shape.rows or old.rows, shape.cols or old.cols, shape.is_square or old.is_square)
         self.declared[name.key] = shape
+        self.unoriented.discard(name.key)
         self._meet(name, shape.rows, shape.cols)
+        listing = self.definitions.get(name.key) if ONE not in shape[:2] else None  # X = [x₁, …, xₙ] ∈ ℝ^{d×n}
+        if listing and not listing.params and self._lists_own_entries(listing.head, name, listing.body):
+            del self.definitions[name.key]
 
     def _set_apart_by_font(self, name: Reference, shape: Declared) -> Reference:
         """Bold and plain name one thing, unless one is declared as a scalar and the other is not."""
@@ -187,9 +192,14 @@ class Knowledge:
         if member is None or member.indices != (run.args[1],) or member.key in self.indexed:
             return False
         if member.key == name.key:
-            self.declare(name, Declared(count, ONE))
+            if name.key not in self.declared and run.text == "across" and not flipped:
+                self.declare(name, Declared(count, ONE))
+                self.unoriented.add(name.key)
+            elif self.declared.get(name.key) != Declared(ONE, count):
+                self.declare(name, Declared(count, ONE))
             return True
-        if not (name.key[0].isupper() and (item or member.look.font or member.key in self.families)):
+        is_matrix = name.key in self.declared and ONE not in self.declared[name.key][:2]
+        if not (name.key[0].isupper() and (item or member.look.font or member.key in self.families or is_matrix)):
             return False
         are_rows = (run.text == "down") != bool(flipped)
         self.declare_family(member, Family(node, are_rows, is_flat=run.text == "down" and not item, count_=count))

@@ -57,6 +57,8 @@ def index_parts(items: tuple[Node, ...], bound: Container[str]) -> list[Node] | 
     parts = [part for item in items for part in factors_of(item)]
     if [part.text for part in parts] == ["i", "n"] and "i" not in bound:
         return None
+    if [part.text for part in parts] in (["i", "c"], ["n", "c"]):  # a sample and a class
+        return parts
     if len(parts) > 2 or not all(_is_index(part, bound) for part in parts):
         return None
     return parts
@@ -123,7 +125,9 @@ def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Re
     content = unwrapped(script)
     if inner.key == "e" or node.style:
         return None
-    is_sample = content.kind == "name" and (content.text in bound or (content is not script and content.text in "ijn"))
+    is_sample = content.kind == "name" and (
+        content.text in bound or content.text in ("i" if content is script else "ijn")
+    )
     if is_sample and not inner.is_upper:
         numbered = inner.numbered and _with_superscript(inner.numbered, node, bound)
         return inner._replace(indices=(content, *inner.indices), is_upper=True, numbered=numbered)

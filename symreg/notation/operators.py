@@ -1,18 +1,18 @@
-"""The grammar of what stands before its operand: functions, sums and derivatives."""
+"""The grammar of what stands before its operand: functions, sums and optima."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from symreg.notation import derivatives
 from symreg.notation.reach import first_free_index
-from symreg.notation.scripts import exponent, script, subscript
+from symreg.notation.scripts import exponent, script
 from symreg.notation.syntax import (
     EMPTY,
     Node,
     Token,
+    cover,
     difference,
     factors_of,
-    is_name,
-    is_number,
     is_zero,
     product,
     unwrapped,
@@ -21,11 +21,8 @@ from symreg.notation.syntax import (
 if TYPE_CHECKING:
     from symreg.notation.parser import Parser
 
-MAX_ORDER = 4  # of a derivative
-
 _TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "I", "·", "×", "/", "*"))
 _ORDERS = ("<", "<=", ">", ">=")
-_DERIVATIVE_CALLS = {"grad": ("nabla", 1), "jacobian": ("partial", 1), "hessian": ("nabla", 2)}
 
 
 def function(parser: "Parser", token: Token) -> Node:
@@ -42,8 +39,8 @@ def function(parser: "Parser", token: Token) -> Node:
         power, _ = exponent(parser, parser.take())
         if power.kind != "number":
             raise parser.error(f"this superscript on {name} is not understood", token)
-    if name in _DERIVATIVE_CALLS and not primes:
-        return _derivative_word(parser, token, base, _order(parser, power) if power else 1)
+    if name in derivatives.WORDS and not primes:
+        return derivatives.spelled(parser, token, base, power)
     is_bracketed, is_spaced = parser.token.text in ("(", "[", "\\{"), parser.token.start > parser.end
     call = parser.node("call", name + "′" * primes, _operands(parser, name), token.start)
     call.style = "open" if not is_bracketed else "spaced" * is_spaced
@@ -94,22 +91,6 @@ def _continues(token: Token, factors: list[Node], name: str) -> bool:
     return token.kind in ("name", "font") and (factors[0].kind == "number" or name in ("det", "logdet"))
 
 
-def _derivative_word(parser: "Parser", token: Token, subscript: Node | None, times: int) -> Node:
-    """grad(f, w), jacobian(f, w) and hessian(f, w) are calls, and grad_w f is the operator ∇_w."""
-    style, order = _DERIVATIVE_CALLS[token.text]
-    if parser.token.kind == "_":  # after a power
-        parser.take()
-        subscript = script(parser)[0]
-    if parser.token.text != "(" or (subscript and not _has_comma(parser)):
-        return _finish(parser, token, style, EMPTY, [subscript or EMPTY], order * times)
-    body, *variables = parser.atom().args
-    if len(variables) > 2 or order * times > 2:
-        raise parser.error(f"{token.text} takes an expression and a variable", parser.peek(-1))
-    if body.kind in ("add", "product", "neg"):
-        body = Node("group", "paren", (body,), body.span)
-    return parser.node("derivative", style, (body, *((variables or [EMPTY]) * order * times)[:2]), token.start)
-
-
 def method(parser: "Parser", node: Node) -> Node:
     """NumPy's X.T, X.dot(y) and x.sum()."""
     token, start = parser.take(), node.span[0]
@@ -141,8 +122,9 @@ def indicator(parser: "Parser", length: int) -> Node | None:
     if is_set:
         parser.close(opener._replace(text="{"))
     parser.font = font
+    span = cover(high, low)
     high, low = (high, low) if is_above else (low, high)
-    return parser.node("call", "step", (high if is_zero(low) else difference(high, low),), start)
+    return parser.node("call", "step", (high if is_zero(low) else replace(difference(high, low), span=span),), start)
 
 
 def big_operator(parser: "Parser", token: Token) -> Node:
@@ -211,13 +193,9 @@ def optimum(parser: "Parser", token: Token, variables: list[Node] | None = None)
     if parser.token.kind == "_":
         parser.take()
         variables = _optimised(parser)
-    elif variables is None and parser.token.text == "(" and (token.text == "max" or _has_comma(parser)):
+    elif variables is None and parser.token.text == "(" and (token.text == "max" or parser.has_comma()):
         return function(parser, token)
     return parser.node(token.text, "", (parser.sum(), *(variables or ())), token.start)
-
-
-def _has_comma(parser: "Parser") -> bool:
-    return any(token.text == "," for token in parser.outermost(parser.position + 1))
 
 
 def _optimised(parser: "Parser") -> list[Node]:
@@ -249,172 +227,4 @@ def macro(parser: "Parser", token: Token) -> Node:
         parser.take()
     if token.text in ("norm", "bars"):
         return parser.node(token.text, "", (parser.argument(),), token.start)
-    order = _order(parser, unwrapped(parser.atom())) if parser.token.text == "[" else 1
-    parts = [parser.argument()]
-    while parser.token.text == "{" and len(parts) < 3:
-        parts.append(parser.argument())
-    body, variables = (EMPTY, parts) if len(parts) == 1 else (parts[0], parts[1:])
-    return _finish(parser, token, token.text, body, variables, max(order, len(variables)))
-
-
-def nabla(parser: "Parser", token: Token) -> Node:
-    variables, upper = [EMPTY], Node("number", "1")
-    while parser.token.kind in ("_", "^"):
-        if parser.take().kind == "^":
-            upper = parser.atom()
-        else:
-            variables = _subscript_variables(parser)
-    if is_name(upper, "T") and variables[0] is not EMPTY:  # ∇_wᵀ f is the row ∂f/∂wᵀ
-        variables[0], upper = parser.node("transpose", "", (variables[0],), variables[0].span[0]), Node("number", "1")
-    order = _order(parser, upper)
-    if len(variables) > order:
-        raise parser.error("a gradient is taken by one variable at a time", token)
-    return _finish(parser, token, token.text, EMPTY, variables, order)
-
-
-def _subscript_variables(parser: "Parser") -> list[Node]:
-    """∇_w, ∇_{w_0} and ∇²_{xy}; without TeX also ∇_w_0 and ∇_β̂."""
-    variables = [part for item in script(parser) for part in factors_of(item)]
-    if len(variables) == 2 and variables[1].kind == "number":
-        return [subscript(parser, variables[0], variables[1:])]
-    if parser.token.kind == "_":
-        parser.take()
-        return [subscript(parser, variables[0], script(parser))]
-    return variables
-
-
-def _order(parser: "Parser", node: Node) -> int:
-    if not any(is_number(node, str(order)) for order in range(1, MAX_ORDER + 1)):
-        raise parser.error(f"the order of a derivative must be a number up to {MAX_ORDER}", parser.peek(-1))
-    return int(node.text)
-
-
-def _is_differential(token: Token) -> bool:
-    return token.kind == "partial" or (token.kind == "name" and token.text == "d")
-
-
-def _differential_at(parser: "Parser", position: int) -> int | None:
-    """The position after a d or ∂ that stands at `position`, in whatever font."""
-    tokens = parser.tokens[position : position + 4]
-    if tokens and _is_differential(tokens[0]):
-        return position + 1
-    if len(tokens) > 1 and tokens[0].text == "roman" and _is_differential(tokens[1]):
-        return position + 2
-    return None
-
-
-def _starts_variable(parser: "Parser", position: int) -> bool:
-    after = _differential_at(parser, position)
-    return after is not None and parser.tokens[after].kind in ("name", "font", "accent", "open", "^", "function")
-
-
-def is_slashed_derivative(parser: "Parser") -> bool:
-    """Whether the d just taken begins d/dx or df/dx."""
-    place = parser.position
-    for _ in range(12):
-        token = parser.tokens[place]
-        if token.kind in ("sign", "mark", "close", "end", "times"):
-            return token.text == "/" and _starts_variable(parser, place + 1)
-        place = parser.after_group(place)
-    return False
-
-
-def is_derivative_fraction(parser: "Parser", position: int, between: str = "") -> bool:
-    r"""Whether {d…}{d…} starts at `position`, as after \frac, or {d…}/{d…}."""
-    if _differential_at(parser, position + (parser.tokens[position].text == "{")) is None:
-        return False
-    second = parser.after_group(position)
-    if between and parser.tokens[second].text != between:
-        return False
-    second += bool(between)
-    return parser.tokens[second].text == "{" and _starts_variable(parser, second + 1)
-
-
-def derivative_fraction(parser: "Parser", token: Token) -> Node:
-    opener = parser.take() if parser.token.text == "{" else None
-    style = _take_differential(parser)
-    order, body = 1, EMPTY
-    if opener:
-        order = _written_order(parser)
-        body = EMPTY if parser.token.kind == "close" else parser.sum()
-        parser.close(opener)
-    if parser.token.text == "/":
-        parser.take()
-    opener = parser.take()
-    variables = _variables(parser, MAX_ORDER)
-    parser.close(opener)
-    return _finish(parser, token, style, body, variables, max(order, len(variables)))
-
-
-def partial(parser: "Parser", token: Token) -> Node:
-    """∂_w f, ∂f/∂w and d/dw f."""
-    if parser.token.kind == "_" or (parser.token.kind == "^" and parser.peek(2).kind == "_"):
-        return nabla(parser, token)
-    order = _written_order(parser)
-    body = EMPTY if parser.token.text == "/" else parser.product(frozenset("/"))
-    if parser.token.text != "/":
-        raise parser.error("this ∂ lacks the /∂x that names its variable", token)
-    parser.take()
-    opener = parser.take() if parser.token.text == "(" else None
-    variables = _variables(parser, order)
-    if opener:
-        parser.close(opener)
-    return _finish(parser, token, token.text, body, variables, order)
-
-
-def _take_differential(parser: "Parser") -> str:
-    after = _differential_at(parser, parser.position)
-    if after is None:
-        raise parser.unexpected()
-    parser.move_to(after - 1)
-    return parser.take().text
-
-
-def _written_order(parser: "Parser") -> int:
-    if parser.token.kind != "^":
-        return 1
-    parser.take()
-    return _order(parser, parser.atom())
-
-
-def _variables(parser: "Parser", most: int) -> list[Node]:
-    variables: list[Node] = []
-    while not variables or (len(variables) < most and _starts_variable(parser, parser.position)):
-        _take_differential(parser)
-        _written_order(parser)
-        variables.append(parser.factor())
-    return variables
-
-
-def _finish(parser: "Parser", token: Token, style: str, body: Node, variables: list[Node], order: int) -> Node:
-    last = variables[-1]
-    if order > len(variables) and last.kind == "sup" and is_number(last.args[1], str(order - len(variables) + 1)):
-        variables[-1] = last.args[0]
-    variables += variables[-1:] * (order - len(variables))
-    node = parser.node("derivative", style, (body, *variables), token.start)
-    if body is not EMPTY or parser.token.text == ")":
-        return node
-    return apply_derivative(parser, node, token.start)
-
-
-def apply_derivative(parser: "Parser", operator: Node, start: int) -> Node:
-    """An operator such as d/dx takes the product that follows it."""
-    outer, parser.is_operand = parser.is_operand, True
-    body = parser.signed()
-    parser.is_operand = outer
-    return replace(operator, args=(body, *operator.args[1:]), span=(start, parser.end), style="operator")
-
-
-def evaluated(parser: "Parser", node: Node) -> Node:
-    """The bar of f(x)|_{x = a}."""
-    bar = parser.take()
-    parser.take()
-    if parser.token.text != "{":
-        raise parser.error("an evaluation bar needs a subscript such as {x = 0}", bar)
-    opener = parser.take()
-    variable, value = EMPTY, parser.sum()
-    if parser.token.text == "=":
-        parser.take()
-        variable, value = value, parser.sum()
-    parser.close(opener)
-    return parser.node("at", "", (node, variable, value), node.span[0])
+    return derivatives.physics(parser, token)

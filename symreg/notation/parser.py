@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symreg.errors import LimitError
-from symreg.notation import matrices, operators, scripts
+from symreg.notation import derivatives, matrices, operators, scripts
 from symreg.notation.cursor import Cursor
 from symreg.notation.dots import expand_matrix, expand_series
 from symreg.notation.reach import gather_sums
@@ -126,8 +126,8 @@ class Parser(Cursor):
         return self.atom()
 
     def name(self, token: Token) -> Node:
-        if token.text == "d" and operators.is_slashed_derivative(self):
-            return operators.partial(self, token)
+        if token.text == "d" and derivatives.is_slashed_derivative(self):
+            return derivatives.partial(self, token)
         return Node("name", token.text, (), (token.start, token.end), self.font)
 
     def top(self, token: Token) -> Node:
@@ -174,8 +174,8 @@ class Parser(Cursor):
         return self.node("group", "", (node,), token.start) if node.kind in ("add", "neg") else node
 
     def fraction(self, token: Token) -> Node:
-        if operators.is_derivative_fraction(self, self.position):
-            return operators.derivative_fraction(self, token)
+        if derivatives.is_derivative_fraction(self, self.position):
+            return derivatives.derivative_fraction(self, token)
         return self.node("frac", "", (self.argument(), self.argument()), token.start)
 
     def root(self, token: Token) -> Node:
@@ -199,7 +199,7 @@ class Parser(Cursor):
         self.close(token)
         if token.text in _BRACKETS:
             if len(items) == 1 and items[0].kind == "derivative" and items[0].args[0] is EMPTY:
-                return operators.apply_derivative(self, items[0], token.start)
+                return derivatives.apply_derivative(self, items[0], token.start)
             if any(item.kind == "dots" for item in items):
                 items = list(expand_matrix([items], (token.start, self.end)).args[0].args)
             return self.node("group", _BRACKETS[token.text], tuple(items), token.start)
@@ -208,9 +208,9 @@ class Parser(Cursor):
         return self.node({"⟨": "angle", "‖": "norm", "|": "bars"}[token.text], "", tuple(items), token.start)
 
     def braced(self, token: Token) -> Node:
-        if operators.is_derivative_fraction(self, self.position - 1, "/"):
+        if derivatives.is_derivative_fraction(self, self.position - 1, "/"):
             self.move_to(self.position - 1)
-            return operators.derivative_fraction(self, token)
+            return derivatives.derivative_fraction(self, token)
         node = self.sum()
         self.close(token)
         return node
@@ -251,7 +251,7 @@ class Parser(Cursor):
             self.take()
             return operators.method(self, node)
         if token.kind == "at" and not self.is_operand:
-            return operators.evaluated(self, node)
+            return derivatives.evaluated(self, node)
         if token.start != self.end:
             return None
         if token.kind == "!":
@@ -284,7 +284,7 @@ _ATOMS = {
     "function": operators.function,
     "big": operators.big_operator,
     "optimum": operators.optimum,
-    "nabla": operators.nabla,
-    "partial": operators.partial,
+    "nabla": derivatives.nabla,
+    "partial": derivatives.partial,
     "macro": operators.macro,
 }

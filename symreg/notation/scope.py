@@ -13,7 +13,7 @@ from symreg.notation.meaning.attempt import Attempt, Doubt, Term
 from symreg.notation.meaning.indices import unusual_indices
 from symreg.notation.meaning.references import unfolded
 from symreg.notation.meaning.statements import doubt_lone_name, statement
-from symreg.notation.meaning.unknowns import doubts_about_names
+from symreg.notation.meaning.unknowns import doubts_about_names, doubts_about_unknowns
 from symreg.notation.search import FEW_ATTEMPTS, MAX_ATTEMPTS, Outcome, Search
 from symreg.notation.syntax import EMPTY, MAX_LENGTH, Link, Node, ReadError
 
@@ -199,6 +199,8 @@ def _separately(attempt: Attempt, link: Link) -> Callable[[], Statement]:
 
 
 def _value(outcome: Outcome[Result]) -> Result:
+    if not isinstance(outcome.result, ReadError):
+        doubts_about_unknowns(outcome.attempt)
     if isinstance(outcome.result, ShapeError) and outcome.attempt.doubts:
         raise ReadError(*outcome.attempt.doubts[0])
     if isinstance(outcome.result, ShapeError) and outcome.attempt.axes.kept_apart:

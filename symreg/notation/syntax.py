@@ -135,7 +135,7 @@ def bracketed(node: Node) -> Node:
 
 
 def difference(left: Node, right: Node) -> Node:
-    return Node("add", "", (left, Node("neg", "", (bracketed(right),), right.span)), max(left.span, right.span))
+    return addition([left, Node("neg", "", (bracketed(right),), right.span)])
 
 
 def factors_of(node: Node) -> tuple[Node, ...]:

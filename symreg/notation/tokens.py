@@ -24,6 +24,7 @@ from symreg.notation.vocabulary import (
 )
 
 _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
+_BOLD_FUNCTION = r"(?:mathbf|textbf|mathsf)(?=\s*\{(?:[Dd]iag|[Tt]r|trace|det|vec)\})"
 _TOKEN = re.compile(
     rf"""\s*+(?:
       (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
@@ -34,7 +35,8 @@ _TOKEN = re.compile(
     | (?P<before>\{{\s*\}}\^(?:\{{\s*(?:t|T|\\top)\s*\}}|t|T|\\top))
     | (?P<letters>lambda_(?![\w{{\\(])|matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
     | (?P<number>[0-9]{{1,3}}(?:\{{,\}}[0-9]{{3}})+|(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname)\*?\s*\{{(?P<words>[^{{}}]*)\}}
+    | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname|{_BOLD_FUNCTION})
+        \*?\s*\{{(?P<words>[^{{}}]*)\}}
     | \\(?P<sized>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*(?P<delimiter>\\?\||\\[vV]ert|[.<>‖])?
     | \\(?:stackrel|overset)(?P<over>{_ARGUMENT}|\s*[!?])\s*(?:\{{\s*(?P<under>[^{{}}\s]+)\s*\}}|=)
     | \\(?P<edge>begin|end)\s*\{{(?P<environment>\w+)\*?\}}(?:(?<=array\}})\s*\{{[lcr|:\s]*\}})?

@@ -155,6 +155,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⟨": "⟩"}  # a bar or
 
 IGNORED = _words(
     r"\, \; \: \! \> \quad \qquad ~ $ \displaystyle \textstyle \scriptstyle \limits \nolimits \notag \nonumber \qty "
+    r"\IEEEnonumber \IEEEyesnumber "
     r"\hfill \hline \enspace \thinspace \checkmark \qed \square \blacksquare \( \) \[ \] ✓ ✔ ∎ 。"
 )
 

@@ -152,7 +152,7 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
         return args[0]
     if name == "differ":
         delta = Node("sub", "", (Node("name", "I"), product(args)), span)
-        return bracketed(difference(Node("number", "1"), delta))
+        return bracketed(difference(Node("number", "1", span=span), delta))
     has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
     if has_index and not any(part.kind == "all" for part in nodes(node)):
         return Node("sum", "", (args[0], Node("name", first_free_index(node)), EMPTY, EMPTY), span, "bare")

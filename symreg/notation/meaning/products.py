@@ -9,9 +9,20 @@ from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import extend_exponents, extend_functions, merge_calls
 from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import Node, ReadError, core_of, cover, is_name, is_number, nodes, transposed_part
+from symreg.notation.syntax import (
+    Node,
+    ReadError,
+    core_of,
+    cover,
+    factors_of,
+    is_name,
+    is_number,
+    nodes,
+    transposed_part,
+)
 
 _PRODUCT_RULE = "a product needs as many columns on the left as rows on the right"
+_PRECEDENCES = (("·×:", "⊙⊘⊗"), ("·×:", " "), ("·×:",))
 
 
 class Factor(NamedTuple):
@@ -43,8 +54,18 @@ def product(attempt: Attempt, node: Node) -> Term:
         factors, signs = _regrouped(attempt, factors, signs)
     if len(factors) > 2 and not signs.strip():
         return _at_once(node, factors, _fold(attempt, factors, signs, "", ()).term)
-    # Code is read from left to right. In mathematics, juxtaposition binds tighter than ⊙ and ⊗, and those than a dot.
-    return _fold(attempt, factors, signs, node.style, ("·×:", "⊙⊘⊗")).term
+    return _fold(attempt, factors, signs, node.style, _precedence(attempt, node, factors, signs)).term
+
+
+def _precedence(attempt: Attempt, node: Node, factors: list[Factor], signs: str) -> tuple[str, ...]:
+    """The signs that bind loosely, loosest first. Juxtaposition usually binds tighter than ⊙ and ⊗."""
+    circled = sum(map(signs.count, "⊙⊗"))
+    if not (circled and " " in signs) or sum(not factor.term.is_scalar for factor in factors) <= circled + 1:
+        return _PRECEDENCES[0]
+    doubt = "which product comes first is unclear: add brackets"
+    answer = attempt.ask(("precedence", node.span), len(_PRECEDENCES), node, doubt)
+    attempt.strain += bool(answer)
+    return _PRECEDENCES[answer]
 
 
 def _at_once(node: Node, factors: list[Factor], pairwise: Term) -> Term:
@@ -255,4 +276,6 @@ def quotient(attempt: Attempt, node: Node, top: Term, bottom: Term, style: str =
 
 
 def fraction(attempt: Attempt, node: Node) -> Term:
+    if all(is_name(factors_of(part)[0], "delta") for part in node.args) and not attempt.known.knows("delta"):
+        attempt.doubt("this δ could be a number, or stand for ∂", node)
     return quotient(attempt, node, attempt.term(node.args[0]), attempt.term(node.args[1]))

@@ -56,7 +56,18 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
         inner = Node("sup", "", (Node("group", "paren", base.args, base.span), node.args[1]), node.span)
         if attempt.ask(("power of", node.span), 2, node, "this power could be of the function or of its argument"):
             return attempt.term(Node("call", base.text, (inner,), node.span))
+    if node.kind == "sup" and _is_power_of_entry(node):
+        doubt = "this could be the power of an entry, or an entry of the power: add brackets"
+        if attempt.ask(("power of", node.span), 2, node, doubt):
+            return attempt.term(with_args(base, with_args(node, base.args[0], node.args[1]), *base.args[1:]))
     return arithmetic.power(attempt, node) if node.kind == "sup" else indices.entry_of_expression(attempt, node)
+
+
+def _is_power_of_entry(node: Node) -> bool:
+    """A²ᵢⱼ, typed in that order."""
+    base, exponent = node.args
+    name = reference(base) if base.kind == "sub" and exponent.span < base.args[1].span else None
+    return name is not None and len(name.indices) == 2 and name.key[0].isupper()
 
 
 def _may_raise_argument(call: Node) -> bool:
@@ -116,6 +127,12 @@ def _group(attempt: Attempt, node: Node) -> Term:
     cells = spaced_apart(node.args[0]) if node.text == "bracket" and len(node.args) == 1 else []
     if len(cells) > 1 and all(map(reference, cells)) and attempt.ask(("cells", node.span), 2, node):
         return blocks.matrix(attempt, blocks.stacked(tuple(cells), "across", node.span))  # [A B], if that is no product
+    is_pair = node.text == "paren" and len(node.args) == 2 and attempt.has_matrices
+    if is_pair and attempt.ask(("pair", node.span), 2, node, "this could be a list or an inner product"):
+        left, right = map(attempt.term, node.args)
+        if not (left.is_column and right.is_column):
+            raise ReadError("an inner product takes two vectors", node.span)
+        return products.inner(attempt, node, left, right, "angle")
     return blocks.listed(attempt, node) if is_list(node) else arithmetic.bracketed(attempt, node)
 
 

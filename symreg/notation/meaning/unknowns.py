@@ -52,6 +52,8 @@ def declared_axes(attempt: Attempt, declared: Declared) -> tuple[Axis, Axis]:
 
 def _axes(attempt: Attempt, key: str, kind: str) -> tuple[Axis, Axis]:
     known, declared = attempt.known, attempt.known.declared.get(key)
+    if declared and key in known.unoriented and attempt.ask(("row", key), 2, EMPTY):
+        declared = Declared(declared.cols, declared.rows)
     if declared and None not in declared[:2]:
         return declared_axes(attempt, declared)
     declared = declared or Declared(ONE if kind in (SCALAR, ROW) else None, None if kind in (MATRIX, ROW) else ONE)
@@ -144,18 +146,30 @@ def doubts_about_names(attempt: Attempt) -> None:
             attempt.doubt(f"{key} is neither declared nor defined", node)
     for key in sorted(attempt.known.optima):
         attempt.doubt(f"this does not follow from a zero gradient, which is all that is used of {key}", EMPTY)
-    for key, (rows, cols, look) in attempt.unknowns.items():
-        is_part = look.base in attempt.known.declared and rows is UNIT  # a power of p, or a feature of x
-        if look.sup and attempt.is_guessed(key) and (is_part or look.base in attempt.known.families):
-            attempt.doubt(f"the superscript of {key} was taken as part of its name", attempt.sides[-1])
-        twin = attempt.unknowns.get(key.swapcase())
-        if (
-            twin
-            and attempt.is_guessed(key)
-            and rows is not UNIT
-            and (rows.size, cols.size) == (twin.rows.size, twin.cols.size)
-        ):
-            attempt.doubt(f"{key} and {key.swapcase()} could be the same", attempt.sides[-1])
+
+
+def doubts_about_unknowns(attempt: Attempt) -> None:
+    """Undeclared names that may be no names at all, which would also explain shapes that do not fit."""
+    for key, unknown in attempt.unknowns.items():
+        if attempt.is_guessed(key) and (message := _other_meaning(attempt, key, unknown)):
+            attempt.doubt(message, attempt.sides[-1])
+
+
+def _other_meaning(attempt: Attempt, key: str, unknown: Unknown) -> str:
+    (rows, cols, look), known = unknown, attempt.known
+    is_part = look.base in known.declared and rows is UNIT  # a power of p, or a feature of x
+    if look.sup not in ("", "!") and (is_part or look.base in known.families):
+        return f"the superscript of {key} was taken as part of its name"
+    if (is_part and look.sub in known.sizes) or any(slot.name == look.sub for slot in attempt.slots if slot.axes):
+        return f"the subscript of {key} was taken as part of its name"
+    if key in ("i", "j"):
+        return f"{key} was taken as a real number, but could be an index"
+    if key == "E" and "E[][]" in attempt.evidence.used:
+        return "E with two indices could be an entry of E, or a matrix with a single 1"
+    twin = attempt.unknowns.get(key.swapcase())
+    if twin and rows is not UNIT and (rows.size, cols.size) == (twin.rows.size, twin.cols.size):
+        return f"{key} and {key.swapcase()} could be the same"
+    return ""
 
 
 def undefined(node: Node, name: str) -> ReadError:
