@@ -124,12 +124,14 @@ def solve_nearly(point: Point, equations: Sequence[Equation], names: Sequence[st
 
 
 def cleared(test: Test) -> Test:
-    """An equation in Σ⁻¹ multiplied by Σ on both sides. As it stands, Newton's method would send Σ to infinity."""
+    """An equation in Σ⁻¹SΣ⁻¹ multiplied by Σ on both sides. As it stands, Newton's method would send Σ to infinity."""
     sides = test.relation.sides
     for node in ex.walk(*sides):
-        if isinstance(node, ex.Inverse) and isinstance(node.arg, ex.Symbol) and node.shape == sides[0].shape:
-            lhs, rhs = (ex.Mul((node.arg, side, node.arg)) for side in sides)
-            return Test(ex.Relation("=", lhs, rhs), test.indices)
+        match node:
+            case ex.Mul(factors=(*_, ex.Inverse(arg=matrix) as last)) if node.factors.count(last) > 1:
+                if matrix.shape == sides[0].shape:
+                    lhs, rhs = (ex.Mul((matrix, side, matrix)) for side in sides)
+                    return Test(ex.Relation("=", lhs, rhs), test.indices)
     return test
 
 
