@@ -33,6 +33,7 @@ class Evidence:
         self.wide: set[str] = set()  # probably no scalar
         self.thin: set[str] = set()  # probably a scalar
         self.small_matrices: set[str] = set()  # the a and b of tr(ab), which would say nothing of scalars
+        self.paired: set[str] = set()  # the x_i of wᵀx_i
         self.grams: set[str] = set()  # used as XᵀX or XXᵀ
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
@@ -158,6 +159,9 @@ class Evidence:
             self.used.add(first.key + "[][]")  # a word before @ most likely has two axes
         if found is None:
             return
+        row = flipped and reference(flipped, bound)
+        if row and row.key.islower() and not row.indices and len(found.indices) == 1 and found.key not in ("y", "t"):
+            self.paired.add(found.key)
         if first and {first.key, found.key} <= _SIZE_CAPITALS and found.key not in self.thin:  # MN, but not ND/2
             self._note(self.wide, first)
             self._note(self.wide, found)

@@ -139,12 +139,16 @@ class Parser(Cursor):
             raise LimitError(f"a number may have at most {MAX_DIGITS} digits")
         if self.token.kind == "number" and self.token.start > token.end and len(self.token.text) == 3 >= len(digits):
             raise self.unexpected()
-        is_transposed = token.text == "11" and any(self.peek(ahead).text in ("T", "top", "prime") for ahead in range(4))
-        if is_transposed:
+        if token.text == "11" and self.is_transposed_next():
             self.move_to(self.position - 1)  # the ones of 11ᵀ
             self.token = token
             return self.argument()
         return Node("number", token.text, (), (token.start, token.end), self.font)
+
+    def is_transposed_next(self) -> bool:
+        ahead = (self.peek(count) for count in range(4))
+        marks = (token.text for token in ahead if token.kind not in ("^", "font") and token.text not in ("{", "}"))
+        return next(marks, "") in ("T", "top", "intercal", "prime")
 
     def dots(self, token: Token) -> Node:
         return Node("dots", "", (), (token.start, token.end))

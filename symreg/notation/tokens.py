@@ -340,10 +340,11 @@ def _join_names(tokens: list[Token], words: Collection[str]) -> list[Token]:
     joined = tokens[:1]
     for token in tokens[1:]:
         last = joined[-1]
-        is_index = last.text in ("i", "j") and [each.kind for each in joined[-2:-1]] != ["_"]
+        is_script = [each.kind for each in joined[-2:-1]] == ["_"]
+        is_index = last.text in ("i", "j") and not is_script
         if last.kind == "name" and token.kind == "prime" and (is_index or last.text + "′" in words):
             joined[-1] = last._replace(text=last.text + "′", end=token.end)
-        elif last.text == "Delta" and token.kind == "name" and "Delta" not in words:
+        elif last.text == "Delta" and token.kind == "name" and "Delta" not in words and not is_script:
             joined[-1] = last._replace(text="Δ" + token.text, end=token.end)
         else:
             joined.append(token)

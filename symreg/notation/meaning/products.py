@@ -46,6 +46,9 @@ def product(attempt: Attempt, node: Node) -> Term:
         if sign == " ":
             _refuse_differential(attempt, left, right)
             _doubt_fallen_script(attempt, left, right)
+    if "*" in signs and not node.style and _has_juxtaposed_matrices(factors, signs):
+        doubt = "beside products without a sign, this * could act on entries: write ⊙ for that"
+        signs = signs.replace("*", "⊙") if attempt.ask(("stars", node.span), 2, node, doubt) else signs
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
     if "·" in signs:
@@ -79,6 +82,11 @@ def _at_once(node: Node, factors: list[Factor], pairwise: Term) -> Term:
         return pairwise.expr
 
     return pairwise.like(make)
+
+
+def _has_juxtaposed_matrices(factors: list[Factor], signs: str) -> bool:
+    triples = zip(factors, signs, factors[1:], strict=False)
+    return any(sign == " " and left.term.is_matrix and not right.term.is_scalar for left, sign, right in triples)
 
 
 def _is_ones_row(parts: list[Node]) -> bool:

@@ -293,6 +293,8 @@ def _is_member(attempt: Attempt, node: Node, name: Reference) -> bool:
     if declared and not name.is_upper and not known.remembered:
         return False
     evidence, use = attempt.evidence, use_of(name)
+    if key in evidence.paired and not declared:
+        return True
     is_vector = use in evidence.firm or key + "[][]" in evidence.used
     is_likely = use in evidence.wide and key not in ("y", "t")
     is_recalled = key.capitalize() in known.remembered and key == "x" and not attempt.starts_afresh
