@@ -68,8 +68,8 @@ def _judge(claim: Claim, explain: bool) -> Judgement:
         return _unreadable(claim, _why_no_witness(trials, seen))
     if not all(trial.agrees for trial in seen):
         return _unreadable(claim, "this looks false, but no counterexample was found that meets the premises exactly")
-    tested = Judgement(Verdict.TESTED, claim, _what_was_tried(seen), conditions=trials.sampler.conditions)
-    return _refuted_at_size_one(trials, witness) or tested
+    message = _what_was_tried(seen) + _exception_at_size_one(trials, witness)
+    return Judgement(Verdict.TESTED, claim, message, conditions=trials.sampler.conditions)
 
 
 def _search(trials: Trials, witness: Trial | None) -> list[Trial]:
@@ -138,17 +138,15 @@ def _why_no_witness(trials: Trials, seen: list[Trial]) -> str:
     return "no values were found that meet all the assumptions and premises, so they may contradict one another"
 
 
-def _refuted_at_size_one(trials: Trials, witness: Trial) -> Judgement | None:
+def _exception_at_size_one(trials: Trials, witness: Trial) -> str:
     """Whoever writes det(uuᵀ) = 0 has made no slip, but has left n ≥ 2 unsaid."""
     trials.sampler.budget.left = _CORNER_WORK
     with suppress(LimitError):
         for trial in trials.at_size_one(witness.point.sizes):
             ones = [name for name, size in sorted(trial.point.sizes.items()) if size == 1]
             if trial.refutes and ones:
-                fails, meant = " and ".join(f"{name} = 1" for name in ones), " or ".join(f"{name} ≥ 2" for name in ones)
-                message = f"this fails for {fails}; if {meant} is meant, say so"
-                return replace(_refuted(trials, trial, False), message=message, mistake=Mistake.NEEDS_ASSUMPTION)
-    return None
+                return "; it fails for " + " and ".join(f"{name} = 1" for name in ones)
+    return ""
 
 
 def _what_was_tried(seen: list[Trial]) -> str:

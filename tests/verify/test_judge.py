@@ -114,11 +114,11 @@ def test_tested_says_what_was_tried(no_proofs):
     assert message.endswith(" samples, with n from 2 to 6")
 
 
-def test_a_failure_at_size_one_alone_needs_an_assumption():
+def test_a_failure_at_size_one_alone_is_named_but_not_blamed():
     judgement = judged("det(uuᵀ) = 0", SQUARE)
-    assert (judgement.mistake, judgement.counterexample.sizes) == ("needs-assumption", {"n": 1})
-    assert judgement.message == "this fails for n = 1; if n ≥ 2 is meant, say so"
-    assert judged("det(uuᵀ) = 0", f"{SQUARE}; n >= 2").verdict == "tested"
+    assert judgement.verdict == "tested"
+    assert judgement.message.endswith("; it fails for n = 1")
+    assert "fails" not in judged("det(uuᵀ) = 0", f"{SQUARE}; n >= 2").message
 
 
 @pytest.mark.parametrize(
