@@ -1,7 +1,6 @@
 """The one full verdict on a claim: a proof with a witness, or a counterexample, or what was tried."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 from symreg.errors import LimitError
