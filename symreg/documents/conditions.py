@@ -1,5 +1,6 @@
 """Equations that are imposed, such as a gradient set to zero, and how far each has been solved."""
 
+import re
 from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -73,6 +74,7 @@ class Conditions:
         self.letters: set[str] = set()  # of what has been differentiated or minimised by
         self.solved: set[str] = set()  # names such as ŵ, which solving gave their values
         self.is_announced = False  # "set to zero" has been said, and nothing solved since
+        self._called: dict[str, str] = {}  # the name that each unknown of the latest loss has at the optimum
         self._pending: set[Node] = set()  # variables whose gradient is not yet set to zero
 
     def add_loss(self, loss: Loss) -> None:
@@ -82,6 +84,7 @@ class Conditions:
         self._drop([t for t in self.threads if t.gradient and letter_of(t.gradient.variable) in letters])
         for result in [result for result in self.results if letter_of(result.lhs) in letters]:
             self.results.remove(result)
+        self._called.clear()
         self.losses.appendleft(loss)
 
     def meet(self, variable: Node) -> None:
@@ -107,6 +110,7 @@ class Conditions:
         return thread
 
     def set_to_zero(self, gradient: Gradient, is_announced: bool) -> Thread:
+        self.meet(gradient.variable)
         self._pending.discard(gradient.variable)
         rivals = [(t, t.gradient) for t in self.threads if t.gradient and t.gradient.variable == gradient.variable]
         self._drop([thread for thread, rival in rivals if rival.is_whole <= gradient.is_whole])
@@ -124,8 +128,14 @@ class Conditions:
                 thread.is_announced |= thread.gradient is not None and not thread.is_noted
         waiting = [gradient for by, gradient in self.gradients.items() if by in self._pending]
         for gradient in [*waiting, *self._implied(names, origin)]:
-            if self.is_announced or self._setting.unknowns_in(gradient.variable) & names:
+            is_meant = self.is_announced and self._is_of_a_loss(gradient.variable)
+            if is_meant or self._setting.unknowns_in(gradient.variable) & names:
                 self.set_to_zero(gradient, self.is_announced)
+
+    def _is_of_a_loss(self, variable: Node) -> bool:
+        """A rule that is cited on the way has letters of its own, and nobody sets it to zero."""
+        mentions = self._setting.scope.mentions
+        return not self.losses or any(mentions(variable) & mentions(loss.node) for loss in self.losses)
 
     def _implied(self, names: set[str], origin: int) -> list[Gradient]:
         """The gradient of the loss, where the author sets it to zero without having written it out whole."""
@@ -164,10 +174,13 @@ class Conditions:
     @property
     def optima(self) -> set[str]:
         """The names of unknowns at the optimum that have a value, found by solving or stated beforehand."""
-        return (
-            self.solved
-            | {f"{letter}_{mark}" for letter in self.letters for mark in ("hat", "star")} & self._setting.defined
-        )
+        stated = {f"{letter}_{mark}" for letter in self.letters for mark in ("hat", "star")} & self._setting.defined
+        return {key for key in self.solved | stated if self._called.get(_without_mark(key), key) == key}
+
+    def note_marks(self, typed: Link, plain: Link) -> None:
+        """Once this loss's optimum is called β̃, a β̂ from before is another thing."""
+        marked = keys_in(typed.lhs, typed.rhs) - keys_in(plain.lhs, plain.rhs) - self._setting.defined
+        self._called |= {_without_mark(key): key for key in sorted(marked)}
 
     @property
     def unknowns(self) -> set[str]:
@@ -184,6 +197,21 @@ class Conditions:
             link.operator, *(_unmarked(side, self.unknowns | _PARAMETERS, kept) for side in (link.lhs, link.rhs))
         )
 
+    def at_optimum(self, equations: list[Link], link: Link) -> list[Link]:
+        """Where w* stands beside w in `link`, it is w* that meets the conditions."""
+        scope = self._setting.scope
+        written = scope.mentions(link.lhs, link.rhs) - self._setting.defined
+        marked = {
+            named.look.base: node
+            for node in nodes(*scope.bodies(link.lhs, link.rhs))
+            if (named := reference(node)) and not named.indices and named.look.base in self.unknowns
+            if named.key in written & {f"{named.look.base}_hat", f"{named.look.base}_star"}
+        }
+        if not marked:
+            return equations
+        moved = (Link(sign, _renamed(left, marked), _renamed(right, marked)) for sign, left, right in equations)
+        return list(dict.fromkeys([*moved, *(each for each in equations if each in self._setting.spare_equations)]))
+
     def has_both(self, link: Link) -> bool:
         """Whether an estimate stands beside what it estimates, as in β̂ − β."""
         written = keys_in(link.lhs, link.rhs)
@@ -197,6 +225,16 @@ class Conditions:
             return False
         variables = [*self.gradients, *(self.losses[0].variables if self.losses else ())]
         return head.key in keys_in(*variables) or head.key == head.base
+
+
+def _without_mark(key: str) -> str:
+    return re.sub(r"_[A-Za-z]+", "", key)
+
+
+def _renamed(node: Node, names: dict[str, Node]) -> Node:
+    if named := reference(node):
+        return node if named.indices else names.get(named.key, node)
+    return with_args(node, *(_renamed(arg, names) for arg in node.args))
 
 
 def _unmarked(node: Node, unknowns: set[str], kept: set[str]) -> Node:

@@ -73,6 +73,7 @@ INTRODUCES = _leading("let|now|consider|suppose|given|for|here|take|设")
 SUBSTITUTES = _last(r"let|define|substitut\w+|parametri[sz]e\w*")
 NAMES = _words(r"(?:call|denot|name|writ)\w*")
 MINIMISES = _last(r"m\w+mi[sz]e|(?:loss|cost|objective|function)(?: is)?")
+WITH_RESPECT_TO = _last(r"with respect to|w\.?r\.?t|m\w+mi[sz]\w+ (?:\w+ )?over")
 GRADIENT_IS = _last("(?:the|its) gradient (?:is|equals)(?: (?:then|thus|therefore|just|simply))?")
 GLOSSES = _words("where|with|here|in which|writing|defining|denoting|letting|其中")
 OPENS_GLOSS = _anywhere(r"^\W*" + _whole(("where|here|with|in which|note|recall|since|because|the last|其中|这里",)))
@@ -87,15 +88,24 @@ LAYS_DOWN = _last(
     r"(?:requir\w+|assum\w+|suppos\w+|means)(?: that)?",
 )
 SPECIAL_CASE = _last("when|if|case|case of|case where")
+TRIES = _last(r"at|for|take|try|pick|choose|from|with|e\.g|example|point|say")
 EXPLAINS = _leading(r"since|because|as|where|using|uses?|used|by|recall\w*|i\.e|means|因为|由于|其中")
+DESCRIBES = _words(  # properties that no assumption is made of
+    r"eigen\w+|singular v\w+|null[- ]?space|(?:column|row) space|span\w*|Cholesky|square root|pseudo-?inverse",
+    r"triangular|permutation|stochastic matri\w+|(?:skew|anti)-?symmetric|uncorrelated|reflection|nilpotent|Toeplitz",
+)
 REASONS = _words(r"since|because|by|as|assum\w+")
 
 # Steps that are not meant to be exact
 DROPS_CONSTANTS = _words(
     r"(?:drop|ignor|omit|discard|neglect|absorb|leav|remov)\w*\b.{0,40}\b(?:constants?|terms?|factors?)",
     r"(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)",
-    r"(?:drop|ignor|omit|discard)\w* the (?:\\[dt]?frac|\d)",
+    r"(?:drop|ignor|omit|discard|neglect|remov|forget|throw|threw|rid of)\w* (?:\w+ ){0,2}(?:\\[dt]?frac\S*|\d\S*)",
+    r"(?:does not|doesn.t|won.t|will not) (?:affect|change|matter|move)|same (?:minimi[sz]er|optimum|argmin)",
     r"up to|modulo|const|keep\w* only|proportional|忽略|略去",
+)
+DROPS_TERM = _words(
+    r"(?:cross|middle|mixed|last|first|second|linear)[- ]terms? (?:\w+ ){0,2}(?:zero|vanish\w*|drops?|disappears?)"
 )
 DROPS_FACTOR = _words(
     r"(?:factor|constant)\b.{0,30}\babsorbed|up to (?:a )?(?:\w+ )?(?:factor|scal\w+)",

@@ -1,5 +1,6 @@
 """Equations that are no identities: consequences, right or wrong, and new conditions."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
 from symreg.documents.conditions import Gradient, Thread
-from symreg.documents.fairness import holds, is_near_miss, unreadable
+from symreg.documents.doubts import is_near_miss, unreadable
+from symreg.documents.fairness import holds
 from symreg.documents.naming import define
 from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
-from symreg.documents.slopes import letter_of
+from symreg.documents.slopes import ZERO, letter_of
 from symreg.documents.steps import StepKind
 from symreg.documents.text import Text
 from symreg.documents.values import under_conditions
@@ -62,6 +64,7 @@ def take_consequence(desk: Desk, move: Move, equation: Link, only_if_right: bool
     if found is None:
         return False
     thread = outcome.thread
+    conditions.note_marks(move.link, equation)
     if not thread.is_noted:  # it is placed where it is first used, since the gradient may stand far above
         thread.text = Text.made(thread.text.string, chain.text.origins[0])
     desk.note_condition(thread, "" if thread.is_announced else "the next equation takes it for granted")
@@ -71,6 +74,20 @@ def take_consequence(desk: Desk, move: Move, equation: Link, only_if_right: bool
     if conditions.is_unknown(equation.lhs) and not keys_in(equation.lhs) & keys_in(equation.rhs):
         _solved(desk, move, equation, thread)
     return True
+
+
+def take_estimate(desk: Desk, move: Move) -> bool:
+    """The solution of a condition on b may go by another letter, as β̂ does. False if this is no such name."""
+    run, thread, value = move.run, desk.conditions.last, move.side.node
+    head = head_of(run.head.node) if run.is_new and move.mark.kind == "=" else None
+    if not (head and thread and thread.gradient) or thread.is_solved or not re.search("_hat|_star", head.key):
+        return False
+    variable = thread.gradient.variable
+    is_taken = head.key in desk.givens.used or head.base in desk.conditions.unknowns
+    if is_taken or head.params or keys_in(variable) & desk.scope.mentions(value):
+        return False
+    equation = Link("=", variable, value)
+    return take_consequence(desk, move, equation, only_if_right=not move.chain.arrow)
 
 
 def _solved(desk: Desk, move: Move, equation: Link, thread: Thread) -> None:
@@ -120,14 +137,20 @@ def _premises(desk: Desk, equation: Link, threads: list[Thread]) -> Iterator[tup
 
 
 def _derive(desk: Desk, equation: Link, threads: list[Thread]) -> _Outcome:
-    """The first premises that it follows from, or else the first premises that speak of the same names."""
+    """The premises that it follows from; or those that it may follow from; or the first with the same names."""
     outcomes = []
-    for thread, premises in _premises(desk, equation, threads):
+    for thread, plain in _premises(desk, equation, threads):
+        premises = desk.conditions.at_optimum(plain, equation)
         outcomes.append(_Outcome(thread, premises, desk.bench.attempt(equation, premises)))
-        if holds(outcomes[-1].found):
+        if outcomes[-1].found.verdict is Verdict.PROVED:
             return outcomes[-1]
+    if tested := next((outcome for outcome in outcomes if holds(outcome.found)), None):
+        return tested
     names = _names(desk, equation)
-    return min(outcomes, key=lambda o: (o.thread is not threads[0], not names <= _names(desk, *o.premises)))
+    best = min(outcomes, key=lambda o: (o.thread is not threads[0], not names <= _names(desk, *o.premises)))
+    unsettled = [o for o in outcomes if o.found.claim and o.found.verdict is Verdict.UNREADABLE]
+    is_slip = best.found.verdict.is_wrong and is_near_miss(desk.bench.explained(equation, best.premises))
+    return unsettled[0]._replace(thread=best.thread) if unsettled and not is_slip else best
 
 
 def _both_ways(desk: Desk, equation: Link, outcome: _Outcome) -> Judgement:
@@ -148,6 +171,9 @@ def _failed(desk: Desk, equation: Link, chain: Chain, outcome: _Outcome) -> Judg
     is_same = _names(desk, equation) == _names(desk, *premises)
     is_in_line = is_linked or (chain.formula.display and thread.gradient and (is_expected or is_same))
     is_contrast = cues.CONTRASTS.search(chain.before) and not (is_linked or is_same)
+    is_point = not _names(desk, equation._replace(lhs=ZERO)) and cues.TRIES.search(chain.before)
+    if is_point and not (chain.arrow or cues.SETS_TO_ZERO.search(chain.before) or thread.is_announced):
+        return None
     if cues.disowns(chain.before, "") or is_contrast or (not is_in_line and _stands_apart(chain)):
         return None
     is_root = head_of(equation.lhs) is not None and not keys_in(equation.rhs)
@@ -212,6 +238,8 @@ def take_given(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
     is_offered = not run.is_new or (chain.formula.display and not is_assumed)
     if is_offered and not run.is_given and found.claim:
         found = under_conditions(desk, move, link, found)
+    if run.is_new and not head and link.lhs.kind in ("sub", "sup") and not link.lhs.args[1].text.isdigit():
+        desk.setting.obscure |= dict.fromkeys(keys_in(link.lhs.args[0]) - keys_in(link.rhs), desk.setting.section)
     if holds(found) or (found.claim is None and is_offered and found.verdict is Verdict.UNREADABLE):
         desk.step(move, found)
     elif cues.ASKS.search(chain.before) or cues.disowns(chain.before, chain.after):

@@ -27,6 +27,7 @@ PROPERTIES = {
     r"full[- ](?:column[- ])?rank|independent columns|列满秩": "has full column rank",
     r"invertible|non-?singular|可逆": "invertible",
     r"scalars?(?![- ](?:product|valued|function|multipl))|real numbers?|标量": "is a scalar",
+    r"row vectors?|行向量": "is a row vector",
     r"positive(?![- ](?:semi|def|entr|diag|eig|class|label|examp))": "> 0",
 }
 
@@ -51,6 +52,13 @@ _SHAPE_PHRASES = [
     rf"vectors? (?:of|with) (?:length|size|dimension) {_COUNT}(?!\w)",
     rf"{_COUNT} ?维列?向量",
 ]
+# Each gives an equation between the formulas in it.
+_IS = rf"{_SLOT} (?:is|be|lies?) "
+_EQUATION_PHRASES = {
+    rf"{_IS}an? (?:\w+ )?eigenvector of {_SLOT} (?:,|with|for|and)[a-z ]* eigenvalue {_SLOT}": "({1}) {0} = {2} {0}",
+    rf"{_IS}(?:\w+ ){{0,2}}in the (?:null[- ]?space|kernel) of {_SLOT}": "({1}) {0} = 0",
+    rf"{_IS}(?:orthogonal|perpendicular) to (?:\w+ columns? (?:space )?of )?{_SLOT}": "({1})^T ({0}) = 0",
+}
 _ADJECTIVES = (
     r"an?|the|any|some|all|real|square|known|fixed|given|constant|both|also|and|symmetric|positive|semi"
     r"|definite|invertible|diagonal|matri\w+|vectors?|design|data|weights?|feature|target|label|parameter|input"
@@ -145,7 +153,11 @@ class _Reader:
                 predicate = "has orthonormal columns"
             for fact in self.about(*match.span(), predicate):
                 is_matrix = re.match(r"[A-ZΑ-Ω]|\\[A-Z]", _plain(fact.subject))
-                yield fact if is_matrix or predicate in ("is a scalar", "> 0") else fact._replace(subject="")
+                yield (
+                    fact
+                    if is_matrix or predicate in ("is a scalar", "is a row vector", "> 0")
+                    else fact._replace(subject="")
+                )
         for match in re.finditer(r"\b(?:(?<!in )general|arbitrary|any square)\b", self.words):
             yield from (fact._replace(denied=True) for fact in self.about(*match.span(), "symmetric") if fact.subject)
 
@@ -196,6 +208,12 @@ class _Reader:
             else:
                 yield Fact(vectors[place], f"columns of {matrix}", self.sentence.origin)
 
+    def equations(self) -> Iterator[Fact]:
+        for phrase, equation in _EQUATION_PHRASES.items():
+            for match in re.finditer(phrase, self.words):
+                left, right = equation.format(*(self._subject(int(slot)) for slot in match.groups())).split(" = ")
+                yield Fact(left, f"= {right}", self.sentence.origin)
+
     def _is_length(self, at: int) -> bool:
         return re.match(r"⟦\d+⟧ (?:rows|columns|points|samples|examples|-)", self.words[at:]) is not None
 
@@ -222,4 +240,4 @@ def _space(*lengths: str) -> str:
 
 def facts_in(sentence: Sentence) -> list[Fact]:
     reader = _Reader(sentence)
-    return [*reader.shapes(), *reader.rows(), *reader.properties()]
+    return [*reader.shapes(), *reader.rows(), *reader.properties(), *reader.equations()]

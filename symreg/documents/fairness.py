@@ -1,27 +1,22 @@
 """Judging a step under every fair reading. It is called wrong only if it fails under them all."""
 
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from symreg.documents.doubts import doubts, is_near_miss, unreadable
 from symreg.documents.hints import cases, customary, guesses
-from symreg.documents.setting import Setting, keys_in
-from symreg.documents.slopes import differentiated
+from symreg.documents.setting import Setting
 from symreg.errors import LimitError
 from symreg.expr import (
-    Apply,
     At,
     Claim,
     Derivative,
     Expr,
     Named,
-    Number,
     Relation,
-    Span,
     Statement,
-    Sum,
     Symbol,
     filled,
     map_children,
@@ -31,15 +26,13 @@ from symreg.expr import (
     variable_symbol,
     walk,
 )
-from symreg.notation import head_of, is_zero
 from symreg.notation.printing import unicode
-from symreg.notation.syntax import Link, Node, is_name, nodes
-from symreg.verify import judge
-from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.notation.syntax import Link
+from symreg.verify.judge import is_proved, judge
+from symreg.verify.judgement import Judgement, Verdict
 from symreg.verify.proving import prove
 from symreg.verify.text import judge_link
 
-_NEAR_MISSES = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
 _UNSAID = "this holds if"
 _SLIPS, _EQUATIONS = 4, 5  # how many of the latest are tried on a failing step
 
@@ -62,20 +55,6 @@ class Slip(NamedTuple):
 
 def holds(judgement: Judgement) -> bool:
     return judgement.verdict in (Verdict.PROVED, Verdict.TESTED)
-
-
-def is_near_miss(judgement: Judgement) -> bool:
-    """Whether one small change makes it true, which shows that it was meant to be."""
-    if judgement.claim is None:
-        return judgement.repair is not None
-    # Some factor or term mends any equation between powers of one name, so there a repair shows nothing.
-    parts = list(walk(*judgement.claim.expressions))
-    is_rich = len(symbols(*parts)) > 1 or any(isinstance(part, Derivative | Apply | Sum | Named) for part in parts)
-    return judgement.mistake in _NEAR_MISSES and is_rich
-
-
-def unreadable(judgement: Judgement, cause: str) -> Judgement:
-    return Judgement(Verdict.UNREADABLE, judgement.claim, cause, span=judgement.span)
 
 
 def provable(claim: Claim) -> bool:
@@ -149,7 +128,7 @@ class Bench:
 
     def _guessed(self, claim: Claim) -> Iterator[Judgement]:
         for hint, guess in guesses(claim, self.setting.hints, self.setting.general):
-            if holds(found := judge(assuming(claim, guess), explain=False)):
+            if is_proved(guessed := assuming(claim, guess)) and holds(found := judge(guessed, explain=False)):
                 said = " and ".join(map(unicode, guess))
                 taken = replace(found, message=f"taking “{hint}” in the text to mean {said}")
                 yield taken if hint else unreadable(found, f"{_UNSAID} {said}, which the text does not say")
@@ -165,13 +144,17 @@ class Bench:
         used = {other: unknowns_in(other.lhs, other.rhs) for other in equations}
         related = [other for other in used if len(used[other] - names) <= 1 <= len(used[other] & names)][:_EQUATIONS]
         new = unknowns_in(link.rhs) - unknowns_in(link.lhs)
-        found, linking = explained, None
+        found, linking, tested = explained, None, None
         for premises in [*([other] for other in related), *([related] if related[1:] else [])]:
             found = self.attempt(link, premises)
             if holds(found) and found.claim and not (is_near_miss(explained) and _is_vacuous(found.claim)):
-                return found
+                if found.verdict is Verdict.PROVED:
+                    return found
+                tested = tested or found
             if found.verdict is Verdict.REFUTED and new and new <= unknowns_in(*(s for p in premises for s in p[1:])):
                 linking = linking or self.explained(link, premises)
+        if tested:
+            return tested
         if linking and is_near_miss(linking) and self.fair(link, linking) is linking:
             return linking
         is_open = related and found.verdict is not Verdict.REFUTED and not holds(found)
@@ -199,96 +182,8 @@ class Bench:
 
     def fair(self, link: Link, judgement: Judgement, premises: Sequence[Link] = ()) -> Judgement:
         """`judgement`, unless it accuses a step that may well mean something else."""
-        cause = self._doubt(link, judgement, premises) if judgement.verdict.is_wrong else None
+        cause = next(doubts(self.setting, link, judgement, premises), None) if judgement.verdict.is_wrong else None
         return unreadable(judgement, cause) if cause else judgement
-
-    def _doubt(self, link: Link, judgement: Judgement, premises: Sequence[Link]) -> str | None:
-        defined, claim = self.setting.defined, judgement.claim
-        for node in nodes(link.lhs, link.rhs):
-            if node.kind == "product" and (cause := _foreign(node, defined)):
-                return cause
-        is_named = link.lhs.kind == "derivative" and link.lhs.args[1:]
-        derivative = link.lhs.args[:2] if is_named else differentiated(self.setting.scope, link.lhs)
-        if derivative and head_of(derivative[0]) and not self._involves(*derivative):
-            return "as it was read, this function does not involve the variable at all"
-        if claim is None and (cause := self._loose_calculus(link, judgement)):
-            return cause
-        if claim is None:
-            earlier = f"this uses an earlier formula whose shapes do not fit: {judgement.message}"
-            is_elsewhere = judgement.span and not _touches(judgement.span, link)
-            sources = self.setting.scope.bodies(link.lhs, link.rhs)[2:] if is_elsewhere else []
-            sources += [side for premise in premises for side in premise[1:] if not is_zero(side)]
-            return None if all(map(self.setting.expression, sources)) else earlier
-        if not symbols(*claim.expressions) and any(isinstance(node, Apply) for node in walk(*claim.expressions)):
-            return "the sides differ, but a worked value may have been rounded"
-        if any(map(_is_rounded, walk(*claim.expressions))):
-            return "the sides differ, but a decimal in them may have been rounded"
-        doubted = next(filter(self.setting.is_in_doubt, symbols(*claim.expressions)), None)
-        if doubted and not is_near_miss(judgement):
-            return f"this does not hold in general, and something that the text assumes of {doubted} could not be read"
-        *left, right = claim.conclusion.sides
-        known = symbols(*left, *(side for premise in claim.premises for side in premise.sides))
-        if judgement.repair and judgement.mistake is not Mistake.MISSING_TERM and is_near_miss(judgement):
-            known |= symbols(*judgement.repair.sides)  # a name that was added and taken away again
-        stranger = next((symbol for name, symbol in symbols(right).items() if name not in known), None)
-        if stranger:
-            return f"the text does not say how {unicode(stranger)} is related to what comes before it"
-        return None
-
-    def _involves(self, function: Node, variable: Node) -> bool:
-        wanted = head_of(variable)
-        if wanted is None or "_" in wanted.key or wanted.indices or not self.setting.scope.is_defined(function):
-            return True
-        keys = keys_in(*self.setting.scope.bodies(function)[1:])
-        return wanted.key in keys or wanted.key.lower() in keys or f"{wanted.key}_0" in keys
-
-    def _loose_calculus(self, link: Link, judgement: Judgement) -> str | None:
-        """Why shapes may fail to fit in a step that every reader of the course would accept."""
-        if "more than two axes" in judgement.message:
-            return "a derivative with more than two axes is not checked"
-        if any(
-            sum(part.kind == "derivative" for part in node.args) > 1
-            for node in nodes(link.rhs)
-            if node.kind == "product"
-        ):
-            return f"a chain rule may be meant loosely, but as it stands {judgement.message}"
-        left = self.setting.expression(link.lhs) if link.lhs.kind == "derivative" else None
-        jacobian = next((node for node in walk(left) if isinstance(node, Derivative)), None) if left else None
-        if jacobian and jacobian.body.shape.is_vector and isinstance(unfold(jacobian.body), Apply):
-            return "this derivative may be meant entry by entry, and not as a Jacobian"
-        return None
-
-
-def _touches(span: Span, link: Link) -> bool:
-    return any(side.span[0] <= span[1] and span[0] <= side.span[1] for side in (link.lhs, link.rhs))
-
-
-def _is_rounded(node: Expr) -> bool:
-    """0.5 and 0.25 are meant exactly, and 0.33 may not be."""
-    return isinstance(node, Number) and "decimal" in node.style and node.value.denominator not in (1, 2, 4)
-
-
-def _foreign(product: Node, defined: set[str]) -> str | None:
-    """Why a product may be no product: dX is a differential, and E[x] an expectation."""
-    for factor, following, sign in zip(product.args, product.args[1:], product.text, strict=False):
-        letter = factor.args[0] if factor.kind == "sub" else factor
-        if sign != " " or letter.kind != "name" or keys_in(factor) & defined:
-            continue
-        if is_name(factor, "d") and not factor.style.startswith(("bold", "vec")) and following.kind != "call":
-            return "differentials are not checked"
-        if (
-            following.kind == "group"
-            and re.fullmatch("[EPpqfgh]|N|Pr|phi|psi", letter.text)
-            and _is_argument(letter, following)
-        ):
-            return f"{letter.text} looks like a function here, and the text does not define it"
-    return None
-
-
-def _is_argument(letter: Node, group: Node) -> bool:
-    if letter.text == "E":
-        return group.text == "bracket" or bool(letter.style)
-    return len(group.args) > 1 or group.args[0].kind != "add"
 
 
 def _is_vacuous(claim: Claim) -> bool:

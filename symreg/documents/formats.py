@@ -24,7 +24,8 @@ _TEX_HIDDEN = re.compile(
 )
 _MARKDOWN_HIDDEN = re.compile(
     r"\A---\n(?=\w[\w-]*:)(?P<front>.*?)\n(?:---|\.\.\.)\n|<!--(?P<comment>.*?)(?:-->|\Z)"
-    r"|<(?P<tag>script|style|pre)\b.*?(?:</(?P=tag)>|\Z)|^(?:[ ]{0,3}>)+(?!=)|!\[[^]\n]{0,300}\]\([^)\n]*\)",
+    r"|<(?P<tag>script|style|pre|del|strike)\b.*?(?:</(?P=tag)>|\Z)|^(?:[ ]{0,3}>)+(?!=)"
+    r"|~~(?=[^\s~])[^\n~]{1,500}(?<=\S)~~|!\[[^]\n]{0,300}\]\([^)\n]*\)",
     re.S | re.M,
 )
 _FENCE = re.compile(

@@ -18,8 +18,9 @@ from symreg.notation import Scope, parse
 from symreg.notation.names import head_of, reference
 from symreg.notation.syntax import Link, Node, is_name, nodes, unwrapped
 
-_SHAPES = re.compile(r"\\in|is a scalar|rows of|columns of")
+_SHAPES = re.compile(r"\\in|is a (?:scalar|row)|rows of|columns of")
 _SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite", "succ", "succeq")
+_LOOSE = ("> 0", "has full column rank")  # "full rank" may be said of a wide matrix too
 _DATA = frozenset("yYtTb")
 
 
@@ -54,6 +55,9 @@ class Givens:
             self.setting.hint(word)
         heads = [head_of(chain.sides[0].node) for chain in chains if chain.marks and chain.marks[0].kind in ("=", ":=")]
         defined = {head.key for head in heads if head and not head.indices}
+        if cues.DESCRIBES.search(sentence.words):
+            described = keys_in(*(chain.sides[0].node for chain in chains if not chain.formula.display))
+            self.setting.unread |= dict.fromkeys(described, self.setting.section)
         for fact in facts_in(sentence):
             if fact.subject:
                 self._fact(fact, defined)
@@ -69,7 +73,7 @@ class Givens:
         elif _SHAPES.match(fact.predicate):
             if keys or "of" in fact.predicate:
                 self.let(item, NoteKind.DECLARATION, *keys)
-        elif keys and not set(keys) & (being_defined | self.setting.defined) and fact.predicate != "> 0":
+        elif keys and not set(keys) & (being_defined | self.setting.defined) and fact.predicate not in _LOOSE:
             if not self.let(item, NoteKind.ASSUMPTION, *keys):
                 self.setting.hint(fact.predicate.split()[-2:][0] if "ortho" in fact.predicate else fact.predicate)
         elif item.string not in self.setting.spare_items and not any(
@@ -126,7 +130,9 @@ class Givens:
     def foresee(self, chain: Chain) -> None:
         name, value = chain.sides[0].node, chain.sides[1].node
         head = head_of(name)
-        is_plain = head and head.key not in self.setting.scope.mentions(value) and not self.is_model(head.key, value)
+        is_plain = (
+            head and head.key not in keys_in(*self.setting.scope.bodies(value)) and not self.is_model(head.key, value)
+        )
         if is_plain and keys_in(value) and self.bind(name, value):
             self.foreseen.add(id(name))
 

@@ -6,14 +6,15 @@ from itertools import dropwhile
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
 from symreg.documents.conditions import Loss
-from symreg.documents.fairness import holds, is_near_miss
+from symreg.documents.doubts import is_near_miss
+from symreg.documents.fairness import holds
 from symreg.documents.runs import Desk, Move, Run
 from symreg.documents.setting import keys_in
 from symreg.documents.slopes import has_derivative, letter_of
 from symreg.documents.steps import Note, NoteKind
 from symreg.documents.text import Text
 from symreg.notation import Head, Node, head_of
-from symreg.notation.syntax import factors_of, terms_of, unwrapped
+from symreg.notation.syntax import bracketed, factors_of, terms_of, unwrapped
 
 _SIZES = frozenset("InNmdDpkK")
 _LOSS = re.compile(r"[JLFfERSCQl]|ell|[A-Z]{2,}|[Ll]oss|[Cc]ost")
@@ -22,7 +23,26 @@ _LOSS = re.compile(r"[JLFfERSCQl]|ell|[A-Z]{2,}|[Ll]oss|[Cc]ost")
 def take_name(desk: Desk, move: Move) -> bool:
     """Deal with a link that defines or updates a name. False if it does neither."""
     head = head_of(move.run.head.node) if move.run.is_new else None
-    return bool(head and _name_first(desk, move, head)) or _name_last(desk, move)
+    return bool(head and _name_first(desk, move, head)) or _name_under_log(desk, move) or _name_last(desk, move)
+
+
+def _name_under_log(desk: Desk, move: Move) -> bool:
+    """log L(θ) = … and −ln p(y | w) = … give L and p their meaning."""
+    run, left, value = move.run, move.link.lhs, move.side.node
+    if left.kind == "neg":
+        left, value = left.args[0], Node("neg", "", (bracketed(value),), value.span)
+    if not run.is_new or left.kind != "call" or left.text not in ("log", "ln") or value.kind == "error":
+        return False
+    name = unwrapped(left.args[0])
+    head = head_of(name)
+    if not head or head.indices or desk.scope.is_defined(name) or head.key in keys_in(value):
+        return False
+    if not (head.params or head.base == "L") or not desk.givens.bind(name, Node("call", "exp", (value,), value.span)):
+        return False
+    details = {"name": head.key, "value": desk.setting.expression(name)}
+    run.entry = desk.ledger.note(NoteKind.DEFINITION, move.chain.text, **details)
+    desk.conditions.add_loss(Loss(run.head.node, head.params, run.head.text.string))
+    return True
 
 
 def _name_first(desk: Desk, move: Move, head: Head) -> bool:
@@ -65,7 +85,7 @@ def _is_equation(desk: Desk, move: Move, head: Head) -> bool:
         return True
     if desk.givens.is_model(head.key, value) or (not keys_in(value) and value.kind in ("number", "neg", "frac")):
         return True
-    if head.key in desk.scope.mentions(value) and not head.indices:
+    if head.key == "I" or (head.key in keys_in(*desk.scope.bodies(value)) and not head.indices):
         return True
     if cues.SPECIAL_CASE.search(chain.before) and (head.key in desk.givens.used or desk.scope.knows(head.key)):
         return True
@@ -81,7 +101,10 @@ def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
     """Whether a defined name is given another meaning, and not another form of the same one."""
     link, chain = move.link, move.chain
     found = desk.bench.attempt(link)
-    if holds(found) or link.rhs.kind == "error" or chain.formula.quoted:
+    if holds(found) or link.rhs.kind == "error" or chain.formula.quoted or head.key in keys_in(link.rhs):
+        return False
+    models = list(desk.setting.spare_equations)[::-1]
+    if models and found.claim and holds(desk.bench.given(link, found, models)):
         return False
     if desk.conditions.last and not head.params and (chain.formula.stacked or chain.arrow):
         return False
@@ -122,8 +145,13 @@ def define(desk: Desk, run: Run, side: Side) -> None:
     if side.node.kind in ("min", "max"):
         side = Side(side.node.args[0], side.text)
     run.names = run.head.node
-    unread = f"this definition of {head.key} could not be read"
-    run.entry = desk.givens.define(run.head, side) or desk.ledger.note(NoteKind.PASSED, side.text, reason=unread)
+    run.entry = desk.givens.define(run.head, side)
+    if run.entry is None:
+        if not side.text.string.startswith((r"\pm", "±")):  # labels stay unknowns, whichever values they take
+            desk.setting.obscure[head.key] = desk.setting.section
+        run.entry = desk.ledger.note(
+            NoteKind.PASSED, side.text, reason=f"this definition of {head.key} could not be read"
+        )
     value = run.entry.value if isinstance(run.entry, Note) else None
     if value:
         desk.setting.accept(value)
@@ -179,12 +207,14 @@ def _nameless_loss(desk: Desk, name: Node) -> Loss | None:
 
 def take_mention(desk: Desk, chain: Chain) -> None:
     """A formula with no relation may still be an objective, or the name of one: "call it F(w)"."""
-    side = chain.sides[0]
+    side, losses = chain.sides[0], desk.conditions.losses
     head = head_of(side.node)
     if side.node.kind in ("argmin", "argmax", "min", "max"):
         take_objective(desk, side)
     elif not head and cues.MINIMISES.search(chain.before):
         desk.conditions.add_loss(Loss(side.node, (), side.text.string))
+    elif head and cues.WITH_RESPECT_TO.search(chain.before) and losses and not losses[0].variables:
+        losses[0] = losses[0]._replace(variables=(side.node,))
     elif head and head.params and cues.NAMES.search(chain.before) and (loss := _nameless_loss(desk, side.node)):
         desk.givens.define(side, Side(loss.node, Text.made(loss.text, side.text.origins[0])), "the objective before it")
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symreg.documents.fairness import Bench, assuming, holds, unreadable
+from symreg.documents.doubts import unreadable
+from symreg.documents.fairness import Bench, assuming, holds
 from symreg.documents.hints import customary
+from symreg.documents.setting import Setting, keys_in
 from symreg.documents.slopes import slope
 from symreg.errors import SymregError
 from symreg.expr import (
@@ -122,11 +124,17 @@ def _upside_down(found: Judgement, link: Link) -> Judgement:
     return replace(found, message=message, mistake=Mistake.SIGN, span=link.rhs.span, repair=None)
 
 
+def _is_constrained(setting: Setting, variable: Node) -> bool:
+    """Under a constraint, an optimum need not be a stationary point."""
+    equations = (link for link in setting.spare_equations if keys_in(variable) & keys_in(link.lhs))
+    return any(equations) or any(hint.startswith(("unit", "normali", "orthonormal")) for hint in setting.hints)
+
+
 def _different(bench: Bench, claim: Claim, link: Link) -> Judgement:
     """Wrong only if a stationary point of the first objective is not one of the second."""
     old, new = (Relation("=", side, filled(0, side.shape)) for side in claim.conclusion.sides)
     found = judge(replace(claim, conclusion=new, premises=(old,)), explain=True)
-    if not found.verdict.is_wrong:
+    if not found.verdict.is_wrong or _is_constrained(bench.setting, link.lhs.args[1]):
         return Judgement(Verdict.UNREADABLE, claim, "it was not settled whether these objectives have the same optimum")
     variable = unicode(old.lhs.variable) if isinstance(old.lhs, Derivative) else ""
     message = f"the two objectives are not optimal at the same {variable}"

@@ -9,7 +9,7 @@ from symreg.documents.text import Text, argument, group_end, option, skip_space
 SHORTHANDS: dict[str, tuple[str, str]] = {
     # Decoration, of which only the content counts
     **dict.fromkeys(
-        ("boxed", "Aboxed", "fbox", "cancel", "bcancel", "xcancel", "mathclap", "mathrlap", "mathllap", "lefteqn"),
+        ("boxed", "Aboxed", "fbox", "mathclap", "mathrlap", "mathllap", "lefteqn"),
         ("m", "#1"),
     ),
     **dict.fromkeys(("shoveleft", "shoveright", "ensuremath", "mathrel", "mathbin", "mathord"), ("m", "#1")),
@@ -82,6 +82,12 @@ def _overlay(text: Text, at: int) -> Call:
     return "#1", found, at
 
 
+def _cancelled(text: Text, at: int) -> Call:
+    """A cancelled factor is still part of its side, but an equation that is crossed out is withdrawn."""
+    content, at = argument(text, at)
+    return " " if "=" in re.sub(r"\{[^{}]*\}", "", content.string) else "#1", [content], at
+
+
 def _brace(text: Text, at: int) -> Call:
     """What stands over an underbrace. If its label is a name, that is kept, as a remark on the row."""
     content, at = argument(text, at)
@@ -96,6 +102,7 @@ def _brace(text: Text, at: int) -> Call:
 COMMANDS: dict[str, Callable[[Text, int], Call]] = {
     **dict.fromkeys(("qty", "quantity"), _quantity),
     **dict.fromkeys(("underbrace", "overbrace", "underbracket", "overbracket"), _brace),
+    **dict.fromkeys(("cancel", "bcancel", "xcancel"), _cancelled),
     "mqty": _matrix,
     "onslide": _overlay,
 }

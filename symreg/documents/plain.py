@@ -25,6 +25,7 @@ _SIDE_REMARK = re.compile(r"(?<=\S) {2,}(?=\[[^][]*=[^][]*\]\s*$|\(\d{1,2}\)\s*$
 # Three letters or more with a vowel among them, or a longer run: Xw and XTX are products.
 _SPELLED_OUT = re.compile(r"(?=.*[aeiouà-ÿа-я.]|[A-Z]?[a-z]{3}|[Ww]hy|[Tt]ry)[^\W\d][a-zß-ÿа-я'’.-]{2,}")
 _LINKING = re.compile(r"(?i)and|the|then|thus|hence|therefore|where|since|gives")
+_LEFT_DIVISION = re.compile(r"(?<=[\w)] )\\(?= [\w(])")  # MATLAB's A \ b, which to TeX would be a space
 _RULE = re.compile(r"[-=_*~#+ \t]{3,}")
 
 
@@ -86,6 +87,7 @@ def _unbalanced(formula: Text) -> tuple[Text, Text, Text]:
 
 
 def _line(line: Text) -> Iterator[Passage]:
+    line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash")
     runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad ")))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):

@@ -7,8 +7,9 @@ from dataclasses import replace
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Side
 from symreg.documents.conditions import Gradient
-from symreg.documents.equations import set_to_zero, take_consequence, take_given
-from symreg.documents.fairness import holds, is_near_miss
+from symreg.documents.doubts import is_near_miss
+from symreg.documents.equations import set_to_zero, take_consequence, take_estimate, take_given
+from symreg.documents.fairness import holds
 from symreg.documents.naming import adopt_objective, define, take_mention, take_name, take_objective
 from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move, Run
@@ -128,11 +129,12 @@ class Reader:
             desk.pass_over(move, "an update" if mark.kind == "<-" else "an approximation or a distribution")
         elif run.last.node.kind in _OPTIMA:
             self._optimum(move)
-        elif not take_name(desk, move):
+        elif not (take_estimate(desk, move) or take_name(desk, move)):
             self._equality(move)
         if not (run.is_zero and is_zero(side.node)):
             run.last = side
-            self._keep_up(run)
+            if not move.chain.formula.quoted:
+                self._keep_up(run)
 
     def _equality(self, move: Move) -> None:
         desk, (run, _, side, _), link = self._desk, move, move.link

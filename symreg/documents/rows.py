@@ -30,7 +30,7 @@ _EMPTY = re.compile(rf"{_FILLER}[.,;:]?{_FILLER}")
 _ALIGNMENTS = r"(?:align|aligned|alignat|alignedat|split|gather|gathered|multlined|eqnarray|equation|subequations)\*?"
 _LAYOUT = re.compile(
     rf"\\begin\s*\{{{_ALIGNMENTS}\}}(?:\[[tcb]\])?(?:\{{\d\}})?|\\end\s*\{{{_ALIGNMENTS}\}}|\A\s*\{{(?:\d|[rclRCL]+)\}}(?=\s)"
-    r"|\\(?:nonumber|notag|checkmark|qed|square|blacksquare|Box|tiny|small|footnotesize|scriptsize|large|Large)(?![A-Za-z])"
+    r"|\\(?:(?:IEEE)?nonumber|notag|checkmark|qed|square|blacksquare|Box|tiny|small|footnotesize|scriptsize|large|Large)(?![A-Za-z])"
     r"|\\(?:mkern|kern|hskip)\s*-?[\d.]+\s*[a-z]{2}|[✓✔∎□■]"
 )
 _SYSTEM = re.compile(

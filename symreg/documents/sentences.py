@@ -176,7 +176,7 @@ class _Gatherer:
             return True
         operator = STARTS_OPERATOR.match(row)
         if operator and operator["sign"] in "-−" and has_relation(row):
-            return within and indented and not self._flush
+            return within and indented and not (self._flush and has_relation(above.text.string))
         return bool(operator) or (within and has_relation(above.text.string) and _is_factor(row))
 
 

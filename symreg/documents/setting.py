@@ -47,6 +47,7 @@ class Setting:
         self.spare_equations: deque[Link] = deque(maxlen=_SPARE)  # constraints, models and special cases
         self.general: set[str] = set()  # names said to have no special form
         self.unread: dict[str, Section] = {}  # names that an assumption which could not be read is about
+        self.obscure: dict[str, Section] = {}  # names whose definition could not be read
         self.has_samples = False  # x_i is written in this section, and stands for a part of X
         self._changes: deque[tuple[Section, Change]] = deque(maxlen=_CHANGES)
         self._hints: dict[str, Section] = {}
@@ -81,6 +82,9 @@ class Setting:
 
     def is_in_doubt(self, key: str) -> bool:
         return key in self.unread and self._is_near(self.unread[key])
+
+    def is_obscure(self, key: str) -> bool:
+        return key in self.obscure and key not in self.defined and self._is_near(self.obscure[key])
 
     def _is_near(self, home: Section) -> bool:
         """Whether something was said in this question, or before the first."""

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from symreg.documents import cues
-from symreg.documents.fairness import holds, is_near_miss, unreadable
+from symreg.documents.doubts import is_near_miss, unreadable
+from symreg.documents.fairness import holds
 from symreg.documents.objectives import same_optimum
 from symreg.documents.runs import Desk, Move
 from symreg.documents.setting import keys_in
@@ -96,6 +97,8 @@ def take_value(desk: Desk, move: Move, link: Link, found: Judgement) -> None:
         desk.bench.forgive(run.slip)
         run.last, run.sound, run.slip = run.sound, None, None
         desk.step(move, replace(again, message="judged against the last line that was right"))
+        if run.names:
+            desk.givens.bind(run.names, link.rhs)
     elif run.is_astray and desk.setting.expression(link.lhs) is None:
         desk.step(move, unreadable(found, "the line before this one is ill-formed, or could not be read"))
     elif found.claim and (carried := desk.bench.carried(found.claim, run.is_new)):
@@ -118,12 +121,13 @@ def under_conditions(desk: Desk, move: Move, link: Link, found: Judgement) -> Ju
     """A value may use ŵ as its definition has it, or as the unknown that meets the conditions."""
     conditions, written = desk.conditions, keys_in(link.lhs, link.rhs)
     spare, plain = conditions.in_force(but=move.run.variable), conditions.unmarked(link)
-    if plain != link and not written & conditions.unknowns:
+    unmarked, inside = written - keys_in(plain.lhs, plain.rhs), desk.scope.mentions(plain.lhs, plain.rhs)
+    if plain != link and not written & conditions.unknowns and not unmarked & inside:
         other = desk.bench.attempt(plain)
         other = other if holds(other) else desk.bench.given(plain, other, spare)
         if holds(other) or not found.verdict.is_wrong or not written & conditions.optima:
             return other
-    found = desk.bench.given(link, found, spare)
+    found = desk.bench.given(link, found, conditions.at_optimum(spare, link))
     earlier = conditions.in_force(move.run.variable, as_they_were=True) if found.verdict.is_wrong else []
     return next(filter(holds, (desk.bench.given(link, found, [equation]) for equation in earlier[:2])), found)
 
@@ -150,6 +154,8 @@ def _said_to_differ(desk: Desk, move: Move, found: Judgement) -> str | None:
         return "it is not clear whether the row below belongs to this one"
     if found.mistake is Mistake.FACTOR and cues.DROPS_FACTOR.search(chain.sentence):
         return "the sides differ by a factor, which the text says it drops"
+    if found.mistake is Mistake.MISSING_TERM and _is_said_to_vanish(desk, move):
+        return "the text says that a term vanishes, for a reason that was not understood"
     is_truncated = found.mistake in (Mistake.MISSING_TERM, Mistake.OTHER)
     if is_truncated and cues.APPROXIMATES.search(leading) and not cues.SETS_TO_ZERO.search(leading):
         return "the sides differ, but the text speaks of an approximation"
@@ -158,6 +164,11 @@ def _said_to_differ(desk: Desk, move: Move, found: Judgement) -> str | None:
     if is_cited and has_own_letters and found.mistake is Mistake.NEEDS_ASSUMPTION:
         return f"this cites a rule without its condition: {found.message}"
     return None
+
+
+def _is_said_to_vanish(desk: Desk, move: Move) -> bool:
+    is_derivative = move.run.variable is not None or has_derivative(desk.scope, move.link.lhs)
+    return not is_derivative and cues.DROPS_TERM.search(move.chain.sentence) is not None
 
 
 def _rests_on_words(desk: Desk, move: Move, found: Judgement, words: str) -> str | None:

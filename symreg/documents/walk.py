@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Tape
+from symreg.documents.doubts import with_misfits_excused
 from symreg.documents.formats import Document
 from symreg.documents.ledger import Ledger
 from symreg.documents.naming import take_given_losses
@@ -53,7 +54,7 @@ class Walk:
                 together = [parsed, following] if is_glossed else [parsed]
                 self._look_ahead([chain for each in together for chain in self._hear(each)])
                 self._read(parsed)
-        return tuple(desk.ledger.entries)
+        return with_misfits_excused(desk.ledger.entries, set(desk.scope.shapes))
 
     def _sections(self) -> Iterator[list[_Parsed]]:
         section: list[_Parsed] = []

@@ -168,3 +168,31 @@ def test_a_left_side_is_marked_and_its_fault_charged_once():
     text += r"$$(X^TX + \lambda) w = X^Ty$$ $$w = (X^TX + \lambda)^{-1}X^Ty$$"
     (step,) = check_source(text, "md", let=["X in R^(n x d)", r"\lambda > 0"]).wrong
     assert step.mark.source[slice(*step.mark.columns)] == r"\lambda"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $J(w) = \|y - Xw\|^2$. $$\nabla_\beta^2 J = 2X^TX$$",
+        r"Let $a = \unknown{w}$. $$\nabla_w (a^2 + w^Tw) = 2aw + 2w$$",
+        r"Let $Q$ be a permutation. $$\|Qx\|^2 + \|Qy\|^2 = x^Tx + y^Ty$$",
+    ],
+)
+def test_a_step_that_rests_on_a_missed_meaning_is_unreadable(text):
+    assert verdicts(text) == ["unreadable"]
+
+
+def test_an_equation_may_be_broken_before_a_minus():
+    start = LOSS + r"$\nabla J = 2X^T(Xw - y) = 0$. "
+    assert verdicts(start + r"\begin{align} & X^TXw \\ &\qquad - X^Ty = 0 \end{align}") == ["proved", "proved"]
+
+
+def test_a_cited_rule_is_not_set_to_zero():
+    text = LOSS + r"Recall $\nabla_z z^TX^Ty = X^Ty$. Setting the gradient to zero, $$X^TXw = 0$$"
+    assert [step.holds for step in check_source(text, "md").steps] == [True, False]
+
+
+def test_only_the_optimum_meets_its_condition():
+    start = LOSS + r"Setting the gradient to zero, $X^TXw^* = X^Ty$. For any $w$, $$J(w) = J(w^*) "
+    assert verdicts(start + r"+ \|X(w - w^*)\|^2$$") == ["proved", "proved"]
+    assert verdicts(start + r"- \|X(w - w^*)\|^2$$") == ["proved", "refuted"]
