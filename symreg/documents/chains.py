@@ -24,6 +24,11 @@ _WORD = re.compile(
     r"\s*([A-Z]?[a-z]{3,}(?<!hat)(?<!bar)(?<!star)(?<!tilde)|[A-Z]t[A-Za-z]|CE|LL|SE|SS|KL|ELBO|WSS|WCSS)"
     r"\s*(?:\([^()]*\))?\s*:?="
 )
+_GOAL = r"(?:\\(?:text|mathrm|operatorname\*?|mbox)\s*\{\s*|\\)?(?P<goal>[Mm]in|[Mm]ax)(?:imi[sz]e|\.)\s*\}?"
+_GROUP = r"(?:[^{}]|\{[^{}]*\})*"
+_OPTIMISE = re.compile(
+    rf"(?:\\underset\s*\{{(?P<under>{_GROUP})\}}\s*\{{\s*)?{_GOAL}(?(under)\s*\}}|\s*_\{{(?P<over>{_GROUP})\}})"
+)
 _SPACES = re.compile(r"\s{2,}")
 _PADDING = re.compile(r"(?<!\\)\\(?:[,;:!\s]|$|(?=_))|\\displaystyle|~|:\s*$|(?<![\w}^_])\{\}(?![_^])")
 
@@ -62,6 +67,7 @@ class Tape:
 
     def chains(self, sentence: Sentence, formula: Formula) -> Iterator[Chain]:
         text = formula.text.replace(_SPACES, lambda _: " ").blank(_RANGE).blank(_PADDING)
+        text = text.replace(_OPTIMISE, lambda match: rf"\{match['goal'].lower()}_{{{match['over'] or match['under']}}}")
         offset = len(self._origins)
         self._origins += text.origins
         if (word := _WORD.match(text.string)) and word[1] not in FUNCTIONS and word[1] not in SPELLED:

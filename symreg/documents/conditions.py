@@ -11,7 +11,7 @@ from symreg.documents.steps import Note, Step
 from symreg.documents.text import Text
 from symreg.notation import Link, Node, head_of, nodes
 from symreg.notation.names import reference
-from symreg.notation.syntax import with_args
+from symreg.notation.syntax import is_name, with_args
 
 _ITERATES = ("new", "old", "t", "k", "t+1", "k+1", "t-1", "k-1", "next", "prev", "prior", "true", "init")
 _MULTIPLIERS = ("lambda", "mu", "nu")
@@ -145,7 +145,7 @@ class Conditions:
         if not self.is_announced or any(gradient.is_whole for gradient in known):
             return []
         for loss in self.losses:
-            variables = list(dict.fromkeys(gradient.variable for gradient in known)) or list(loss.variables)
+            variables = list(dict.fromkeys(gradient.variable for gradient in known)) or _variables(loss)
             if unknowns_in(*variables) & names & unknowns_in(loss.node):
                 label = Text.made(rf"\nabla {loss.text}", origin)
                 return [Gradient(value := slope(loss.node, by), value, label, by) for by in variables]
@@ -225,6 +225,11 @@ class Conditions:
             return False
         variables = [*self.gradients, *(self.losses[0].variables if self.losses else ())]
         return head.key in keys_in(*variables) or head.key == head.base
+
+
+def _variables(loss: Loss) -> list[Node]:
+    """Those that the text names, or else the letter that weights usually have."""
+    return list(loss.variables) or [node for node in nodes(loss.node) if is_name(node, "w", "theta", "beta")][:1]
 
 
 def _without_mark(key: str) -> str:

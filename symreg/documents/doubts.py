@@ -10,7 +10,7 @@ from symreg.documents.steps import Note, Step
 from symreg.expr import Apply, Claim, Derivative, Expr, Named, Number, Span, Sum, symbols, unfold, walk
 from symreg.notation import head_of, is_zero
 from symreg.notation.printing import unicode
-from symreg.notation.syntax import Link, Node, is_name, nodes
+from symreg.notation.syntax import Link, Node, is_name, is_number, nodes
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
 _NEAR_MISSES = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
@@ -35,6 +35,8 @@ def doubts(setting: Setting, link: Link, judgement: Judgement, premises: Sequenc
         if node.kind == "product":
             yield from _no_product(node, setting.defined)
     yield from _lost_dependence(setting, link)
+    if _may_use_constant_feature(setting, link) and judgement.mistake is not Mistake.SIGN:
+        yield "this may use that the first feature is 1, which could not be taken into account"
     if judgement.claim is None:
         yield from _loose_calculus(setting, link, judgement)
         yield from _earlier_clash(setting, link, judgement, premises)
@@ -73,6 +75,12 @@ def _lost_dependence(setting: Setting, link: Link) -> Iterator[str]:
     needed = (left ^ right) | scope.mentions(*(function for function, _ in slopes))
     for key in sorted(filter(setting.is_obscure, needed - keys_in(*(variable for _, variable in slopes)))):
         yield f"this rests on what {key} stands for, which could not be read"
+
+
+def _may_use_constant_feature(setting: Setting, link: Link) -> bool:
+    """Whether this is about θ₀, in a text that sets x₀ = 1."""
+    is_set = any("x_0" in keys_in(given.lhs) and is_number(given.rhs, "1") for given in setting.spare_equations)
+    return is_set and any(key.endswith("_0") for key in keys_in(link.lhs))
 
 
 def _involves(setting: Setting, function: Node, variable: Node) -> bool:

@@ -123,7 +123,7 @@ class Bench:
             return
         if claim:
             yield from self._guessed(claim)
-        if scope := self.setting.afresh(side for part in (*premises, link) for side in (part.lhs, part.rhs)):
+        if scope := self.setting.afresh([side for part in (*premises, link) for side in part[1:]]):
             yield judge_link(scope, link, premises, explain=False)
 
     def _guessed(self, claim: Claim) -> Iterator[Judgement]:

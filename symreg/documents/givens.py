@@ -21,6 +21,7 @@ from symreg.notation.syntax import Link, Node, is_name, nodes, unwrapped
 _SHAPES = re.compile(r"\\in|is a (?:scalar|row)|rows of|columns of")
 _SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite", "succ", "succeq")
 _LOOSE = ("> 0", "has full column rank")  # "full rank" may be said of a wide matrix too
+_EXCLUDED = {"<": (">", ">="), "<=": (">",), ">": ("<", "<="), ">=": ("<",)}
 _DATA = frozenset("yYtTb")
 
 
@@ -113,9 +114,17 @@ class Givens:
         is_shape = chain.marks[count - 1].kind == "in"
         if is_shape and (cues.INTRODUCES.search(chain.before) or not chain.before.strip(" ,:and")):
             self._forget_stale(subjects)
-        if not self.let(chain.text, NoteKind.DECLARATION if is_shape else NoteKind.ASSUMPTION, *keys):
+        if self._contradicts(Link(chain.marks[-1].kind, chain.sides[-2].node, chain.sides[-1].node)):
+            self.setting.unread |= dict.fromkeys(keys, self.setting.section)
+            self.ledger.note(NoteKind.PASSED, chain.text, reason="it contradicts what was assumed before")
+        elif not self.let(chain.text, NoteKind.DECLARATION if is_shape else NoteKind.ASSUMPTION, *keys):
             self.setting.unread |= dict.fromkeys((key for key in keys if key[0].isupper()), self.setting.section)
             self.ledger.note(NoteKind.PASSED, chain.text, reason="not a shape or an assumption that can be used")
+
+    def _contradicts(self, bound: Link) -> bool:
+        """Whether λ < 0 follows λ > 0. With both, no later step could be judged."""
+        assumed = self.setting.scope.assumptions
+        return any(bound._replace(operator=other) in assumed for other in _EXCLUDED.get(bound.operator, ()))
 
     def define(self, name: Side, value: Side, reason: str = "") -> Note | None:
         head = head_of(name.node)

@@ -16,6 +16,7 @@ from symreg.expr import (
     Entry,
     Expr,
     Identity,
+    Index,
     Kind,
     Mul,
     Neg,
@@ -131,15 +132,25 @@ def hints_in(words: str) -> list[str]:
 
 
 def cases(claim: Claim, hints: Iterable[str]) -> Iterator[tuple[str, Claim]]:
-    """The claim for equal indices only, or for unequal ones, where the text takes those cases in turn."""
+    """The claim for some indices only: equal or unequal ones, where the text takes those in turn, or all but 0."""
+    if not isinstance(claim.conclusion, Relation) or claim.conclusion.operator != "=":
+        return
     indices = {index.name: index for index in free_indices(*claim.conclusion.sides)}
     for case in filter(None, map(_CASE.fullmatch, hints)):
         first, second = indices.get(case[1]), indices.get(case[3])
-        if first and second and first.size == second.size and isinstance(claim.conclusion, Relation):
-            delta = Entry(Identity(first.size), Position(first), Position(second))
-            mask = delta if case[2] == "=" else Add((number(1), Neg(delta)))
-            left, right = (Mul((mask, side)) for side in claim.conclusion.sides)
-            yield case[0], replace(claim, conclusion=Relation("=", left, right))
+        if first and second and first.size == second.size:
+            yield case[0], _restricted(claim, first, Position(second), is_equal=case[2] == "=")
+    for name, index in indices.items():
+        has_intercept = index.size.names and index.size.at(dict.fromkeys(index.size.names, 0)) == 1
+        if has_intercept:
+            yield f"{name} ≥ 1", _restricted(claim, index, Position(None), is_equal=False)
+
+
+def _restricted(claim: Claim, index: Index, place: Position, is_equal: bool) -> Claim:
+    delta = Entry(Identity(index.size), Position(index), place)
+    mask = delta if is_equal else Add((number(1), Neg(delta)))
+    left, right = (Mul((mask, side)) for side in claim.conclusion.sides)
+    return replace(claim, conclusion=Relation("=", left, right))
 
 
 def customary(claim: Claim) -> Guess:

@@ -72,6 +72,8 @@ class Expander:
                 out.append(Text.made(macro.body, origin))
             elif body := self._call(match[1], frame, origin):
                 self._push(body, frame.depth + 1, match[0], origin)
+            else:  # with nothing between them, the dollars around a definition would open a display
+                out.append(Text.made(" ", origin))
         return Text.join(out)
 
     def insist(self, definitions: Text) -> None:

@@ -13,7 +13,7 @@ from symreg.documents.setting import keys_in
 from symreg.documents.slopes import has_derivative, letter_of
 from symreg.documents.steps import Note, NoteKind
 from symreg.documents.text import Text
-from symreg.notation import Head, Node, head_of
+from symreg.notation import Head, Node, head_of, is_zero
 from symreg.notation.syntax import bracketed, factors_of, terms_of, unwrapped
 
 _SIZES = frozenset("InNmdDpkK")
@@ -105,6 +105,8 @@ def _is_redefined(desk: Desk, move: Move, head: Head) -> bool:
         return False
     models = list(desk.setting.spare_equations)[::-1]
     if models and found.claim and holds(desk.bench.given(link, found, models)):
+        return False
+    if is_zero(link.rhs):
         return False
     if desk.conditions.last and not head.params and (chain.formula.stacked or chain.arrow):
         return False

@@ -12,6 +12,7 @@ SHORTHANDS: dict[str, tuple[str, str]] = {
         ("boxed", "Aboxed", "fbox", "mathclap", "mathrlap", "mathllap", "lefteqn"),
         ("m", "#1"),
     ),
+    **dict.fromkeys(("eqalign", "displaylines"), ("m", "#1")),
     **dict.fromkeys(("shoveleft", "shoveright", "ensuremath", "mathrel", "mathbin", "mathord"), ("m", "#1")),
     **dict.fromkeys(("textcolor", "colorbox", "mathcolor"), ("omm", "#3")),
     **dict.fromkeys(("cancelto", "class", "cssId", "htmlClass", "href"), ("mm", "#2")),

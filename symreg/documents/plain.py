@@ -26,6 +26,7 @@ _SIDE_REMARK = re.compile(r"(?<=\S) {2,}(?=\[[^][]*=[^][]*\]\s*$|\(\d{1,2}\)\s*$
 _SPELLED_OUT = re.compile(r"(?=.*[aeiouà-ÿа-я.]|[A-Z]?[a-z]{3}|[Ww]hy|[Tt]ry)[^\W\d][a-zß-ÿа-я'’.-]{2,}")
 _LINKING = re.compile(r"(?i)and|the|then|thus|hence|therefore|where|since|gives")
 _LEFT_DIVISION = re.compile(r"(?<=[\w)] )\\(?= [\w(])")  # MATLAB's A \ b, which to TeX would be a space
+_POINTER = re.compile(r"(?<=  )(?:<-+|←)(?= [^\W\d]{2})")  # an arrow from a remark, and no update
 _RULE = re.compile(r"[-=_*~#+ \t]{3,}")
 
 
@@ -87,7 +88,7 @@ def _unbalanced(formula: Text) -> tuple[Text, Text, Text]:
 
 
 def _line(line: Text) -> Iterator[Passage]:
-    line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash")
+    line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash").replace(_POINTER, lambda _: "#")
     runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad ")))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):

@@ -123,6 +123,8 @@ class Reader:
 
     def _link(self, move: Move) -> None:
         desk, (run, mark, side, _) = self._desk, move
+        if run.is_new and mark.kind == "=" and is_zero(side.node) and (gradient := self._named_gradient(run.head.node)):
+            run.head = run.last = run.head._replace(node=gradient)
         if mark.kind in OPPOSITES or mark.kind == "!=":
             take_bound(desk, move)
         elif mark.kind in ("approx", "<-"):
@@ -135,6 +137,12 @@ class Reader:
             run.last = side
             if not move.chain.formula.quoted:
                 self._keep_up(run)
+
+    def _named_gradient(self, name: Node) -> Node | None:
+        """What g stands for after g = ∇J, so that g = 0 sets that gradient to zero."""
+        scope, head = self._desk.scope, head_of(name)
+        definition = scope.definitions.get(head.key) if head else None
+        return definition.body if definition and differentiated(scope, definition.body) else None
 
     def _equality(self, move: Move) -> None:
         desk, (run, _, side, _), link = self._desk, move, move.link
@@ -156,13 +164,24 @@ class Reader:
         desk, (run, mark, _, chain) = self._desk, move
         variable = run.variable if is_zero(link.rhs) and not chain.formula.quoted else None
         if variable and (re.search("set|!", mark.note) or not (holds(found) or is_value(desk, move))):
-            set_to_zero(desk, move, run.last, variable)
+            if not (
+                self._rewrites_condition(move, variable)
+                and take_consequence(desk, move, desk.conditions.unmarked(link))
+            ):
+                set_to_zero(desk, move, run.last, variable)
         elif holds(found):
             desk.step(move, found)
         elif chain.formula.quoted:
             self._remark(move)
         else:
             self._no_identity(move, link, found)
+
+    def _rewrites_condition(self, move: Move, variable: Node) -> bool:
+        """Whether ∇(…) = 0 is drawn from ∇J = 0, with the function written out."""
+        thread, derivative = self._desk.conditions.last, differentiated(self._desk.scope, move.link.lhs)
+        is_next = move.run.is_new and (move.chain.arrow or move.chain.formula.stacked)
+        is_same = thread and thread.gradient and thread.gradient.variable == variable and not thread.is_solved
+        return bool(is_next and is_same and derivative and not head_of(derivative[0]))
 
     def _no_identity(self, move: Move, link: Link, found: Judgement) -> None:
         desk, run = self._desk, move.run

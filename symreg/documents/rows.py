@@ -39,6 +39,7 @@ _SYSTEM = re.compile(
     re.S,
 )
 _BRACED_SYSTEM = re.compile(r"\\left\s*\\\{(?=\s*\\begin\{aligned)|(?<=\\end\{aligned\})\s*\\right\s*\.")
+_UNDER_EQUALS = re.compile(r"\\underset(?=\{(?:[^{}]|\{[^{}]*\})*\}\s*\{\s*=\s*\})")
 _COLOUR = re.compile(r"\\color\s*(?:<[^<>]*>)?(?:\[\w*\])?\{[^{}]*\}")
 _COLOURED = re.compile(r"(?P<owner>[_^]|\}|\\(?:[dt]?frac|sqrt|hat|bar|vec|math[a-z]+))?\{(?=\s*\\color\b)")
 _NESTING = r"\\begin\s*\{[^{}]*\}|\\end\s*\{[^{}]*\}|\\.|[{}]"
@@ -110,6 +111,7 @@ def _unwrapped(formula: Text) -> Text:
         is_value = formula.string[: match.start()].rstrip(" \n&").endswith("=") or "\\begin{array" in match["rows"]
         return formula.group(match, "rows" if any(map(has_relation, rows)) and not is_value else 0)
 
+    formula = formula.replace(_UNDER_EQUALS, lambda _: r"\overset")
     formula = _uncoloured(formula).blank(_BRACED_SYSTEM).replace(_SYSTEM, opened).blank(_LAYOUT).strip()
     is_braced = formula.string.startswith("{") and group_end(formula.string, 0) == len(formula)
     return formula[1:-1] if is_braced else formula

@@ -186,7 +186,7 @@ def _is_factor(row: str) -> bool:
 
 
 def _rejoined(passages: Iterable[Passage]) -> list[Passage]:
-    """With $a$ = $b$, and $∇J$ equals $b$, each as one formula."""
+    """With $a$ = $b$, the table row $a$ & $=$ & $b$, and $∇J$ equals $b$, each as one formula."""
     joined: list[Passage] = []
     formulas = 0
     for passage in passages:
@@ -205,7 +205,8 @@ def _rejoined(passages: Iterable[Passage]) -> list[Passage]:
                 and not has_relation(left.string + right.string)
             ):
                 words = Text.made(" = ", words.origins[0]) if not re.search(r"\\times|×|\bR\b", right.string) else words
-            if _OPERATOR_WORD.fullmatch(words.string):
+            is_cell = words.string.strip() == "&" and (is_unfinished(left.string) or STARTS_LINK.match(right.string))
+            if is_cell or _OPERATOR_WORD.fullmatch(words.string):
                 joined[-3:] = [Passage(Role.INLINE, Text.join((left, words, right)))]
     return joined
 

@@ -1,7 +1,7 @@
 """What has been declared, defined and assumed so far, and how firmly."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
@@ -106,9 +106,10 @@ class Setting:
                 scope.let(item)
         return scope
 
-    def afresh(self, sides: Iterable[Node]) -> Scope | None:
-        """Without what ended sections said or suggested, since a new question may use their names anew."""
-        if not self.section:
+    def afresh(self, sides: Sequence[Node]) -> Scope | None:
+        """Without what other formulas suggested. A new question, or a new rule in a list, may use names anew."""
+        is_free = not keys_in(*sides) & (self.defined | self.scope.in_bodies)
+        if not (is_free or self.section):
             return None
         scope = self._start()
         scope.survey(*sides)

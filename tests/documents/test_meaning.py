@@ -196,3 +196,15 @@ def test_only_the_optimum_meets_its_condition():
     start = LOSS + r"Setting the gradient to zero, $X^TXw^* = X^Ty$. For any $w$, $$J(w) = J(w^*) "
     assert verdicts(start + r"+ \|X(w - w^*)\|^2$$") == ["proved", "proved"]
     assert verdicts(start + r"- \|X(w - w^*)\|^2$$") == ["proved", "refuted"]
+
+
+def test_an_assumption_that_contradicts_an_earlier_one_is_passed_over():
+    report = check_source(r"Assume $\lambda < 0$. $$\nabla_w \lambda w^Tw = 5\lambda w$$", "md", let=[r"\lambda > 0"])
+    assert [step.verdict for step in report.steps] == ["refuted"]
+    assert "contradicts" in report.passed[0].reason
+
+
+def test_a_name_that_fits_nowhere_is_taken_to_be_misread():
+    text = r"$J = \|y - Xw\|^2$ $$\nabla_w J = 2X^TXw - 2Xy$$ Also $$\nabla_y J = 2y - 2X^Tw$$"
+    assert verdicts(text) == ["unreadable", "unreadable"]
+    assert verdicts(text, let=["X in R^(n x d)", "y in R^n", "w in R^d"]) == ["ill-formed", "ill-formed"]
