@@ -38,6 +38,7 @@ SETS_TO_ZERO = _anywhere(
     rf"\b(?:must|should|has to|have to|needs? to) (?:be|equal)(?: equal to)? {_ZERO}",
     rf"\b(?:gradient|derivative|partial|this|it)s?\b(?: \w+){{0,4}} ?= ?{_ZERO}",
     rf"\b(?:gradient|derivative|partial)s? (?:is|are|equals?|to) {_ZERO}",
+    rf"\b(?:where|when) (?:this|that|it) (?:is|equals) {_ZERO}",
     r"\bzero(?:ing)? (?:the |out the )?(?:gradient|derivative)",
     r"\b(?:must|should|to|they|both|gradients?|derivatives?|this|it) vanish",
     r"\bvanish(?:es)? (?:at|when|if|iff|for|exactly|only)",

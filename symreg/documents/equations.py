@@ -17,7 +17,7 @@ from symreg.documents.slopes import ZERO, letter_of
 from symreg.documents.steps import StepKind
 from symreg.documents.text import Text
 from symreg.documents.values import under_conditions
-from symreg.notation import Link, Node, head_of, is_zero
+from symreg.notation import Link, Node, head_of, is_zero, nodes
 from symreg.verify.judgement import Judgement, Verdict
 
 _OTHERS = 4  # equations tried beside the one before
@@ -78,16 +78,26 @@ def take_consequence(desk: Desk, move: Move, equation: Link, only_if_right: bool
 
 def take_estimate(desk: Desk, move: Move) -> bool:
     """The solution of a condition on b may go by another letter, as β̂ does. False if this is no such name."""
-    run, thread, value = move.run, desk.conditions.last, move.side.node
+    run, chain, value, conditions = move.run, move.chain, move.side.node, desk.conditions
     head = head_of(run.head.node) if run.is_new and move.mark.kind == "=" else None
-    if not (head and thread and thread.gradient) or thread.is_solved or not re.search("_hat|_star", head.key):
+    is_drawn = bool(chain.arrow and conditions.last and not conditions.last.is_solved)
+    if not (head and conditions.gradients and (is_drawn or conditions.is_announced)) or head.params:
         return False
-    variable = thread.gradient.variable
-    is_taken = head.key in desk.givens.used or head.base in desk.conditions.unknowns
-    if is_taken or head.params or keys_in(variable) & desk.scope.mentions(value):
+    variable = next(reversed(conditions.gradients))
+    is_taken = (
+        head.key in desk.givens.used or head.base in conditions.unknowns or id(run.head.node) in desk.givens.foreseen
+    )
+    is_named = cues.DEFINES.search(chain.before) and not cues.SETS_TO_ZERO.search(chain.before)
+    if is_taken or is_named or keys_in(variable) & desk.scope.mentions(value):
+        return False
+    is_estimate = bool(re.search("_hat|_star", head.key))
+    has_inverse = any(node.kind == "sup" and node.args[1].kind == "neg" for node in nodes(value))
+    shapes = [found and found.shape for found in map(desk.setting.expression, (variable, value))]
+    if not (is_estimate or (has_inverse and shapes[0] == shapes[1])):
         return False
     equation = Link("=", variable, value)
-    return take_consequence(desk, move, equation, only_if_right=not move.chain.arrow)
+    is_slip = is_near_miss(desk.bench.explained(equation, [Link("=", conditions.gradients[variable].value, ZERO)]))
+    return take_consequence(desk, move, equation, only_if_right=not (is_slip or (is_drawn and is_estimate)))
 
 
 def _solved(desk: Desk, move: Move, equation: Link, thread: Thread) -> None:

@@ -101,6 +101,8 @@ class Bench:
     def attempt(self, link: Link, premises: Sequence[Link] = ()) -> Judgement:
         """The best verdict that any reading of the setting gives. It has no diagnosis yet."""
         best = plain = self.plainly(link, premises)
+        if premises and holds(plain) and plain.claim and (recast := _recast(plain.claim, self.setting.accepted)):
+            return unreadable(plain, f"this follows only if {' and '.join(recast)} have other shapes than before")
         for other in () if plain.verdict is Verdict.PROVED else self._readings(link, premises, plain):
             if holds(other):
                 return plain if holds(plain) and other.verdict is Verdict.TESTED else other
@@ -184,6 +186,13 @@ class Bench:
         """`judgement`, unless it accuses a step that may well mean something else."""
         cause = next(doubts(self.setting, link, judgement, premises), None) if judgement.verdict.is_wrong else None
         return unreadable(judgement, cause) if cause else judgement
+
+
+def _recast(claim: Claim, met: set[str]) -> list[str]:
+    """The letters that have changed places, as when xᵢ turns from a row of X to an entry of x, and yᵢ the other way."""
+    names = symbols(*claim.expressions).keys()
+    changed = [name.lower() for name in names - met if name.swapcase() in met - names]
+    return sorted(changed) if changed[1:] else []
 
 
 def _is_vacuous(claim: Claim) -> bool:

@@ -70,10 +70,9 @@ class Expander:
             macro = self._macros.get(match[1])
             if macro and macro.final:
                 out.append(Text.made(macro.body, origin))
-            elif body := self._call(match[1], frame, origin):
+            else:  # never nothing, or the dollars around a definition would meet and open a display
+                body = self._call(match[1], frame, origin) or Text.made(" ", origin)
                 self._push(body, frame.depth + 1, match[0], origin)
-            else:  # with nothing between them, the dollars around a definition would open a display
-                out.append(Text.made(" ", origin))
         return Text.join(out)
 
     def insist(self, definitions: Text) -> None:

@@ -34,6 +34,7 @@ _OPERATOR_WORD = re.compile(r"[ \t]*(?:[-+=]|:=|=>)[ \t]*")
 _IS = re.compile(r"\s*(?:is|equals|is equal to|is just|is simply)\s*")
 _DERIVATIVE = re.compile(r"\s*(?:\\nabla|∇|∂|\\partial|\\[dt]?frac\s*\{\s*(?:\\partial|d))")
 _LONGEST = 200  # formulas in one sentence
+_LONGEST_JOINED = 1_000  # characters in a formula that is typed in pieces
 
 
 @dataclass
@@ -197,7 +198,7 @@ def _rejoined(passages: Iterable[Passage]) -> list[Passage]:
             continue
         joined.append(passage)
         roles = [part.role for part in joined[-3:]]
-        if roles == [Role.INLINE, Role.PROSE, Role.INLINE]:
+        if roles == [Role.INLINE, Role.PROSE, Role.INLINE] and len(joined[-3].text) < _LONGEST_JOINED:
             left, words, right = (part.text for part in joined[-3:])
             if (
                 _IS.fullmatch(words.string)

@@ -48,6 +48,7 @@ class Setting:
         self.general: set[str] = set()  # names said to have no special form
         self.unread: dict[str, Section] = {}  # names that an assumption which could not be read is about
         self.obscure: dict[str, Section] = {}  # names whose definition could not be read
+        self.accepted: set[str] = set()  # the symbols of the definitions and right steps so far
         self.has_samples = False  # x_i is written in this section, and stands for a part of X
         self._changes: deque[tuple[Section, Change]] = deque(maxlen=_CHANGES)
         self._hints: dict[str, Section] = {}
@@ -68,6 +69,7 @@ class Setting:
     def accept(self, *expressions: Expr) -> None:
         """A name such as β̂ that a definition or a right step leaves free is an unknown like any other."""
         for key, symbol in symbols(*expressions).items():
+            self.accepted.add(key)
             look = symbol.look
             if look and (look.accent == "hat" or look.sup == "*") and not self.scope.knows(key):
                 rows, cols = (ONE if size == ONE else None for size in symbol.shape)

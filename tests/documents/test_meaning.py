@@ -208,3 +208,9 @@ def test_a_name_that_fits_nowhere_is_taken_to_be_misread():
     text = r"$J = \|y - Xw\|^2$ $$\nabla_w J = 2X^TXw - 2Xy$$ Also $$\nabla_y J = 2y - 2X^Tw$$"
     assert verdicts(text) == ["unreadable", "unreadable"]
     assert verdicts(text, let=["X in R^(n x d)", "y in R^n", "w in R^d"]) == ["ill-formed", "ill-formed"]
+
+
+def test_samples_keep_their_shapes_from_one_equation_to_the_next():
+    text = r"$\ell(w) = \sum_i (y_i - x_i^Tw)^2$. Let $A = \sum_i x_ix_i^T$ and $b = \sum_i y_ix_i$. "
+    text += r"$$\nabla \ell = 2Aw - 2b = 0$$ $$Aw = b$$ $$w = bA^{-1}$$"
+    assert [step.holds for step in check_source(text, "md").steps] == [True, True, False]
