@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from symreg import expr
+
 Meaning = tuple[str, str]  # a token's kind and text
 
 
@@ -28,8 +30,8 @@ GREEK = frozenset(_GREEK_LETTERS.values())
 SPELLED = {name: name for name in GREEK} | {"ell": "ell", "eps": "epsilon"}
 SPELLED |= dict.fromkeys(("lam", "lamb", "lambd", "lamda", "lmbda", "lambda_"), "lambda")
 
-FUNCTIONS = {name: name for name in _words("exp log ln sin cos tan tanh sinh cosh sqrt abs det logdet diag vec norm")}
-FUNCTIONS |= {name: name for name in _words("dot outer kron sum mean softplus logit log1p square eye ones zeros solve")}
+FUNCTIONS = {name: name for name in (*expr.FUNCTIONS, *_words("ln tan sqrt det logdet diag vec norm"))}
+FUNCTIONS |= {name: name for name in _words("dot outer kron sum mean logit log1p square eye ones zeros solve")}
 FUNCTIONS |= {name: name for name in _words("hstack vstack block array matmul matrix_power transpose sech adj pinv")}
 FUNCTIONS |= {
     spelling: name
