@@ -141,3 +141,11 @@ def disowns(before: str, after: str) -> bool:
     """Whether a formula is shown as false, or as true only sometimes."""
     comment = re.sub(r"^\W*(?:(?:which|this|that) )?", "", after)
     return bool(_ASKS_IF.fullmatch(before) or _DISOWNS_BEFORE.search(before) or _DISOWNS_AFTER.match(comment))
+
+
+# A property that is given after the step that needs it: "… since A = Aᵀ", "… because UᵀU = I".
+GIVES_REASON = re.compile(r"\b(?:since|because|as|using)\W*$", re.I)
+_TRANSPOSED = r"(?:\^\{?(?:T|\\top)\}?|ᵀ|')"
+STATES_PROPERTY = re.compile(
+    rf"= *(?:I(?:_\w)?|1)\W*$|^\W*(\S+?) *= *\1{_TRANSPOSED}\W*$|^\W*(\S+?){_TRANSPOSED} *= *\2\W*$"
+)

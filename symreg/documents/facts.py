@@ -18,9 +18,9 @@ class Fact(NamedTuple):
 PROPERTIES = {
     r"positive[- ]semi[- ]?definite|non-?negative[- ]definite|PSD|p\.s\.d|psd|半正定": "positive semidefinite",
     r"positive[- ]definite|S?PD|p\.d|正定": "positive definite",
-    r"(?<!skew-)(?<!skew )(?<!anti-)symmetri(?:c|sch)|symétrique|simétrica|对称": "symmetric",
+    r"(?<!skew-)(?<!skew )(?<!anti-)symm?(?:etric|etrisch)?|symétrique|simétrica|对称": "symmetric",
     r"(?:covariance|precision)(?: matri\w+)?|协方差矩阵": "positive definite",
-    r"(?:kernel|gram|laplacian) matri\w+": "symmetric",
+    r"(?:kernel|gram|laplacian|scatter|correlation|information) matri\w+|(?<=be the |is the )Hessian": "symmetric",
     r"diagonale?(?! (?:entr|element|term|of))|对角": "diagonal",
     r"orthonormal columns|columns (?:\w+ )?orthonormal": "has orthonormal columns",
     r"(?:orthogonal|orthonormal|rotation)(?! (?:to|proj|compl|rows|basis|vectors|columns))|正交矩阵": "orthogonal",
@@ -122,11 +122,16 @@ class _Reader:
         gap = before.rpartition("⟧")[2]
         denied = bool(_NEGATION.search(" ".join(gap.split()[-4:])) or _DENIAL.search(before))
         earlier, later = self._earlier(before, gap, after), self._later(after)
+        if earlier and not gap.strip() and self._is_displayed(later):  # "Q symmetric", and then a new line
+            later = []
         found = earlier if earlier and (not later or re.match(r"\s*an?\b|.*\b(?:is|are|be|has|have)\b", gap)) else later
         facts = [
             Fact(subject, predicate, self._origin(slot), denied) for slot in found if (subject := self._subject(slot))
         ]
         return facts or [Fact("", predicate, self.sentence.origin, denied)]
+
+    def _is_displayed(self, slots: list[int]) -> bool:
+        return any(formula.display for slot in slots for formula in self.sentence.formulas[slot : slot + 1])
 
     def _earlier(self, before: str, gap: str, after: str) -> list[int]:
         slots = list(SLOT.finditer(before))

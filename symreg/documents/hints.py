@@ -88,6 +88,11 @@ def _covariances(found: list[Symbol]) -> list[Guess]:
     return _square("symmetric")([s for s in found if s.name.split("_")[0] in ("Sigma", "Lambda", "Omega")])
 
 
+def _gaussian(found: list[Symbol]) -> list[Guess]:
+    """Beside a Gaussian, these letters are covariances too."""
+    return _covariances(found) + _square("symmetric")([s for s in found if s.name.split("_")[0] in tuple("CKRSV")])
+
+
 def _projection(found: list[Symbol]) -> list[Guess]:
     squares = [m for m in _matrices(found) if m.shape.is_square]
     return [(Property("symmetric", m), Relation("=", Mul((m, m)), m)) for m in squares]
@@ -108,13 +113,14 @@ _PROPERTIES: dict[str, Callable[[list[Symbol]], list[Guess]]] = {
 }
 _WORDS: dict[str, Callable[[list[Symbol]], list[Guess]]] = {
     r"symmetry": _square("symmetric"),
-    r"orthogonal\w*|orthonormal\w*|perpendicular|whitened|正交": _orthogonal,
+    r"orthogonal\w*|orthonormal\w*|perpendicular|whitened|正交"
+    r"|QR|SVD|singular values?|diagonali[sz]\w+|eigen-?decomposition|spectral": _orthogonal,
     r"unit|normali[sz]ed|length (?:one|1)|单位向量": _unit,
     r"cent(?:re|er|ere)d|cent(?:r|er)ing(?! matri)|zero[- ]mean|mean[- ](?:of )?(?:zero|0)|standardi[sz]ed"
     r"|(?:sum|add)s?(?: up)? to (?:zero|0)|de-?meaned|中心化": _centred,
     r"one[- ]hot|1-of-K|(?:sum|add)s?(?: up)? to (?:one|1)"
     r"|probability (?:vector|distribution)|simplex|独热": _add_to_one,
-    r"Gaussians?|normal distribution|multivariate normal|\\mathcal ?\{?N\}?|高斯": _covariances,
+    r"Gaussians?|normal distribution|multivariate normal|\\mathcal ?\{?N\}?|高斯": _gaussian,
     r"idempotent|project(?:ion matri\w+|or)": _projection,
     r"(?<!not )commut(?:e|es|ing)": _commuting,
     r"0 or 1|0/1|binary|zero or one|indicator": _entries("binary"),

@@ -56,6 +56,10 @@ _PIECE_TOKEN = re.compile(
     rf"|(?P<bracket>[(\[](?=\s*\\(?:because|text[a-z]*\s*\{{\s*[A-Za-z]+ )))|{_NESTING}",
     re.S,
 )
+_ENDS_IN_SUBJECT = re.compile(
+    r"(?:^|quad|(?<!\\)[,;&(]|\s\})(?:[\s\w^{}'~]|\\[A-Za-z]+|\\[,;: ])*[\w}'](?:[\s~]|\\[,;: ])*$"
+)
+_ENDS_PHRASE = re.compile(r"\s*(?:$|[.,;]|(?:\\right)?\)\W*$|\\q?quad)")
 _TAG = re.compile(r"\\tag(?![A-Za-z])\*?")
 _LINKING_WORDS = re.compile(
     r"(?i)and|or|so|if|as|for|with|where|since|then|thus|hence|let|set|because|therefore|by|i\.?e\.?|s\.?t\.?"
@@ -156,6 +160,8 @@ def _is_remark(row: Text, start: int, end: int, words: str) -> bool:
         return False
     if _LINKING_WORDS.fullmatch(words.strip()) or not re.fullmatch(r"\s?[\w.-]+\s?", words):
         return True
+    if _ENDS_IN_SUBJECT.search(row.string[max(start - 60, 0) : start]) and _ENDS_PHRASE.match(after):
+        return True  # "Q symmetric"
     return before.endswith(("quad", "&")) and is_empty(after)
 
 

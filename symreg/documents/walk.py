@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from symreg.documents import cues
 from symreg.documents.chains import Chain, Tape
@@ -17,6 +17,7 @@ from symreg.documents.setting import Setting, keys_in
 from symreg.documents.steps import Note, NoteKind, Step
 from symreg.errors import SymregError
 from symreg.notation import head_of
+from symreg.notation.syntax import nodes
 
 
 @dataclass
@@ -85,6 +86,7 @@ class Walk:
             self._declare([chain for chain in chains if any(mark.kind == "in" for mark in chain.marks)])
             if len(chains) == len(parsed.chains):
                 self._desk.givens.listen(parsed.sentence, chains)
+                self._take_reasons(chains)
         return chains
 
     def _obey(self, until: int) -> None:
@@ -99,6 +101,13 @@ class Walk:
             if id(chain) not in self._declared and self._reader.is_declaration(chain):
                 self._declared.add(id(chain))
                 self._reader.read(chain)
+
+    def _take_reasons(self, chains: list[Chain]) -> None:
+        for earlier, chain in pairwise(chain for chain in chains if chain.marks):
+            keys = keys_in(*(side.node for side in chain.sides))
+            is_new = id(chain) not in self._declared and not keys & self._desk.setting.defined
+            if is_new and _is_reason(chain, earlier) and self._desk.givens.let(chain.text, NoteKind.ASSUMPTION):
+                self._declared.add(id(chain))
 
     def _look_ahead(self, chains: list[Chain]) -> None:
         """Learn the names that are used first and explained after, as in "… XᵀSX, where S = …"."""
@@ -137,6 +146,14 @@ class Walk:
 
     def _announce(self, words: str) -> None:
         self._desk.conditions.is_announced |= bool(words and cues.SETS_TO_ZERO.search(words))
+
+
+def _is_reason(chain: Chain, earlier: Chain) -> bool:
+    formula = chain.formula
+    is_beside = earlier.formula.display and not formula.display and formula.start == earlier.formula.start
+    is_slope = any(node.kind == "derivative" for node in nodes(*(side.node for side in chain.sides)))
+    is_property = len(chain.marks) == 1 and not is_slope and cues.STATES_PROPERTY.search(chain.text.string)
+    return bool(is_property and (is_beside or cues.GIVES_REASON.search(chain.before)))
 
 
 def _is_drawn(chain: Chain) -> bool:

@@ -214,3 +214,40 @@ def test_samples_keep_their_shapes_from_one_equation_to_the_next():
     text = r"$\ell(w) = \sum_i (y_i - x_i^Tw)^2$. Let $A = \sum_i x_ix_i^T$ and $b = \sum_i y_ix_i$. "
     text += r"$$\nabla \ell = 2Aw - 2b = 0$$ $$Aw = b$$ $$w = bA^{-1}$$"
     assert [step.holds for step in check_source(text, "md").steps] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("md", r"$$f(x) = x^TQx, \quad Q \text{ symmetric}$$ Then $\nabla f = 2Qx$."),
+        ("md", r"$$f(x) = x^TQx \qquad (Q\ \text{diagonal})$$ Then $\nabla f = 2Qx$."),
+        ("md", r"$$\nabla_x x^TQx = 2Qx \quad (Q \text{ symmetric})$$"),
+        ("md", r"Take $\mathbf{Q} \text{ symmetric}$. $$\nabla_x x^T\mathbf{Q}x = 2\mathbf{Q}x$$"),
+        ("txt", "f(x) = x'Qx, Q symmetric\ng = Qx\n\ngrad f = 2g\n"),
+    ],
+)
+def test_a_property_in_one_word_beside_a_formula_is_an_assumption(kind, text):
+    report = check_source(text, kind)
+    assert [(step.verdict, step.message) for step in report.steps] == [("proved", "")]
+    assert report.assumptions
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$$\nabla_x x^TAx = 2Ax \qquad (A = A^\top)$$", ["proved"]),
+        (r"$$\nabla_x x^TAx = 2Ax \quad \text{since } A^T = A$$", ["proved"]),
+        (r"$\|Ux\|^2 = x^TU^TUx = x^Tx$ because $U^TU = I$.", ["proved", "proved"]),
+        (r"$$\nabla_x x^TAx = 2Ax \qquad (A = A^2)$$", ["refuted"]),
+        (r"$$\nabla_x x^TAx = Ax \qquad (A = A^\top)$$", ["refuted"]),
+        (r"$$\nabla_x x^TQx = 2Qx, \quad Q \text{ sym.}$$", ["proved"]),
+        (r"Let $H$ be the Hessian of $f$. Then $\nabla_d \frac12 d^THd = Hd$.", ["proved"]),
+        (r"Find the gradient and the Hessian. We have $\nabla_d \frac12 d^TAd = Ad$.", ["refuted"]),
+        (r"With the scatter matrix $S$, $\nabla_w w^TSw = 2Sw$.", ["proved"]),
+        (r"$x \sim \mathcal N(\mu, C)$, so $\nabla_x x^TC^{-1}x = 2C^{-1}x$.", ["proved"]),
+        (r"Write $X = QR$. Then $X^TX = R^TQ^TQR = R^TR$.", ["proved", "proved"]),
+        (r"Diagonalise $A = Q\Lambda Q^T$; then $A^2 = Q\Lambda^2Q^T$.", ["proved"]),
+    ],
+)
+def test_a_property_that_the_text_gives_in_passing_is_used(text, expected):
+    assert verdicts(text) == expected

@@ -70,3 +70,9 @@ def test_a_repair_without_a_proof_is_not_shown(monkeypatch):
     monkeypatch.setattr(proving, "prove", lambda claim: False)
     judgement = judged("∇_x xᵀx = x", SQUARE)
     assert (judgement.mistake, judgement.message, judgement.repair) == ("factor", "a factor seems to be wrong", None)
+
+
+def test_a_solution_is_not_repaired_with_the_unknown_itself():
+    judgement = judged("a t = b ⟹ t = a/b", "a in R; b in R; t in R")
+    assert judgement.verdict == "refuted"
+    assert "t²" not in judgement.message

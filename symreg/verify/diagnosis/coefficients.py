@@ -148,7 +148,9 @@ class Fitter:
         scalars = [
             node for node in self._case.parts if node.shape.is_scalar and isinstance(node, ex.Symbol | ex.Size | ex.Pi)
         ]
-        return list(dict.fromkeys([*sizes[::-1], *scalars]))[:_MAX_ATOMS]
+        # Where t = 1/c is meant, t = c is not to be "repaired" by a factor t².
+        solved_for = self._case.claim.conclusion.sides if self._case.claim.premises else ()
+        return [atom for atom in dict.fromkeys([*sizes[::-1], *scalars]) if atom not in solved_for][:_MAX_ATOMS]
 
     @cached_property
     def _compound(self) -> list[ex.Expr]:
