@@ -103,6 +103,7 @@ DROPS_CONSTANTS = _words(
     r"(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)",
     r"(?:drop|ignor|omit|discard|neglect|remov|forget|throw|threw|rid of)\w* (?:\w+ ){0,2}(?:\\[dt]?frac\S*|\d\S*)",
     r"(?:does not|doesn.t|won.t|will not) (?:affect|change|matter|move)|same (?:minimi[sz]er|optimum|argmin)",
+    r"(?:drop|ignor|omit|discard|neglect|remov|forget)\w* (?:it|them)|for convenience|rescal\w+|without loss of generality",
     r"up to|modulo|const|keep\w* only|proportional|忽略|略去",
 )
 DROPS_TERM = _words(
@@ -127,7 +128,7 @@ LAYOUTS = {
 _DISOWNS_BEFORE = _leading(
     r"not true that|false that|wrong(?:ly)?|incorrect(?:ly)?|mistake\w*|error is|tempt\w+|naive\w*",
     r"(?:do not|don.t|never|cannot|can.t) (?:write|say|have|conclude|assume|claim|use)",
-    "true or false|whether|is it true|(?:and|but|,) not",
+    r"true or false|whether|is it true|which of|(?:and|but|,) not|abus\w+ (?:of |the )?notation",
 )
 _DISOWNS_AFTER = _anywhere(
     r"(?:is|would be|are) (?:\w+ )?(?:false|wrong|incorrect|not (?:true|right|correct|valid))",

@@ -251,3 +251,16 @@ def test_a_property_in_one_word_beside_a_formula_is_an_assumption(kind, text):
 )
 def test_a_property_that_the_text_gives_in_passing_is_used(text, expected):
     assert verdicts(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LOSS + r"The term $y^Ty$ is fixed, so we can drop it: $$J(w) = -2y^TXw + w^TX^TXw$$",
+        LOSS + r"For convenience we halve it: $$J(w) = \frac12\|y - Xw\|^2$$ $$\nabla J = X^T(Xw - y)$$",
+        r"By abuse of notation, $w^Tx + b = w^Tx$.",
+        r"Which of these holds: $\nabla_x x^Tx = x$?",
+    ],
+)
+def test_what_is_not_meant_as_an_identity_is_not_blamed(text):
+    assert not check_source(text, "md").wrong
