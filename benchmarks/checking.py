@@ -15,6 +15,7 @@ Matrix = sympy.MatrixExpr
 Sides = Callable[[Matrix, Matrix, Matrix], tuple[Matrix, Matrix]]
 
 N, D, LAMBDA = (sympy.Symbol(name, positive=True, integer=name != "lambda") for name in ("n", "d", "lambda"))
+RUN = 10
 LET = [r"X \in \mathbb{R}^{n \times d}", r"y \in \mathbb{R}^n", r"w \in \mathbb{R}^d"]
 
 
@@ -53,8 +54,10 @@ def theirs(sides: Sides, blocks: int = 1) -> None:
 
 
 def row(name: str, first: Callable[[], object], second: Callable[[], object], rounds: int) -> tuple[str, ...]:
+    """Singly, each call finds the processor's caches filled by its rival, which costs the quicker one more."""
     own, other = race(first, second, rounds=rounds)
-    return name, duration(own), duration(other), f"{other / own:.1f}"
+    runs = race(*(lambda call=call: [call() for _ in range(RUN)] for call in (first, second)), rounds=5)
+    return name, duration(runs[0] / RUN), duration(runs[1] / RUN), f"{runs[1] / runs[0]:.1f}", f"{other / own:.1f}"
 
 
 def against_sympy() -> list[tuple[str, ...]]:
@@ -82,11 +85,12 @@ def over_labelled_claims() -> list[tuple[object, ...]]:
 def cold_start() -> list[tuple[str, ...]]:
     options = [word for item in LET for word in ("--let", item)]
     check = python("-m", "symreg", "check", CLAIMS["least squares"][0], *options)
-    return [row("symreg check", check, python("-c", "import sympy"), 7)]
+    own, other = race(check, python("-c", "import sympy"))
+    return [("symreg check", duration(own), duration(other), f"{other / own:.1f}")]
 
 
 def main() -> None:
-    table("Checking a gradient", ("claim", "symreg", "SymPy", "times as fast"), against_sympy())
+    table("Checking a gradient", ("claim", "symreg", "SymPy", "times as fast", "the same, singly"), against_sympy())
     table("The labelled claims in tests/claims", ("kind", "claims", "median", "worst"), over_labelled_claims())
     table("From a cold start", ("command", "symreg", "import sympy", "times as fast"), cold_start())
 

@@ -39,7 +39,7 @@ def measure(path: Path, count: int) -> Iterator[list[str]]:
         ),
     }
     for way, rivals in ways.items():
-        ours, theirs = race(*rivals, rounds=1)
+        ours, theirs = race(*rivals, rounds=3)
         yield [f"{count:,} × 10", way, duration(ours), duration(theirs), f"{theirs / ours:.1f}×"]
 
 
