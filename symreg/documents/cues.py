@@ -103,7 +103,8 @@ DROPS_CONSTANTS = _words(
     r"(?:constants?|terms?)\b.{0,50}\b(?:dropped|ignored|omitted|absorbed)",
     r"(?:drop|ignor|omit|discard|neglect|remov|forget|throw|threw|rid of)\w* (?:\w+ ){0,2}(?:\\[dt]?frac\S*|\d\S*)",
     r"(?:does not|doesn.t|won.t|will not) (?:affect|change|matter|move)|same (?:minimi[sz]er|optimum|argmin)",
-    r"(?:drop|ignor|omit|discard|neglect|remov|forget)\w* (?:it|them)|for convenience|rescal\w+|without loss of generality",
+    r"(?:drop|ignor|omit|discard|neglect|remov|forget)\w* (?:it|them)",
+    r"for convenience|rescal\w+|without loss of generality",
     r"up to|modulo|const|keep\w* only|proportional|忽略|略去",
 )
 DROPS_TERM = _words(
