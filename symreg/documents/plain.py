@@ -34,7 +34,9 @@ def _is_word(tokens: list[str], place: int) -> bool:
     token = tokens[place]
     before, after = tokens[place - 1] if place else "", "".join(tokens[place + 1 : place + 2])
     match = _WORD.fullmatch(token)
-    if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "–", "#", "//", "✓", "✔"):
+    if token == "–":
+        return not _is_minus(tokens, place)
+    if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "#", "//", "✓", "✔"):
         return True
     if not match or match["word"].lower() in SPELLED or _PRODUCT.fullmatch(match["word"]):
         return False
@@ -54,10 +56,18 @@ def _is_word(tokens: list[str], place: int) -> bool:
     return bool(is_spelled_out) and (not in_formula or bool(_LINKING.fullmatch(word)))
 
 
+def _is_minus(tokens: list[str], place: int) -> bool:
+    """Word processors turn a typed minus into a dash. It is one between two terms, unless a remark follows it."""
+    if not 0 < place < len(tokens) - 1 or "–" in (tokens[place - 1], tokens[place + 1]):
+        return False
+    is_subject = len(tokens[place + 1]) == 1 and _SPELLED_OUT.match("".join(tokens[place + 2 : place + 3]))
+    return not (is_subject or _is_word(tokens, place - 1) or _is_word(tokens, place + 1))
+
+
 def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
     """Stretches of words and stretches of mathematics, in turn."""
     matches = list(_TOKEN.finditer(line.string))
-    tokens = [match[0] for match in matches]
+    tokens = [match[0].replace("’", "'") for match in matches]
     start = 0
     words = [_is_word(tokens, place) for place in range(len(tokens))]
     for place, is_word in enumerate(words):

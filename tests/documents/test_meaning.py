@@ -264,3 +264,15 @@ def test_a_property_that_the_text_gives_in_passing_is_used(text, expected):
 )
 def test_what_is_not_meant_as_an_identity_is_not_blamed(text):
     assert not check_source(text, "md").wrong
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f(x) = x’Ax – b’x\n\ngrad f = (A + A’)x – b\n",
+        "∇_x xᵀAx = (A + Aᵀ)x – by the product rule\n",
+        "∇_x xᵀAx = 2Ax – A symmetric\n",
+    ],
+)
+def test_a_dash_between_terms_is_a_minus_and_before_words_is_not(text):
+    assert verdicts(text, "txt") == ["proved"]
