@@ -54,7 +54,7 @@ class Slip(NamedTuple):
 
 
 def holds(judgement: Judgement) -> bool:
-    return judgement.verdict in (Verdict.PROVED, Verdict.TESTED)
+    return judgement.verdict.holds
 
 
 def provable(claim: Claim) -> bool:

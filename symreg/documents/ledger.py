@@ -6,7 +6,7 @@ from symreg.documents.chains import Tape
 from symreg.documents.passages import Passage
 from symreg.documents.steps import Mark, Note, NoteKind, Step
 from symreg.documents.text import Sources, Text
-from symreg.verify.judgement import Judgement, Verdict
+from symreg.verify.judgement import Judgement
 
 
 class Ledger:
@@ -32,7 +32,7 @@ class Ledger:
     def step(self, judgement: Judgement, text: str, right: Text, left_side: Text | None = None, **details: Any) -> Step:
         """`right` is the step's right side, where it is placed. `left_side` may be marked too, if it is new."""
         mark = None
-        if judgement.verdict not in (Verdict.PROVED, Verdict.TESTED):
+        if not judgement.verdict.holds:
             blamed = self._tape.origins(judgement.span) if judgement.span else []
             own = {*right.origins, *(left_side.origins if left_side and not set(blamed) & set(right.origins) else ())}
             spot, columns = self._sources.columns([origin for origin in blamed if origin in own] or right.origins)

@@ -60,7 +60,7 @@ class Step(Placed):
 
     @property
     def holds(self) -> bool:
-        return self.verdict in (Verdict.PROVED, Verdict.TESTED)
+        return self.verdict.holds
 
     @property
     def mistake(self) -> Mistake | None:

@@ -11,13 +11,17 @@ if TYPE_CHECKING:
 
 
 class Verdict(StrEnum):
-    """From best to worst: a chain of steps gets the last of these that any step has."""
+    """From best to worst."""
 
     PROVED = "proved"
     TESTED = "tested"
     UNREADABLE = "unreadable"
     REFUTED = "refuted"
     ILL_FORMED = "ill-formed"
+
+    @property
+    def holds(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.TESTED)
 
     @property
     def is_wrong(self) -> bool:

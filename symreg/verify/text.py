@@ -72,7 +72,7 @@ def _judged(scope: Scope, step: Step, reading: Reading, place: int, explain: boo
     for doubt in reading.doubts[:1]:
         return Judgement(Verdict.UNREADABLE, claim, doubt.message, span=doubt.span)
     for doubt, claims in reading.alternatives():
-        if judge(claims[place], explain=False).verdict in (Verdict.PROVED, Verdict.TESTED):
+        if judge(claims[place], explain=False).verdict.holds:
             return Judgement(Verdict.UNREADABLE, claim, f"ambiguous: {doubt.message}", span=doubt.span)
     if stray := next(iter(reading.liberties), None) or _stray_scalar(claim):
         return _ill_formed(scope, step, stray, explain)

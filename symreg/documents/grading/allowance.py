@@ -36,7 +36,7 @@ class Allowance:
         needs += [(replace(claim, conclusion=item), [item]) for item in step.judgement.conditions if item not in known]
         for need, assumed in needs:
             verdict = judge(need, explain=False).verdict
-            if verdict not in (Verdict.PROVED, Verdict.TESTED):
+            if not verdict.holds:
                 # New letters may be a legitimate device, such as a factorisation that always exists.
                 return _reliance(claim, assumed, verdict.is_wrong and letters_in(assumed).keys() <= letters)
         return step.judgement

@@ -8,7 +8,6 @@ from symreg.documents.grading.forms import bare, form, has_derivative, spellings
 from symreg.documents.steps import Note, NoteKind, Step, StepKind
 from symreg.expr import Add, Claim, Derivative, Expr, Mul, Neg, Relation, Symbol, Transpose, shape, symbols
 from symreg.verify import judge
-from symreg.verify.judgement import Verdict
 
 Entry = Step | Note
 # Each loose sign, with itself and its strict form.
@@ -26,7 +25,7 @@ class Argument:
 
 
 def holds(claim: Claim) -> bool:
-    return judge(claim, explain=False).verdict in (Verdict.PROVED, Verdict.TESTED)
+    return judge(claim, explain=False).verdict.holds
 
 
 def move_of(entry: Entry) -> Hashable | None:

@@ -12,7 +12,7 @@ from symreg.errors import SymregError
 from symreg.expr import Claim, Derivative, Relation, Statement, Symbol, symbols, walk
 from symreg.notation import read_claim
 from symreg.verify import judge
-from symreg.verify.judgement import Mistake, Verdict
+from symreg.verify.judgement import Mistake
 
 CHANGED_PROBLEM = "changed-problem"
 ANSWER_SHARE = 1 / 4
@@ -136,7 +136,7 @@ def _goal(text: str, given: tuple[str, ...], layout: str | None) -> tuple[Claim,
         raise SymregError("the goal must be one equation, inequality or implication")
     goal = _with_unknown(goal, goal.conclusion)
     judgement = judge(goal)
-    if judgement.verdict not in (Verdict.PROVED, Verdict.TESTED):
+    if not judgement.verdict.holds:
         advice = "" if goal.premises else r" (a minimiser is asked for as \nabla_w J = 0 \implies w = ...)"
         raise SymregError(f"the goal is {judgement.verdict}: {judgement.message}{advice}")
     return goal, judgement.conditions

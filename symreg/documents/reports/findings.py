@@ -68,7 +68,7 @@ class Finding:
     @property
     def conditions(self) -> list[Statement]:
         """What a confirmed line needs in order to be defined."""
-        confirmed = self.judgement and self.judgement.verdict in (Verdict.PROVED, Verdict.TESTED)
+        confirmed = self.judgement and self.judgement.verdict.holds
         return list(self.judgement.conditions) if self.judgement and confirmed else []
 
 
