@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from symreg.numeric.arrays import Array
-from symreg.numeric.linear import RankWarning, least_squares
-from symreg.numeric.linear.inputs import warn_of_rank
+from symreg.arrays import Array
+from symreg.linear import RankWarning, least_squares
+from symreg.linear.inputs import warn_of_rank
 
 if TYPE_CHECKING:
-    from symreg.numeric.regression.result import Fit
+    from symreg.regression.result import Fit
 
 __all__ = ["RankWarning", "fit", "lstsq"]
 
@@ -45,8 +45,8 @@ def fit(
     needed only where a file is ambiguous.
     """
     # Imported here, so that `lstsq` needs only NumPy.
-    from symreg.numeric.regression.model import Model
-    from symreg.numeric.regression.result import Fit
+    from symreg.regression.model import Model
+    from symreg.regression.result import Fit
 
     model = Model(data, formula, weights=weights, exact=exact, decimal=decimal, sheet=sheet)
     result = Fit(model, data, ridge=ridge, level=level)

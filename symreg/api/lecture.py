@@ -14,7 +14,7 @@ from symreg.verify import judge
 from symreg.verify.judgement import Verdict
 
 if TYPE_CHECKING:
-    from symreg.numeric.solvers.solver import Solver
+    from symreg.solvers.solver import Solver
 
 
 class LeastSquares(DerivationResult):
@@ -43,7 +43,7 @@ class LeastSquares(DerivationResult):
 
     def solver(self, method: str = "auto") -> "Solver":
         """w* as a function of X and y. X is the design matrix, with its column of ones."""
-        from symreg.numeric.solvers.solver import Solver
+        from symreg.solvers.solver import Solver
 
         return Solver(self.derivation, method)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from symreg.api.deriving import derivation_of, formula_of
-from symreg.numeric.solvers.formula import Formula
-from symreg.numeric.solvers.solver import Solver
+from symreg.solvers.formula import Formula
+from symreg.solvers.solver import Solver
 
 
 def solver(

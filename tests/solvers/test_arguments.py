@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import symreg
 from symreg import SymregError
-from symreg.numeric.linear import RankWarning
+from symreg.linear import RankWarning
 
 X, y = [[1, 50_000], [1, 60_000], [1, 70_000]], [1, 2, 3]
 SQUARES, RIDGE = r"\|y - Xw\|^2", r"\|y - Xw\|^2 + \lambda \|w\|^2"

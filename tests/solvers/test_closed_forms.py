@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import symreg
 from symreg import SymregError
-from symreg.numeric.linear import RankWarning
+from symreg.linear import RankWarning
 
 RANDOM = np.random.default_rng(0)
 X, y, Y = RANDOM.normal(size=(30, 3)), RANDOM.normal(size=30), RANDOM.normal(size=(30, 2))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import symreg
 from symreg import expr as e
 from symreg.notation.printing import unicode
-from symreg.numeric.solvers.formula import Formula
+from symreg.solvers.formula import Formula
 from tests.expr.random_values import as_floats, random_cases
 
 SHAPES = ["X in R^(n x d)", "y in R^n", "A in R^(d x d)", "w in R^d"]

@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 
 import symreg
 from symreg import SymregError
-from symreg.numeric.linear import RankWarning
+from symreg.linear import RankWarning
 
 RANDOM = np.random.default_rng(0)
 X = np.column_stack([np.ones(200), RANDOM.normal(size=(200, 2))])

@@ -1,0 +1,108 @@
+"""Least squares on what users pass: lists, arrays, data frames and Dask arrays."""
+
+import inspect
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from symreg.arrays import (
+    Array,
+    as_array,
+    as_real,
+    column_names,
+    flattened,
+    is_dask,
+    require_aligned,
+    require_real,
+)
+from symreg.errors import SymregError
+from symreg.linear.routine import Solution, solve_rows
+from symreg.linear.rows import Block, Rows
+from symreg.linear.wide import solve_wide
+
+MOST_NAMED = 10
+
+
+class RankWarning(UserWarning):
+    """The design lacks rank, so many solutions fit equally well."""
+
+
+def least_squares(
+    X: Any,
+    y: Any,
+    *,
+    weights: Any = None,
+    ridge: Any = 0.0,
+    names: tuple[str, str, str] = ("X", "y", "weights"),
+    warn: bool = True,
+) -> Solution:
+    """(XᵀWX + Λ)⁻¹XᵀWy for W = diag(weights) and Λ = diag(ridge), where `ridge` is one number or one a column.
+
+    `coef` is 1-D if y is, and otherwise has a column for each of y's. Messages call the arguments by `names`.
+    """
+    require_aligned(dict(zip(names, (X, y, weights), strict=True)))
+    design, sides = _real(names[0], X), _real(names[1], y)
+    arrays = [design, sides] if weights is None else [design, sides, flattened(names[2], _real(names[2], weights))]
+    solution = _solve([array[:, None] if array.ndim == 1 else array for array in arrays], ridge, names)
+    if solution.dependent and warn:
+        labels = column_names(X) or [f"{index}" for index in range(len(solution.coef))]
+        message = f"{names[0]} {describe_dependence(solution.dependent, labels)}"
+        warn_of_rank(message if column_names(X) else f"{message} (columns count from 0)")
+    return replace(solution, coef=solution.coef[:, 0]) if sides.ndim == 1 else solution
+
+
+def ridge_by_column(ridge: Any, width: int) -> Array:
+    values = as_array("ridge", ridge)
+    if values.ndim and values.shape != (width,):
+        raise SymregError(f"ridge must be one number, or one for each of the {width} columns")
+    if values.min() < 0:
+        raise SymregError(f"ridge must not be negative, but is {values.min():g}")
+    return np.full(width, values)
+
+
+def describe_dependence(dependent: Sequence[int], labels: Sequence[str]) -> str:
+    named = ", ".join(labels[index] for index in dependent[:MOST_NAMED])
+    if len(dependent) > MOST_NAMED:
+        named += f" and {len(dependent) - MOST_NAMED} more"
+    cause = f"column {named} depends" if len(dependent) == 1 else f"columns {named} depend"
+    rank = f"has rank {len(labels) - len(dependent)}, not {len(labels)}"
+    return f"{rank}: {cause} linearly on the others, so this is the solution of least norm"
+
+
+def warn_of_rank(message: str) -> None:
+    """Point the warning at the user's own line, however deep in the package it arose."""
+    package, level, frame = str(Path(__file__).parents[1]), 1, inspect.currentframe()
+    while frame and frame.f_code.co_filename.startswith((package, "<lambdifygenerated")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RankWarning, stacklevel=level)
+
+
+def _real(name: str, value: Any) -> Any:
+    if not is_dask(value):
+        value = as_real(name, value)
+    elif np.isnan(value.shape).any():
+        value = value.copy().compute_chunk_sizes()
+    require_real(name, value.dtype)
+    if value.ndim not in (1, 2):
+        raise SymregError(f"{name} must be a vector or a matrix, but has {value.ndim} axes")
+    if not value.size:
+        raise SymregError(f"{name} is empty")
+    return value
+
+
+def _solve(arrays: list[Any], ridge: Any, names: tuple[str, str, str]) -> Solution:
+    count, width = arrays[0].shape
+    for name, array in zip(names, arrays, strict=False):
+        if len(array) != count:
+            raise SymregError(f"{names[0]} has {count:,} rows, but {name} has {len(array):,}")
+    penalties = ridge_by_column(ridge, width)
+    if any(map(is_dask, arrays)):
+        from symreg.linear.cluster import cluster_source
+
+        return solve_rows(Rows(count, width, cluster_source(*arrays), names), penalties)
+    block = Block(*arrays)
+    return solve_wide(block, penalties) or solve_rows(replace(Rows.of_block(block), names=names), penalties)

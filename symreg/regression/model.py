@@ -1,0 +1,152 @@
+"""A formula bound to a table: its rows as the least-squares routine takes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symreg.arrays import as_vector, require_aligned
+from symreg.errors import LimitError, SymregError
+from symreg.linear import Block
+from symreg.regression.design import Design, require_defined
+from symreg.regression.factors import Compiler, columns_used, read_factor
+from symreg.regression.formula import mentioned_names, parse
+from symreg.regression.tables import Batch, Source, Table, find_column, is_categorical, known_labels, open_source
+
+MOST_EXACT_ROWS = 2_000
+MOST_LISTED_ROWS = 5
+MOST_MAGNITUDE = 1e90
+
+
+@dataclass
+class Census:
+    """The rows used and dropped, and the weighted mean of the response with its squares about that mean."""
+
+    count: int = 0
+    weightless: int = 0
+    dropped: int = 0
+    first_dropped: list[int] = field(default_factory=list)
+    weight: Any = 0
+    mean: Any = 0
+    squares: Any = 0
+
+    def add_response(self, y: NDArray[Any], weights: NDArray[Any] | None) -> None:
+        """Chan's update. Measured from one of its own values, a constant response has no spread at all."""
+        weight = len(y) if weights is None else weights.sum()
+        if not weight:
+            return
+        weights = np.ones(1, dtype=int) if weights is None else weights
+        origin = y[np.argmax(weights)]
+        offset = (weights * (y - origin)).sum() / weight
+        shift, share = origin + offset - self.mean, (weight + 0 * origin) / (self.weight + weight)
+        self.squares += (weights * (y - origin - offset) ** 2).sum() + self.weight * share * shift * shift
+        self.mean += shift * share
+        self.weight += weight
+
+
+class Model:
+    def __init__(
+        self, data: Any, text: str, *, weights: Any, exact: bool, decimal: str | None, sheet: str | None
+    ) -> None:
+        require_aligned({"the data": data, "the weights": weights})
+        self.text, self.decimal = text, decimal
+        self.weight_column = weights if isinstance(weights, str) else None
+        self.given_weights = (
+            None if weights is None or self.weight_column is not None else as_vector("weights", weights)
+        )
+        weight_names = [] if self.weight_column is None else [self.weight_column]
+        names = mentioned_names(text)
+        self.source = source = open_source(data, [*names, *weight_names], sheet)
+        formula = parse(text, _other_columns(source, text, weight_names))
+        codes = dict.fromkeys(code for term in formula.terms for code in term)
+        factors = {code: read_factor(code, formula, lambda name: is_categorical(source, name)) for code in codes}
+        response = read_factor(formula.response, formula, lambda _: False)
+        numeric = [response, *(factor for factor in factors.values() if not factor.category)]
+        numbers = [*(name for factor in numeric for name in columns_used(factor, formula)), *weight_names]
+        labels = {name: known_labels(source, name) for factor in factors.values() if (name := factor.category)}
+        if response.category or not any(columns_used(response, formula)):
+            raise SymregError(f"the response must be a column of numbers or a function of such, not {response.shown}")
+        self.table = Table(source, numbers, labels, decimal=decimal, exact=exact)
+        with np.errstate(all="ignore"):
+            (self.response, self._response), *more = Compiler(formula, self.table).columns(response).items()
+            if more:
+                raise SymregError(f"the response must be one column, and {response.shown} is several")
+            self.census = self._take_census()
+            self.design = Design(formula, factors, self.table)
+
+    def _take_census(self) -> Census:
+        census = Census()
+        for batch, weights in self._weighted_batches():
+            census.count += len(batch)
+            census.dropped += len(batch.dropped_rows)
+            census.first_dropped += batch.dropped_rows[: MOST_LISTED_ROWS - len(census.first_dropped)].tolist()
+            if self.table.exact and census.count > MOST_EXACT_ROWS:
+                raise LimitError(f"an exact fit may have {MOST_EXACT_ROWS:,} rows, and {self.source.name} has more")
+            if weights is not None and (weights < 0).any():
+                raise SymregError(f"{self.source.place(batch.rows[np.argmax(weights < 0)])}: the weight is negative")
+            y = self.response_of(batch)
+            self._require_moderate(y, self.response)
+            if weights is not None:
+                self._require_moderate(weights, "the weights")
+                census.weightless += int((weights == 0).sum())
+            census.add_response(y, weights)
+        if not census.weight:
+            raise SymregError("every weight is zero")
+        return census
+
+    def _require_moderate(self, values: NDArray[Any], name: str) -> None:
+        """The statistics are made of weighted squares, which must neither overflow nor vanish."""
+        largest = np.abs(values).max(initial=0)
+        if largest and not 1 / MOST_MAGNITUDE < largest < MOST_MAGNITUDE:
+            bounds = f"between {1 / MOST_MAGNITUDE:g} and {MOST_MAGNITUDE:g}"
+            raise LimitError(f"rescale {name}: the largest value is {float(largest):.3g}, and must lie {bounds}")
+
+    def _weighted_batches(self) -> Iterator[tuple[Batch, NDArray[Any] | None]]:
+        given, start = self.given_weights, 0
+        for batch in self.table:
+            stop = start + len(batch.complete)
+            if given is None:
+                yield batch, None if self.weight_column is None else batch.numbers[self.weight_column]
+            elif stop <= len(given):
+                yield batch, self.table.in_own_type(given[start:stop][batch.complete])
+            start = stop
+        if given is not None and start != len(given):
+            raise SymregError(f"{self.source.name} has {start:,} rows, but there are {len(given):,} weights")
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weight_column is not None or self.given_weights is not None
+
+    def response_of(self, batch: Batch) -> NDArray[Any]:
+        with np.errstate(all="ignore"):
+            y = self._response(batch)
+        require_defined(y, self.response, batch, self.source)
+        return y
+
+    def blocks(self) -> Iterator[Block]:
+        for batch, weights in self._weighted_batches():
+            start = 0
+            for part in self.design.split(batch):
+                share = None if weights is None else weights[start : start + len(part), None]
+                yield Block(self.design.matrix(part, self.source), self.response_of(part)[:, None], share)
+                start += len(part)
+
+    def new_table(self, data: Any) -> Table:
+        """The columns that a prediction needs. If it needs none, those of the fit tell how many rows there are."""
+        numbers, labels = self.design.variables, self.design.levels
+        numbers = numbers if numbers or labels else list(self.table.numbers)
+        source = open_source(data, [*numbers, *labels])
+        return Table(source, numbers, labels, decimal=self.decimal, exact=self.table.exact, to_fit=False)
+
+
+def _other_columns(source: Source, text: str, weight_names: list[str]) -> list[str]:
+    """What a dot stands for: every named column but the response and the weights, spelt as in the formula."""
+    spelling = {find_column(source, name): name for name in mentioned_names(text)}
+    left = text.partition("~")[0]
+    taken = {
+        find_column(source, name) for name in (*(mentioned_names(left + "~") if left.strip() else ()), *weight_names)
+    }
+    names = {index: spelling.get(index, name.strip()) for index, name in enumerate(source.columns)}
+    return [name for index, name in names.items() if name and index not in taken]

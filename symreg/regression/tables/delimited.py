@@ -1,0 +1,254 @@
+"""CSV and its relatives. The first rows show the separator and the header; Polars parses the rest, chunk by chunk."""
+
+import csv
+import io
+import operator
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, reduce
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from symreg.errors import LimitError, SymregError
+from symreg.files import decoded
+from symreg.regression.tables.cells import holds_labels, marks_shown
+from symreg.regression.tables.source import (
+    HEAD_ROWS,
+    Cells,
+    Source,
+    filled,
+    find_header,
+    no_header,
+    without_blank_rows,
+)
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+SAMPLE_BYTES = 1 << 17
+CHUNK_BYTES = 1 << 23
+LONGEST_LINE = 1 << 24
+MOST_LINES_IN_A_CELL = 1000
+QUOTED_CELL = r'"(?<![^{0}\n]")[^"]*+(?:""[^"]*+)*+"(?![^{0}\r\n])'  # as RFC 4180 has it, for a separator
+SPLIT_NUMBER = re.compile(r"\W*[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?\W*")
+
+
+class Delimited(Source):
+    is_sheet = True
+
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
+        self.path, self.name = path, str(path)
+        with path.open("rb") as file:
+            sample = file.read(SAMPLE_BYTES)
+        self.encoding = _encoding(sample, path)
+        self.is_plain_utf8 = self.encoding == "utf_8" and not re.search(rb"\r[^\n]", sample)
+        with path.open(encoding=self.encoding, errors="replace") as text:
+            lines = (text.read(SAMPLE_BYTES) + text.readline(LONGEST_LINE)).removeprefix("\ufeff").split("\n")
+        if not any(name.startswith("#") for name in names):
+            lines = [line.removeprefix("# ") for line in lines]  # as NumPy writes a header
+        self.separator, records, header = _layout(lines, names, self.name)
+        self.columns, self.header_lines = records[header]
+        self.first_row = header + 2
+        self.rows = [row for row, _ in records[header + 1 :]]
+        self.has_unnamed_tail = not self.columns[-1].strip()
+        while not self.columns[-1].strip():
+            self.columns.pop()
+        self.usual_width = min(
+            (len(row) for row in self.rows if len(row) >= len(self.columns)), default=len(self.columns)
+        )
+        for number, row in enumerate(self.rows, self.first_row):
+            self._refuse_split_number(row, number)
+        # A short row may only have left out a closing remark, but among numbers it may have lost any of its cells.
+        last = self.head(len(self.columns) - 1)
+        self.can_shift = bool(last.str.contains(r"\d").any()) and not holds_labels(last)
+
+    def _refuse_split_number(self, row: Sequence[str], number: int) -> None:
+        """An unquoted 85,000 pushes the last cell out of its row, which nothing else shows if that cell is empty."""
+        is_long = len(row) > self.usual_width
+        if self.separator != "," or not (is_long or "000" in row):
+            return
+        for column, (left, right) in enumerate(pairwise(row), 1):
+            is_stray = right == "000" and (len(row) > len(self.columns) or column not in self._columns_of_digits)
+            if (is_long or is_stray) and SPLIT_NUMBER.fullmatch(f"{left},{right}"):
+                raise SymregError(
+                    f"{self.place(number)} seems to have the number {left},{right} split over two cells. "
+                    "Put it in quotes, or leave out its comma"
+                )
+
+    @cached_property
+    def _columns_of_digits(self) -> set[int]:
+        """Those in which 000 may be a code like any other."""
+        cells = (set(self.head(column)) - {"", "000"} for column in range(len(self.columns)))
+        return {column for column, found in enumerate(cells) if any(map(str.isdigit, found))}
+
+    def head(self, column: int) -> pl.Series:
+        return pl.Series([row[column] for row in self.rows if column < len(row)], dtype=pl.String)
+
+    def marks(self, used: Collection[int]) -> frozenset[str]:
+        """An unused column may hold anything, so it can only confirm the separator's usual mark, or put it in doubt."""
+        heads = [self.head(column) for column in range(len(self.columns))]
+        if self.separator == ",":
+            return marks_shown(heads) | {"."}
+        if (own := marks_shown(heads[column] for column in used)) or self.separator != ";":
+            return own
+        # Semicolons explain a comma in a number, but say nothing of a point.
+        shown, has_commas = marks_shown(heads), any(heads[column].str.contains(",").any() for column in used)
+        return shown | {","} if shown or has_commas else shown
+
+    def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        first_row, width = self.first_row, len(self.columns)
+        for chunk, done in self._chunks():
+            unquoted = re.sub(QUOTED_CELL.format(self.separator).encode(), b"", chunk) if b'"' in chunk else chunk
+            if b'"' in unquoted:  # Polars takes any quote to open a cell, and would swallow the rows up to the next
+                chunk = self._rewritten(chunk.replace(b'\\"', b'""'), first_row, wanted)
+            elif self.separator == " " or self._is_ragged(unquoted, wanted):
+                chunk = self._rewritten(chunk, first_row, wanted)
+            frame = self._parse_quickly(chunk, wanted, floats)
+            if frame is not None:
+                height = len(frame)
+                rows = pl.int_range(first_row, first_row + height, eager=True)
+            else:
+                frame = self._parse(chunk, None, ())
+                height = len(frame)
+                rows, frame = without_blank_rows(frame, first_row)
+            self._refuse_surplus(frame[str(width)], rows)
+            yield Cells(rows, {index: frame[str(index)] for index in wanted}, done)
+            first_row += height
+
+    def _chunks(self) -> Iterator[tuple[bytes, float]]:
+        """Whole rows in UTF-8, under a header of column positions, with one more for cells that should not be there."""
+        header = self.separator.join(map(str, range(len(self.columns) + 1))).encode() + b"\n"
+        size = self.path.stat().st_size
+        with self.path.open("rb") as file:
+            stream: IO[Any] = file if self.is_plain_utf8 else io.TextIOWrapper(file, self.encoding, "replace")
+            for _ in range(self.header_lines):
+                self._line(stream)
+            while body := _as_bytes(stream.read(CHUNK_BYTES)):
+                parts = [header, body, self._line(stream)]
+                quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+                while quotes % 2 and len(parts) < MOST_LINES_IN_A_CELL:
+                    parts.append(self._line(stream))
+                    quotes += parts[-1].count(b'"')
+                yield b"".join(parts), file.tell() / size
+
+    def _line(self, stream: IO[Any]) -> bytes:
+        line = stream.readline(LONGEST_LINE)
+        if len(line) == LONGEST_LINE:
+            raise LimitError(f"{self.name}: a line may have {LONGEST_LINE >> 20} MB, and one has more")
+        return _as_bytes(line)
+
+    def _parse(self, chunk: bytes, wanted: Sequence[int] | None, floats: Collection[int]) -> pl.DataFrame:
+        return pl.read_csv(
+            chunk,
+            separator=self.separator,
+            schema={str(i): pl.Float64 if i in floats else pl.String for i in range(len(self.columns) + 1)},
+            columns=wanted,
+            null_values={str(i): "NA" for i in floats} or None,  # only there: among labels it may be one
+            truncate_ragged_lines=True,
+            encoding="utf8-lossy",
+        )
+
+    def _parse_quickly(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
+        """Only the wanted columns, straight to floats. None if any row needs a closer look."""
+        if not floats:
+            return None
+        try:
+            frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
+        except pl.exceptions.PolarsError:
+            return None
+        numbers = [frame[str(index)] for index in floats]
+        if not all(column.has_nulls() for column in numbers):
+            return frame
+        # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
+        return frame if reduce(operator.or_, (column.is_not_null() for column in numbers)).all() else None
+
+    def _is_ragged(self, unquoted: bytes, wanted: Sequence[int]) -> bool:
+        """Polars does not tell an empty cell from one that is not there, so the separators are counted."""
+        rows, last = unquoted.count(b"\n") - unquoted.endswith(b"\n"), len(self.columns) - 1
+        cells = unquoted.count(self.separator.encode()) - len(self.columns) + rows
+        is_short = self.can_shift and last not in wanted and cells < rows * len(self.columns)
+        return is_short or cells > rows * self.usual_width
+
+    def _rewritten(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> bytes:
+        """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
+        output = io.StringIO()
+        writer = csv.writer(output, delimiter=self.separator, lineterminator="\n")
+        lines = io.StringIO(chunk.decode(errors="replace"), newline=None).read().removesuffix("\n").split("\n")
+        row = first_row - 1
+        try:
+            for cells in _reader(lines, self.separator, strict=True):
+                if self.can_shift and max(1, *wanted) < len(cells) < len(self.columns) and any(cells):
+                    raise SymregError(
+                        f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and it is not "
+                        "clear which is missing: write NA there"
+                    )
+                if row >= first_row:
+                    self._refuse_split_number(cells, row)
+                writer.writerow(cells)
+                row += 1
+        except csv.Error as error:
+            raise SymregError(f"{self.place(row)}: a quotation mark is misplaced or never closed ({error})") from error
+        return output.getvalue().encode()
+
+    def _refuse_surplus(self, surplus: pl.Series, rows: pl.Series) -> None:
+        """A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted."""
+        if surplus.null_count() == len(surplus):
+            return
+        found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
+        if found.any():
+            raise SymregError(
+                f"{self.place(rows.filter(found)[0])} has more cells than the header has names. Cells are separated by "
+                f'{SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
+                "and a column of row names needs a name"
+            )
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
+def _encoding(sample: bytes, path: Path) -> str:
+    text = decoded(sample if len(sample) < SAMPLE_BYTES else sample.rpartition(b"\n")[0])
+    if text is None or "\0" in str(text):
+        raise SymregError(f"{path} is not a table that can be read: give CSV in UTF-8, Parquet or xlsx")
+    return text.encoding
+
+
+def _reader(lines: Sequence[str], separator: str, *, strict: bool = False) -> Any:
+    tidy = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+    return csv.reader((line + "\n" for line in tidy), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+Record = tuple[list[str], int]  # a row's cells, and the number of lines up to its end
+
+
+def _layout(lines: Sequence[str], names: Sequence[str], table: str) -> tuple[str, list[Record], int]:
+    """The separator under which some row holds all the names, the first records, and which of them is that row."""
+    tried: list[list[str]] = []
+    layouts: list[tuple[str, list[Record], int]] = []
+    for separator in SEPARATORS:
+        records: list[Record] = []
+        reader = _reader(lines, separator)
+        with suppress(csv.Error):  # reported, with its place, when the rows are read
+            records.extend((row, reader.line_num) for row in islice(reader, HEAD_ROWS))
+        rows = [row for row, _ in records]
+        header = find_header(rows, names)
+        # Split at spaces, a title or a header with other separators falls into words, among which may be the names.
+        if separator == " " and (layouts or any(filled(row) > 1 for row in tried)) and not _is_aligned(rows, header):
+            break
+        tried += rows
+        if header is not None:
+            layouts.append((separator, records, header))
+            if filled(rows[header]) > 1:
+                return layouts[-1]
+    if not layouts:
+        raise no_header(table, tried, names)
+    return layouts[0]
+
+
+def _is_aligned(rows: Sequence[Sequence[str]], header: int | None) -> bool:
+    if header is None or any(mark in cell for cell in rows[header] for mark in ",;|"):
+        return False
+    return next(map(len, filter(None, rows[header + 1 :])), 0) == len(rows[header])

@@ -1,0 +1,88 @@
+"""Tables whose columns have types already: data frames, mappings of columns, and Parquet files."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from symreg.arrays import require_aligned
+from symreg.errors import SymregError
+from symreg.regression.tables.source import HEAD_ROWS, Cells, Source
+
+BATCH_CELLS = 1 << 22
+
+
+class InMemory(Source):
+    """A column is converted only when it is asked for, so the others may hold anything."""
+
+    def __init__(self, data: Any) -> None:
+        self.name = "the data"
+        if isinstance(data, pl.DataFrame):
+            data = data.to_dict()
+        if not (isinstance(data, Mapping) or hasattr(data, "iloc")):  # a pandas series is one row
+            kind = type(data).__name__
+            raise SymregError(f"the data must be a file's path, a data frame or a dict of columns, not {kind}")
+        self.columns, self.values = [str(name) for name, _ in data.items()], [values for _, values in data.items()]
+
+    def head(self, column: int) -> pl.Series:
+        return as_series(self.columns[column], self.values[column]).head(HEAD_ROWS)
+
+    def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        columns = {index: as_series(self.columns[index], self.values[index]) for index in wanted}
+        require_aligned({self.columns[index]: self.values[index] for index in wanted})
+        lengths = {len(column): self.columns[index] for index, column in columns.items()}
+        if len(lengths) > 1:
+            sizes = " and ".join(f"{name} has {length:,}" for length, name in lengths.items())
+            raise SymregError(f"the columns are not all of one length: {sizes}")
+        yield Cells(pl.int_range(max(lengths, default=0), eager=True), columns)
+
+
+def as_series(name: str, values: Any) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return values
+    if isinstance(values, np.ma.MaskedArray):
+        return as_series(name, values.data).scatter(np.flatnonzero(np.ma.getmaskarray(values)), None)
+    if hasattr(values, "cat"):
+        labels = [str(level) for level in values.cat.categories]
+        return pl.Series([labels[code] if code >= 0 else None for code in values.cat.codes], dtype=pl.Enum(labels))
+    array = np.atleast_1d(np.asarray(values, dtype=None if hasattr(values, "dtype") else object))
+    if array.ndim != 1:
+        raise SymregError(f"column {name!r} must be a flat sequence, but has the shape {array.shape}")
+    if array.dtype.kind in "biuf":
+        return pl.Series(array.astype(np.float64) if array.dtype in (np.float16, np.longdouble) else array)
+    if array.dtype.kind not in "OU":
+        raise SymregError(f"column {name!r} holds {array.dtype}: convert it to real numbers or to labels")
+    if all(isinstance(cell, float) for cell in array):
+        return pl.Series(array.astype(np.float64))
+    return pl.Series([_as_text(cell) for cell in array], dtype=pl.String)
+
+
+def _as_text(cell: Any) -> str | None:
+    is_fraction = isinstance(cell, Real) and "/" in str(cell)
+    return None if cell is None or cell is np.ma.masked else str(float(cell) if is_fraction else cell)
+
+
+class Parquet(Source):
+    def __init__(self, path: Path) -> None:
+        self.name = str(path)
+        self.scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+        self.columns = self._collect(self.scan.head(0)).columns
+
+    def head(self, column: int) -> pl.Series:
+        return self._collect(self.scan.select(pl.nth(column)).head(HEAD_ROWS)).to_series()
+
+    def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        count, height = self._collect(self.scan.select(pl.len())).item(), BATCH_CELLS // len(wanted)
+        for start in range(0, count, height):
+            frame = self._collect(self.scan.select(pl.nth(wanted)).slice(start, height))
+            stop = start + len(frame)
+            yield Cells(pl.int_range(start, stop, eager=True), dict(zip(wanted, frame, strict=True)), stop / count)
+
+    def _collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        try:
+            return query.collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise SymregError(f"{self.name} is a damaged Parquet file: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,50 @@
+"""One expression as a function of its symbols."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symreg import expr as e
+from symreg.errors import SymregError
+from symreg.expr import Expr, Statement
+from symreg.solvers.arguments import Data
+from symreg.solvers.assumptions import Check
+from symreg.solvers.compiler import Compiler
+from symreg.solvers.naming import keyword
+from symreg.solvers.source import module
+
+
+class Formula:
+    """Call it with a value for each of `arguments`, by name or in that order. Vectors come back 1-D."""
+
+    def __init__(self, expression: Expr, assumptions: Sequence[Statement] = ()) -> None:
+        if free := e.free_indices(expression):
+            raise SymregError(f"the index {free[0].name} is not summed over, so the formula has no single value")
+        self._compiler = Compiler(expression, assumptions)
+        self._function = self._compiler.function("formula", self._compiler.code(expression))
+        self._checks = [Check(statement, self._compiler) for statement in self._compiler.assumptions]
+        self.arguments = tuple(keyword(symbol.name) for symbol in self._compiler.data)
+
+    @property
+    def source(self) -> str:
+        """The generated NumPy code, as a module that runs without symreg."""
+        return module([self._function])
+
+    def __call__(self, /, *positional: Any, **keywords: Any) -> Any:
+        data = self._compiler.bind(positional, keywords)
+        self._compiler.require_sizes(data)
+        require(self._checks, data)
+        value = np.array(self._function(data), dtype=np.float64)
+        if not np.isfinite(value).all():
+            raise SymregError("the formula is not defined for these arguments, or is too large for floating point")
+        return value[()]
+
+    def __repr__(self) -> str:
+        return f"<formula({', '.join(self.arguments)})>"
+
+
+def require(checks: Iterable[Check], data: Data) -> None:
+    for check in checks:
+        if fault := check.fault(data):
+            raise SymregError(f"the data breaks the assumption {fault}")

@@ -1,0 +1,131 @@
+"""What generated code calls, beside NumPy and SciPy."""
+
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from symreg import linear
+from symreg.arrays import EPS, Array
+from symreg.errors import SymregError
+
+__all__ = [
+    "diagonal",
+    "generalised_least_squares",
+    "gram",
+    "inverse",
+    "least_squares",
+    "logdet",
+    "logsumexp",
+    "padded",
+    "root",
+    "softplus",
+    "solve",
+    "unit",
+]
+
+GRAM_BYTES = 2**19  # a block of rows, and its weighted copy, stay in the processor's cache
+SYMMETRY = 1e-6  # loose enough for matrices that were computed in float32
+
+
+class FormulaError(SymregError):
+    """The formula does not hold for this data, though the loss may still have a minimum."""
+
+
+def least_squares(X: Any, y: Any, ridge: Any = 0.0, weights: Any = None, *, names: Any = ("X", "y", "W")) -> Array:
+    """(XᵀWX + Λ)⁻¹XᵀWy, for the diagonals of W and Λ."""
+    if not np.all(np.isfinite(ridge) & (ridge >= 0)):
+        raise FormulaError("the penalty is negative")
+    return linear.least_squares(X, y, weights=weights, ridge=ridge, names=names).coef
+
+
+def generalised_least_squares(X: Array, y: Array, ridge: Any, W: Array, *, inverted: bool, names: Any) -> Array:
+    """(XᵀWX + Λ)⁻¹XᵀWy for a full W, or with W⁻¹ in its place."""
+    try:
+        lower = np.linalg.cholesky(W) if is_symmetric(W) else None
+    except np.linalg.LinAlgError:
+        lower = None
+    if lower is None:
+        raise FormulaError(f"{names[2]} is not positive definite")
+    X, y = (scipy.linalg.solve_triangular(lower, a, lower=True) if inverted else lower.T @ a for a in (X, y))
+    return least_squares(X, y, ridge, names=names)
+
+
+def diagonal(A: Array) -> Array:
+    """A diagonal matrix may be given whole, or as its diagonal."""
+    if A.ndim == 1:
+        return A
+    if len(A) != A.shape[1] or np.count_nonzero(A) != np.count_nonzero(A.diagonal()):
+        raise FormulaError("a matrix that is assumed to be diagonal is not")
+    return A.diagonal()
+
+
+def is_symmetric(A: Array) -> bool:
+    sizes = np.sqrt(np.abs(A).max(axis=0))
+    return bool((np.abs(A - A.T) <= SYMMETRY * np.outer(sizes, sizes)).all())
+
+
+def solve(A: Array, B: Array) -> Array:
+    """A⁻¹B. Rows and columns are scaled first, so that units are not mistaken for a lack of rank."""
+    if not np.isfinite(A).all():
+        return np.full(B.shape, np.nan)
+    rows, cols, *_, zero = scipy.linalg.lapack.dgeequb(A)
+    scaled = A * rows[:, None] * cols
+    factors, pivots, _ = scipy.linalg.lapack.dgetrf(scaled)
+    if zero or not scipy.linalg.lapack.dgecon(factors, np.linalg.norm(scaled, 1))[0] > 4 * EPS:
+        raise FormulaError(f"the formula inverts a {len(A)}×{len(A)} matrix that lacks rank, to working precision")
+    solved, _ = scipy.linalg.lapack.dgetrs(factors, pivots, B.reshape(len(B), -1) * rows[:, None])
+    return (solved * cols[:, None]).reshape(B.shape)
+
+
+def inverse(A: Array) -> Array:
+    """Only for results that are themselves inverses, such as the gradient of log det."""
+    return solve(A, np.eye(len(A))) if A.ndim == 2 else np.stack([inverse(matrix) for matrix in A])
+
+
+def logdet(A: Array) -> Array:
+    sign, size = np.linalg.slogdet(A)
+    return size + np.log(sign)
+
+
+def root(A: Array) -> Array:
+    if A.ndim > 2:
+        return np.stack([root(matrix) for matrix in A])
+    values, vectors = np.linalg.eigh(A)
+    if not is_symmetric(A) or values[0] < -len(A) * EPS * values[-1]:
+        raise FormulaError("the formula takes the square root of a matrix that is not positive semidefinite")
+    return (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+
+
+def gram(X: Array, weights: Array) -> Array:
+    """Xᵀ diag(weights) X, a block of rows at a time. Weights of one sign need only half the products."""
+    height = max(GRAM_BYTES // (8 * X.shape[1]), 1024)
+    sign = 1 if weights.min() >= 0 else -1 if weights.max() <= 0 else 0
+    scales = np.sqrt(np.abs(weights)) if sign else weights
+    result = np.zeros((X.shape[1],) * 2)
+    for start in range(0, len(X), height):
+        block = X[start : start + height]
+        scaled = block * scales[start : start + height, None]
+        result += scaled.T @ (scaled if sign else block)
+    return result * (sign or 1)
+
+
+def softplus(z: Array) -> Array:
+    """log(1 + eᶻ), several times as fast as numpy.logaddexp."""
+    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+
+
+def logsumexp(z: Array, axis: int | None = None) -> Array:
+    top = np.max(z, axis=axis, keepdims=True)
+    return np.log(np.sum(np.exp(z - top), axis=axis)) + top.squeeze(axis)
+
+
+def unit(place: int, size: int) -> Array:
+    return np.eye(1, size, place)[0]
+
+
+def padded(rows: Array, start: int, size: int) -> Array:
+    """`rows` from row `start` on, among zeros."""
+    result = np.zeros((size, *rows.shape[1:]))
+    result[start : start + len(rows)] = rows
+    return result

@@ -1,0 +1,139 @@
+"""Weighted sums of squares: one least-squares problem if the residuals are linear, and otherwise Gauss–Newton."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+
+from symreg import linear
+from symreg.arrays import Array
+from symreg.linear.inputs import describe_dependence, warn_of_rank
+from symreg.linear.rows import PIECE_ENTRIES
+from symreg.solvers.arguments import Data
+from symreg.solvers.compiler import Compiler
+from symreg.solvers.indexed import Label, Term, Total, factors, partition
+from symreg.solvers.routines import FormulaError
+from symreg.solvers.unknowns import Unknowns
+
+MOST_ENTRIES = 2_000_000  # of a Jacobian that is much larger than the data
+MOST_EVALUATIONS = 300
+SMALL_STEP = 2_000_000  # multiplications
+
+_NAMES = ("the Jacobian of the residuals", "the residual", "the weighting")
+
+
+class Square(NamedTuple):
+    """Σ weight·residual² along `axes`, where only the residual depends on the unknowns."""
+
+    weight: Term
+    residual: Term
+    axes: tuple[Label, ...]
+
+
+def find_squares(loss: Term, unknowns: Sequence[Term]) -> list[Square] | None:
+    """Squares whose sum has the same minimiser as the loss, if it is of that kind."""
+
+    def split(term: Term, weight: Term, axes: tuple[Label, ...]) -> list[Square] | None:
+        varying, constant = partition(term, lambda factor: factor.has(*unknowns))
+        if varying == 1:
+            return []
+        if varying.is_Add:
+            parts = [split(part, weight * constant, axes) for part in varying.args]
+            return None if None in parts else [square for part in parts for square in part or ()]
+        if isinstance(varying, Total):
+            along, body = varying.opened()
+            return split(body, weight * constant, (*axes, *along))
+        powers = [factor.as_base_exp() for factor in factors(varying)]
+        if any(exponent != 2 for _, exponent in powers):
+            return None
+        return [Square(weight * constant, sympy.Mul(*(base for base, _ in powers)), axes)]
+
+    varying, constant = partition(loss, lambda factor: factor.has(*unknowns))
+    rooted = varying.is_Pow and varying.exp == sympy.S.Half and constant.is_positive
+    return split(varying.base if rooted else loss, sympy.S.One, ())
+
+
+class Squares:
+    def __init__(self, squares: list[Square], compiler: Compiler) -> None:
+        # Xw − y has X itself as its Jacobian, where y − Xw needs a negated copy.
+        signs = [-1 if compiler.slopes(s.residual, ())[0][0].could_extract_minus_sign() else 1 for s in squares]
+        self._squares = squares = [s._replace(residual=k * s.residual) for s, k in zip(squares, signs, strict=True)]
+        slopes = [compiler.slopes(s.residual, s.axes) for s in squares]
+        self.is_linear = not any(slope.has(*compiler.variables) for row in slopes for slope, _ in row)
+        code = compiler.vectoriser.code
+        weights = sympy.Tuple(*(code(s.weight, s.axes if s.weight.has(Label) else ()) for s in squares))
+        used = [symbol for symbol in compiler.data if weights.has(compiler.names.symbols[symbol.name])]
+        self._weights = compiler.function("weights", weights, used)
+        self.residuals = compiler.function("residuals", sympy.Tuple(*(code(s.residual, s.axes) for s in squares)))
+        self.jacobians = compiler.jacobians(slopes)
+
+    def has_no_negative_weight(self, data: Data) -> bool:
+        return all(np.all(np.isfinite(weight) & (weight >= 0)) for weight in self._weights(data))
+
+    def solved(self, data: Data, unknowns: Unknowns) -> Array:
+        """Linear residuals are r(0) + Jθ. The blocks of J are joined only a few rows at a time."""
+        at_zero = unknowns.values(np.zeros(unknowns.count))
+        residuals = self._residuals(data, at_zero, unknowns)
+        parts = list(zip(self._blocks(data, at_zero), residuals, self._weights(data), strict=True))
+        height = max(PIECE_ENTRIES // unknowns.count, 1024)
+        unweighted = all(np.ndim(weight) == 0 and weight == parts[0][2] != 0 for *_, weight in parts)
+
+        def blocks() -> Iterator[linear.Block]:
+            for slopes, residual, weight in parts:
+                weights = np.broadcast_to(np.reshape(weight, (-1, 1)), (len(residual), 1))
+                for first in range(0, len(residual), height):
+                    span = slice(first, first + height)
+                    design = np.hstack([slope[span] for slope in slopes])
+                    yield linear.Block(design, -residual[span, None], None if unweighted else weights[span], first)
+
+        rows = linear.Rows.from_blocks(sum(map(len, residuals)), unknowns.count, blocks)
+        solution = linear.solve_rows(replace(rows, names=_NAMES), np.zeros(unknowns.count))
+        if solution.dependent:
+            warn_of_rank(f"the design {describe_dependence(solution.dependent, unknowns.entry_names())}")
+        return solution.coef[:, 0]
+
+    def descended(self, data: Data, unknowns: Unknowns, starts: list[Array]) -> Array:
+        """Gauss–Newton steps, damped by a trust region, until they gain little.
+
+        Curve fits often have poor local minima, so a small one is tried from every start.
+        """
+        from scipy.optimize import least_squares
+
+        pairs = zip(self._weights(data), self._residuals(data, unknowns.values(starts[0]), unknowns), strict=True)
+        roots = np.sqrt(unknowns.joined([np.broadcast_to(np.ravel(weight), len(part)) for weight, part in pairs]))
+        is_small = not self.is_linear and len(roots) * unknowns.count**2 <= SMALL_STEP
+
+        def residuals(point: Array) -> Array:
+            return roots * unknowns.joined(self.residuals(data, unknowns.values(point)))
+
+        def jacobian(point: Array) -> Array:
+            slopes = roots[:, None] * np.block(self._blocks(data, unknowns.values(point)))
+            if not np.isfinite(slopes).all():
+                raise FormulaError("the residuals have no derivative at a point on the way")
+            return slopes
+
+        ends = []
+        for start in starts if is_small else starts[:1]:
+            with np.errstate(all="ignore"), suppress(FormulaError):
+                if np.isfinite(np.sum(residuals(start) ** 2)):
+                    ends.append(least_squares(residuals, start, jacobian, x_scale="jac", max_nfev=MOST_EVALUATIONS))
+        lowest = min((end.cost for end in ends), default=0)
+        return next((end.x for end in ends if end.cost <= lowest * (1 + 1e-6)), starts[0])
+
+    def _residuals(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> list[Array]:
+        residuals = [np.ravel(residual) for residual in self.residuals(data, point)]
+        entries = unknowns.count * sum(map(len, residuals))
+        if entries > max(MOST_ENTRIES, 4 * data.entries):
+            raise FormulaError(f"the Jacobian would have {entries:,} entries")
+        return residuals
+
+    def _blocks(self, data: Data, point: dict[str, Any]) -> list[list[Array]]:
+        """The Jacobian, as a matrix for each square and each unknown."""
+        return [
+            [np.reshape(block, (prod(np.shape(block)[: len(square.axes)]), -1)) for block in row]
+            for square, row in zip(self._squares, self.jacobians(data, point), strict=True)
+        ]

@@ -1,0 +1,289 @@
+"""A table as people save it gives the clean result, or a message that names the cause."""
+
+import io
+import sys
+import warnings
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import symreg
+from symreg import SymregError
+
+FORMULA = "salary ~ years + GPA"
+RIGHT = {"Intercept": 116000, "years": 2000, "GPA": -10000}
+CLEAN = "years,GPA,salary\n3,3.7,85000\n6,3.3,95000\n10,3.1,105000\n"
+GERMAN = "years;GPA;salary\n3;3,7;85.000\n6;3,3;95.000\n10;3,1;105.000\n"
+ROWS = [["years", "GPA", "salary"], [3, 3.7, 85000], [6, 3.3, 95000], [10, 3.1, 105000]]
+
+
+@pytest.fixture
+def fit(tmp_path):
+    def run(content, formula=FORMULA, **options):
+        path = tmp_path / "table [1].csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return symreg.fit(path, formula, **options)
+
+    return run
+
+
+def workbook(**sheets):
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 1, row)
+    return output.getvalue()
+
+
+def parquet(frame):
+    output = io.BytesIO()
+    frame.write_parquet(output)
+    return output.getvalue()
+
+
+HABITS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned": "Salary by years and GPA\n  years   GPA  salary\n      3   3.7   85000\n\n 6 3.3 95000 \n10\t3.1 105000",
+    "spaces after commas": CLEAN.replace(",", ", ").replace("85000", '"85,000"'),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": ("Gehälter\n" + GERMAN.replace("000", "000 €")).encode("cp1252"),
+    "decimal commas": GERMAN,
+    "quoted decimal commas": 'years,GPA,salary\n3,"3,7",85000\n6,"3,3",95000\n10,"3,1",105000\n',
+    "thousands": CLEAN.replace("85000", '"85,000"').replace("105000", '"105,000"'),
+    "dollars": CLEAN.replace(",", ";").replace("85000", "$85,000.00"),
+    "thin spaces": GERMAN.replace(".", "\u202f"),
+    "blank rows": "\n" + CLEAN.replace("\n6", "\n\n , ,\n6") + ",,\n\n",
+    "title": "Salaries, by years and GPA\nexported,2024\n\n" + CLEAN,
+    "numpy": "# " + CLEAN.replace(",", " "),
+    "remarks": CLEAN.replace("salary", "salary,remark").replace("95000", "95000,moved"),
+    "letter case": CLEAN.upper().replace(",S", " , S"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "other columns": 'note,years,GPA,salary\n"two\nlines",3,3.7,85000\n5\'11",6,3.3,95000\n6\'1",10,3.1,105000\n',
+    "codes": "years,code,GPA,salary\n3,000,3.7,85000\n6,001,3.3,95000\n10,250,3.1,105000\n",
+    "parquet": parquet(pl.read_csv(CLEAN.encode())),
+    "xlsx": workbook(notes=[["nothing"]], pay=[["Salaries"], [], *ROWS[:2], [], [6, "3.3", "95,000"], ROWS[3]]),
+}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_habits(fit, habit):
+    result = fit(HABITS[habit])
+    assert (result.coef, result.dropped) == (pytest.approx(RIGHT, rel=1e-13), 0)
+    assert fit(HABITS[habit], exact=True).coef == RIGHT
+
+
+FAULTS = [
+    (CLEAN.replace("85000", "85,000"), "row 2 seems to have the number 85,000 split"),
+    (CLEAN.replace("3.3", "3,3"), "row 3 has more cells than the header"),
+    ("years,GPA,salary,remark\n3,3.7,85000,\n6,3.3,95,500,\n", "row 3 seems to have the number 95,500"),
+    ("years,GPA,salary,remark\n3,3.7,85,000\n6,3.3,950,moved\n", "row 2 seems to have the number 85,000"),
+    ("years,GPA,salary,remark\n" + '3,3.7,850,"a, b"\n' * 1500 + "6,3.3,1,250,\n", "row 1502 seems to have"),
+    (CLEAN.replace("\n", ",\n").replace("95000", "95,000"), "row 3 seems to have the number 95,000"),
+    (CLEAN.replace("3.3", '"3,3"'), "row 3: GPA is '3,3', written for a decimal comma"),
+    ("years;GPA;salary\n3;4;85.000\n6;3;95.000\n", "salary is '85.000', which is ambiguous: it may be 85 or 85000"),
+    (GERMAN.replace(".", ","), "salary is '85,000', which is ambiguous"),
+    (CLEAN.replace("3.3", "3.3x"), "row 3: GPA is '3.3x', which is not a number"),
+    (CLEAN.replace("3.3", "inf"), "row 3: GPA is infinite"),
+    (CLEAN.replace("000\n", "000 USD\n"), "row 2: salary is '85000 USD'"),
+    (CLEAN.replace("3.7", "$3.7").replace("3.3", "€3.3"), "row 3: GPA is '€3.3'"),
+    (CLEAN.replace("GPA", "grade"), "no column 'GPA'. Its columns are 'years', 'grade', 'salary'"),
+    (CLEAN.replace(",", " ").replace("GPA", "grade"), "no column 'GPA'. Its columns are 'years', 'grade', 'salary'"),
+    (CLEAN.replace("salary", "salary ($)"), r"Did you mean `salary \(\$\)`"),
+    (CLEAN.replace("salary", "salary,GPA"), "columns 2 and 4 are both called 'GPA'"),
+    (CLEAN.replace("6,", '"6,'), "row 3: a quotation mark"),
+    ("years GPA salary age\n3 3.7 85000 30\n6 95000 40\n", "row 3 has 3 cells under 4 names"),
+    ("years,GPA,salary,age\n3,3.7,85000,30\n6,95000,40", "row 3 has 3 cells under 4 names"),
+    (workbook(far=[*ROWS, *[[]] * 50_000, [None] * 16_000 + [1]]), "spans 50,005 rows and 16,002 columns"),
+    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nTotal,9,7,180000\n", "row 4 is called a total"),
+    (CLEAN + "1,1,1\n20,11.1,285001\n", "row 6 is the sum of the other rows"),
+    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nAverage,4.5,3.5,90000\n", "row 4 is .* an average"),
+    ("years,salary,GPA,remark\n3,85,000,3.7,\n6,95,000,3.3,\n", "row 2 seems to have the number"),
+    ("years,GPA,salary\n", "no rows of data"),
+    ("years,GPA,salary\n1,,3\n", "no row in which"),
+    ("", "is empty"),
+    (bytes(range(256)), "not a table"),
+    (b"PAR1 cut short", "damaged Parquet"),
+    (b"PK\x03\x04 cut short", "not a spreadsheet"),
+    (workbook(s=[*ROWS[:3], [10, 3.1, "105.000"]]), "row 4: salary is '105.000', which is ambiguous"),
+    (workbook(s=ROWS[:1]), "has no rows of data"),
+    (workbook(first=ROWS, second=ROWS), "the sheets 'first' and 'second'"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), FAULTS, ids=[message for _, message in FAULTS])
+def test_faults(fit, content, message):
+    with pytest.raises(SymregError, match=message):
+        fit(content)
+
+
+@pytest.mark.parametrize("note", [r'"5\" pipe"', '5" pipe', r'"5\""', r'"a \"b\", c"', r'"C:\"', '"5"" pipe"'])
+def test_a_quote_in_a_cell_swallows_no_rows(fit, note):
+    result = fit(f"x,y,note\n1,1,{note}\n2,9,nut\n3,3,{note}\n4,4,cap\n5,5,rod\n", "y ~ x")
+    assert (result.rows, result.coef["x"]) == (5, pytest.approx(0.3))
+
+
+def test_an_unused_column_does_not_decide_the_decimal_mark(fit):
+    table = "Monat;Liter;Preis\n01.2024;40;1,789\n02.2024;35;1,819\n03.2024;42;1,759\n"
+    assert fit(table, "Preis ~ Liter").predict().mean() == pytest.approx(1.789)
+    for doubtful in (table.replace("\n0", "\n1"), table.replace("\n0", "\n1").replace(";", "\t")):
+        with pytest.raises(SymregError, match="'1,789', which is ambiguous"):
+            fit(doubtful, "Preis ~ Liter")
+
+
+@pytest.mark.parametrize(
+    ("rows", "row"),
+    [
+        ("N,1,2 N,2,4 N_Total,3,6 S,3,7 S,4,8 S,6,9 S_Total,13,24", 4),
+        ("Total_N,3,6 N,1,2 N,2,4 Total_S,13,24 S,3,7 S,4,8 S,6,9", 2),
+        ("m,1,2 f,2,4 Total,3,6 m,3,7 f,4,8 Total,7,15", 4),
+        ("Total,16,30 a,1,2 b,2,4 c,3,7 d,4,8 e,6,9", 2),
+        ("World,16,30 a,1,2 b,2,4 c,3,7 d,4,8 e,6,9", 2),
+        ("a,1,2 b,2,4 c,3,7 Total,16,30 d,4,8 e,6,9 f,0,0", 5),
+        ("a,1,2 b,2,4 c,3,7 Total,60,300", 5),
+        ("a,1,2 b,,4 c,3,7 d,4,8 UK_total,8,21", 6),
+        ("a,1,2 b,2,4 c,4,7 Mean,2.3,4.33 Max,4,7", 5),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_totals_are_never_fitted(fit, rows, row, order):
+    lines = (",".join(line.replace("_", " ").split(",")[::order]) for line in ["who,x,y", *rows.split()])
+    with pytest.raises(SymregError, match=f"row {row} is (called|the sum)"):
+        fit("\n".join(lines), "y ~ x")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    ["Good,Poor,Good,Poor,Average,Good", "Total,Shell,Total,BP,Total,BP", "Alien,Up,Jaws,Heat,Big,Total Recall"],
+)
+def test_a_category_may_be_called_as_a_total_is(fit, labels):
+    rows = zip(labels.split(","), [1, 2, 3, 4, 6, 7], [2, 4, 7, 8, 9, 10], strict=True)
+    assert fit("g,x,y\n" + "".join(f"{g},{x},{y}\n" for g, x, y in rows), "y ~ x").rows == 6
+
+
+def test_options_settle_what_is_ambiguous(fit):
+    table = "x;y\n1;1.000\n2;2.000\n"
+    assert [fit(table, "y ~ x", decimal=mark).coef["x"] for mark in ("point", "comma")] == [1, 1000]
+    assert fit(workbook(first=ROWS[:2], second=ROWS), sheet="second").coef == pytest.approx(RIGHT)
+
+
+def test_a_spreadsheet_keeps_all_its_digits(fit):
+    small = 1.23456789012345e-12
+    assert fit(workbook(s=[["x", "y"], [1, small], [2, 2 * small]]), "y ~ 0 + x").coef["x"] == small
+    typed_and_stored = workbook(
+        s=[[], ["x", None, "y"], ["0,5", None, 1.125], [], ["1,0", None, 2.250], [None, None, "NA"]]
+    )
+    assert fit(typed_and_stored, "y ~ 0 + x", decimal="comma").coef["x"] == 2.25
+
+
+def test_rows_with_empty_cells_are_counted(fit):
+    result = fit(CLEAN + "1,,5\n\n2,NA,5\n3,3\n4,NaN,5\n")
+    assert result.coef == pytest.approx(RIGHT)
+    assert "Dropped 4 rows for empty, NA or NaN cells: rows 5, 7, 8, 9." in result.summary()
+
+
+def test_labels(fit):
+    table = "g,y\nnorth,1\n north ,3\nsüd,7\nsüd,9\n"
+    assert fit(table.encode("cp1252"), "y ~ g").coef == {"Intercept": 2, "g[T.süd]": 6}
+    assert fit(table + "su\u0308d,8\n", "y ~ g").coef == {"Intercept": 2, "g[T.süd]": 6}
+    with pytest.raises(SymregError, match="both 'North' and 'north'"):
+        fit(table + "North,2\n", "y ~ g")
+    with pytest.raises(SymregError, match="differs in every row"):
+        fit("g,y\nabout 1,1\nabout 2,3\nabout 3,4\n", "y ~ g")
+
+
+def test_na_is_a_label_among_codes_and_missing_among_words(fit):
+    regions = fit("g,y\nEU,1\nNA,6\nAPAC,11\nEU,3\nNA,8\n,9\nEU,NA\n", "y ~ g")
+    assert (regions.coef, regions.dropped) == ({"Intercept": 11, "g[T.EU]": -9, "g[T.NA]": -4}, 2)
+    assert fit("g,x,y\nEU,1,1\nNA,1,6\nEU,NA,2\nEU,2,3\nNA,2,8\n", "y ~ g + x").coef["g[T.NA]"] == pytest.approx(5)
+    assert regions.predict({"g": ["NA"]}).tolist() == [7]
+    assert fit("g,y\nK,1\nNa,6\nK,3\n", "y ~ g").coef == {"Intercept": 2, "g[T.Na]": 4}
+    for a, b in [("north", "south"), ("F", "M"), ("FALSE", "TRUE"), ("1", "2")]:
+        assert fit(f"g,y\n{a},1\nNA,6\n{b},11\n{a},3\n", "y ~ C(g)").dropped == 1
+
+
+@pytest.fixture
+def long_table(monkeypatch):
+    """A table that counts as larger than memory."""
+    monkeypatch.setattr("symreg.regression.tables.delimited.CHUNK_BYTES", 2000)
+    monkeypatch.setattr("symreg.regression.tables.typed.BATCH_CELLS", 200)
+    monkeypatch.setattr("symreg.regression.tables.table.MOST_KEPT_BYTES", 4000)
+    random = np.random.default_rng(0)
+    labels = ["two\nlines"] * 300 + ["late"] * 100
+    x = pl.Series(random.normal(50, 1, 400)).scatter([7, 390], None)
+    return pl.DataFrame({"x": x, "g": labels, "w": random.random(400), "y": random.normal(size=400)})
+
+
+@pytest.mark.parametrize("save", [pl.DataFrame.write_csv, parquet])
+def test_a_large_file_streams_to_the_same_result(fit, long_table, save):
+    streamed = fit(save(long_table), "y ~ scale(x) + g", weights="w")
+    whole = symreg.fit(long_table, "y ~ scale(x) + g", weights="w")
+    assert (streamed.coef, streamed.stderr) == (
+        pytest.approx(whole.coef, rel=1e-11),
+        pytest.approx(whole.stderr, rel=1e-11),
+    )
+    assert (streamed.r2, streamed.dropped) == (pytest.approx(whole.r2), 2)
+
+
+def test_a_late_fault_has_its_row(fit, long_table):
+    with pytest.raises(SymregError, match="row 402: x is '3,7', written for a decimal comma"):
+        fit(long_table.write_csv() + '"3,7",late,1,1\n', "y ~ x")
+
+
+def test_a_terminal_shows_progress(fit, long_table, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "200")
+    fit(long_table.write_csv(), "y ~ x")
+    assert "pass 2" in capsys.readouterr().err
+
+
+SPLINTERS = [
+    b",",
+    b";",
+    b'"',
+    b"\n",
+    b"\r",
+    b" ",
+    b"\t",
+    b".",
+    b"\0",
+    b"\xff",
+    b"e999",
+    b"-",
+    b"GPA",
+    b"$",
+    b"nan",
+    b"",
+]
+
+
+@settings(
+    derandomize=True, deadline=None, max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(
+    st.sampled_from(list(HABITS)),
+    st.lists(st.tuples(st.floats(0, 1), st.sampled_from(SPLINTERS)), max_size=4),
+    st.booleans(),
+)
+def test_a_damaged_file_gives_finite_numbers_or_a_message(fit, habit, damage, exact):
+    content = HABITS[habit].encode() if isinstance(HABITS[habit], str) else HABITS[habit]
+    for share, splinter in damage:
+        place = int(share * len(content))
+        content = content[:place] + splinter + content[place + 1 :]
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            result = fit(content, exact=exact)
+    except SymregError as error:
+        assert str(error)
+    else:
+        assert None not in result.as_dict()["coef"].values()
