@@ -9,11 +9,11 @@ import sympy
 from symreg import expr as e
 from symreg import linear
 from symreg.arrays import EPS, Array
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.indexed import diagonal_of, labels
+from symreg.codegen.routines import SYMMETRY, is_symmetric
 from symreg.expr import Expr, Property, Relation, Statement
 from symreg.notation import printing
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.indexed import diagonal_of, labels
-from symreg.solvers.routines import SYMMETRY, is_symmetric
 
 
 def _close(a: Array, b: Array) -> Any:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from symreg import expr as e
+from symreg.codegen.arguments import Data
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.naming import keyword
+from symreg.codegen.source import module
 from symreg.errors import SymregError
 from symreg.expr import Expr, Statement
-from symreg.solvers.arguments import Data
 from symreg.solvers.assumptions import Check
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.naming import keyword
-from symreg.solvers.source import module
 
 
 class Formula:

@@ -5,14 +5,14 @@ from functools import cached_property
 import sympy
 
 from symreg import expr as e
+from symreg.codegen import closed, stable
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.indexed import Label, Term
+from symreg.codegen.program import Code, Function
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.notation import printing
-from symreg.solvers import closed, stable
 from symreg.solvers.assumptions import Check
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.indexed import Label, Term
-from symreg.solvers.program import Code, Function
 from symreg.solvers.squares import Squares, find_squares
 from symreg.solvers.whitening import Whitening
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from symreg.arrays import Array, as_array
+from symreg.codegen.arguments import Data
+from symreg.codegen.routines import FormulaError
 from symreg.errors import LimitError, SymregError
 from symreg.linear.inputs import MOST_NAMED, warn_of_rank
-from symreg.solvers.arguments import Data
 from symreg.solvers.curvature import ConvergenceError, Curvature, UnboundedError
 from symreg.solvers.formula import require
 from symreg.solvers.model import Model
 from symreg.solvers.newton import Minimum, Objective, StalledError, falls_for_ever, minimise
-from symreg.solvers.routines import FormulaError
 from symreg.solvers.unknowns import Parts, Unknowns
 
 MOST_UNKNOWNS = 5_000  # for Newton's method, whose every step factors a square matrix of this size

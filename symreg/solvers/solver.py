@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from symreg.arrays import Array
+from symreg.codegen.arguments import Data, matched
+from symreg.codegen.naming import keyword
+from symreg.codegen.source import module
 from symreg.derivation.constraints import refuse_constraints
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.expr import Symbol, free_indices
 from symreg.notation import printing
-from symreg.solvers.arguments import Data, matched
 from symreg.solvers.model import Model
-from symreg.solvers.naming import keyword
 from symreg.solvers.problem import Problem
-from symreg.solvers.source import module
 from symreg.solvers.unknowns import Parts
 
 METHODS = ("auto", "formula", "newton", "gauss-newton")

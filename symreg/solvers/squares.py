@@ -11,12 +11,12 @@ import sympy
 
 from symreg import linear
 from symreg.arrays import Array
+from symreg.codegen.arguments import Data
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.indexed import Label, Term, Total, factors, partition
+from symreg.codegen.routines import FormulaError
 from symreg.linear.inputs import describe_dependence, warn_of_rank
 from symreg.linear.rows import PIECE_ENTRIES
-from symreg.solvers.arguments import Data
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.indexed import Label, Term, Total, factors, partition
-from symreg.solvers.routines import FormulaError
 from symreg.solvers.unknowns import Unknowns
 
 MOST_ENTRIES = 2_000_000  # of a Jacobian that is much larger than the data

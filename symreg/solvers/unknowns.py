@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from symreg.arrays import Array
-from symreg.solvers.arguments import Data, stored_axes
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.naming import keyword
+from symreg.codegen.arguments import Data, stored_axes
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.naming import keyword
 
 MOST_AXES = 20
 GUESSES = 500

@@ -14,13 +14,13 @@ import sympy
 
 from symreg import linear
 from symreg.arrays import EPS, Array
+from symreg.codegen.arguments import Data
+from symreg.codegen.calculus import derivative
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.indexed import Binder, Item, Label, Term, Total, factors, labels, total
+from symreg.codegen.program import Function, compiled
 from symreg.linear.precise import column_norms, precise_product
-from symreg.solvers.arguments import Data
-from symreg.solvers.calculus import derivative
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.indexed import Binder, Item, Label, Term, Total, factors, labels, total
 from symreg.solvers.newton import Minimum, Objective, minimise
-from symreg.solvers.program import Function, compiled
 from symreg.solvers.unknowns import Unknowns
 
 MOST_ENTRIES = 10_000_000  # of slopes that are much larger than the data

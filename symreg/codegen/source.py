@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Iterable
 from functools import cache
 
-from symreg.solvers import routines, standalone
-from symreg.solvers.program import Function
+from symreg.codegen import routines, standalone
+from symreg.codegen.program import Function
 
 _IMPORTS = {
     "Any": "from typing import Any",

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import sympy
 
 from symreg import expr as e
+from symreg.codegen.compiler import Compiler
+from symreg.codegen.indexed import Term, diagonal_of
+from symreg.codegen.program import Code, Function, written
 from symreg.expr import SCALAR, Expr
-from symreg.solvers.compiler import Compiler
-from symreg.solvers.indexed import Term, diagonal_of
-from symreg.solvers.program import Code, Function, written
 
 
 class Regression(NamedTuple):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import sympy
 
-from symreg.solvers import indexed, stable
-from symreg.solvers.indexed import Binder, Delta, Inverse, Item, Label, Pair, Shift, Term, Total, factors
-from symreg.solvers.program import Code, call, matmul, written
+from symreg.codegen import indexed, stable
+from symreg.codegen.indexed import Binder, Delta, Inverse, Item, Label, Pair, Shift, Term, Total, factors
+from symreg.codegen.program import Code, call, matmul, written
 
 # Only the order of these matters: costs are compared before any data is seen.
 MANY, FEW = 100_000, 30

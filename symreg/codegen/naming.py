@@ -6,9 +6,9 @@ from string import ascii_letters
 
 import sympy
 
+from symreg.codegen.indexed import Term
 from symreg.expr import Dim
 from symreg.notation.printing.names import GREEK
-from symreg.solvers.indexed import Term
 
 _STEMS = [*ascii_letters, *(name for name in GREEK if name != "lambda"), "lam"]
 _ENDINGS = ["", *(f"_{ending}" for ending in ("hat", "bar", "tilde", "star", *"0123456789"))]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symreg.arrays import as_array, as_real, column_names, first_fault, flattened, is_dask, require_aligned
+from symreg.codegen.naming import CodeNames, keyword
 from symreg.errors import SymregError
 from symreg.expr import ONE, SCALAR, Dim, Symbol, dim
-from symreg.solvers.naming import CodeNames, keyword
 
 
 class Measure(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import sympy
 
-from symreg.solvers.indexed import Det, LogDet, LogSumExp, Product, Term, Total, factors, partition, total
+from symreg.codegen.indexed import Det, LogDet, LogSumExp, Product, Term, Total, factors, partition, total
 
 
 class Sigmoid(sympy.Function):

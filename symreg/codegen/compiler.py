@@ -6,15 +6,15 @@ from typing import Any
 import sympy
 
 from symreg import expr as e
+from symreg.codegen.arguments import Data, matched, measures, stored_axes
+from symreg.codegen.calculus import derivative
+from symreg.codegen.indexed import Label, Term
+from symreg.codegen.lowering import Lowering
+from symreg.codegen.naming import CodeNames, keyword
+from symreg.codegen.program import Code, Function, call, compiled, written
+from symreg.codegen.vectorising import Vectoriser
 from symreg.errors import SymregError
 from symreg.expr import Expr, Property, Statement, Symbol
-from symreg.solvers.arguments import Data, matched, measures, stored_axes
-from symreg.solvers.calculus import derivative
-from symreg.solvers.indexed import Label, Term
-from symreg.solvers.lowering import Lowering
-from symreg.solvers.naming import CodeNames, keyword
-from symreg.solvers.program import Code, Function, call, compiled, written
-from symreg.solvers.vectorising import Vectoriser
 
 
 class Compiler:

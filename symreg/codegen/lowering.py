@@ -6,12 +6,12 @@ from fractions import Fraction
 import sympy
 
 from symreg import expr as e
+from symreg.codegen import indexed, stable
+from symreg.codegen.calculus import derivative
+from symreg.codegen.indexed import Delta, Item, Label, Pair, Shift, Term, diagonal_of, total, totals
+from symreg.codegen.naming import CodeNames
 from symreg.errors import LimitError, SymregError
 from symreg.expr import ONE, SCALAR, Dim, Expr
-from symreg.solvers import indexed, stable
-from symreg.solvers.calculus import derivative
-from symreg.solvers.indexed import Delta, Item, Label, Pair, Shift, Term, diagonal_of, total, totals
-from symreg.solvers.naming import CodeNames
 
 Axis = Label | None  # an axis of size 1 has no label
 

@@ -4,9 +4,8 @@ from collections import defaultdict
 
 import sympy
 
-from symreg.errors import SymregError
-from symreg.solvers import stable
-from symreg.solvers.indexed import (
+from symreg.codegen import stable
+from symreg.codegen.indexed import (
     Binder,
     Delta,
     Det,
@@ -24,6 +23,7 @@ from symreg.solvers.indexed import (
     total,
     totals,
 )
+from symreg.errors import SymregError
 
 
 def derivative(term: Term, by: Term) -> Term:

@@ -13,8 +13,8 @@ from sympy.core.symbol import Str
 from sympy.printing.numpy import NumPyPrinter
 from sympy.printing.precedence import PRECEDENCE
 
+from symreg.codegen import routines
 from symreg.errors import SymregError
-from symreg.solvers import routines
 
 Code = Any  # a SymPy expression whose symbols stand for arrays, and whose arithmetic acts on entries
 

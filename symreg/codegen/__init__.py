@@ -1,0 +1,6 @@
+"""Formulas as array programs, to run here or to save as a module for NumPy, PyTorch or JAX.
+
+An expression is lowered to a formula for one entry (`lowering`, `indexed`), in forms that cannot
+overflow (`stable`). That is turned into whole-array operations, cheapest first (`vectorising`),
+which are printed for one library (`program`).
+"""
