@@ -27,7 +27,7 @@ from symreg.notation.syntax import is_name
 from symreg.verify import Mistake
 
 _EQUALS = ("=", ":=", "=:")
-_NO_CLAIMS = {"approx": "an approximation or a distribution", "<-": "an update"}
+_NO_CLAIMS = {"approx": "an approximation", "propto": "a proportion", "sim": "a distribution", "<-": "an update"}
 _GRANTING = Cue.SUPPOSES | Cue.CASE | Cue.CITES
 
 

@@ -124,7 +124,12 @@ def outline(blocks: Sequence[Block], words: Collection[str] = ()) -> Outline:
 def _spelt_names(blocks: Sequence[Block], given: str) -> Iterator[str]:
     """The "loss" of loss = …, which is otherwise a product. So are Ax and KS, if their letters stand alone too."""
     texts = [block.text.string for block in blocks if isinstance(block, Formula)]
-    runs = {found[1] for text in texts if (found := _NAMED.match(text))} - FUNCTIONS.keys() - SPELLED.keys()
+    runs = (
+        {found[1] for text in texts if (found := _NAMED.match(text))}
+        - FUNCTIONS.keys()
+        - SPELLED.keys()
+        - TOKENS.keys()
+    )
     runs = {run for run in runs if not run.endswith(("hat", "bar", "tilde", "star")) and run[0] != "d"}
     letters = re.sub(
         r"\\[A-Za-z]+|" + "|".join(rf"(?<![A-Za-z]){run}(?![A-Za-z])" for run in runs), " ", " ".join(texts)

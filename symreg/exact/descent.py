@@ -54,7 +54,7 @@ def _margins(sampler: Sampler, point: Point) -> Value:
     """A column of numbers, one of which passes through zero where the conclusion stops holding."""
     relation = sampler.conclusion.relation
     gap = ex.Add((relation.lhs, ex.Neg(relation.rhs)))
-    parts = [inner.value(gap) for inner in point.over(sampler.conclusion.indices)]
+    parts = [inner.value(gap) for inner in sampler.conclusion.cases(point)]
     if relation.operator in ("succ", "succeq"):
         point.afford(len(parts) * v.extent(parts[0])[0] ** 4)
         parts = list(map(matrices.determinant, parts))

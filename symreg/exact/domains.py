@@ -1,7 +1,6 @@
 """What must hold for an expression to have a value."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from enum import Enum, auto
 from fractions import Fraction
 
@@ -33,7 +32,7 @@ def exponent_kind(node: ex.Expr) -> Exponent:
     number = constant(node)
     if number is not None:
         return Exponent.WHOLE if number.denominator == 1 else Exponent.FRACTION
-    is_whole = isinstance(node, ex.Size) or (
+    is_whole = isinstance(node, ex.Size | ex.Count) or (
         isinstance(node, ex.Add | ex.Neg | ex.Mul | ex.Named)
         and all(exponent_kind(child) is Exponent.WHOLE for child in ex.children(node))
     )
@@ -86,17 +85,24 @@ def _needs(node: ex.Expr, varied: frozenset[str]) -> Iterator[ex.Statement]:
             yield from _nonzero(bottom)
         case ex.Power(base=base, exponent=exponent):
             kind, number = exponent_kind(exponent), constant(exponent)
-            negative = number < 0 if number is not None else not _is_positive(exponent)
+            negative = number < 0 if number is not None else not (_is_positive(exponent) or _is_count(exponent))
             if kind is not Exponent.WHOLE:
                 yield from _above_zero(base, strictly=negative or kind is Exponent.REAL or moves(base))
             elif negative:
                 yield from _nonzero(base)
-        case ex.Apply(function="log", arg=arg):
+        case ex.Apply(function="log" | "loggamma", arg=arg):
             yield from _above_zero(arg, strictly=True)
-        case ex.Apply(function=name, arg=arg) if name == "sign" or (name in ("abs", "relu") and moves(arg)):
+        case ex.Apply(function=name, arg=arg) if name == "sign" or (name in ("abs", "relu", "signum") and moves(arg)):
             yield from _nonzero(arg)
         case ex.Norm(arg=arg) if moves(arg):
             yield from _nonzero(arg if node.order == 1 else node)
+
+
+def _is_count(node: ex.Expr) -> bool:
+    """An index, perhaps with a number added."""
+    if isinstance(node, ex.Named | ex.Add):
+        return all(_is_count(part) or _is_positive(part) for part in ex.children(node))
+    return isinstance(node, ex.Count) and node.place.offset >= 0
 
 
 def is_smooth_norm(node: ex.Expr) -> bool:
@@ -152,19 +158,20 @@ def _is_positive(node: ex.Expr) -> bool:
             return all(count > 0 for _, count in size.terms)
         case ex.Apply(function=name):
             return name in ("exp", "sigmoid", "softplus", "cosh")
+        case ex.Call(function=function):
+            return function.is_positive
+        case ex.Integral(body=inside, domain="space") | ex.Expectation(arg=inside):
+            return _is_positive(inside)
         case ex.Power(base=inside) | ex.Named(value=inside):
             return _is_positive(inside)
         case ex.Add(terms=terms):
-            return any(map(_is_positive, terms)) and all(_is_positive(term) or _is_square(term) for term in terms)
+            return any(map(_is_positive, terms)) and all(
+                _is_positive(t) or _is_square(t) or _is_count(t) for t in terms
+            )
         case ex.Pi() | ex.Filled() | ex.Mul() | ex.Div() | ex.Dot() | ex.Sum() | ex.Entry() | ex.Transpose():
             return all(map(_is_positive, ex.children(node)))
     return False
 
 
 def _at(condition: ex.Statement, place: ex.At) -> ex.Statement:
-    def put(side: ex.Expr) -> ex.Expr:
-        return ex.substitute(side, {place.symbol.name: place.value})
-
-    if isinstance(condition, ex.Property):
-        return replace(condition, subject=put(condition.subject))
-    return replace(condition, lhs=put(condition.lhs), rhs=put(condition.rhs))
+    return condition.changed(lambda side: ex.substitute(side, {place.symbol.name: place.value}))

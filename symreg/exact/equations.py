@@ -1,14 +1,13 @@
 """Moving symbols until equations hold: exactly where they are affine, and by Newton's method elsewhere."""
 
-from collections.abc import Callable, Mapping, Sequence
-from math import inf, prod
+from collections.abc import Callable, Sequence
+from math import prod
 from typing import NamedTuple
 
 from flint import arb, arb_mat, fmpq_mat
 
 from symreg import expr as ex
 from symreg.exact import values as v
-from symreg.exact.domains import constant
 from symreg.exact.evaluation import Point
 from symreg.exact.matrices import nearby_rationals
 from symreg.exact.truth import Test
@@ -27,43 +26,6 @@ class Equation(NamedTuple):
 
     test: Test
     gap: Matrix = None
-
-
-def degree(root: ex.Expr, unknowns: Mapping[str, float]) -> float:
-    """An upper bound on the degree as a polynomial, given that of some symbols; infinite if it is none."""
-    known: dict[int, float] = {}
-
-    def visit(node: ex.Expr) -> float:
-        if id(node) not in known:
-            known[id(node)] = measure(node)
-        return known[id(node)]
-
-    def measure(node: ex.Expr) -> float:
-        match node:
-            case ex.Symbol(name=name):
-                return unknowns.get(name, 0)
-            case ex.At(body=body, symbol=symbol, value=value):
-                return degree(body, {**unknowns, symbol.name: visit(value)})
-            case ex.Derivative(body=body, variable=variable):
-                return max(0, visit(body) - min(1, visit(variable)))
-            case ex.Named(value=value):
-                return visit(value)
-            case ex.Power(base=ex.Norm(arg=arg, order=2), exponent=ex.Number(value=2)):
-                return 2 * visit(arg)
-            case ex.Power(base=base, exponent=exponent) if constant(exponent) in (1, 2):
-                return visit(base) * (1 if constant(exponent) == 1 else 2)
-            case ex.Div(top=top, bottom=bottom):
-                return inf if visit(bottom) else visit(top)
-        parts = [visit(child) for child in ex.children(node)]
-        if isinstance(node, ex.Mul | ex.Dot | ex.Hadamard | ex.Kron):
-            return sum(parts)
-        highest = max(parts, default=0)
-        return highest if isinstance(node, _LINEAR) or not highest else inf
-
-    return visit(root)
-
-
-_LINEAR = (ex.Add, ex.Neg, ex.Filled, ex.Transpose, ex.Trace, ex.Vec, ex.Diag, ex.Entry, ex.Sum, ex.Build, ex.Block)
 
 
 def solve_affine(point: Point, equations: Sequence[Equation], names: Sequence[str]) -> Point | None:
@@ -156,7 +118,7 @@ def _pivots(reduced: Matrix) -> list[int]:
 def _residual(point: Point, equations: Sequence[Equation]) -> Value:
     parts = []
     for test, gap in equations:
-        for inner in point.over(test.indices):
+        for inner in test.cases(point):
             difference = v.subtract(inner.value(test.relation.lhs), inner.value(test.relation.rhs))
             parts.append(difference if gap is None else v.subtract(difference, gap))
     return v.column(parts)

@@ -10,9 +10,11 @@ from flint import arb, fmpq, fmpq_mat
 
 from symreg import expr as ex
 from symreg.errors import LimitError
-from symreg.exact import functions, matrices
+from symreg.exact import functions, matrices, polynomials
 from symreg.exact import values as v
 from symreg.exact.domains import Exponent, exponent_kind, is_smooth_norm
+from symreg.exact.integrals import integral
+from symreg.exact.outcomes import World
 from symreg.exact.values import Dual, Matrix, Undefined, Value
 
 WORK = 3_000_000  # for one claim, in entries computed
@@ -43,17 +45,19 @@ class Budget:
 class Point:
     """Sizes, a value for each symbol, and a value for each index in scope."""
 
-    __slots__ = ("_free", "_known", "_level", "_width", "budget", "indices", "sizes", "values")
+    __slots__ = ("_free", "_known", "_level", "_means", "_width", "budget", "indices", "sizes", "values", "world")
 
     def __init__(self, sizes: dict[str, int], values: dict[str, Value], budget: Budget | None = None) -> None:
         self.sizes = sizes
         self.values = values
         self.budget = budget or Budget()
         self.indices: dict[ex.Index, int] = {}
+        self.world: World | None = None  # where the outcomes of the random symbols are, among the values
         self._level = 0  # how many derivatives are being taken
         self._width = 1  # how many matrices one value may hold
-        # Both tables keep their nodes, so that no id is used twice.
+        # These tables keep their nodes, so that no id is used twice.
         self._known: dict[tuple[int, ...], tuple[ex.Expr, Value]] = {}
+        self._means: dict[tuple[int, ...], tuple[ex.Expr, Value]] = {}  # which another outcome does not change
         self._free: dict[int, tuple[ex.Expr, list[ex.Index]]] = {}
 
     def value(self, node: ex.Expr) -> Value:
@@ -69,9 +73,10 @@ class Point:
             if id(node) not in self._free:
                 self._free[id(node)] = node, ex.free_indices(node)
             key += tuple(self.indices[index] for index in self._free[id(node)][1])
-        if key not in self._known:
-            self._known[key] = node, rule(self, node)
-        return self._known[key][1]
+        known = self._means if type(node) is ex.Expectation and not node.given else self._known
+        if key not in known:
+            known[key] = node, rule(self, node)
+        return known[key][1]
 
     def length(self, size: ex.Dim) -> int:
         length = size.at(self.sizes)
@@ -95,9 +100,20 @@ class Point:
             yield point
 
     def moved(self, values: dict[str, Value]) -> "Point":
+        point = self.at_outcome(values)
+        point._means = {}
+        return point
+
+    def at_outcome(self, values: dict[str, Value]) -> "Point":
         point = self._copy()
         point.values = self.values | values
         point._known = {}
+        return point
+
+    def changed(self, values: dict[str, Value]) -> "Point":
+        """With other values, and no index fixed."""
+        point = self.moved(values)
+        point.indices = {}
         return point
 
     def slopes(self, directions: dict[str, list[Matrix]], function: Callable[["Point"], Value]) -> list[Value]:
@@ -116,6 +132,7 @@ class Point:
         point = Point.__new__(Point)
         point.sizes, point.values, point.budget, point.indices = self.sizes, self.values, self.budget, self.indices
         point._level, point._width, point._known, point._free = self._level, self._width, self._known, self._free
+        point._means, point.world = self._means, self.world
         return point
 
 
@@ -200,6 +217,29 @@ def _matrix_power(point: Point, node: ex.MatrixPower) -> Value:
     return matrices.whole_power(base, node.exponent.numerator)
 
 
+def _whole_power(point: Point, node: ex.WholePower) -> Value:
+    base, exponent = _square_matrix(point, node.base), int(point.value(node.exponent)[0, 0])
+    point.afford(prod(v.extent(base)) * abs(exponent))
+    return matrices.whole_power(base, exponent)
+
+
+def _count(point: Point, node: ex.Count) -> Value:
+    index, offset = node.place
+    return fmpq_mat(1, 1, [offset + (point.indices[index] if index else 0)])
+
+
+def _call(point: Point, node: ex.Call) -> Value:
+    entries = v.column([point.value(arg) for arg in node.args] or [fmpq_mat(1, 1)])
+    point.afford(6 * _NODE_WORK)
+    result = polynomials.value(point.values[node.function.name], entries)
+    v.check_bits(result)
+    return v.shift(1, v.hadamard(result, result)) if node.function.is_positive else result
+
+
+def _expectation(point: Point, node: ex.Expectation) -> Value:
+    return point.world.mean(point, node) if point.world else point.value(node.arg)
+
+
 def _kron(point: Point, node: ex.Kron) -> Value:
     point.afford(prod(point.extent(node.shape)))
     return v.kronecker(point.value(node.left), point.value(node.right))
@@ -226,8 +266,8 @@ def _diag(point: Point, node: ex.Diag) -> Value:
 def _places(point: Point, position: ex.Position | None, length: int) -> Sequence[int]:
     if position is None:
         return range(length)
-    place = position.offset + (point.indices[position.index] if position.index else 0)
-    if place >= length:
+    place = position.offset + (point.indices[position.index] if position.index else length * (position.offset < 0))
+    if not 0 <= place < length:
         raise Undefined("an entry past the end")
     return (place,)
 
@@ -323,5 +363,10 @@ _RULES: dict[type[ex.Expr], Callable[[Point, Any], Value]] = {
     ex.Build: _kept(_build),
     ex.Block: _block,
     ex.Derivative: _kept(_derivative),
+    ex.Count: _count,
+    ex.WholePower: _kept(_whole_power),
+    ex.Call: _call,
+    ex.Expectation: _kept(_expectation),
+    ex.Integral: _kept(integral),
     ex.At: lambda point, node: point.moved({node.symbol.name: point.value(node.value)}).value(node.body),
 }

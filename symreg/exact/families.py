@@ -58,9 +58,9 @@ class Family:
         if kinds & {"orthogonal", "columns"} and rows >= cols:
             if "symmetric" in kinds:
                 return identity(rows) - _projection(rows, style, random) * 2
-            return _orthonormal(rows, cols, style, random)
+            return orthonormal(rows, cols, style, random)
         if "rows" in kinds and rows <= cols:
-            return _orthonormal(cols, rows, style, random).transpose()
+            return orthonormal(cols, rows, style, random).transpose()
         if "binary" in kinds and random.random() < 0.5:
             return _one_hot(rows, cols, random)
         low_rank = style.low_rank and pool is style.pool and "invertible" not in kinds
@@ -130,11 +130,11 @@ def _reflection(size: int, style: Style, random: Random) -> Matrix:
 def _projection(size: int, style: Style, random: Random) -> Matrix:
     """An orthogonal one. It is 0 or I only in the styles that draw zeros."""
     rank = random.randint(0, size) if 0 in style.pool else random.randint(1, max(1, size - 1))
-    basis = _orthonormal(size, rank, style, random)
+    basis = orthonormal(size, rank, style, random)
     return basis * basis.transpose()
 
 
-def _orthonormal(rows: int, cols: int, style: Style, random: Random) -> Matrix:
+def orthonormal(rows: int, cols: int, style: Style, random: Random) -> Matrix:
     """Signed unit vectors, reflected: reflections are rational, and make up every orthogonal matrix."""
     result = fmpq_mat(rows, cols)
     for col, row in enumerate(random.sample(range(rows), cols)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from symreg.exact.values import (
     Dual,
@@ -44,6 +44,21 @@ def _sign(x: Real) -> Real:
     raise Undefined("the sign of zero")
 
 
+def _of_gamma(order: int) -> Callable[[Real], Real]:
+    """log Γ and its derivatives."""
+
+    def function(x: Real) -> Real:
+        if not 0 < x < _LARGEST_ARGUMENT:
+            raise Undefined("Γ of a number that is not positive")
+        return acb(x).polygamma(order - 1).real if order else fmpq(0) if x in (1, 2) else arb(x).lgamma()
+
+    return function
+
+
+def _no_slope(x: Value, y: Value) -> Value:
+    raise Undefined("a third derivative of log Γ")
+
+
 def _square(a: Value) -> Value:
     return hadamard(a, a)
 
@@ -65,6 +80,10 @@ _FUNCTIONS: dict[str, tuple[Callable[[Real], Real], Callable[[Value, Value], Val
         lambda x, y: scale(fmpq(1, 2), shift(1, apply("sign", x))),
     ),
     "sign": (_sign, lambda x, y: scale(fmpq(0), y)),
+    "signum": (lambda x: fmpq(0) if x == 0 else _sign(x), lambda x, y: scale(fmpq(0), apply("sign", x))),
+    "loggamma": (_of_gamma(0), lambda x, y: apply("digamma", x)),
+    "digamma": (_of_gamma(1), lambda x, y: apply("trigamma", x)),
+    "trigamma": (_of_gamma(2), _no_slope),
 }
 
 

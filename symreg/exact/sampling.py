@@ -5,17 +5,22 @@ again. The draws are seeded, so a claim always meets the same samples.
 """
 
 from contextlib import suppress
+from math import prod
 from random import Random
 from typing import NamedTuple
 
 from flint import arb_mat, ctx, fmpq_mat
 
 from symreg import expr as ex
+from symreg.exact import polynomials
 from symreg.exact import values as v
+from symreg.exact.degrees import degree
 from symreg.exact.domains import conditions
-from symreg.exact.equations import Equation, cleared, degree, holds_a_solution, solve_affine, solve_nearly
+from symreg.exact.equations import Equation, cleared, holds_a_solution, solve_affine, solve_nearly
 from symreg.exact.evaluation import Budget, Point
 from symreg.exact.families import STYLES, Family, Style, draw, families
+from symreg.exact.laws import Laws
+from symreg.exact.outcomes import TABLE
 from symreg.exact.sizes import SizeChoices, Sizes
 from symreg.exact.truth import Test, Truth
 from symreg.exact.values import PRECISION, Undefined
@@ -33,13 +38,18 @@ class Sampler:
         roots = claim.expressions
         nodes = list(ex.walk(*roots))
         kinds = set(map(type, nodes))
-        indices = None if ex.Entry in kinds or ex.Named in kinds else ()
+        indices = () if kinds.isdisjoint((ex.Entry, ex.Named, ex.Count)) else None
         self.conclusion = Test(claim.conclusion, indices)
         self.conditions = conditions(*roots)
-        self.symbols = ex.symbols(*roots) if ex.At in kinds else {n.name: n for n in nodes if type(n) is ex.Symbol}
+        is_plain = kinds.isdisjoint((ex.At, ex.Call, ex.Integral))
+        self._symbols = {n.name: n for n in nodes if type(n) is ex.Symbol} if is_plain else ex.symbols(*roots)
+        means = [node for node in nodes if type(node) is ex.Expectation]
+        self._laws = Laws(claim, means, self._symbols) if means else None
+        self.is_faithful = not self._laws or self._laws.is_faithful  # otherwise no sample can refute the claim
+        self.symbols = list(map(self._key, self._symbols))
         self.numbers = sorted({abs(node.value) for node in nodes if type(node) is ex.Number})
         self._families = families((*claim.givens, *self.conditions))
-        tests = {Test(given, indices): frozenset(ex.symbols(*given.sides)) for given in claim.givens}
+        tests = {Test(given, indices): frozenset(map(self._key, ex.symbols(*given.sides))) for given in claim.givens}
         self._givens = {test: names for test, names in tests.items() if names}
         self.sizes = SizeChoices(nodes, [test for test, names in tests.items() if not names], self.budget)
         self._equations = [test for test in self._givens if test.relation.operator == "="]
@@ -50,6 +60,10 @@ class Sampler:
                 difference = ex.Add((test.relation.lhs, ex.Neg(test.relation.rhs)))
                 self._equations.insert(0, Test(ex.Property("symmetric", difference), test.indices))
                 self._givens[self._equations[0]] = names
+
+    def _key(self, name: str) -> str:
+        """Among the values, a random symbol has a table of its outcomes."""
+        return name + TABLE if self._laws and name in self._laws.random else name
 
     @property
     def has_equations(self) -> bool:
@@ -63,20 +77,28 @@ class Sampler:
     def sample(self, sizes: Sizes, style: Style | None, *, newton: bool = False) -> Sample | None:
         """One try, which may fail. Without a style, each symbol gets its own."""
         point = Point(sizes, {}, self.budget)
-        for name, symbol in self.symbols.items():
-            rows, cols = point.extent(symbol.shape)
-            self.budget.spend(2 * rows * cols)
-            family = self._families.get(name)
-            chosen = style or self._random.choice(STYLES)
-            point.values[name] = (family.draw if family else draw)(rows, cols, chosen, self._random)
-            for entry, part in family.parts.items() if family else ():
-                with suppress(Undefined):
-                    _redraw(point, name, entry, part.draw(rows, cols, chosen, self._random))
+        for name in self._symbols:
+            point.values[name] = self._draw(point, name, style or self._random.choice(STYLES))
+        if self._laws:
+            self._laws.fill(point, lambda name: self._draw(point, name, style or STYLES[0]), self._random)
         if not self._givens:
             return Sample(point)
         with ctx.workprec(PRECISION), suppress(Undefined):
             return self._settle_nearly(point) if newton else self._settle(point)
         return None
+
+    def _draw(self, point: Point, name: str, style: Style) -> v.Matrix:
+        symbol, family = self._symbols[name], self._families.get(name)
+        if isinstance(symbol, ex.Function):
+            rows, cols = polynomials.extent(sum(prod(point.extent(shape)) for shape in symbol.parameters))
+        else:
+            rows, cols = point.extent(symbol.shape)
+        self.budget.spend(2 * rows * cols)
+        drawn = (family.draw if family else draw)(rows, cols, style, self._random)
+        for entry, part in family.parts.items() if family else ():
+            with suppress(Undefined):
+                _redraw(point, drawn, name, entry, part.draw(rows, cols, style, self._random))
+        return drawn
 
     def meets(self, point: Point) -> bool:
         """Whether every given is certain to hold."""
@@ -134,7 +156,8 @@ class Sampler:
     def _is_affine(self, test: Test, names: frozenset[str]) -> bool:
         key = test, names & self._givens[test]
         if key not in self._affine:
-            self._affine[key] = all(degree(side, dict.fromkeys(key[1], 1)) <= 1 for side in test.relation.sides)
+            unknowns = {name.removesuffix(TABLE): 1 for name in key[1]}
+            self._affine[key] = all(degree(side, unknowns) <= 1 for side in test.relation.sides)
         return self._affine[key]
 
     def _settle_nearly(self, point: Point) -> Sample | None:
@@ -163,13 +186,13 @@ class Sampler:
         return None
 
 
-def _redraw(point: Point, name: str, entry: ex.Entry, drawn: v.Matrix) -> None:
+def _redraw(point: Point, value: v.Matrix, name: str, entry: ex.Entry, drawn: v.Matrix) -> None:
     """Give the entries of a symbol that `entry` picks their values in `drawn`."""
     rows, cols = drawn.nrows(), drawn.ncols()
     numbered = point.moved({name: fmpq_mat(rows, cols, list(range(rows * cols)))})
     for inner in numbered.over(ex.free_indices(entry)):
         for place in map(int, inner.value(entry).entries()):
-            point.values[name][divmod(place, cols)] = drawn[divmod(place, cols)]
+            value[divmod(place, cols)] = drawn[divmod(place, cols)]
 
 
 def _truth(test: Test, point: Point) -> Truth:

@@ -99,7 +99,7 @@ class SizeChoices:
 def _entry_sizes(node: ex.Entry) -> Iterator[tuple[ex.Dim, int]]:
     for position, size in zip((node.row, node.col), node.base.shape, strict=True):
         if position:
-            yield (position.index.size, 1) if position.index else (size, position.offset + 1)
+            yield (position.index.size, 1) if position.index else (size, max(position.offset + 1, -position.offset))
 
 
 def _shape_sizes(node: ex.Expr) -> list[tuple[ex.Dim, int]]:
@@ -113,6 +113,8 @@ _SIZED: dict[type[ex.Expr], Callable[[Any], Any]] = {
     ex.Size: lambda node: [(ex.dim(name), 1) for name in sorted(node.size.names)],
     ex.Named: lambda node: [(place.index.size, 1) for place in node.indices if place.index],
     ex.Entry: _entry_sizes,
+    ex.Count: lambda node: [(node.place.index.size, 1)] if node.place.index else [],
+    ex.Integral: lambda node: _shape_sizes(node.symbol),
 }
 
 

@@ -17,7 +17,7 @@ from symreg.exact.families import STYLES, Style
 from symreg.exact.sampling import Sampler
 from symreg.exact.sizes import Sizes
 from symreg.exact.truth import Truth
-from symreg.exact.values import Matrix, Real, Undefined
+from symreg.exact.values import Matrix, Real, Undefined, padded
 
 _ROUNDS = (styles.GENERIC, *STYLES, None, None, None)
 _SMALL_ROUNDS = (styles.ZERO_ONE, styles.SPARSE, styles.POSITIVE, styles.SPARSE, styles.GENERIC, styles.SPARSE)
@@ -122,6 +122,16 @@ class Trials:
         choices = list(filter(self.sampler.sizes.fit, ones if found else ()))
         return chain(self.run(choices, _SMALL_ROUNDS), islice(self._newton(choices[::-1]), 4))
 
+    def padded(self, small: Trial, sizes: Sizes) -> Trial | None:
+        """A counterexample at larger sizes, if zeros around this one make one."""
+        sampler, point = self.sampler, Point(sizes, {}, self.sampler.budget)
+        sampler.budget.left = WORK
+        for name, symbol in ex.symbols(*self.claim.expressions).items():
+            if small.point.world or type(symbol) is not ex.Symbol:
+                return None
+            point.values[name] = padded(small.point.values[name], *point.extent(symbol.shape))
+        return next((trial for trial in self._trial(point) if trial.refutes), None) if sampler.meets(point) else None
+
     def spread(self, *, newton: bool) -> Iterator[Trial]:
         """One trial at each of three sets of sizes, with few zeros: for telling formulas apart."""
         for start, step in ((2, 1), (3, 2), (4, 1)):
@@ -187,7 +197,7 @@ class Trials:
             while spans:
                 span = spans.pop()
                 for simpler in _simpler(trial.point.values[name], span):
-                    point = Point(trial.point.sizes, trial.point.values | {name: simpler}, self.sampler.budget)
+                    point = trial.point.changed({name: simpler})
                     better = next(self._trial(point), None) if self.sampler.meets(point) else None
                     if better and better.refutes:
                         trial = better
@@ -206,7 +216,7 @@ class Trials:
         except Undefined as reason:
             self.undefined = str(reason)
         else:
-            yield Trial(place, truth is not Truth.FAILS, exact)
+            yield Trial(place, truth is not Truth.FAILS, exact and self.sampler.is_faithful)
 
 
 def _simpler(value: Matrix, span: range) -> Iterator[Matrix]:

@@ -53,11 +53,20 @@ def as_relation(statement: ex.Statement) -> ex.Relation:
 class Test:
     """A statement made ready for many points. `indices` are its free ones, if they are known already."""
 
-    __slots__ = ("indices", "relation")
+    __slots__ = ("_loose", "indices", "relation")
 
     def __init__(self, statement: ex.Statement, indices: Sequence[ex.Index] | None = None) -> None:
         self.relation = as_relation(statement)
         self.indices = ex.free_indices(*statement.sides) if indices is None else indices
+        self._loose: set[str] | None = None
+
+    def cases(self, point: Point) -> Iterable[Point]:
+        """`point` at every value of the free indices, and at every outcome that the sides depend on."""
+        points: Iterable[Point] = [point]
+        if point.world:
+            self._loose = ex.outside_expectations(*self.relation.sides) if self._loose is None else self._loose
+            points = point.world.outcomes(point, self._loose)
+        return (inner for each in points for inner in each.over(self.indices)) if self.indices else points
 
     def at(self, point: Point) -> Outcome:
         """Raises Undefined unless both sides have a value at every value of the free indices."""
@@ -65,7 +74,7 @@ class Test:
         with ctx.workprec(PRECISION):
             outcomes = [
                 Outcome(_compare(operator, _difference(inner.value(lhs), inner.value(rhs))), inner)
-                for inner in (point.over(self.indices) if self.indices else [point])
+                for inner in self.cases(point)
             ]
         return max(outcomes, key=lambda outcome: outcome.truth)
 

@@ -71,6 +71,15 @@ def unit(rows: int, cols: int, place: int) -> Matrix:
     return result
 
 
+def padded(a: Matrix, rows: int, cols: int) -> Matrix:
+    """With zeros below it and to its right."""
+    result = type(a)(rows, cols)
+    for i, row in enumerate(a.tolist()[:rows]):
+        for j, entry in enumerate(row[:cols]):
+            result[i, j] = entry
+    return result
+
+
 def identity(size: int) -> Matrix:
     result = fmpq_mat(size, size)
     for place in range(size):

@@ -27,3 +27,6 @@ DEFINITIONS: dict[str, Callable[[Expr], Expr]] = {
 }
 
 FUNCTIONS = (*PRIMITIVES, *DEFINITIONS)
+
+# Indicators and factorials are made of these. "signum" is 0 at 0, where "sign" has no value.
+SPECIAL_FUNCTIONS = ("signum", "loggamma", "digamma", "trigamma")

@@ -7,7 +7,7 @@ was typed; they never change what it means and take no part in equality.
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from symreg.errors import SymregError
 from symreg.expr.dims import ONE, SCALAR, Dim, Shape
@@ -34,7 +34,7 @@ class Index(NamedTuple):
 
 
 class Position(NamedTuple):
-    """The place `offset + index` along an axis, counted from 0; `offset` alone without an index."""
+    """The place `offset + index` along an axis, counted from 0. Without an index, −1 is the last place."""
 
     index: Index | None  # type: ignore[assignment]  # hides tuple.index, which nothing needs
     offset: int = 0
@@ -98,6 +98,13 @@ class Size(Expr):
 
 
 @dataclass(frozen=True, slots=True)
+class Count(Expr):
+    """An index used as a number, counted from 0."""
+
+    place: Position
+
+
+@dataclass(frozen=True, slots=True)
 class Symbol(Expr):
     """A real unknown. Names are plain: "X", "theta", "lambda", "w_0", "beta_hat"."""
 
@@ -118,6 +125,7 @@ class Named(Expr):
     args: tuple[Expr, ...] = ()
     indices: tuple[Position, ...] = ()
     look: Look | None = field(default=None, compare=False, repr=False)
+    separators: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of the arguments, if not commas
 
     def _shape(self) -> Shape:
         return self.value.shape
@@ -240,6 +248,18 @@ class MatrixPower(Expr):
 
 
 @dataclass(frozen=True, slots=True)
+class WholePower(Expr):
+    """A matrix to a power made of sizes and indices, such as k or j + 1."""
+
+    base: Expr
+    exponent: Expr
+
+    def _shape(self) -> Shape:
+        _scalar("an exponent", self.exponent)
+        return _square("a matrix power", self.base)
+
+
+@dataclass(frozen=True, slots=True)
 class Transpose(Expr):
     arg: Expr
 
@@ -330,7 +350,7 @@ class Diag(Expr):
 
 @dataclass(frozen=True, slots=True)
 class Apply(Expr):
-    """A function from `functions.FUNCTIONS`, entry by entry."""
+    """A function from `functions.py`, entry by entry."""
 
     function: str
     arg: Expr
@@ -356,7 +376,7 @@ class Entry(Expr):
 
 def _fits(position: Position, size: Dim) -> bool:
     if position.index is None:
-        return position.offset >= 0 and (size.literal is None or position.offset < size.literal)
+        return size.literal is None or 0 <= position.offset < size.literal
     if position.index.size == size:
         return position.offset == 0
     spare = size.minus(position.index.size).literal
@@ -448,6 +468,71 @@ class At(Expr):
 
     def _shape(self) -> Shape:
         _same("an argument needs the shape of its parameter", self.symbol, self.value)
+        return self.body.shape
+
+
+@dataclass(frozen=True, slots=True)
+class Function(Symbol):
+    """An unknown smooth function whose values are numbers. It stands only in a Call."""
+
+    parameters: tuple[Shape, ...] = ()
+    is_positive: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Expr):
+    """The value of an unknown function. One with several values takes a unit vector that says which is meant."""
+
+    function: Function
+    args: tuple[Expr, ...]
+
+    def _shape(self) -> Shape:
+        for arg, wanted in zip(self.args, self.function.parameters, strict=True):
+            if arg.shape != wanted:
+                raise ShapeError(f"this argument of {self.function.name} must be {wanted}", arg)
+        return SCALAR
+
+
+class Chance(NamedTuple):
+    """Which symbols are random, and what is known of them that no equation can say. All others are constant."""
+
+    random: frozenset[str] = frozenset()
+    independent: tuple[tuple[frozenset[str], ...], ...] = ()  # in each tuple, the sets are independent of one another
+    samples: tuple[frozenset[str], ...] = ()  # row i of these is independent of their other rows
+    identical: frozenset[frozenset[str]] = frozenset()  # the samples whose rows are also distributed alike
+    normal: frozenset[str] = frozenset()
+    summarised: frozenset[str] = frozenset()  # of another named law, of which the mean and variance are stated
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation(Expr):
+    """All expectations of a claim share one `chance`, and a given without one holds at every outcome."""
+
+    arg: Expr
+    given: tuple[Symbol, ...] = ()
+    law: str = ""  # the q of E_q, where a claim has several laws
+    chance: Chance = field(default=Chance(), repr=False)
+
+    def _shape(self) -> Shape:
+        return self.arg.shape
+
+
+# A "space" is any set with any measure, so it serves for a sum over all values too.
+Domain = Literal["interval", "above", "below", "line", "space"]
+
+
+@dataclass(frozen=True, slots=True)
+class Integral(Expr):
+    """Two integrals over a space have the same one if their symbols have the same name, primes aside."""
+
+    body: Expr
+    symbol: Symbol
+    domain: Domain
+    bounds: tuple[Expr, ...] = ()  # the finite ones
+
+    def _shape(self) -> Shape:
+        for part in (self.symbol, *self.bounds) if self.domain != "space" else ():
+            _scalar("the variable and each limit of an integral", part)
         return self.body.shape
 
 

@@ -1,6 +1,7 @@
 """What can be assumed or claimed about expressions."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symreg.expr.nodes import Expr, ShapeError, Span
@@ -39,6 +40,9 @@ class Relation:
     def sides(self) -> tuple[Expr, ...]:
         return self.lhs, self.rhs
 
+    def changed(self, change: Callable[[Expr], Expr]) -> "Relation":
+        return replace(self, lhs=change(self.lhs), rhs=change(self.rhs))
+
 
 @dataclass(frozen=True, slots=True)
 class Property:
@@ -53,6 +57,9 @@ class Property:
     @property
     def sides(self) -> tuple[Expr, ...]:
         return (self.subject,)
+
+    def changed(self, change: Callable[[Expr], Expr]) -> "Property":
+        return replace(self, subject=change(self.subject))
 
 
 Statement = Relation | Property
@@ -81,3 +88,8 @@ class Claim:
     @property
     def expressions(self) -> tuple[Expr, ...]:
         return tuple(side for statement in (*self.givens, self.conclusion) for side in statement.sides)
+
+    def changed(self, change: Callable[[Expr], Expr]) -> "Claim":
+        """With every side of every statement changed."""
+        assumptions, premises = (tuple(s.changed(change) for s in part) for part in (self.assumptions, self.premises))
+        return Claim(self.conclusion.changed(change), assumptions, premises)

@@ -1,66 +1,48 @@
 """Walking, rebuilding and substituting in expressions."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 from symreg.expr.dims import Dim
 from symreg.expr.nodes import (
-    Add,
-    Apply,
     At,
-    Block,
     Build,
+    Call,
+    Count,
     Derivative,
-    Det,
-    Diag,
-    Div,
-    Dot,
     Entry,
+    Expectation,
     Expr,
     Filled,
-    Hadamard,
     Identity,
     Index,
-    Inverse,
-    Kron,
-    MatrixPower,
-    Mul,
+    Integral,
     Named,
-    Neg,
-    Norm,
     Position,
-    Power,
     Product,
     Size,
     Sum,
     Symbol,
-    Trace,
     Transpose,
     Triangle,
-    Vec,
 )
 
-_CHILD_FIELDS: dict[type[Expr], tuple[str, ...]] = {
-    **dict.fromkeys((Neg, Inverse, Transpose, Norm, Trace, Det, Vec, Diag, Apply), ("arg",)),
-    **dict.fromkeys((Dot, Hadamard, Kron), ("left", "right")),
-    **dict.fromkeys((Sum, Product, Build), ("body",)),
-    **dict.fromkeys((MatrixPower, Entry), ("base",)),
-    Named: ("value", "args"),
-    Filled: ("value",),
-    Add: ("terms",),
-    Mul: ("factors",),
-    Div: ("top", "bottom"),
-    Power: ("base", "exponent"),
-    Block: ("rows",),
-    Derivative: ("body", "variable"),
-    At: ("body", "value"),
-}
+_HOLDING_CHILDREN = (Expr, tuple[Expr, ...], tuple[tuple[Expr, ...], ...], tuple[Symbol, ...])
+
+
+def _holding_children(kind: Any) -> tuple[str, ...]:
+    """A node's annotations say where its children are. A lone Symbol is one that it binds or calls."""
+    return tuple(each.name for each in fields(kind) if each.type in _HOLDING_CHILDREN)
+
+
+_child_fields: Callable[[type], tuple[str, ...]] = cache(_holding_children)
 
 
 def children(node: Expr) -> list[Expr]:
     found: list[Expr] = []
-    for name in _CHILD_FIELDS.get(type(node), ()):
+    for name in _child_fields(type(node)):
         held = getattr(node, name)
         if name == "rows":
             found += [block for row in held for block in row]
@@ -81,7 +63,7 @@ def map_children(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
         return held if all(new is old for new, old in zip(items, held, strict=True)) else items
 
     changed = {}
-    for name in _CHILD_FIELDS.get(type(node), ()):
+    for name in _child_fields(type(node)):
         old = getattr(node, name)
         new = visit(old)
         if new is not old:
@@ -112,12 +94,41 @@ def symbols(*roots: Expr) -> dict[str, Symbol]:
             found.setdefault(node.name, node)
         elif id(node) not in seen:
             seen.add(id(node))
-            if isinstance(node, At):
+            if isinstance(node, At | Integral):
                 found |= {name: s for name, s in symbols(node.body).items() if name != node.symbol.name}
-                stack.append(node.value)
+                stack += children(node)[:0:-1]
             else:
                 stack += children(node)[::-1]
+                stack += [node.function] if type(node) is Call else []
     return found
+
+
+def outside_expectations(*roots: Expr) -> set[str]:
+    """The symbols on whose outcome a value depends, if they are random."""
+    found: set[str] = set()
+    seen: set[int] = set()
+    stack = list(roots)
+    while stack:
+        node = stack.pop()
+        if id(node) not in seen:
+            seen.add(id(node))
+            if isinstance(node, Symbol | Call):
+                found.add(node.function.name if isinstance(node, Call) else node.name)
+            is_named = isinstance(node, Named)
+            stack += node.given if isinstance(node, Expectation) else children(node)[: 1 if is_named else None]
+    return found
+
+
+def transformed(root: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """`root` with every node changed, children first. What was shared stays shared."""
+    done: dict[int, Expr] = {}
+
+    def visit(node: Expr) -> Expr:
+        if id(node) not in done:
+            done[id(node)] = change(map_children(node, visit))
+        return done[id(node)]
+
+    return visit(root)
 
 
 def size_names(*roots: Expr) -> list[str]:
@@ -140,6 +151,8 @@ def _bound_indices(node: Expr) -> list[Index]:
 
 
 def _used_indices(node: Expr) -> list[Index]:
+    if type(node) is Count:
+        return [node.place.index] if node.place.index else []
     positions = (node.row, node.col) if isinstance(node, Entry) else node.indices if isinstance(node, Named) else ()
     return [position.index for position in positions if position and position.index]
 
@@ -202,6 +215,8 @@ def reindex(root: Expr, places: Mapping[Index, Position]) -> Expr:
     node = map_children(root, lambda child: reindex(child, places))
     if isinstance(node, Entry):
         return replace(node, row=node.row and move(node.row), col=node.col and move(node.col))
+    if isinstance(node, Count):
+        return replace(node, place=move(node.place))
     if isinstance(node, Named) and node.indices:
         return replace(node, indices=tuple(map(move, node.indices)))
     return node
@@ -217,22 +232,25 @@ def substitute(root: Expr, values: Mapping[str, Expr]) -> Expr:
     incoming = symbols(*values.values())
     done: dict[int, tuple[Expr, Expr]] = {}
 
-    def shield(body: Expr, symbol: Symbol, value: Expr) -> Expr:
-        """At(body, symbol, value), its symbol renamed to one that the replacement neither hits nor brings."""
+    def apart(body: Expr, symbol: Symbol) -> tuple[Expr, Symbol]:
+        """The changed body, with a bound symbol renamed to one that the replacement neither hits nor brings."""
         name = symbol.name
         in_use = {*values, *incoming, *(node.name for node in walk(body) if isinstance(node, Symbol))}
         while name in in_use:
             name += "′"
         fresh = replace(symbol, name=name)
-        return At(visit(rename_symbol(body, symbol.name, fresh)), fresh, visit(value))
+        return visit(rename_symbol(body, symbol.name, fresh)), fresh
 
     def change(node: Expr) -> Expr:
         if isinstance(node, Symbol):
             return values.get(node.name, node)
+        if isinstance(node, Integral) and (node.symbol.name in values or node.symbol.name in incoming):
+            return Integral(*apart(node.body, node.symbol), node.domain, tuple(map(visit, node.bounds)))
         if isinstance(node, Derivative | At):
             symbol = node.symbol if isinstance(node, At) else variable_symbol(node.variable)
             if (symbol.name in values or symbol.name in incoming) and values.keys() & symbols(node).keys():
-                return shield(node.body, symbol, node.value) if isinstance(node, At) else shield(node, symbol, symbol)
+                body, value = (node.body, node.value) if isinstance(node, At) else (node, symbol)
+                return At(*apart(body, symbol), visit(value))
             if symbol.name in values:
                 return node
         return map_children(_rebind(node, taken) if taken else node, visit)
@@ -250,4 +268,4 @@ def rename_symbol(root: Expr, name: str, new: Symbol) -> Expr:
     if isinstance(root, Symbol):
         return new if root.name == name else root
     node = map_children(root, lambda child: rename_symbol(child, name, new))
-    return replace(node, symbol=new) if isinstance(node, At) and node.symbol.name == name else node
+    return replace(node, symbol=new) if isinstance(node, At | Integral) and node.symbol.name == name else node

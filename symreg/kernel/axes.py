@@ -71,20 +71,25 @@ class Axes:
         cut = len(self(major)[first])
         return (first, place[1][:cut]), (second, place[1][cut:])
 
+    def can_shift(self, position: Position | None, size: Dim) -> bool:
+        """Whether the axis of `size` is cut where the places that `position` runs over begin and end."""
+        return not (position and position.index) or self(size) == self._joined(_around(position, size))
+
     def shifted(self, place: Place, position: Position, size: Dim) -> Place:
         """The place on the axis of `size` that an index at `place` points to."""
         self._require(size, self._joined(_around(position, size)))
         return place[0] + position.offset, place[1]
 
     def fixed(self, offset: int, size: Dim) -> Place:
-        axis = self(size)
-        for at, part in enumerate(axis):
-            if not part and offset == at:
+        axis, ahead = self(size), max(offset, ~offset)
+        for passed, at in enumerate(range(len(axis))[:: -1 if offset < 0 else 1]):
+            part = axis[at]
+            if not part and ahead == passed:
                 return at, ()
             if part:
-                if len(part) > 1 or (offset > at and at < len(axis) - 1):
+                if len(part) > 1 or (ahead > passed and passed < len(axis) - 1):
                     break
-                return at, (self.algebra.literal(part[0], offset - at),)
+                return at, (self.algebra.literal(part[0], offset + passed if offset < 0 else offset - passed),)
         raise OutOfReachError("which block holds this entry depends on the sizes")
 
     def _require(self, size: Dim, axis: Axis) -> None:

@@ -17,11 +17,24 @@ _SLOPES: dict[str, Callable[[Expr], Expr]] = {
     "abs": lambda x: e.Div(x, e.Apply("abs", x)),
     "sin": lambda x: e.Apply("cos", x),
     "cos": lambda x: e.Neg(e.Apply("sin", x)),
+    "signum": lambda x: e.Div(e.number(0), x),
+    "loggamma": lambda x: e.Apply("digamma", x),
+    "digamma": lambda x: e.Apply("trigamma", x),
 }
 _LINEAR = (e.Neg, e.Transpose, e.Trace, e.Vec, e.Diag, e.Entry, e.Sum, e.Build, e.Filled)
 
 # Jacobi's formula brings in an inverse that the author did not write, so it may not be assumed to exist.
 UNVOUCHED = "unvouched"
+
+BOUND = "#∫"  # begins the name of the variable of an integral
+
+
+@dataclass(frozen=True, slots=True)
+class Slope(e.Call):
+    """The derivative of an unknown function by these of its arguments, each in a direction."""
+
+    by: tuple[int, ...] = ()
+    along: tuple[Expr, ...] = ()
 
 
 class Eliminator:
@@ -51,7 +64,13 @@ class Eliminator:
                 order = e.Symbol(f"#order {size}", node.shape)
                 terms = e.filled(1, node.shape), e.Neg(e.Identity(size)), order, e.Neg(e.Transpose(order))
                 return e.Div(e.Add(terms), e.number(2))
+            case e.Integral() if not node.symbol.name.startswith(BOUND):
+                own = replace(node.symbol, name=f"{BOUND}{next(self._serial)} {node.symbol.name}")
+                body = e.rename_symbol(self(node.body), node.symbol.name, own)
+                return e.Integral(body, own, node.domain, tuple(map(self, node.bounds)))
             case e.At():
+                if not _is_constant(node.body, {node.symbol.name, *e.symbols(node.value)}, node.symbol.name):
+                    raise OutOfReachError("a random value would come under an expectation")
                 return e.substitute(self(node.body), {node.symbol.name: self(node.value)})
             case e.Derivative():
                 return self._derivative(node)
@@ -71,6 +90,8 @@ class Eliminator:
         variable = e.reindex(variable, {old: Position(new) for old, new in outer.items()})
         row, col = self._index(variable.shape.rows), self._index(variable.shape.cols)
         symbol, direction = _unit(variable, row and Position(row), col and Position(col))
+        if not _is_constant(body, {symbol.name}, symbol.name):
+            raise OutOfReachError("a derivative of an expectation by what is random")
         change = _Direction(symbol.name, direction, self.spend)(body)
         if change is None:
             # The body is kept, since the derivative is defined only where it is.
@@ -84,6 +105,12 @@ class Eliminator:
         elif row or col:
             change = e.Build(row, col, change)
         return e.reindex(change, {new: Position(old) for old, new in outer.items()})
+
+
+def _is_constant(body: Expr, names: set[str], used: str) -> bool:
+    """Whether each expectation in `body` that has the symbol `used` holds these names constant."""
+    means = (node for node in e.walk(body) if isinstance(node, e.Expectation))
+    return all(names.isdisjoint(node.chance.random) for node in means if used in e.symbols(node))
 
 
 def _unit(variable: Expr, row: Position | None, col: Position | None) -> tuple[e.Symbol, Expr]:
@@ -169,7 +196,7 @@ class _Direction:
                 return _kept(node, self._relative(inner))
             case e.Apply(function="log"):
                 return _kept(node, e.Div(d(node.arg), node.arg))
-            case e.Apply():
+            case e.Apply() if node.function in _SLOPES:
                 return _entrywise(_SLOPES[node.function](node.arg), d(node.arg))
             case e.Norm(order=1):
                 return e.Dot(_SLOPES["abs"](node.arg), d(node.arg))
@@ -191,9 +218,44 @@ class _Direction:
                 return e.Mul((node, self._relative(node)))
             case e.Block():
                 return e.map_children(node, d)
+            case e.Call():
+                return self._of_call(node if isinstance(node, Slope) else Slope(node.function, node.args))
+            case e.Expectation() if not any(map(self, node.given)):
+                return replace(node, arg=d(node.arg))
+            case e.Integral():
+                return self._of_integral(node)
+            case e.WholePower(base=base, exponent=e.Size(size=size) as count):
+                before = e.Count(Position(index := Index(f"#power {id(node)}", size)))
+                after = e.Add((count, e.number(-1), e.Neg(before)))
+                return e.Sum(index, e.Mul((e.WholePower(base, before), d(base), e.WholePower(base, after))))
+            case e.Trace(arg=e.WholePower(base=base, exponent=e.Size() as count)):
+                fewer = e.WholePower(base, e.Add((count, e.number(-1))))
+                return e.Mul((count, e.Trace(e.Mul((fewer, d(base))))))
         if isinstance(node, _LINEAR):
             return e.map_children(node, d)
         raise OutOfReachError(f"no rule for the derivative of {type(node).__name__}")
+
+    def _of_call(self, node: Slope) -> Expr | None:
+        terms: list[Expr | None] = []
+        for place, arg in enumerate(node.args):
+            if change := self(arg):
+                terms.append(replace(node, by=(*node.by, place), along=(*node.along, change)))
+        for place, direction in enumerate(node.along):
+            if change := self(direction):
+                terms.append(replace(node, along=(*node.along[:place], change, *node.along[place + 1 :])))
+        return _total(terms, node.shape)
+
+    def _of_integral(self, node: e.Integral) -> Expr | None:
+        """Leibniz's rule."""
+        inside = self(node.body) if node.symbol.name != self.name else None
+        terms: list[Expr | None] = [inside and replace(node, body=inside)]
+        for place, bound in enumerate(node.bounds):
+            if change := self(bound):
+                if not _is_constant(node.body, set(e.symbols(bound)), node.symbol.name):
+                    raise OutOfReachError("a random value would come under an expectation")
+                term = e.Mul((change, e.substitute(node.body, {node.symbol.name: bound})))
+                terms.append(e.Neg(term) if place == 0 and node.domain != "below" else term)
+        return _total(terms, node.shape)
 
     def _relative(self, node: e.Det | e.Product) -> Expr:
         """The derivative of `node`, divided by `node`."""

@@ -2,25 +2,31 @@
 
 from collections.abc import Callable, Hashable
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from symreg import expr as e
 from symreg.expr import ONE, Dim, Expr, Index, Position
 from symreg.kernel import determinants
 from symreg.kernel.axes import ONLY, Axes, Place, pairs_in, sums_in
-from symreg.kernel.derivatives import UNVOUCHED
+from symreg.kernel.calls import called
+from symreg.kernel.derivatives import BOUND, UNVOUCHED, Slope
+from symreg.kernel.expectations import Expectations
 from symreg.kernel.forms import UNIT, Form, Head, OutOfReachError, add, constant, scale
+from symreg.kernel.integrals import Integrals
 from symreg.kernel.matrices import Entries, Matrices, Square
 from symreg.kernel.scalars import Scalars
 from symreg.kernel.signs import NONNEGATIVE, NONZERO, POSITIVE, Sign
 
-Bindings = tuple[tuple[Index, Place], ...]  # the innermost last
+# The place of each index, and the head of each variable of integration. The innermost come last.
+Bindings = tuple[tuple[Index | str, Place], ...]
 
 
 class Normaliser:
     def __init__(self, scalars: Scalars, axes: Axes) -> None:
         self.scalars, self.signs, self.algebra, self.axes = scalars, scalars.signs, scalars.algebra, axes
         self.matrices = Matrices(scalars, axes)
+        self.expectations, self.integrals = Expectations(scalars), Integrals(scalars)
         self.symmetric: set[str] = set()
         self.diagonal: set[str] = set()
         self.semidefinite: set[Hashable] = set()
@@ -65,6 +71,10 @@ class Normaliser:
         return self.matrices.square(lambda row, col: self._inner(node, row, col, bound), node.shape.rows)
 
     def _symbol(self, node: e.Symbol, row: Place, col: Place, bound: Bindings) -> Form:
+        if node.name.startswith(BOUND):
+            if (variable := dict(bound).get(node.name)) is None:
+                raise OutOfReachError("a variable outside its integral")
+            return self.matrices.block_entry(("variable", self.integrals.names[variable[0]]), row, col, False)
         if node.name in self.diagonal:
             entry = self.matrices.block_entry(("diagonal", node), row, ONLY, False)
             return self.algebra.multiply(self.matrices.identity(row, col), entry)
@@ -113,21 +123,22 @@ class Normaliser:
             if power < 0 or power.denominator > 1:
                 self._domain(base, Sign(int(power.denominator > 1), power < 0))
             return self.scalars.power(base, power)
-        if size := self._as_size(exponent):
-            return self.scalars.power_of_size(base, size)
+        if self.scalars.is_whole(exponent):
+            return self.scalars.whole_power(base, exponent)
         logarithm = self.scalars.log(self._domain(base, POSITIVE))
         return self.scalars.exp(self.algebra.multiply(exponent, logarithm))
 
-    def _as_size(self, form: Form) -> Dim | None:
-        """`form` as a polynomial in sizes, if it is one and so a whole number."""
-        size = e.dim(0)
-        for (loose, components), coefficient in form.items():
-            heads = [(self.algebra.heads[head], power) for head, _, power in loose]
-            if components or coefficient.denominator > 1 or any(h.kind != "size" or k < 0 for h, k in heads):
-                return None
-            names = sorted(str(head.detail) for head, power in heads for _ in range(int(power)))
-            size = size.plus(Dim(((tuple(names), int(coefficient)),)))
-        return size
+    def _count(self, node: e.Count, row: Place, col: Place, bound: Bindings) -> Form:
+        index, offset = node.place
+        if index is None:
+            return constant(offset)
+        part, indices = dict(bound)[index]
+        axis = self.axes(index.size)
+        if indices[1:]:
+            raise OutOfReachError("the number of a pair")
+        before = [self.algebra.size(reduce(Dim.times, sizes, ONE)) for sizes in axis[:part]]
+        own = self.algebra.intern(("count", axis[part]), Head("count", axis[part]))
+        return add(constant(offset), *before, self.algebra.factor(own, indices) if indices else {})
 
     def _apply(self, node: e.Apply, row: Place, col: Place, bound: Bindings) -> Form:
         form = self._inner(node.arg, row, col, bound)
@@ -138,6 +149,12 @@ class Normaliser:
                 return self.scalars.log(self._domain(form, POSITIVE))
             case "abs":
                 return self.scalars.magnitude(form)
+            case "signum":
+                return self.scalars.signum(form)
+            case "loggamma":
+                return self.scalars.log_gamma(self._domain(form, POSITIVE))
+            case "digamma" | "trigamma":
+                return self.algebra.factor(*self.algebra.atom(node.function, form))
         return self.scalars.sine_and_cosine(form)[("sin", "cos").index(node.function)]
 
     def _norm(self, node: e.Norm, row: Place, col: Place, bound: Bindings) -> Form:
@@ -185,6 +202,15 @@ class Normaliser:
         return place if position.index.size == size else self.axes.shifted(place, position, size)
 
     def _entry(self, node: e.Entry, row: Place, col: Place, bound: Bindings) -> Form:
+        positions = list(zip((node.row, node.col), node.base.shape, strict=True))
+        if _is_free_symbol(node.base) and not all(self.axes.can_shift(*each) for each in positions):
+            # The axis is cut in another way, so these entries are taken for an unknown of their own.
+            ranges = tuple(p and (p.index and p.index.size, p.offset) for p, _ in positions)
+            row, col = (
+                at if p is None else dict(bound)[p.index] if p.index else ONLY
+                for (p, _), at in zip(positions, (row, col), strict=True)
+            )
+            return self.matrices.block_entry(("view", (node.base, ranges)), row, col, False)
         row = self._place(node.row, node.base.shape.rows, bound) if node.row else row
         col = self._place(node.col, node.base.shape.cols, bound) if node.col else col
         return self.entry(node.base, row, col, bound)
@@ -237,6 +263,37 @@ class Normaliser:
         self.scalars.equate(whole, value)
         return value
 
+    def _whole_power(self, node: e.WholePower, row: Place, col: Place, bound: Bindings) -> Form:
+        exponent = self.entry(node.exponent, ONLY, ONLY, bound)
+        if not self.scalars.is_whole(exponent):
+            raise OutOfReachError("a matrix to a power that may not be whole")
+        return self._once(node, bound, lambda: self.matrices.whole_power(self.square(node.base, bound), exponent))(
+            row, col
+        )
+
+    def _blocks(self, node: Expr, bound: Bindings) -> list[tuple[Place, Place, Form]]:
+        rows, cols = self.axes.places(node.shape.rows), self.axes.places(node.shape.cols)
+        return [(row, col, self._inner(node, row, col, bound)) for row in rows for col in cols]
+
+    def _call(self, node: e.Call, row: Place, col: Place, bound: Bindings) -> Form:
+        slopes = zip(node.by, node.along, strict=True) if isinstance(node, Slope) else ()
+        directions = [(by, self._blocks(along, bound)) for by, along in slopes]
+        return called(self.algebra, node.function, [self._blocks(arg, bound) for arg in node.args], directions)
+
+    def _expectation(self, node: e.Expectation, row: Place, col: Place, bound: Bindings) -> Form:
+        return self.expectations.of(self._inner(node.arg, row, col, bound), node, self.simplify)
+
+    def _integral(self, node: e.Integral, row: Place, col: Place, bound: Bindings) -> Form:
+        bounds = [self._inner(each, ONLY, ONLY, bound) for each in node.bounds]
+        around = {place[0] for name, place in dict(bound).items() if name in e.symbols(node)}
+        variable = self.integrals.variable(node, bounds, around)
+        body = self._inner(node.body, row, col, (*bound, (node.symbol.name, (variable, ()))))
+        return self.integrals.of(body, variable)
+
+
+def _is_free_symbol(node: Expr) -> bool:
+    return isinstance(node, e.Symbol) and not node.name.startswith(BOUND)
+
 
 _RULES: dict[type[Expr], Callable[[Normaliser, Any, Place, Place, Bindings], Form]] = {
     e.Number: lambda _, node, row, col, bound: constant(node.value),
@@ -267,4 +324,10 @@ _RULES: dict[type[Expr], Callable[[Normaliser, Any, Place, Place, Bindings], For
     e.Inverse: Normaliser._inverse,
     e.MatrixPower: Normaliser._matrix_power,
     e.Det: Normaliser._det,
+    e.Count: Normaliser._count,
+    e.WholePower: Normaliser._whole_power,
+    e.Call: Normaliser._call,
+    Slope: Normaliser._call,
+    e.Expectation: Normaliser._expectation,
+    e.Integral: Normaliser._integral,
 }

@@ -37,6 +37,7 @@ class Head:
     detail: Hashable = None
     period: int = 0  # if not 0, head^period is `cycle`
     cycle: Form = field(default_factory=dict)
+    depends_on: frozenset[str] | None = None  # the symbols, where they are not those of the argument
 
 
 def constant(value: Rational) -> Form:
@@ -101,6 +102,7 @@ class Algebra:
         self.range_of: dict[int, Dim] = {}
         self._ids: dict[Hashable, int] = {}
         self.literals: dict[tuple[Dim, int], int] = {}
+        self._from_end: set[int] = set()  # of the literals
         self._variables = count(FIRST_VARIABLE)
         self._components: dict[Component, Component] = {}
 
@@ -118,6 +120,8 @@ class Algebra:
         index = self.literals.setdefault((size, offset), FIRST_LITERAL + len(self.literals))
         if not is_literal(index):
             raise OutOfReachError("too many fixed entries")
+        if offset < 0:
+            self._from_end.add(index)
         self.range_of[index] = size
         return index
 
@@ -154,6 +158,8 @@ class Algebra:
         if loose and min(loose)[0] < 0:
             same = self._equalities(loose)
             if any(is_literal(index) for index in same):
+                if any(is_literal(a) and (a in self._from_end) != (b in self._from_end) for a, b in same.items()):
+                    raise OutOfReachError("the first entry may be the last")
                 return {}
             delta_of = {index: head for head, indices, _ in loose if head < 0 for index in indices}
             deltas = [(delta_of[index], (least, index), 1) for index, least in same.items()]
@@ -255,6 +261,26 @@ class Algebra:
         key, indices, symmetries = self.abstract(form)
         ranges = tuple(self.range_of[index] for index in indices)
         return self.intern((kind, key, detail), Head(kind, ranges, symmetries, dict(key), detail)), indices
+
+    def weighted(self, form: Form, indices: Indices, tag: Hashable = None) -> Form:
+        """One form that determines `form` at all values of `indices`: its sum with an unknown weight for each."""
+        ranges = tuple(self.range_of[index] for index in indices)
+        weight = self.factor(self.intern(("weight", ranges, tag), Head("weight", ranges)), indices)
+        return self.sum_over(self.multiply(weight, form), indices)
+
+    def opened(self, term: Term) -> tuple[list[Factor], Indices]:
+        """A term as one list of factors, and the fresh variables that stand for its summed indices."""
+        factors = list(term[0])
+        summed: list[int] = []
+        for component in term[1]:
+            names: dict[int, int] = {}
+            for head, indices, power in component:
+                for index, size in zip(indices, self.heads[head].ranges, strict=True):
+                    if index < 0 and index not in names:
+                        names[index] = self.fresh(size)
+                factors.append((head, tuple([names.get(index, index) for index in indices]), power))
+            summed += names.values()
+        return factors, tuple(summed)
 
     def abstract(self, form: Form) -> tuple[Key, Indices, tuple[Indices, ...]]:
         """`form` over slots 0, 1, …, the indices that fill them, and the orders that fill them alike."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symreg.expr import Dim
 from symreg.kernel.axes import Axes, Place
 from symreg.kernel.forms import (
+    UNIT,
     Form,
     Head,
     Key,
@@ -207,6 +208,33 @@ class Matrices:
             self._state(matrix, self.product(root, root, matrix.size), core)
         return lambda row, col: self.algebra.multiply(scalar, root(row, col))
 
+    def whole_power(self, matrix: Square, exponent: Form) -> Entries:
+        """A power whose exponent is a polynomial in sizes and indices."""
+        core = self._core(matrix)
+        if self._diagonal(matrix):
+            power = self._on_diagonal(core, lambda entry: self.scalars.whole_power(entry, exponent))
+        else:
+            power = self._core_power(matrix, exponent)
+        scalar = constant(1) if matrix.scalar == constant(1) else self.scalars.whole_power(matrix.scalar, exponent)
+        return lambda row, col: self.algebra.multiply(scalar, power(row, col))
+
+    def _core_power(self, matrix: Square, exponent: Form) -> Entries:
+        core, spare = self._core(matrix), exponent.get(UNIT, 0)
+        self.algebra.spend(int(absolute(spare)))
+        if not exponent:
+            return self.identity
+        if spare > 0:
+            return self.product(core, self._core_power(matrix, subtract(exponent, constant(1))), matrix.size)
+        if exponent.keys() == {UNIT}:
+            raise OutOfReachError("this may be singular")
+        key, indices, _ = self.algebra.abstract(exponent)
+        power = self._atom("repeated matrix", matrix, matrix.symmetric, key, indices)
+        self._state(matrix, self.product(core, power, matrix.size), self.product(power, core, matrix.size))
+        if spare:
+            higher = self._core_power(matrix, add(exponent, constant(1)))
+            self._state(matrix, self.product(core, power, matrix.size), higher)
+        return power
+
     def _on_diagonal(self, entries: Entries, change: Callable[[Form], Form]) -> Entries:
         return lambda row, col: self.algebra.multiply(self.identity(row, col), change(entries(row, row)))
 
@@ -220,11 +248,13 @@ class Matrices:
             for col in matrix.cols:
                 self.scalars.state(subtract(left(row, col), right(row, col)))
 
-    def _atom(self, kind: str, matrix: Square, symmetric: bool) -> Entries:
+    def _atom(self, kind: str, matrix: Square, symmetric: bool, exponent: Key = (), indices: Indices = ()) -> Entries:
+        name = (*matrix.key, exponent) if exponent else matrix.key
+
         def entries(row: Place, col: Place) -> Form:
             if matrix.flipped:
                 row, col = col, row
-            return self.block_entry((kind, matrix.key), row, col, symmetric, matrix.outer)
+            return self.block_entry((kind, name), row, col, symmetric, matrix.outer + indices)
 
         return entries
 

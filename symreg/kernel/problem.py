@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations, product
 
 from symreg import expr as e
 from symreg.expr import Claim, Expr, Property, Relation, Statement
-from symreg.kernel import determinants, labels
+from symreg.kernel import determinants, labels, series
 from symreg.kernel.axes import ONLY, Axes
 from symreg.kernel.derivatives import UNVOUCHED, Eliminator
 from symreg.kernel.entries import Bindings, Normaliser
@@ -38,13 +38,15 @@ class Problem:
         self.signs, self.facts = self.scalars.signs, self.scalars.facts
         eliminate = Eliminator(self.algebra.spend)
         # Derivatives go first, with all entries free. Otherwise xᵀx = 1 would give ∇xᵀx = 0.
-        statements = [_plain(_changed(statement, eliminate)) for statement in (claim.conclusion, *claim.givens)]
+        statements = [_plain(statement.changed(eliminate)) for statement in (claim.conclusion, *claim.givens)]
         statements += [fact for given in statements[1:] for fact in _two_sided(given)]
         self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
         self.nodes = list(e.walk(*(side for item in (self.conclusion, *self.givens) for side in item.sides)))
         self.normaliser = Normaliser(self.scalars, Axes(self.algebra, self.nodes, spell_out))
         self._determinants = [node for node in self.nodes if isinstance(node, e.Det)]
-        self._has_indices = any(isinstance(node, e.Entry) for node in self.nodes)
+        self._has_indices = any(isinstance(node, e.Entry | e.Count) for node in self.nodes)
+        self._powers = [node for node in self.nodes if isinstance(node, e.WholePower)]
+        self.normaliser.expectations.prepare([node for node in self.nodes if isinstance(node, e.Expectation)])
         for given in self.givens:
             if isinstance(given, Property) and isinstance(given.subject, e.Symbol) and given.kind in _SYMMETRIC:
                 names = self.normaliser.diagonal if given.kind == "diagonal" else self.normaliser.symmetric
@@ -99,12 +101,27 @@ class Problem:
         for bound in self._bindings(*self.conclusion.sides):
             self._demand(self.conclusion, bound)
         self.normaliser.authored = False
+        for mean in (node for node in self.nodes if isinstance(node, e.Expectation) and self.inequalities):
+            with self._if_possible():  # which notes that its variance is not negative
+                for bound in self._bindings(mean):
+                    self._forms(replace(mean, arg=e.Power(_difference(mean.arg, mean), e.number(2))), bound)
         for node in self._determinants:
             for value in determinants.through_inverses(node.arg):
                 self._equate_if_possible(node, value)
         for part in self.nodes if self._spell_out else ():
             for value in labels.by_cases(part, self.givens):
                 self._equate_if_possible(part, value)
+            for zero in series.telescoping(part):
+                self._state_if_possible(zero)
+        for condition, zero in series.intertwined(self._powers, self.nodes):
+            with self._if_possible():
+                if not any(simplify(form) for at in self._bindings(condition) for form in self._forms(condition, at)):
+                    self._state_if_possible(zero)
+
+    def _state_if_possible(self, zero: Expr) -> None:
+        for bound in self._bindings(zero):
+            with self._if_possible():
+                self._state(zero, bound)
 
     def _bindings(self, *sides: Expr) -> Iterator[Bindings]:
         indices = e.free_indices(*sides) if self._has_indices else []
@@ -216,12 +233,6 @@ def _equations(statement: Statement) -> list[Expr]:
     return [_difference(matrix, e.Transpose(matrix))] if statement.kind in _SYMMETRIC else []
 
 
-def _changed(statement: Statement, change: Callable[[Expr], Expr]) -> Statement:
-    if isinstance(statement, Property):
-        return Property(statement.kind, change(statement.subject))
-    return Relation(statement.operator, change(statement.lhs), change(statement.rhs))
-
-
 def _plain(statement: Statement) -> Statement:
     """A relation that states a property, as that property."""
     match statement:
@@ -251,13 +262,23 @@ def _two_sided(given: Statement) -> list[Statement]:
 
 
 def _with_solved_symbols_replaced(statements: list[Statement]) -> list[Statement]:
-    """Use each given equation `symbol = value` by putting the value for the symbol everywhere."""
+    """Use each given equation `symbol = value` by putting the value for the symbol everywhere.
+
+    A symbol stays if an expectation knows it by name: as a condition, or for its law.
+    """
+    nodes = e.walk(*(side for item in statements for side in item.sides))
+    means = [node for node in nodes if isinstance(node, e.Expectation)]
+    known = {symbol.name for mean in means for symbol in mean.given}
+    for chance in {mean.chance for mean in means}:
+        known = known.union(chance.normal, *chance.samples, *(group for each in chance.independent for group in each))
     for at in range(1, len(statements)):
         given = statements[at]
         if isinstance(given, Relation) and given.operator == "=":
             for symbol, value in (given.sides, given.sides[::-1]):
                 if isinstance(symbol, e.Symbol) and symbol.name not in e.symbols(value) and not e.free_indices(value):
+                    if symbol.name in known:
+                        continue
                     values = {symbol.name: value}
-                    statements = [_changed(item, lambda side: e.substitute(side, values)) for item in statements]  # noqa: B023
+                    statements = [item.changed(lambda side: e.substitute(side, values)) for item in statements]  # noqa: B023
                     break
     return statements

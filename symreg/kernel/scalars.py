@@ -6,15 +6,15 @@ defined and lets |uv| = |u||v| split them with no question of signs.
 
 from fractions import Fraction
 from functools import reduce
-from math import ceil
+from math import ceil, factorial
 
 from flint import fmpz
 
 from symreg.expr import Dim
 from symreg.kernel.forms import (
+    UNIT,
     Algebra,
     Form,
-    Head,
     OutOfReachError,
     absolute,
     add,
@@ -31,6 +31,7 @@ from symreg.kernel.signs import POSITIVE, Signs
 
 MAX_POWER = 1000
 MAX_BITS = 20_000
+MAX_FACTORIAL = 25
 MAX_FACTORED_NUMBER = 10**24
 
 
@@ -116,11 +117,7 @@ class Scalars:
 
     def power_of_size(self, form: Form, size: Dim) -> Form:
         """`form` to a power such as n or d + 1, which needs no positive base."""
-        product = constant(1)
-        for names, times in size.terms:
-            once = self._to_count(form, Dim(((names, 1),))) if names else form
-            product = self.algebra.multiply(product, self.power(once, times))
-        return product
+        return self.whole_power(form, self.algebra.size(size))
 
     def _to_count(self, form: Form, count: Dim) -> Form:
         number, parts = self.signs.parts(form)
@@ -133,6 +130,32 @@ class Scalars:
             product = self.algebra.multiply(product, self.power(raised, power))
         return product
 
+    def whole_power(self, form: Form, exponent: Form) -> Form:
+        """`form` to a polynomial in sizes and indices, which needs no positive base."""
+        product, algebra = constant(1), self.algebra
+        for term, times in exponent.items():
+            count: Form = {term: 1}
+            heads = [(algebra.heads[head], power) for head, _, power in term[0]]
+            if all(about.kind == "size" for about, _ in heads):
+                names = sorted(str(about.detail) for about, power in heads for _ in range(int(power)))
+                once = self._to_count(form, Dim(((tuple(names), 1),))) if names else form
+            elif self.signs.of(form) == POSITIVE:
+                once = self.exp(algebra.multiply(self.log(form), count))
+            else:
+                pair = add(algebra.weighted(form, (), "base"), algebra.weighted(count, (), "exponent"))
+                once = algebra.factor(*algebra.atom("repeated", pair))
+            product = algebra.multiply(product, self.power(once, times))
+        return product
+
+    def is_whole(self, form: Form) -> bool:
+        """Whether it is a polynomial in sizes and indices with whole coefficients."""
+        return all(
+            not components
+            and coefficient.denominator == 1
+            and all(self.algebra.heads[head].kind in ("size", "count") and power > 0 for head, _, power in loose)
+            for (loose, components), coefficient in form.items()
+        )
+
     def product_over(self, form: Form, indices: Indices) -> Form:
         """The product of `form` over all values of `indices`."""
         if not indices:
@@ -140,12 +163,7 @@ class Scalars:
         if not set(indices) & set(free_in(form)):
             return self.power_of_size(form, reduce(Dim.times, map(self.algebra.range_of.__getitem__, indices)))
         if self.signs.of(form) != POSITIVE:
-            # An unknown weight for each factor makes one form that determines them all.
-            ranges = tuple(self.algebra.range_of[index] for index in indices)
-            weight = self.algebra.factor(self.algebra.intern(("weight", ranges), Head("weight", ranges)), indices)
-            return self.algebra.factor(
-                *self.algebra.atom("product", self.algebra.sum_over(self.algebra.multiply(weight, form), indices))
-            )
+            return self.algebra.factor(*self.algebra.atom("product", self.algebra.weighted(form, indices)))
         return self.exp(self.algebra.sum_over(self.log(form), indices))
 
     def exp(self, form: Form) -> Form:
@@ -177,6 +195,34 @@ class Scalars:
             return argument
         count = self.algebra.size(about.detail) if isinstance(about.detail, Dim) else constant(1)
         return self.algebra.multiply(self.log(argument), count)
+
+    def signum(self, form: Form) -> Form:
+        """−1, 0 or 1."""
+        algebra, sign = self.algebra, self.signs.of(form)
+        if not form or (sign.nonzero and sign.direction):
+            return constant(sign.direction if form else 0)
+        if sign.nonzero:
+            return algebra.multiply(form, self.magnitude(form, -1))
+        number, part = algebra.primitive(form)
+        head, indices = algebra.atom("signum", part)
+        about = algebra.heads[head]
+        if not about.period:
+            about.period, about.cycle = 3, algebra.factor(head, tuple(range(len(indices))))
+        value, length = algebra.factor(head, indices), self.magnitude(part)
+        self.state(subtract(algebra.multiply(part, value), length))
+        self.state(subtract(algebra.multiply(length, value), part))
+        if direction := self.signs.of(part).direction:
+            self.state(subtract(algebra.multiply(value, value), scale(value, direction)))
+        return scale(value, 1 if number > 0 else -1)
+
+    def log_gamma(self, form: Form) -> Form:
+        """Of a positive form."""
+        if form.keys() == {UNIT} and form[UNIT] in range(1, MAX_FACTORIAL):
+            return self.log(constant(factorial(int(form[UNIT]) - 1)))
+        if self.signs.of(lower := subtract(form, constant(1))) == POSITIVE and form.get(UNIT, 0) > 0:
+            self.algebra.spend(len(form))
+            return add(self.log_gamma(lower), self.log(lower))
+        return self.algebra.factor(*self.algebra.atom("loggamma", form))
 
     def sine_and_cosine(self, form: Form) -> tuple[Form, Form]:
         if not form:

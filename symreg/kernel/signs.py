@@ -102,16 +102,16 @@ class Signs:
 
     def _of_head(self, head: int, indices: Indices) -> Sign:
         about = self.algebra.heads[head]
-        if about.kind in ("size", "pi", "exp"):
+        if about.kind in ("size", "pi", "exp", "positive"):
             return POSITIVE
-        if about.kind == "delta":
+        if about.kind in ("delta", "count"):
             return NONNEGATIVE
         everywhere = self.known.get((head, tuple(range(len(indices)))), Sign())
         sign = _both(self.known.get((head, _pattern(indices)), Sign()), everywhere)
-        if about.kind not in ("base", "abs", "power"):
+        if about.kind not in ("base", "abs", "power", "mean"):
             return sign
         argument = self.argument_at((head, indices, 1))
-        if about.kind == "base":
+        if about.kind in ("base", "mean"):
             return _both(sign, self._of_terms(argument))
         inner = self.of(argument)
         return _both(sign, Sign(int(about.kind == "abs" or inner.direction > 0), inner.nonzero))

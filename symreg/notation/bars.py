@@ -34,7 +34,7 @@ def pair_bars(tokens: list[Token]) -> list[Token]:
             token = token._replace(kind="open", text="⟨", note="<")
         elif token.text == ">" and innermost == "⟨":
             token = token._replace(kind="close", text="⟩")
-        elif token.text in (")", "]") and innermost in ("|", "‖") and opened[-2:-1] in (["("], ["["]):
+        elif token.text in (")", "]", "\\}") and innermost in ("|", "‖") and opened[-2:-1] in (["("], ["["], ["\\{"]):
             _make_comma(paired, opened)
         if token.kind == "open":
             opened.append(token.text)
@@ -61,7 +61,7 @@ def _make_comma(paired: list[Token], opened: list[str]) -> None:
     if len(opened) < 2 * MAX_NESTING:
         place = next(k for k in reversed(range(len(paired))) if paired[k][:2] == ("open", opened[-1]))
         if opened[-1] == "|" or paired[place - 1].kind in _ENDS_OPERAND:
-            paired[place] = paired[place]._replace(kind="mark", text=",")
+            paired[place] = paired[place]._replace(kind="mark", text=",", note=opened[-1])
             opened.pop()
 
 

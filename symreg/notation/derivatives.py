@@ -95,7 +95,7 @@ def _differential_at(parser: "Parser", position: int) -> int | None:
     return None
 
 
-def _starts_variable(parser: "Parser", position: int) -> bool:
+def starts_variable(parser: "Parser", position: int) -> bool:
     after = _differential_at(parser, position)
     return after is not None and parser.tokens[after].kind in ("name", "font", "accent", "open", "^", "function")
 
@@ -106,7 +106,7 @@ def is_slashed_derivative(parser: "Parser") -> bool:
     for _ in range(12):
         token = parser.tokens[place]
         if token.kind in ("sign", "mark", "close", "end", "times"):
-            return token.text == "/" and _starts_variable(parser, place + 1)
+            return token.text == "/" and starts_variable(parser, place + 1)
         place = parser.after_group(place)
     return False
 
@@ -119,12 +119,12 @@ def is_derivative_fraction(parser: "Parser", position: int, between: str = "") -
     if between and parser.tokens[second].text != between:
         return False
     second += bool(between)
-    return parser.tokens[second].text == "{" and _starts_variable(parser, second + 1)
+    return parser.tokens[second].text == "{" and starts_variable(parser, second + 1)
 
 
 def derivative_fraction(parser: "Parser", token: Token) -> Node:
     opener = parser.take() if parser.token.text == "{" else None
-    style = _take_differential(parser)
+    style = take_differential(parser)
     order, body = 1, EMPTY
     if opener:
         order = _written_order(parser)
@@ -154,7 +154,7 @@ def partial(parser: "Parser", token: Token) -> Node:
     return _finish(parser, token, token.text, body, variables, order)
 
 
-def _take_differential(parser: "Parser") -> str:
+def take_differential(parser: "Parser") -> str:
     after = _differential_at(parser, parser.position)
     if after is None:
         raise parser.unexpected()
@@ -171,8 +171,8 @@ def _written_order(parser: "Parser") -> int:
 
 def _variables(parser: "Parser", most: int) -> list[Node]:
     variables: list[Node] = []
-    while not variables or (len(variables) < most and _starts_variable(parser, parser.position)):
-        _take_differential(parser)
+    while not variables or (len(variables) < most and starts_variable(parser, parser.position)):
+        take_differential(parser)
         _written_order(parser)
         variables.append(parser.factor())
     return variables

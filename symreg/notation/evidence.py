@@ -44,6 +44,8 @@ class Evidence:
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
         self.capitals: set[str] = set()
+        self.random: set[str] = set()  # the X and Y of E[XY], which are seldom matrices
+        self.spread: set[str] = set()  # the X of Var(X), which is none
         self.beside_vectors: set[str] = set()  # added to one, as the X of X − μ is
         self.variables: set[str] = set()  # differentiated by
         self.sizes: set[str] = set()
@@ -77,7 +79,7 @@ class Evidence:
         if node.kind == "compare":
             return
         self._operands(node, bound)
-        for arg in node.args[:1] if node.kind in ("sub", "index") else node.args:
+        for arg in node.args[:1] if node.kind in ("sub", "index") else node.args[node.kind == "moment" :]:
             self.add(arg, bound)
 
     def _range(self, bound: frozenset[str], index: Node, low: Node, high: Node) -> None:
@@ -99,7 +101,7 @@ class Evidence:
 
     def _terms(self, kind: set[str], node: Node, bound: frozenset[str]) -> None:
         """A lone name is of that kind, and so, probably, is a term of a sum."""
-        terms = terms_of(unwrapped(node))
+        terms = terms_of(unwrapped(node.args[1] if node.kind == "moment" and node.text == "E" else node))
         for term in terms:
             self._note(self.wide if len(terms) > 1 and kind is self.firm else kind, reference(term, bound))
 
@@ -109,7 +111,11 @@ class Evidence:
         )
         if node.kind == "sup" and node.args[0].style in ("bold", "vec") and node.args[1].kind == "add":
             self.has_iterates |= is_name(node.args[1].args[0], "t", "k")
-        if node.kind == "call" and node.text in ("sum", "mean"):
+        if node.kind == "moment":
+            self.random.update(part.text for part in nodes(*node.args[1:]) if is_name(part, *"XYZUVT"))
+            terms = (term for operand in node.args[1:2] for term in terms_of(operand) if node.text != "E")
+            self.spread.update(term.text for term in terms if term.kind == "name")
+        elif node.kind == "call" and node.text in ("sum", "mean"):
             self.data.update(part.text for part in nodes(node) if is_name(part, *"xyt"))
             self._whole(node.args[0], bound)
             self._residual(core_of(node.args[0]), bound, is_vector=False)
@@ -205,6 +211,7 @@ class Evidence:
             self._note(self.wide, found)
         is_matrix = first and first.key[0].isupper() and first.key not in _SIZE_CAPITALS and not first.indices
         is_matrix = is_matrix and not (first and len(first.look.sub) == 2 and first.numbered)
+        is_matrix = is_matrix and not (first and first.key in self.random and found.look.base not in _WEIGHTS)
         if flipped or is_matrix or sign == "@":
             is_firm = found.look.base in VECTOR_LETTERS and not found.indices
             self._note(self.firm if is_firm else self.wide, found)

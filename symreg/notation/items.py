@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from symreg.expr import ONE, Dim, Look
-from symreg.notation import optima
+from symreg.notation import optima, randomness, signatures
 from symreg.notation.dots import expand_matrix
-from symreg.notation.knowledge import Declared, Family, Knowledge, name_in
-from symreg.notation.names import Reference, head_of, reference, with_index_as_label
+from symreg.notation.knowledge import Declared, Family, Knowledge, Randomness, name_in
+from symreg.notation.names import Reference, head_of, keys_in, reference, with_index_as_label
 from symreg.notation.phrases import IDENTITY, ONES, ZERO, Trait, begins_description, being, describe, flipped, gram
 from symreg.notation.quantifiers import Quantified, quantified
 from symreg.notation.ranges import comparison, is_index, letters_in
@@ -23,14 +23,16 @@ from symreg.notation.syntax import (
     constant,
     core_of,
     is_list,
+    is_name,
     is_zero,
+    nodes,
     product,
     terms_of,
     transposed_part,
     unwrapped,
 )
 from symreg.notation.tokens import check_typed
-from symreg.notation.vocabulary import FUNCTIONS, SPELLED
+from symreg.notation.vocabulary import FUNCTIONS, SPELLED, TOKENS
 
 MAX_PROSE = 400  # characters of an item that is matched as words
 
@@ -70,7 +72,7 @@ _CONVENTIONS = {"I": "identity", "sigma": "logistic|sigmoid", "e": "basis|unit v
 def say(known: Knowledge, text: str, offset: int) -> None:
     """Add an item, or several with commas between them, to what is known."""
     check_typed(text)
-    whole = _undressed(text)
+    whole = _undressed(randomness.with_tilde(text))
     text, provisos, rest = quantified(whole, offset) if len(whole) < MAX_PROSE else Quantified(whole)
     assumed = len(known.assumptions)
     if quantifier := _QUANTIFIER.search(text[:MAX_PROSE]):
@@ -83,7 +85,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
     else:
         used: set[Node] = set()
         for start, end in _statements(text):
-            (item := _Item(known, text[start:end], offset + start, provisos)).read()
+            (item := Item(known, text[start:end], offset + start, provisos)).read()
             used |= item.used
         restrict(known, tuple(each for each in provisos if each.kind == "compare" and each not in used))
     if quantifier and len(known.assumptions) > assumed and known.is_closed:
@@ -112,7 +114,7 @@ def _undressed(text: str) -> str:
 
 def _statements(text: str) -> list[tuple[int, int]]:
     """Commas and "and" part statements, but also the subjects of one statement, and its properties."""
-    if len(text) > MAX_PROSE or not re.search(r"[,;]|\sand\s", text):
+    if len(text) > MAX_PROSE or not re.search(r"[,;]|\sand\s", text) or randomness.is_one_statement(text):
         return [(0, len(text))]
     spans, start, depth = [], 0, 0
     for found in _SEPARATOR.finditer(text):
@@ -127,7 +129,12 @@ def _statements(text: str) -> list[tuple[int, int]]:
 def _is_statement(text: str) -> bool:
     if begins_description(text.strip()):
         return False
-    return bool(_MEMBERSHIP.search(text) or _RELATION.search(_outside_braces(text)) or _predicate_at(text))
+    return bool(
+        _MEMBERSHIP.search(text)
+        or _RELATION.search(_outside_braces(text))
+        or _predicate_at(text)
+        or randomness.is_about(text)
+    )
 
 
 def _outside_braces(text: str) -> str:
@@ -143,7 +150,7 @@ def _predicate_at(text: str) -> int:
     return 0
 
 
-class _Item:
+class Item:
     def __init__(self, known: Knowledge, text: str, offset: int, provisos: tuple[Node, ...]) -> None:
         self.known, self.text, self.offset, self.provisos = known, text, offset, provisos
         self.used: set[Node] = set()  # the provisos that a statement has taken
@@ -157,6 +164,8 @@ class _Item:
     def read(self) -> None:
         text = " ".join(self.text.split())
         is_short = len(text) < MAX_PROSE
+        if is_short and (signatures.declare(self, text) or randomness.say(self, text)):
+            return
         found = _MEMBERSHIP.search(text) if is_short else None
         if found and not _RELATION.search(_outside_braces(text[: found.start()])):
             self.membership(self.subjects(text[: found.start()]), text[found.end() :].strip())
@@ -176,7 +185,7 @@ class _Item:
         """The known names, and a run of letters that the item begins with, unless that is a product such as Xw."""
         known = self.known.words
         runs = re.findall(_LEADING_WORD, text)
-        runs = [(run, bracket) for run, bracket in runs if run not in FUNCTIONS or "=" in text]
+        runs = [(run, bracket) for run, bracket in runs if (run not in FUNCTIONS or "=" in text) and run not in TOKENS]
         fresh = {run for run, bracket in runs if not known.issuperset(run) and _is_word(run, bool(bracket))}
         return known | fresh if fresh else known
 
@@ -312,9 +321,11 @@ class _Item:
 
     def relation(self, link: Link, may_define: bool) -> None:
         operator, lhs, rhs = link
-        if operator in ("=>", "<=>", "<==", "<-", "approx", "in", ","):
+        if operator in ("=>", "<=>", "<==", "<-", "approx", "propto", "sim", "in", ","):
             raise ReadError(_UNKNOWN_KIND)
         provisos = self.provisos_of(lhs, rhs)
+        if may_define and lhs.kind == "moment" and _is_formula_for(lhs, rhs):
+            lhs = product([Node("name", lhs.text, span=lhs.span), Node("group", "paren", lhs.args[1:], lhs.span)])
         is_whole = all(
             each.kind == "range" and int(each.args[1].text) <= 1 and each.args[2].kind == "name" for each in provisos
         )
@@ -333,7 +344,7 @@ class _Item:
     def defines(self, lhs: Node, rhs: Node) -> bool:
         """A name's first equation defines it. A = Aᵀ does not, nor does x = 0 for a declared x."""
         known, head = self.known, head_of(lhs)
-        if head is None or known.is_defined(lhs) or head.key == "I":
+        if head is None or known.is_defined(lhs) or head.key == "I" or is_value_of_operator(known, lhs, rhs):
             return False
         if head.key in known.sizes and not head.params and not head.indices:
             return known.as_size(rhs) is not None and not known.rests_on(rhs, head.key)
@@ -369,6 +380,23 @@ class _Item:
         for shape in [noun for noun in nouns if noun.is_square] + (shapes or nouns[:1]):
             self.declare(names, shape)
         self.assume(subjects, traits)
+        if re.search(r"\b(?:constants?|fixed)\b", text):
+            self.known.randomness[Randomness("constant", tuple((name,) for name in names))] = None
+
+
+def _is_formula_for(moment: Node, rhs: Node) -> bool:
+    """Var(x) = (1/n) Σ (xᵢ − x̄)² defines a function of data."""
+    is_of_data = not any(part.kind in ("moment", "integral") or is_name(part, "E", "p", "P") for part in nodes(rhs))
+    are_names = all(operand.kind == "name" for operand in moment.args[1:])
+    return moment.text != "E" and is_of_data and are_names and keys_in(*moment.args[1:]) <= keys_in(rhs)
+
+
+def is_value_of_operator(known: Knowledge, lhs: Node, rhs: Node) -> bool:
+    """E(x) = μ and P(A) = 0.3 state a value, where E(w) = ½‖y − Xw‖² defines a function."""
+    head = head_of(lhs)
+    if head is None or not head.params or head.key not in ("E", "V", "p", "P", "Pr"):
+        return False
+    return known.mentions(rhs).isdisjoint(keys_in(*head.params))
 
 
 def shaped(known: Knowledge, link: Link) -> Link:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from symreg.errors import SymregError
 from symreg.expr import ONE, Dim, Span
@@ -52,6 +52,25 @@ class Family(NamedTuple):
     count_: Dim | None = None
 
 
+class Signature(NamedTuple):
+    """Of an unknown function."""
+
+    parameters: tuple[Declared, ...]
+    result: Declared
+    is_positive: bool = False
+
+
+RandomnessKind = Literal["random", "constant", "independent", "iid", "normal", "summarised"]
+
+
+class Randomness(NamedTuple):
+    """What is said of some random names, beside their moments."""
+
+    kind: RandomnessKind
+    groups: tuple[tuple[Node, ...], ...]
+    given: tuple[Node, ...] = ()
+
+
 def name_in(node: Node) -> Reference:
     found = reference(node)
     if found is None:
@@ -72,7 +91,7 @@ def fingerprint(node: Node, indices: Sequence[str]) -> str:
 
 
 def _spelling(node: Node) -> str:
-    return f"{node.kind}:{node.text * (node.kind != 'group')}:{len(node.args)}"
+    return f"{node.kind}:{node.text * (node.kind != 'group')}:{len(node.args)}{''.join(node.marks)}"
 
 
 @dataclass
@@ -93,7 +112,10 @@ class Knowledge:
             raise SymregError(f'there is no layout "{layout}": choose {", ".join(LAYOUTS)}')
         self.layout = layout or LAYOUTS[0]
         self.is_closed = is_closed  # all has been said, as for one claim; otherwise a part may be opaque
+        self.reads_operators = is_closed  # otherwise E[…], ∫, p(…) and unknown functions are opaque
         self.declared: dict[str, Declared] = {}
+        self.signatures: dict[str, Signature] = {}
+        self.randomness: dict[Randomness, None] = {}
         self.definitions: dict[str, Definition] = {}
         self.indexed: dict[str, Definition] = {}
         self.families: dict[str, Family] = {}
@@ -140,7 +162,8 @@ class Knowledge:
     @property
     def equal_sizes(self) -> dict[str, Dim]:
         """The sizes that are defined as numbers, or in terms of other sizes."""
-        values = {key: self.as_size(self.definitions[key].body) for key in sorted(self.sizes & self.definitions.keys())}
+        sizes = self.sizes | self.evidence.sizes if self.definitions else self.sizes
+        values = {key: self.as_size(self.definitions[key].body) for key in sorted(sizes & self.definitions.keys())}
         return {key: value for key, value in values.items() if value}
 
     def as_size(self, node: Node) -> Dim | None:

@@ -40,6 +40,8 @@ def _cell(parser: "Parser") -> Node:
 def has_cells(parser: "Parser") -> bool:
     """Whether a square bracket holds a matrix whose cells are set apart by semicolons or spaces: [1 x]."""
     inside = parser.outermost()
+    if parser.peek(-2).kind == "moment" or any(token.note == "|" for token in inside):
+        return False
     if any(token.kind == ";" for token in inside):
         return True
     if any(token.kind in ("sign", "times", "mark") for token in inside):

@@ -112,7 +112,9 @@ def _is_label(items: tuple[Node, ...], bound: Container[str]) -> bool:
     parts = list(nodes(*items))
     letters = [part.text for part in parts if part.kind == "name"]
     is_word = len(letters) > 2 and len(parts) == len(letters) + 1 and not INDEX_LETTERS.issuperset(letters)
-    return all(part.kind != "opaque" for part in parts) and (is_word or not any(each in bound for each in letters))
+    return all(part.kind not in ("opaque", "event") for part in parts) and (
+        is_word or not any(each in bound for each in letters)
+    )
 
 
 def _with_subscript(inner: Reference, items: tuple[Node, ...], bound: Container[str]) -> Reference | None:

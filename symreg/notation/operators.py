@@ -14,19 +14,14 @@ from symreg.notation.syntax import (
     ReadError,
     Token,
     bracketed,
-    cover,
-    difference,
-    is_zero,
     product,
     unwrapped,
 )
-from symreg.notation.vocabulary import INDEX_LETTERS
 
 if TYPE_CHECKING:
     from symreg.notation.parser import Parser
 
 _TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "I", "·", "×", "/", "*"))
-_ORDERS = ("<", "<=", ">", ">=")
 
 
 def function(parser: "Parser", token: Token) -> Node:
@@ -100,6 +95,7 @@ def method(parser: "Parser", node: Node) -> Node:
     token, start = parser.take(), node.span[0]
     if token.text == "T":
         return Node("transpose", "", (node,), (start, parser.end), "T")
+    token = token._replace(kind="function", text="variance") if token.text == "Var" else token
     if token.kind != "function" or parser.token.text != "(":
         raise parser.error(f".{token.text} is not understood", token)
     if parser.peek().kind == "close":
@@ -108,42 +104,21 @@ def method(parser: "Parser", node: Node) -> Node:
     return parser.node("call", token.text, (node, *parser.atom().args), start)
 
 
-def indicator(parser: "Parser", length: int) -> Node | None:
-    """1[z > 0], I(z > 0), 1_{z > 0} or [i = j], if a condition follows the `length` tokens of its sign."""
-    length += parser.peek(length).kind == "_"
-    is_set = parser.peek(length).text == "{" and parser.peek(length + 1).text in ("\\{", "[")
-    length += is_set
-    place, start = parser.position + length, parser.token.start
-    if parser.peek(length).kind != "open":
-        return None
-    inside = parser.outermost(place + 1)
-    is_on_indices = _compares_indices(inside)
-    if not is_on_indices and (parser.token.text == "[" or not any(token.text in _ORDERS for token in inside)):
-        return None
-    parser.move_to(place)
-    font, parser.font = parser.font, ""
-    opener, high = parser.take(), parser.sum()
-    if parser.token.text not in ranges.MIRRORED:
-        raise parser.unexpected()
-    sign, low = parser.take().text, parser.sum()
-    parser.close(opener)
-    if is_set:
-        parser.close(opener._replace(text="{"))
-    parser.font = font
-    if is_on_indices and (compared := ranges.comparison(sign, high, low)):
-        return replace(compared, span=(start, parser.end))
-    span = cover(high, low)
-    if sign not in _ORDERS:
-        raise ReadError("this condition is not understood", span)
-    high, low = (high, low) if ">" in sign else (low, high)
-    return parser.node("call", "step", (high if is_zero(low) else replace(difference(high, low), span=span),), start)
-
-
-def _compares_indices(tokens: list[Token]) -> bool:
-    marks = [token.text for token in tokens if token.kind == "mark"]
-    if len(marks) != 1 or marks[0] not in ranges.MIRRORED or tokens[0].text not in ("i", "j", "k", "l"):
-        return False
-    return all(token.kind in ("mark", "sign", "number") or token.text in INDEX_LETTERS for token in tokens)
+def moment(parser: "Parser", token: Token) -> Node:
+    """E, Var or Cov with its operands. Without brackets, it takes the product that follows, up to the next of them."""
+    label, power = EMPTY, None
+    while parser.token.kind in ("_", "^"):
+        sign = parser.take()
+        if sign.kind == "^":
+            power = exponent(parser, sign)[0]
+        else:
+            label = parser.node("row", "", tuple(script(parser)), sign.start)
+    is_bracketed = parser.token.text in ("(", "[", "\\{")
+    group = parser.atom() if is_bracketed else parser.product(frozenset(["moment"]))
+    is_group = is_bracketed and group.kind == "group"
+    node = parser.node("moment", token.text, (label, *(group.args if is_group else (group,))), token.start)
+    node.marks, node.style = (group.marks, group.text) if is_group else ((), "open")
+    return node if power is None else Node("sup", "", (Node("group", "", (node,), node.span), power), node.span)
 
 
 def big_operator(parser: "Parser", token: Token) -> Node:
@@ -226,7 +201,10 @@ def _optimised(parser: "Parser") -> list[Node]:
         return [parser.atom()]
     after = parser.after_group(parser.position)
     parser.take()
-    variables = parser.items()
+    variables = [parser.sum()]
+    while parser.token.text == ",":
+        parser.take()
+        variables.append(parser.sum())
     if parser.token.kind != "close" and not _is_whole_space(parser):
         raise parser.error("a constrained optimum is outside the language that can be checked", parser.token)
     parser.move_to(after - 1)

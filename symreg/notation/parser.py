@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from symreg.errors import LimitError
-from symreg.notation import derivatives, matrices, operators, scripts
+from symreg.expr import Span
+from symreg.notation import derivatives, events, integrals, matrices, operators, scripts
 from symreg.notation.cursor import Cursor
 from symreg.notation.dots import expand_matrix, expand_series
 from symreg.notation.reach import gather_sums
@@ -23,11 +25,10 @@ from symreg.notation.syntax import (
     product,
     unwrapped,
 )
-from symreg.notation.vocabulary import BLACKBOARD
 
 _STARTS_FACTOR = frozenset(
     "name number open function font accent frac root big optimum nabla partial macro wrapper dots top "
-    "unknown integral".split()
+    "unknown integral moment infinity".split()
 )
 _BRACKETS = {"(": "paren", "[": "bracket", "\\{": "brace"}
 
@@ -35,6 +36,7 @@ _BRACKETS = {"(": "paren", "[": "bracket", "\\{": "brace"}
 class Parser(Cursor):
     font = ""
     in_subscript = False
+    integrals = 0  # that are open within the present bracket, so that a dx ends a product
     is_operand = False  # of a derivative, which an evaluation bar then covers too
 
     def sum(self) -> Node:
@@ -58,7 +60,7 @@ class Parser(Cursor):
         signs = " " * (len(factors) - 1)
         while True:
             token = self.token
-            if token.kind in stops or token.text in stops:
+            if token.kind in stops or token.text in stops or (self.integrals and integrals.is_at_differential(self)):
                 break
             if self.is_matrix_inner_product(factors[-1]):
                 self.take()
@@ -122,7 +124,7 @@ class Parser(Cursor):
         if token.kind not in _STARTS_FACTOR:
             raise self.unexpected()
         is_mask = token.text == "[" or (token.text == "(" and self.peek(-1).kind == "times")  # NumPy's g * (z > 0)
-        step = operators.indicator(self, int(not is_mask)) if is_mask or token.text in ("1", "I") else None
+        step = events.indicator(self, int(not is_mask)) if is_mask or token.text in ("1", "I") else None
         node = step or _ATOMS[token.kind](self, self.take())
         self.depth -= 1
         return node
@@ -167,14 +169,14 @@ class Parser(Cursor):
     def in_font(self, token: Token) -> Node:
         if token.text == "vec" and self.token.text == "(":
             return operators.function(self, token)
-        if self.token.text == "{" and self.peek().text in ("1", "I") and (step := operators.indicator(self, 3)):
+        if self.token.text == "{" and self.peek().text in ("1", "I") and (step := events.indicator(self, 3)):
             return replace(step, span=(token.start, self.end))
         outer, self.font = self.font, token.text if token.text != "plain" else self.font
         node = self.argument()
         self.font = outer
-        if token.note == "\\mathbb" and is_name(node, *BLACKBOARD):
-            fault = self.error(f"the blackboard {node.text} is outside the language that can be checked", token)
-            node = Node("opaque", "", (Node("sign", BLACKBOARD[node.text]),), fault=fault)
+        if token.note == "\\mathbb" and is_name(node, "R"):
+            fault = self.error("the blackboard R is outside the language that can be checked", token)
+            node = Node("opaque", "", (Node("sign", "ℝ"),), fault=fault)
         return replace(node, span=(token.start, self.end))
 
     def accent(self, token: Token) -> Node:
@@ -184,12 +186,19 @@ class Parser(Cursor):
         node = self.argument()
         if token.text == "transposed":  # the French {}^tX
             return Node("transpose", "", (node,), (token.start, self.end), "T")
+        if token.text == "complement":
+            return self.node("sup", "", (node, Node("name", "c")), token.start)
         if token.text == "braced" and self.token.kind in ("_", "^"):
             self.take()
             self.skip_argument()
         return self.node("group", "", (node,), token.start) if node.kind in ("add", "neg") else node
 
+    def infinity(self, token: Token) -> Node:
+        return Node("infinity", "", (), (token.start, token.end))
+
     def fraction(self, token: Token) -> Node:
+        if token.text == "binom":
+            return self.node("call", "binom", (self.argument(), self.argument()), token.start)
         if derivatives.is_derivative_fraction(self, self.position):
             return derivatives.derivative_fraction(self, token)
         return self.node("frac", "", (self.argument(), self.argument()), token.start)
@@ -204,21 +213,23 @@ class Parser(Cursor):
 
     def bracketed(self, token: Token) -> Node:
         if token.text == "matrix":
-            return matrices.matrix(self, token)
+            return events.cases(self, token) if token.note == "cases" else matrices.matrix(self, token)
         if token.text == "{":
             return self.braced(token)
         if token.text == "[" and matrices.has_cells(self):
             return matrices.spaced_matrix(self, token)
         outer, self.is_operand = self.is_operand, False
-        items = self.enclosed(self.items)
+        marks: list[str] = []
+        items = self.enclosed(lambda: self.items(marks))
         self.is_operand = outer
         self.close(token)
         if token.text in _BRACKETS:
             if len(items) == 1 and items[0].kind == "derivative" and items[0].args[0] is EMPTY:
                 return derivatives.apply_derivative(self, items[0], token.start)
-            if any(item.kind == "dots" for item in items):
-                items = list(expand_matrix([items], (token.start, self.end)).args[0].args)
-            return self.node("group", _BRACKETS[token.text], tuple(items), token.start)
+            items, marks = _without_dots(items, marks, (token.start, self.end))
+            group = self.node("group", _BRACKETS[token.text], tuple(items), token.start)
+            group.marks = tuple(marks) if set(marks) - {","} else ()
+            return group
         if len(items) != (2 if token.text == "⟨" else 1):
             raise self.error("an inner product takes two operands, and a norm one", token)
         return self.node({"⟨": "angle", "‖": "norm", "|": "bars"}[token.text], "", tuple(items), token.start)
@@ -234,6 +245,7 @@ class Parser(Cursor):
     def enclosed(self, read: Callable[[], list[Node]]) -> list[Node]:
         """What stands in the bracket just opened. If that cannot be read, it is one opaque part."""
         opener, state = self.position - 1, (self.depth, self.font, self.in_subscript)
+        outer, self.integrals = self.integrals, 0
         try:
             items = read()
             if self.token.kind not in ("close", "end"):
@@ -243,6 +255,8 @@ class Parser(Cursor):
             if self.tokens[self.after_group(opener) - 1].kind != "close":
                 raise self.never_closed(self.tokens[opener]) from None
             return [self.opaque_inside(opener, fault)]
+        finally:
+            self.integrals = outer
         return items
 
     def unknown(self, token: Token) -> Node:
@@ -256,23 +270,13 @@ class Parser(Cursor):
         self.tokens[first] = token._replace(text=token.note or token.text)
         return self.opaque(first, stop, self.error(token.text, token))
 
-    def integral(self, token: Token) -> Node:
-        """Up to its dx, or else to the end of the side."""
-        stop = self.position
-        while self.tokens[stop].kind not in ("close", "end", "mark"):
-            is_last = self.tokens[stop].text == "d" and self.tokens[stop + 1].kind in ("name", "font")
-            stop = self.after_group(stop)
-            while is_last and self.tokens[stop].kind not in ("sign", "close", "end", "mark", "times", "integral"):
-                stop = self.after_group(stop)
-            if is_last:
-                break
-        fault = self.error("integrals are outside the language that can be checked", token)
-        return self.opaque(self.position - 1, stop, fault)
-
-    def items(self) -> list[Node]:
+    def items(self, marks: list[str] | None = None) -> list[Node]:
+        """`marks` gets the comma, bar or semicolon that follows each but the last."""
         items = [self.item()]
-        while self.token.text == "," or self.token.kind == ";":
-            self.take()
+        while self.token.text == "," or self.token.kind in (";", "cap"):
+            token = self.take()
+            if marks is not None:
+                marks.append(";" if token.kind == ";" else token.note or ",")
             items.append(self.item())
         return items
 
@@ -285,7 +289,7 @@ class Parser(Cursor):
             self.take()
             word = "".join(part.text for part in self.until(token.kind))
             return self.node("name", word, (), token.start)
-        return self.sum()
+        return events.event(self)
 
     def postfix(self, node: Node) -> Node | None:
         token, start = self.token, node.span[0]
@@ -304,7 +308,7 @@ class Parser(Cursor):
         if token.kind == "prime":
             self.take()
             return self.node("prime", "", (node,), start)
-        if token.kind == "." and self.peek().kind in ("name", "function") and self.peek().start == token.end:
+        if token.kind == "." and self.peek().kind in ("name", "function", "moment") and self.peek().start == token.end:
             self.take()
             return operators.method(self, node)
         if token.kind == "at" and not self.is_operand:
@@ -327,6 +331,20 @@ class Parser(Cursor):
         return None
 
 
+def _without_dots(items: list[Node], marks: list[str], span: Span) -> tuple[list[Node], list[str]]:
+    """Each run between two bars or semicolons has its dots folded by itself."""
+    if len(marks) != len(items) - 1 or all(item.kind != "dots" for item in items):
+        return items, marks[: len(items) - 1]
+    cuts = [place + 1 for place, mark in enumerate(marks) if mark != ","]
+    folded: list[Node] = []
+    kept: list[str] = []
+    for start, stop in pairwise([0, *cuts, len(items)]):
+        run = expand_matrix([items[start:stop]], span).args[0].args
+        folded += run
+        kept += marks[start - 1 : start] * bool(start) + [","] * (len(run) - 1)
+    return folded, kept
+
+
 _ATOMS = {
     "name": Parser.name,
     "top": Parser.top,
@@ -345,5 +363,7 @@ _ATOMS = {
     "partial": derivatives.partial,
     "macro": operators.macro,
     "unknown": Parser.unknown,
-    "integral": Parser.integral,
+    "integral": integrals.integral,
+    "moment": operators.moment,
+    "infinity": Parser.infinity,
 }

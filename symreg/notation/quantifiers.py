@@ -34,7 +34,9 @@ def quantified(text: str, offset: int) -> Quantified:
         before, first = text[: lead.start()], text[lead.end()]
         if not (first in INDEX_LETTERS or first.isdigit() or _RUN.search(text, lead.end())):
             continue
-        if sum(map(before.count, "([{")) != sum(map(before.count, ")]}")):
+        if sum(map(before.count, "([{")) != sum(map(before.count, ")]}")) or before.count("\\begin") > before.count(
+            "\\end"
+        ):
             continue
         tail = text[lead.end() :].rstrip(" .")
         tail = tail.removesuffix(")") if lead["bracket"] else tail

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from symreg import expr as ex
 from symreg.errors import LimitError
-from symreg.expr import ONE, Expr, Look, Named, Shape, Statement, Symbol, Triangle, walk
+from symreg.expr import ONE, Expr, Look, Named, Shape, Statement, Symbol, walk
 from symreg.notation import optima
 from symreg.notation.items import MAX_PROSE, restrict, shaped
 from symreg.notation.knowledge import Declared, name_in
@@ -34,6 +35,14 @@ _PROPERTY = re.compile(
 )
 _ONLY_NAMES = re.compile(r"[\s$]*+\\?\w+(?:\s*+,\s*+\w)*+[\s$.]*")
 _HAS_WORDS = re.compile(r"\\text|\\mbox")
+_ONLY_IN_CLAIMS: dict[type[Expr], str] = {
+    ex.Triangle: "an order between indices",
+    ex.Count: "an index as a number",
+    ex.WholePower: "a matrix to the power of a letter",
+    ex.Call: "an unknown function",
+    ex.Expectation: "an expectation",
+    ex.Integral: "an integral",
+}
 _ABBREVIATIONS = {"SPD": "positive definite", "PD": "positive definite", "PSD": "positive semidefinite"}
 
 
@@ -61,7 +70,7 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
         if found.rest:
             scope.let(text[found.rest :])
         text = found.statement
-    if condition := _CONDITION.search(text):
+    if condition := next((each for each in _CONDITION.finditer(text) if not _is_in_cases(text, each.start())), None):
         text, item = text[: condition.start()].rstrip().removesuffix("\\text{"), text[condition.end() :]
         if not _ONLY_NAMES.fullmatch(item):
             scope.let(item)
@@ -74,7 +83,11 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
     plain = _PROPERTY.sub(as_relation, text)
     row = parse(plain, words=scope.words)
     for remark in (
-        (token for token in tokenize(plain, words=scope.words) if token.kind == "prose")
+        (
+            token
+            for token in tokenize(plain, words=scope.words)
+            if token.kind == "prose" and not _is_in_cases(plain, token.start)
+        )
         if _HAS_WORDS.search(plain)
         else ()
     ):
@@ -96,6 +109,10 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
     if len(steps) > 1 and not steps[0].premises and optima.names_optimum(scope, steps[0].conclusion):
         del steps[0]
     return [part for step in steps for part in _spelled_out(step, scope)]
+
+
+def _is_in_cases(text: str, place: int) -> bool:
+    return text.count("\\begin", 0, place) > text.count("\\end", 0, place)
 
 
 def _with_conditions_assumed(step: Step, scope: Scope) -> Step:
@@ -162,8 +179,10 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
         return lambda: [term.expr for term in terms]
 
     _, attempt, ((expr, *others), assumptions) = scope.solve([body, *variables], job)
-    if any(isinstance(part, Triangle) for part in walk(expr)):
-        raise ReadError("an order between indices can be checked in a claim, but not used in a loss", body.span)
+    for part in walk(expr):
+        is_special = isinstance(part, ex.Apply) and part.function in ex.SPECIAL_FUNCTIONS
+        if what := "an indicator or a factorial" if is_special else _ONLY_IN_CLAIMS.get(type(part)):
+            raise ReadError(f"{what} can be checked in a claim, but not used in a loss", part.span or body.span)
     symbols = tuple(
         replace(other, look=attempt.unknowns[other.name].look)
         for other in others[: len(variables)]

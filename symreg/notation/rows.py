@@ -97,6 +97,6 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
             and node.style == "code"
             and (is_numpy or not (is_algebraic or node.args[1].kind == "neg"))
         ):
-            node.style = "numpy"
+            node.style = "strict" if is_numpy and node.kind == "sup" else "numpy"
         is_algebraic = "@" in node.text or node.text in ("trace", "det", "inv")
         stack += [(arg, is_algebraic) for arg in node.args]

@@ -1,6 +1,7 @@
 """A scope reads formulas in the light of everything that has been said so far."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
@@ -10,6 +11,7 @@ from symreg.expr import Claim, Expr, Shape, ShapeError, Statement
 from symreg.notation import items
 from symreg.notation.knowledge import Definition, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Doubt, Opaque, Term
+from symreg.notation.meaning.chance import remedies, said_of_chance, settled
 from symreg.notation.meaning.conditions import general_conditions, refuse_unread_conditions
 from symreg.notation.meaning.entries import given_entries
 from symreg.notation.meaning.indices import unusual_indices
@@ -41,6 +43,8 @@ class Reading:
     liberties: tuple[ShapeError, ...] = ()  # what a strict reading would have objected to
     alternatives: Callable[[], Iterator[tuple[Doubt, tuple[Claim, ...]]]] = field(default=lambda: iter(()), repr=False)
     opaque: tuple[tuple[Opaque, Node], ...] = ()  # each part that could not be read, each time it stands
+    taken: tuple[str, ...] = ()  # for each claim, which names were taken as random, if that was not declared
+    remedies: tuple[str, ...] = ()  # let items on independence, one of which a false claim may lack
 
 
 class Scope(Knowledge):
@@ -108,25 +112,29 @@ class Scope(Knowledge):
                     attempt.given.update(attempt.uses)
             return lambda: [make() for make in makers]
 
-        def claims(result: tuple[list[Statement], tuple[Statement, ...]]) -> tuple[Claim, ...]:
+        def claims(attempt: Attempt, result: tuple[list[Statement], tuple[Statement, ...]]) -> tuple[Claim, ...]:
             built = {id(link): made for link, made in zip(links, result[0], strict=True)}
-            return tuple(
+            read = (
                 Claim(built[id(step.conclusion)], result[1], tuple(built[id(link)] for link in step.premises))
                 for step in steps
             )
+            return tuple(settled(attempt, claim) for claim in read)
 
         search, attempt, result = self.solve(sides, job, is_thorough)
 
         def alternatives() -> Iterator[tuple[Doubt, tuple[Claim, ...]]]:
             for doubt, other in search.alternatives(attempt):
-                yield doubt, claims(_value(other))
+                with suppress(ReadError):
+                    yield doubt, claims(other.attempt, _value(other))
 
         doubts_about_names(attempt)
         if not premises:
             doubt_lone_name(attempt, links[0])
         opaque = tuple((attempt.opaque[key], node) for key, node in attempt.opaque_uses)
         shapes = self.shapes_in(attempt)
-        return Reading(claims(result), shapes, tuple(attempt.doubts), attempt.breaches(), alternatives, opaque)
+        read = claims(attempt, result)
+        doubts, taken = tuple(attempt.doubts), tuple(attempt.operators.taken)
+        return Reading(read, shapes, doubts, attempt.breaches(), alternatives, opaque, taken, remedies(attempt, read))
 
     def expression(self, node: Node) -> Expr:
         def job(attempt: Attempt) -> Callable[[], Expr]:
@@ -154,6 +162,7 @@ class Scope(Knowledge):
             with attempt.within(places=unusual_indices(attempt)):
                 build = job(attempt)
             entries = given_entries(attempt)
+            said_of_chance(attempt)
             makers += [_separately(attempt, link) for link in list(attempt.equations.values())]
 
             def make() -> tuple[Result, tuple[Statement, ...]]:

@@ -63,6 +63,12 @@ class Node:
     dots, all, empty                       nothing: "…", the colon of X[:, j], a missing part
     column                                 the v of NumPy's v[:, None]
     differential                           the operand
+    moment       E, Var, Cov, Corr         the subscript or nothing, the operands, then the conditions
+    integral                               the body, the variable, the lower and the upper limit
+    event                                  the sides of y = 1 or 0 < x ≤ 1, with the relations in `marks`
+    indicator                              the events that must all hold
+    cases                                  a value and its indicator, in turn; nothing stands for "otherwise"
+    infinity
     opaque                                 a name or a sign for each token; `fault` says why it cannot be read
     error        why it cannot be read
     """
@@ -73,6 +79,7 @@ class Node:
     span: Span = field(default=(-1, -1), compare=False, repr=False)
     style: str = field(default="", compare=False, repr=False)
     fault: ReadError | None = field(default=None, compare=False, repr=False)
+    marks: tuple[str, ...] = ()  # what stands between the items of a bracket, unless it is all commas
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __hash__(self) -> int:
@@ -149,7 +156,7 @@ def cover(first: Node, last: Node) -> Span:
 
 
 def with_args(node: Node, *args: Node) -> Node:
-    return Node(node.kind, node.text, args, node.span, node.style, node.fault)
+    return Node(node.kind, node.text, args, node.span, node.style, node.fault, node.marks)
 
 
 def replaced(root: Node, old: Node, new: Node) -> Node:

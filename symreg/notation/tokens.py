@@ -27,7 +27,11 @@ _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _BOLD_FUNCTION = r"(?:mathbf|textbf|mathsf)(?=\s*\{(?:[Dd]iag|[Tt]r|trace|det|vec)\})"
 _TOKEN = re.compile(
     rf"""\s*+(?:
-      (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
+      (?P<variance>(?:np|numpy|jnp)\.var\b)
+    | \\(?:math(?:bbm?|ds)|Bbb)\s*(?:\{{\s*(?P<board>[EPV])\s*\}}|(?P<bare>[EPV]))
+    | (?P<mean>(?:\\(?:math(?:rm|sf|bf|op)|operatorname\*?|text(?:rm)?)\s*\{{\s*E\s*\}}|E)
+        (?=\s*(?:_(?:\w|\\[A-Za-z]+|{_ARGUMENT}))?\s*(?:\\[,!]\s*|\\left|\\[bB]igg?l?)*\s*\[(?![a-z:0-9]\s*,)))
+    | (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
         | \b(?:ord|axis)\s*=(?!=) | \\\s | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<column>\[:,\s?(?:None|np\.newaxis)\])
@@ -47,6 +51,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_SUMMED_TWIN = re.compile(r"(?:\\sum|∑)_\{?([x-z])['′]")
 _CODE = re.compile(r"@|\*\*|\.T\b|\bnp\.")
 _EMBEDDED = re.compile(
     "|".join(sorted((w for w in (*SPELLED, "log", "exp", "det", "diag", "sqrt") if len(w) > 2), key=len, reverse=True))
@@ -72,6 +77,8 @@ def check_typed(text: str) -> None:
 def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[Token]:
     """`words` are the names known so far; a run of letters that is none of them is a product."""
     check_length(text)
+    if summed := _SUMMED_TWIN.findall(text):
+        words = {*words, *(letter + "′" for letter in summed)}
     scanner = _Scanner(text, offset, words)
     scanner.scan()
     tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
@@ -101,6 +108,10 @@ class _Scanner:
                 self.emit("number", match[group].replace("{,}", ""))
             elif group == "column":
                 self.emit("column", match[group])
+            elif group == "variance":
+                self.emit("function", "variance")
+            elif group in ("board", "bare", "mean"):
+                self.emit(*TOKENS[{"P": "ℙ", "V": "𝕍"}.get(match[group], "𝔼")])
             elif group != "skip":
                 self.construct(match)
 
@@ -120,9 +131,9 @@ class _Scanner:
             return
         if sign == "{":
             self.braces.append((len(self.tokens), self.previous() == "_" or self.in_subscript()))
-        elif sign == "\\over" and self.braces:  # {a \over b} is \frac{a}{b}
+        elif meaning[0] == "over" and self.braces:  # {a \over b} is \frac{a}{b}
             opener = self.tokens[self.braces[-1][0]]
-            self.tokens.insert(self.braces[-1][0], opener._replace(kind="frac", text="frac"))
+            self.tokens.insert(self.braces[-1][0], opener._replace(kind="frac", text=meaning[1]))
             self.emit("close", "}")
             meaning = ("open", "{")
         elif sign == "}" and self.braces:
@@ -228,8 +239,18 @@ class _Scanner:
     def environment(self, edge: str, name: str) -> None:
         if name in MATRIX_ENVIRONMENTS:
             self.emit("open" if edge == "begin" else "close", "matrix", name)
+            if edge == "end" and re.match(r"\s*\\right\s*\.", self.text[self.end :]):
+                self.open_brace_as_cases()
+        elif name in ("cases", "dcases"):
+            self.emit("open" if edge == "begin" else "close", "matrix", "cases")
         elif name not in ("aligned", "align", "split", "equation", "gathered"):
             self.emit("unknown", f"the environment {name} is not known")
+
+    def open_brace_as_cases(self) -> None:
+        """An array with a brace on its left, and none on its right."""
+        start = max((k for k, token in enumerate(self.tokens) if token[:2] == ("open", "matrix")), default=0)
+        if start and self.tokens[start - 1][:2] == ("open", "\\{"):
+            self.tokens[start - 1 : start + 1] = [self.tokens[start]._replace(note="cases")]
 
     def upright(self, match: re.Match[str]) -> None:
         r"""\text{…} and its kin hold a function, a name, or a remark."""
@@ -314,11 +335,11 @@ class _Scanner:
         strange = "".join(part if len(part) == 1 and part not in self.words else " " for part in parts)
         is_called = self.text[self.end : self.end + 1] == "("
         if run in PROSE and strange.strip():
-            self.emit("unknown", f'the word "{run}" is not mathematics')
+            self.emit("unknown", f'the word "{run}" is not mathematics', run)
         elif is_code(self.text) and strange.strip() and run[0] != "d":
             self.emit("name", run)
         elif re.search("[a-z]{4}", strange) or (is_called and re.fullmatch("[A-Za-z][a-z]{2,}", strange)):
-            self.emit("unknown", f'the word "{run}" is not known')
+            self.emit("unknown", f'the word "{run}" is not known', run)
         else:
             self.split(run)
 

@@ -61,19 +61,36 @@ FUNCTIONS |= {
         "max": "maximum",
         "min": "minimum",
         "factorial": "factorial",
+        "std": "std",
     }.items()
     for spelling in spellings.split()
 }
 KINKED = ("abs", "relu", "max", "min")
 
 # Real mathematics that the language lacks. Split into letters, these would be read as products.
-OUTSIDE = _words("Var var Cov cov Corr corr Pr rank eig svd span null lim sup inf dim ker std Bias const")
+OUTSIDE = _words("rank eig svd span null lim sup inf dim ker Bias const")
 PROSE = _words("is if of for the all any let so to as by on at be or we it are has not set get iid")
 WORD_NAMES = _words("RSS SSE SSR SST TSS ESS MSE RMSE MAE NLL BCE loss Loss cost Cost risk err obj lr reg")
+LAWS = {
+    spelling: name
+    for name, spellings in {
+        "normal": "N Normal Gaussian Norm MVN",
+        "bernoulli": "Bernoulli Bern Ber",
+        "binomial": "Binomial Binom Bin",
+        "categorical": "Categorical Cat Multinoulli",
+        "poisson": "Poisson Pois Poi",
+        "exponential": "Exponential Exp",
+        "laplace": "Laplace Lap",
+        "uniform": "Uniform Unif U",
+        "beta": "Beta",
+        "gamma": "Gamma Gam Ga",
+    }.items()
+    for spelling in spellings.split()
+}
+WORD_NAMES |= {"Pr", *(spelling for spelling in LAWS if spelling[2:] and spelling not in ("Gamma", "Norm"))}
 LABELS = _words(
     "sq ls LS ML MLE MAP OLS ols GLS gls WLS wls new old opt reg hat bar star tilde ridge true pred min max"
 )
-BLACKBOARD = {"E": "𝔼", "P": "ℙ", "V": "𝕍", "R": "ℝ"}
 ACCENT_WORDS = ("hat", "bar", "tilde")
 
 TOKENS: dict[str, Meaning] = {
@@ -92,17 +109,28 @@ TOKENS: dict[str, Meaning] = {
         plain=r"\mathit \it \underline \mathop \mathnormal",
     ),
     **_table("accent", hat=r"\hat \widehat", bar=r"\bar \overline", tilde=r"\tilde \widetilde"),
-    **_table("frac", frac=r"\frac \tfrac \dfrac \cfrac \nicefrac \sfrac"),
-    **_table("over", over=r"\over"),
+    **_table("frac", frac=r"\frac \tfrac \dfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom"),
+    **_table("over", frac=r"\over", binom=r"\choose"),
+    **_table(
+        "moment",
+        E=r"𝔼 \E \EE",
+        Var=r"𝕍 Var var VAR \Var \var",
+        Cov=r"Cov cov COV \Cov \cov",
+        Corr=r"Corr corr \Corr \corr",
+    ),
+    **_table("name", Pr=r"ℙ \Pr"),
+    **_table("infinity", infinity=r"\infty ∞"),
+    **_table("cap", cap=r"\cap ∩"),
     **_table("root", sqrt=r"\sqrt √"),
     **_table("big", sum=r"\sum ∑", prod=r"\prod ∏"),
-    **_table("integral", integral=r"\int ∫ \iint \oint"),
+    **_table("integral", single=r"\int ∫", double=r"\iint ∬"),
     **_table("optimum", argmin=r"\argmin argmin", argmax=r"\argmax argmax", min=r"\min min", max=r"\max max"),
     **_table("nabla", nabla=r"\nabla ∇ nabla \grad \triangledown \bigtriangledown ▽"),
     **_table("partial", partial=r"\partial ∂ partial"),
     **_signs("name", {"d": r"\dd", "+": r"\dagger †"}),
     **_table("macro", norm=r"\norm", bars=r"\abs", partial=r"\pdv", d=r"\dv", under=r"\underset"),
     **_table("wrapper", boxed=r"\boxed \fbox \ensuremath \cancel", braced=r"\underbrace \overbrace"),
+    **_table("wrapper", complement=r"\neg \lnot ¬"),
     **_table("dots", dots=r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \hdots ... … ⋯ ⋮ ⋱"),
     **_table("prime", prime=r"' ′ ’ \prime"),
     **_table("quote", quote='"'),
@@ -145,7 +173,9 @@ TOKENS: dict[str, Meaning] = {
             "<=>": r"<=> <==> <-> ⇔ ⟺ ↔ iff \iff \Leftrightarrow \Longleftrightarrow \leftrightarrow",
             "<==": r"<== ⇐ ⟸ \impliedby \Leftarrow \Longleftarrow",
             "<-": r"← ⟵ \leftarrow \gets \longleftarrow",
-            "approx": r"≈ ∝ ∼ ≃ \approx \propto \sim \simeq \cong",
+            "approx": r"≈ ≃ \approx \simeq \cong",
+            "propto": r"∝ \propto",
+            "sim": r"∼ \sim",
             "in": r"∈ \in in",
             ",": r", ， and ∧ \land \wedge",
         },

@@ -9,11 +9,9 @@ from flint import arb
 
 from symreg.exact import Point, sides_at
 from symreg.exact.values import Matrix, fraction
-from symreg.expr import Claim, Property, Symbol, symbols
+from symreg.expr import Claim, Property, Symbol, outside_expectations, symbols
 from symreg.notation.printing import unicode
-
-# Row by row. A Fraction is exact, and a Decimal is an irrational number rounded for display.
-Table = tuple[tuple[Fraction | Decimal, ...], ...]
+from symreg.verify.stand_ins import Law, Polynomial, Table, laws_at, polynomials_at
 
 _SHOWN_ENTRIES = 36
 _SHOWN_BITS = 128
@@ -28,20 +26,30 @@ class Counterexample:
     indices: dict[str, int]  # the free indices, counted as the author counts them
     sides: tuple[Table, ...]  # left and right; for a property such as "symmetric", the one matrix that lacks it
     scalar_sides: bool
+    functions: tuple[Polynomial, ...] = ()
+    laws: tuple[Law, ...] = ()
 
     @classmethod
     def at(cls, claim: Claim, point: Point) -> "Counterexample":
         used = symbols(*claim.conclusion.sides) | symbols(*claim.expressions)
+        functions, laws = tuple(polynomials_at(point, used)), tuple(laws_at(point, claim, used, _table))
+        shown = outside_expectations(*claim.conclusion.sides)
+        hidden = {each.function.name for each in functions} | (
+            point.world.extents.keys() - shown if point.world else set()
+        )
+        used = {name: symbol for name, symbol in used.items() if name not in hidden}
         sides = sides_at(point, claim.conclusion.sides)
         gap = sides[0] if isinstance(claim.conclusion, Property) else sides[0] - sides[1]
         digits = _digits_to_tell(sides[0], gap)
         return cls(
             sizes=dict(sorted(point.sizes.items())),
             symbols=used,
-            values={name: _table(point.values[name], 6) for name in used},
+            values={name: _table(point.values[name]) for name in used},
             indices={index.name: place + index.first for index, place in point.indices.items()},
             sides=tuple(_table(side, digits) for side in sides),
             scalar_sides=claim.conclusion.sides[0].shape.is_scalar,
+            functions=functions,
+            laws=laws,
         )
 
     def with_numbers(self, numbers: dict[Symbol, int]) -> "Counterexample":
@@ -54,7 +62,8 @@ class Counterexample:
         values = [
             (unicode(symbol), _text(self.values[name], symbol.shape.is_scalar)) for name, symbol in self.symbols.items()
         ]
-        return [*_texts(self.sizes), *values, *_texts(self.indices)]
+        others = [*(each.assignment() for each in self.functions), *(law.assignment(_text) for law in self.laws)]
+        return [*_texts(self.sizes), *others, *values, *_texts(self.indices)]
 
     def side_texts(self) -> list[str]:
         return [_text(side, self.scalar_sides) for side in self.sides]
@@ -67,7 +76,10 @@ class Counterexample:
         return f"{given}: {result}" if given else result
 
     def to_sympy(self) -> dict[str, Any]:
-        """Matrices as sympy.Matrix, scalars as SymPy numbers, sizes and indices as ints."""
+        """Matrices as sympy.Matrix, scalars as SymPy numbers, sizes and indices as ints.
+
+        A function is a sympy.Lambda of the entries of its arguments, and a random name the list of its outcomes.
+        """
         import sympy
 
         def convert(table: Table, is_scalar: bool) -> Any:
@@ -76,7 +88,12 @@ class Counterexample:
             return matrix[0, 0] if is_scalar else matrix
 
         values = {name: convert(self.values[name], symbol.shape.is_scalar) for name, symbol in self.symbols.items()}
-        return self.sizes | self.indices | values
+        for law in self.laws:
+            for place, symbol in enumerate(law.symbols):
+                values[symbol.name] = [
+                    convert(row[place], len(row[place]) == len(row[place][0]) == 1) for row in law.outcomes
+                ]
+        return self.sizes | self.indices | values | {each.function.name: each.to_sympy() for each in self.functions}
 
 
 def _digits_to_tell(side: Matrix, gap: Matrix) -> int:
@@ -87,7 +104,7 @@ def _digits_to_tell(side: Matrix, gap: Matrix) -> int:
     return 4 + (min(60, int(float((largest / apart).log_base(10)))) if largest > apart > 0 else 0)
 
 
-def _table(value: Matrix, digits: int) -> Table:
+def _table(value: Matrix, digits: int = 6) -> Table:
     def convert(entry: Any) -> Fraction | Decimal:
         if entry == 0:  # nearly all of a large matrix
             return _ZERO

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from symreg import expr as ex
@@ -76,13 +77,5 @@ def at_whole_exponents(claim: ex.Claim) -> Iterator[tuple[dict[ex.Symbol, int], 
     names = [symbol for symbol in ex.symbols(*exponents).values() if symbol.shape.is_scalar]
     for numbers in product(_WHOLE, repeat=len(names)) if 0 < len(names) <= _MOST_EXPONENTS else ():
         values = dict(zip(names, numbers, strict=True))
-        conclusion, *givens = (_put(each, values) for each in (claim.conclusion, *claim.givens))
-        yield values, ex.Claim(conclusion, tuple(givens))
-
-
-def _put(statement: ex.Statement, values: dict[ex.Symbol, int]) -> ex.Statement:
-    numbers: dict[str, ex.Expr] = {symbol.name: ex.number(value) for symbol, value in values.items()}
-    sides = [ex.substitute(side, numbers) for side in statement.sides]
-    if isinstance(statement, ex.Property):
-        return replace(statement, subject=sides[0])
-    return replace(statement, lhs=sides[0], rhs=sides[1])
+        numerals: dict[str, ex.Expr] = {symbol.name: ex.number(value) for symbol, value in values.items()}
+        yield values, ex.Claim(claim.conclusion, claim.givens).changed(partial(ex.substitute, values=numerals))

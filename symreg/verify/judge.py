@@ -80,7 +80,11 @@ def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:
         return _unreadable(claim, "no proof was found, and both sides are 0 at nearly every sample that met the givens")
     if _may_fail_on_a_thin_set(claim, seen, effort):
         return _unreadable(claim, "no proof was found, and samples cannot show that two things are never equal")
-    message = _what_was_tried(seen) + _exception_at_size_one(trials, witness, effort)
+    exception = _exception_at_size_one(trials, witness, effort)
+    if padded := exception and trials.padded(exception, witness.point.sizes):
+        return _refuted(trials, padded, explain, effort)
+    ones = [name for name, size in sorted(exception.point.sizes.items()) if size == 1] if exception else []
+    message = _what_was_tried(seen) + ("; it fails for " + " and ".join(f"{name} = 1" for name in ones)) * bool(ones)
     return Judgement(Verdict.TESTED, claim, message, conditions=trials.sampler.conditions)
 
 
@@ -174,15 +178,12 @@ def _why_no_witness(trials: Trials, seen: list[Trial]) -> str:
     return "no values were found that meet all the assumptions and premises, so they may contradict one another"
 
 
-def _exception_at_size_one(trials: Trials, witness: Trial, effort: Effort) -> str:
+def _exception_at_size_one(trials: Trials, witness: Trial, effort: Effort) -> Trial | None:
     """Whoever writes det(uuᵀ) = 0 has made no slip, but has left n ≥ 2 unsaid."""
     trials.sampler.budget.left = min(_CORNER_WORK, effort.sampling)
     with suppress(LimitError):
-        for trial in trials.at_size_one(witness.point.sizes):
-            ones = [name for name, size in sorted(trial.point.sizes.items()) if size == 1]
-            if trial.refutes and ones:
-                return "; it fails for " + " and ".join(f"{name} = 1" for name in ones)
-    return ""
+        return next((trial for trial in trials.at_size_one(witness.point.sizes) if trial.refutes), None)
+    return None
 
 
 def _what_was_tried(seen: list[Trial]) -> str:

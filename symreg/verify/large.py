@@ -11,6 +11,7 @@ from flint import fmpq_mat
 
 from symreg import expr as ex
 from symreg.exact import Budget, Point, Test, Truth, conditions, resized
+from symreg.exact.values import padded
 from symreg.expr import Claim, Dim, Expr, Relation, dim
 from symreg.verify import proving, readback
 from symreg.verify.counterexample import Counterexample
@@ -40,12 +41,9 @@ def at_true_sizes(claim: Claim, small: Judgement, found: Point) -> Judgement | N
     sizes = {name: size for name, size in found.sizes.items() if not name.isdigit()}
     point = Point(sizes, {}, Budget(_WORK, _ENTRIES))
     for name, symbol in ex.symbols(*claim.expressions).items():
-        point.values[name] = padded = fmpq_mat(*point.extent(symbol.shape))
-        if type(found.values[name]) is not fmpq_mat:
+        if type(found.values[name]) is not fmpq_mat or type(symbol) is not ex.Symbol or found.world:
             return None
-        for i, row in enumerate(found.values[name].tolist()[: padded.nrows()]):
-            for j, entry in enumerate(row[: padded.ncols()]):
-                padded[i, j] = entry
+        point.values[name] = padded(found.values[name], *point.extent(symbol.shape))
     if any(Test(given).at(point).truth is not Truth.HOLDS for given in claim.givens + conditions(*claim.expressions)):
         return None
     truth, place = Test(plain.conclusion).at(point)

@@ -6,6 +6,7 @@ from symreg.expr import Claim, Property, walk
 from symreg.kernel.certificates import Checker, Move, accepts, renormalise
 from symreg.kernel.forms import Form, OutOfReachError
 from symreg.kernel.problem import Problem
+from symreg.kernel.series import may_telescope
 from symreg.verify.search.equations import solve_directly, solve_with_completion
 from symreg.verify.search.rewriting import Rules
 from symreg.verify.search.squares import find_squares
@@ -24,7 +25,8 @@ def prove(claim: Claim, budget: int = BUDGET) -> bool:
 def _can_spell_out(claim: Claim) -> bool:
     if any(isinstance(given, Property) and given.kind in ("binary", "plus-minus") for given in claim.givens):
         return True
-    return any(1 < (size.literal or 0) <= 4 for node in walk(*claim.expressions) for size in node.shape)
+    nodes = list(walk(*claim.expressions))
+    return any(1 < (size.literal or 0) <= 4 for node in nodes for size in node.shape) or any(map(may_telescope, nodes))
 
 
 def _attempt(claim: Claim, budget: int, spell_out: bool) -> bool:

@@ -1,6 +1,6 @@
 """A normal form written back in matrix notation. It is a suggestion, to be proved before it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -9,6 +9,7 @@ from symreg import expr as e
 from symreg.expr import Claim, Expr, Position, Property, Relation, Statement
 from symreg.kernel.axes import Place
 from symreg.kernel.certificates import Checker
+from symreg.kernel.derivatives import Eliminator
 from symreg.kernel.forms import Form, OutOfReachError, Term, absolute
 from symreg.kernel.naming import Factor, Indices, Rational
 from symreg.kernel.problem import Problem
@@ -22,17 +23,66 @@ _ALL_THERE_IS = "whole"  # marks the diagonal of a matrix that has nothing off i
 def simplified(expr: Expr, assumptions: Sequence[Statement] = ()) -> Expr | None:
     """`expr` with derivatives taken, expanded and collected; None if matrix notation cannot say it."""
     kept = tuple(item for item in assumptions if isinstance(item, Property) or item.operator != "=")
+    # Written this way round, the moment is replaced by its value and not the other way.
+    moments = (item for item in assumptions if isinstance(item, Relation) and item.operator == "=" and _has_mean(item))
+    kept += tuple(Relation("=", e.Add((each.rhs, e.Neg(each.lhs))), e.filled(0, each.lhs.shape)) for each in moments)
     try:
         problem = Problem(Claim(Relation("=", expr, e.filled(0, expr.shape)), kept), BUDGET // 4)
         bound = tuple((index, _only_place(problem, index.size)) for index in e.free_indices(expr))
         row, col = (_only_place(problem, size) for size in expr.shape)
         form = problem.normaliser.entry(problem.conclusion.sides[0], row, col, bound)
         writer = _Writer(problem, {place[1][0]: Position(index) for index, place in bound})
+        writer.written = dict(_single_atoms(problem, expr))
         result = writer.form(Rules(Checker(problem)).reduce(form)[0], row[1] + col[1])
     except (OutOfReachError, RecursionError):
         return None
     symmetric = problem.normaliser.symmetric | problem.normaliser.diagonal
     return _without_idle_transposes(result if result.shape == expr.shape else _transposed(result), symmetric)
+
+
+def _has_mean(statement: Statement) -> bool:
+    return any(isinstance(node, e.Expectation) for node in e.walk(*statement.sides))
+
+
+def _single_atoms(problem: Problem, expr: Expr) -> Iterator[tuple[int, Expr]]:
+    """The atoms of unknown functions and of moments, each with a part that is written as just that atom."""
+    eliminate = Eliminator(problem.algebra.spend)
+    for node in e.walk(expr):
+        for part in (
+            [node] if isinstance(node, e.Expectation) else [node, *slopes(node)] if is_unknown_call(node) else []
+        ):
+            if not e.free_indices(part):
+                row, col = (_only_place(problem, size) for size in part.shape)
+                match list(problem.normaliser.entry(eliminate(part), row, col).items()):
+                    case [((((head, indices, 1),), ()), 1)] if sorted(indices) == sorted(row[1] + col[1]):
+                        is_turned = indices != row[1] + col[1] or (col[1] and not row[1])
+                        yield head, e.Transpose(part) if is_turned else part
+
+
+def is_unknown_call(node: Expr) -> bool:
+    if not isinstance(node, e.Named) or len(node.args) != 1:
+        return False
+    inner = node.value.body if isinstance(node.value, e.Build) else node.value
+    return isinstance(inner.body if isinstance(inner, e.At) else inner, e.Call | e.Derivative) and any(
+        isinstance(part, e.Call) for part in e.walk(inner)
+    )
+
+
+def slopes(call: Expr) -> Iterator[Expr]:
+    """The first and second derivative of an unknown function, at the argument of this call of it."""
+    assert isinstance(call, e.Named)
+    (argument,), look = call.args, call.look or e.Look(call.name)
+    variable = e.Symbol("u#", argument.shape, e.Look("u"))
+    value = e.transformed(call, lambda part: variable if part == argument else part)
+    is_entrywise = call.shape == argument.shape and (call.shape.is_scalar or isinstance(call.value, e.Build))
+    for order in (1, 2):
+        if is_entrywise:
+            value = e.Derivative(value if value.shape.is_scalar else e.Dot(e.filled(1, value.shape), value), variable)
+            primed = look._replace(sup=look.sup + "′" * order)
+            yield e.Named(call.name + "′" * order, e.At(value, variable, argument), (argument,), look=primed)
+        elif value.shape.is_scalar or (value.shape.is_vector and argument.shape.is_vector):
+            value = e.Derivative(value, variable)
+            yield e.At(value, variable, argument)
 
 
 def _without_idle_transposes(node: Expr, symmetric: set[str]) -> Expr:
@@ -65,6 +115,7 @@ class _Piece:
 class _Writer:
     def __init__(self, problem: Problem, outer: dict[int, Position]) -> None:
         self.algebra, self.matrices, self.outer = problem.algebra, problem.normaliser.matrices, outer
+        self.written: dict[int, Expr] = {}
         self.outer |= {index: Position(None, offset) for (_, offset), index in self.algebra.literals.items()}
 
     def form(self, form: Form, axes: Indices) -> Expr:
@@ -126,6 +177,8 @@ class _Writer:
 
     def _whole(self, head: int) -> Expr:
         about = self.algebra.heads[head]
+        if head in self.written:
+            return self.written[head]
         match about.kind, about.detail:
             case "size", str(name):
                 return e.Size(e.dim(name))

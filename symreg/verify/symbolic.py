@@ -7,7 +7,7 @@ from typing import Any
 
 from symreg import expr as e
 from symreg.errors import LimitError, SymregError
-from symreg.expr import SCALAR, Claim, Expr, Property, ShapeError, Statement
+from symreg.expr import SCALAR, Claim, Expr, ShapeError, Statement
 from symreg.expr.bridge import SympyReader, UnsupportedError, is_sympy
 from symreg.notation import Formula, ReadError, Scope, head_of, parse, read_assumptions
 from symreg.verify.judge import judge
@@ -109,7 +109,4 @@ def _in_symbols(statement: Statement, symbols: dict[str, e.Symbol]) -> Statement
         if name in symbols and symbols[name].shape != found.shape:
             raise UnsupportedError(f"let makes {name} {found.shape}, but in SymPy it is {symbols[name].shape}")
     renamed = {key: symbol for key, symbol in symbols.items() if key != symbol.name}
-    sides = [e.substitute(side, renamed) for side in statement.sides]
-    if isinstance(statement, Property):
-        return replace(statement, subject=sides[0], span=None)
-    return replace(statement, lhs=sides[0], rhs=sides[1], span=None)
+    return replace(statement.changed(lambda side: e.substitute(side, renamed)), span=None)

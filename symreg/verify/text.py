@@ -78,6 +78,12 @@ def _unreadable(error: ReadError | LimitError) -> Judgement:
 
 
 def _judged(scope: Scope, step: Step, reading: Reading, place: int) -> Judgement:
+    judgement = _weighed(scope, step, reading, place)
+    taken = reading.taken[place] if reading.taken and judgement.claim else ""
+    return replace(judgement, message="; ".join(filter(None, (judgement.message, taken))))
+
+
+def _weighed(scope: Scope, step: Step, reading: Reading, place: int) -> Judgement:
     claim = reading.claims[place]
     judgement = judge(claim)
     if not judgement.verdict.is_wrong:
@@ -91,7 +97,19 @@ def _judged(scope: Scope, step: Step, reading: Reading, place: int) -> Judgement
         return ill_formed(scope, step, stray)
     if step.fault:
         return replace(judgement, message=step.fault, mistake=Mistake.OTHER, span=None, culprit=None, repair=None)
-    return _with_layout(scope, step, judgement, FULL)
+    return _with_layout(scope, step, with_remedy(scope, step, reading, judgement, FULL), FULL)
+
+
+def with_remedy(scope: Scope, step: Step, reading: Reading, judgement: Judgement, effort: Effort) -> Judgement:
+    """A false claim may lack only an independence, as E[xy] = E[x]E[y] does."""
+    for item in reading.remedies if not judgement.is_near_miss else ():
+        other = scope.copy()
+        with suppress(*_UNREADABLE):
+            other.let(item)
+            if _proved(other, step, effort):
+                message = f"true if {item}, but that is not assumed"
+                return replace(judgement, mistake=Mistake.NEEDS_ASSUMPTION, message=message)
+    return judgement
 
 
 def stray_scalar(claim: Claim) -> ShapeError | None:

@@ -22,9 +22,8 @@ PIECES = sorted({piece for case in CASES for piece in case} - {"::"})
         ("(x + y = z", "(", "never closed"),
         (r"x = \foo y", r"\foo", "not known"),
         ("x = y +", "+", "ends where more was expected"),
-        (r"\nabla_x f(x) = x", "f(x)", "defined nowhere"),
         (r"\frac{\partial L}{\partial w} = w", "L", "defined nowhere"),
-        (r"\operatorname{Var}(x) = 1", r"\operatorname{Var}(x)", "outside the language"),
+        (r"\operatorname{rank}(A) = 1", r"\operatorname{rank}(A)", "outside the language"),
         ("A^+ A = I", "A^+", "pseudo-inverse"),
         (r"e^A A = A e^A", "e^A", "matrix exponential"),
         ("A^\top = A", "\top", "lost its backslash"),
@@ -37,7 +36,7 @@ def test_an_error_gives_place_and_cause(text, part, cause):
     assert text[slice(*caught.value.span)] == part
 
 
-@pytest.mark.parametrize("item", ["A is blue", "A = g(x)", "A in C^n"])
+@pytest.mark.parametrize("item", ["A is blue", "A = rank(x)", "A in C^n"])
 def test_an_error_in_a_let_item_quotes_it(item):
     with pytest.raises(ReadError, match=re.escape(f'in "{item}"')) as caught:
         read_claim("A = A", ["x in R^n", item])

@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 
 from symreg import expr as ex
-from symreg.kernel import certificates, derivatives, signs
+from symreg.kernel import certificates, derivatives, expectations, monomials, series, signs
 from symreg.verify import proving
 from tests.random_claims.generator import examine, random_claim
+from tests.random_claims.wider import random_wider_claim
 
 
 @pytest.fixture(autouse=True)
@@ -23,10 +24,18 @@ def test_no_proved_claim_has_a_counterexample():
     assert counts["proved"] > 60 and counts["refuted"] > 50
 
 
+def test_no_proved_claim_on_chance_functions_or_series_has_a_counterexample():
+    outcomes = {seed: examine(random_wider_claim(seed)) for seed in range(150)}
+    assert [seed for seed, outcome in outcomes.items() if outcome == "DISAGREEMENT"] == []
+    counts = Counter(outcomes.values())
+    assert counts["proved"] > 50 and counts["refuted"] > 25
+
+
 def test_the_generator_reaches_every_kind_of_node_and_function():
-    nodes = [node for seed in range(400) for node in ex.walk(*random_claim(seed).expressions)]
+    claims = [*map(random_claim, range(400)), *map(random_wider_claim, range(200))]
+    nodes = [node for claim in claims for node in ex.walk(*claim.expressions)]
     assert {type(node).__name__ for node in nodes} == {kind.__name__ for kind in ex.Expr.__subclasses__()}
-    assert {node.function for node in nodes if isinstance(node, ex.Apply)} == set(ex.FUNCTIONS)
+    assert {node.function for node in nodes if isinstance(node, ex.Apply)} == {*ex.FUNCTIONS, "signum", "loggamma"}
 
 
 def mentions(*marks):
@@ -64,3 +73,18 @@ def test_a_broken_kernel_rule_is_noticed(rule, monkeypatch):
     sabotage(monkeypatch)
     claims = filter(is_relevant, map(random_claim, range(1000)))
     assert any(examine(claim) == "DISAGREEMENT" for claim in claims)
+
+
+# Each takes for granted what was not assumed.
+WIDER_SABOTAGE = {
+    "all names are independent": (expectations.Expectations, "_are_independent", lambda *names: True),
+    "everything is constant": (monomials, "of_head", lambda *head: frozenset()),
+    "a sum has no ends": (series, "_past_the_end", lambda node, index: ex.reindex(node, {index: ex.Position(None)})),
+}
+
+
+@pytest.mark.parametrize("rule", WIDER_SABOTAGE)
+def test_a_broken_rule_on_chance_or_series_is_noticed(rule, monkeypatch):
+    monkeypatch.setattr(*WIDER_SABOTAGE[rule])
+    claims = map(random_wider_claim, range(1000))
+    assert any(proving.prove(claim) and examine(claim) == "DISAGREEMENT" for claim in claims)

@@ -18,6 +18,7 @@ from symreg.expr import (
     Number,
     Power,
     Transpose,
+    WholePower,
     number,
 )
 from symreg.notation.meaning.attempt import MAX_PARTS, Attempt, Term, scalar, span_of
@@ -270,6 +271,8 @@ def power(attempt: Attempt, node: Node) -> Term:
         raise ReadError("this superscript is not understood", exponent_node.span)
     exponent = attempt.term(exponent_node)
     attempt.axes.clashes += not exponent.is_scalar
+    if base.is_matrix and value is None and node.style in ("", "power"):
+        return _whole_power(attempt, node, base, exponent)
     if base.is_matrix and node.style != "entrywise" and not _is_entrywise(attempt, node, value):
         return matrix_power(attempt, node, base, value)
     if base.is_vector and value == -1 and not node.style:
@@ -287,10 +290,38 @@ def _is_tower(exponent: Node) -> bool:
 
 
 def _is_entrywise(attempt: Attempt, node: Node, value: Fraction | None) -> bool:
-    if not node.style or (value == -1 and node.style != "numpy"):
+    if node.style in ("", "power") or (value == -1 and node.style != "numpy"):
         return False
+    if node.style == "strict":
+        return True
     answer = attempt.ask(("power", node.span), 2, node, "** could act on entries or be a matrix power")
     return answer != (node.style == "numpy")
+
+
+def _whole_power(attempt: Attempt, node: Node, base: Term, exponent: Term) -> Term:
+    """The k of Aᵏ counts factors, so the whole formula is read again with it as a size."""
+    known, size = attempt.known, typed_size(node.args[1])
+    letters = sorted(size.names - attempt.frame.places.keys() - known.sizes) if size else []
+    if (
+        size is None
+        or not known.reads_operators
+        or any(known.knows(letter) or not letter.islower() for letter in letters)
+    ):
+        return matrix_power(attempt, node, base, None)
+    is_counted = all([attempt.ask(("count", key), 2, node) for key in letters if key not in attempt.evidence.sizes])  # noqa: C419
+    attempt.axes.clashes += not is_counted
+    attempt.axes.tie(base.rows, base.cols)
+    if not known.integers.issuperset(letters) and not all(
+        part.text.isupper() for part in nodes(node.args[0]) if part.kind == "name"
+    ):
+        attempt.doubt("this superscript could be a power or the number of an iterate", node.args[1])
+
+    def make() -> Expr:
+        if not is_counted:
+            raise ReadError("a matrix can be raised only to a whole number or a number of halves", node.span)
+        return WholePower(base.expr, exponent.expr, span=span_of(node))
+
+    return base.like(make)
 
 
 def matrix_power(attempt: Attempt, node: Node, base: Term, value: Fraction | None) -> Term:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Expr, Index, Look, Shape, ShapeError, Span
+from symreg.expr import Dim, Expr, Index, Look, Shape, ShapeError, Span
 from symreg.notation.evidence import Evidence
-from symreg.notation.knowledge import Knowledge
+from symreg.notation.knowledge import Definition, Knowledge, Randomness
 from symreg.notation.sizes import UNIT, Axes, Axis, counts_from_zero
 from symreg.notation.syntax import Link, Node, ReadError, nodes
 
@@ -99,6 +99,7 @@ class Place(NamedTuple):
 
     slot: Slot | None
     shift: int = 0
+    end: Dim | None = None  # the n of x_n, to which `shift` is then added
 
 
 class Frame(NamedTuple):
@@ -149,6 +150,22 @@ class Opaque(NamedTuple):
     cause: ReadError
 
 
+@dataclass
+class Operators:
+    """What one attempt has met of expectations, probabilities and unknown functions."""
+
+    functions: dict[str, Definition] = field(default_factory=dict)  # unknown ones, with no body
+    shapes: dict[str, list[Term]] = field(default_factory=dict)  # of each function's arguments and value
+    joints: dict[Hashable, Any] = field(default_factory=dict)
+    has_moments: bool = False
+    integrals: int = 0  # around the present part
+    said: list[tuple[Randomness, list[list[Term]]]] = field(default_factory=list)
+    averaged: list[Term] = field(default_factory=list)  # the x of E_x
+    conditions: list[Term] = field(default_factory=list)  # the x of E[y | x]
+    captured: list[Term] = field(default_factory=list)  # arguments that come to stand under an expectation
+    taken: list[str] = field(default_factory=list)
+
+
 Handler = Callable[["Attempt", Node], Term]
 
 
@@ -168,6 +185,7 @@ class Attempt:
         self.known, self.answers, self.handlers, self.sides = known, answers, handlers, sides
         self.questions: dict[Hashable, Question] = {}
         self.doubts: list[Doubt] = []
+        self.operators = Operators()
         self.axes = Axes(known.equal_sizes)
         self.strain = 0  # readings that fit, but only just
         self.unknowns: dict[str, Unknown] = {}
@@ -257,10 +275,20 @@ class Attempt:
         return list(nodes(*self.known.bodies(*self.sides)))
 
     @cached_property
+    def stated(self) -> list[Node]:
+        """Every node that is written, and those of the assumptions."""
+        sides = [side for link in self.known.assumptions for side in link[1:]]
+        return [*self.written, *nodes(*self.known.bodies(*sides))]
+
+    def require_operators(self, what: str, node: Node) -> None:
+        if not self.known.reads_operators:
+            raise ReadError(f"{what} could not be followed here", node.span)
+
+    @cached_property
     def has_matrices(self) -> bool:
         """Whether the text speaks of more than numbers. A capital that is a loss or a size says nothing."""
         evidence, known = self.evidence, self.known
-        others = (known.definitions, known.sizes, evidence.sizes, evidence.thin)
+        others = (known.definitions, known.sizes, evidence.sizes, evidence.thin, evidence.random)
         return evidence.has_vectors or not all(any(key in keys for keys in others) for key in evidence.capitals)
 
     @contextmanager

@@ -28,6 +28,7 @@ from symreg.expr import (
     variable_symbol,
 )
 from symreg.notation.knowledge import name_in
+from symreg.notation.meaning import undefined
 from symreg.notation.meaning.arithmetic import adapted, inverse, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import arguments, definition_of, is_data, merge_calls
@@ -83,7 +84,10 @@ def _call_in(attempt: Attempt, body: Node) -> Node | None:
     if body.kind == "derivative" and body.args[1] is EMPTY:
         return _call_in(attempt, body.args[0])
     head = body.args[0] if body.kind == "apply" and not body.text else body
-    if definition_of(attempt, reference(head, attempt.frame.places)) is None:
+    name = reference(head, attempt.frame.places)
+    if name and head is body:
+        undefined.introduce(attempt, name)
+    if definition_of(attempt, name) is None:
         return None
     return body if head is not body else Node("apply", "", (head,), head.span)
 
@@ -267,9 +271,9 @@ def _stacked_partials(attempt: Attempt, node: Node, body: Node, parts: list[Node
 def _differentiated(attempt: Attempt, node: Node, body: Node, variables: list[Node], layout: str = "") -> Term:
     outer, keys = attempt.varying, [_variable_name(attempt, each).key for each in variables]
     with attempt.within(params=tied(attempt, node, body, set(keys))):
-        _require_known(attempt, node, body, variables)
         attempt.varying = [*outer, *keys]
         term = first = attempt.term(body)
+        _require_known(attempt, node, body, variables)
     attempt.varying = outer
     for variable in variables:
         is_square = _disguise(variable) == "square"
@@ -316,11 +320,20 @@ def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Nod
         if name is None or name.look.base.lower() in wanted or name.key in attempt.frame.params:
             continue
         is_whole = lone is not None and name.key == lone.key
-        if is_whole and (known.is_defined(unwrapped(body)) or name.look.accent == "bar" or name.key in _CONSTANTS):
+        if is_whole and (
+            name.key in attempt.operators.functions
+            or known.is_defined(unwrapped(body))
+            or name.look.accent == "bar"
+            or name.key in _CONSTANTS
+        ):
             continue
         if is_whole and not known.knows(name.key):
             raise ReadError(f"{name.key} is differentiated, but is defined nowhere", body.span)
-        if is_whole or (name.key in _RESULTS and not known.knows(name.key) and _lacks(known.bodies(body), wanted)):
+        if is_whole or (
+            name.key in _RESULTS - attempt.operators.functions.keys()
+            and not known.knows(name.key)
+            and _lacks(known.bodies(body), wanted)
+        ):
             attempt.doubt(f"{name.key} is not defined, so it was taken as a constant", part)
 
 

@@ -1,10 +1,11 @@
 """f(x): a call if f was introduced as a function, and otherwise a product."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
-from symreg.expr import Named, Power, number
+from symreg.expr import Named, Power, Span, number
 from symreg.notation.knowledge import Definition, Family
 from symreg.notation.meaning.arithmetic import adapted
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
@@ -13,6 +14,7 @@ from symreg.notation.meaning.references import defined_member, member, resolved,
 from symreg.notation.meaning.unknowns import undefined
 from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.syntax import (
+    EMPTY,
     Node,
     ReadError,
     constant,
@@ -92,7 +94,51 @@ def definition_of(attempt: Attempt, name: Reference | None) -> Definition | None
     """The definition of a function, or of a name that is used as one."""
     if name is None or name.key in attempt.frame.params:
         return None
-    return (attempt.known.indexed if name.indices else attempt.known.definitions).get(name.key)
+    defined = (attempt.known.indexed if name.indices else attempt.known.definitions).get(name.key)
+    return defined or attempt.operators.functions.get(name.key)
+
+
+def is_explained(attempt: Attempt, node: Node, name: Reference) -> bool:
+    """Whether a call has a definition, or is a row of a matrix of features."""
+    known = attempt.known
+    if name.key in (known.indexed if name.indices else known.definitions) or name.key in known.families:
+        return True
+    is_feature = name.key in _FEATURE_MAPS and name.key not in known.signatures and not node.text
+    others = [group for head, group in calls_in(attempt.written) if core_of(head).text == name.key]
+    return is_feature and (
+        bool(_sample_index(attempt, with_args(node, *node.args[1:])))
+        if not known.reads_operators
+        else all(_sample_index(attempt, group) for group in others)
+    )
+
+
+def calls_in(parts: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
+    """Each factor that a bracket follows, with that bracket."""
+    for part in parts:
+        for left, sign, right in (
+            zip(part.args, part.text, part.args[1:], strict=False) if part.kind == "product" else ()
+        ):
+            if sign == " " and core_of(right).kind == "group" and core_of(right).text:
+                yield left, core_of(right)
+
+
+def _applied(head: Node, primes: int, group: Node, span: Span) -> Node:
+    return Node("apply", "′" * primes, (head, *group.args), span, marks=group.marks)
+
+
+def _unknown_call(attempt: Attempt, name: Reference, call: Node) -> Node:
+    """Derivatives need the parameters of a function: those of a call with plain names, or else names of our own."""
+    if attempt.known.reads_operators and name.key not in attempt.operators.functions:
+        count = len(call.args) - 1
+        written = (group.args for head, group in calls_in(attempt.written) if head == call.args[0])
+        plain = (args for args in written if len(set(args)) == count and all(map(_is_plain_name, args)))
+        params = next(plain, tuple(Node("name", "uvwabcpq"[k % 8] + "′" * (1 + k // 8)) for k in range(count)))
+        attempt.operators.functions[name.key] = Definition(call.args[0], name, params, EMPTY)
+    return call
+
+
+def _is_plain_name(node: Node) -> bool:
+    return (name := reference(node)) is not None and not name.indices
 
 
 def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
@@ -101,18 +147,20 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         primes, inner = primes + 1, inner.args[0]
     name = reference(inner, attempt.frame.places)
     if name is None and (core_of(inner).kind == "opaque" or _is_condition(group)):
-        return Node("apply", "′" * primes, (inner, *group.args), cover(head, group))
+        return _applied(inner, primes, group, cover(head, group))
     if name is None:
         is_power = head.kind == "sup" and head.args[1].kind in ("number", "neg")
         return _powered_call(attempt, head, group) if is_power else None
     known, span = attempt.known, cover(head, group)
     definition = definition_of(attempt, name)
+    if name.key in known.signatures and name.key not in (*known.definitions, *attempt.frame.params):
+        return _unknown_call(attempt, name, _applied(inner, primes, group, span))
     if _is_factor(attempt, head, group, definition):
         return None
     if (definition and _takes(attempt, definition, group)) or (name.key in known.families and not name.indices):
         is_family = definition is None
         if not is_family or _sample_index(attempt, group):
-            return Node("apply", "′" * primes, (inner, *group.args), span)
+            return _applied(inner, primes, group, span)
     if definition or name.key == "d" or name.key in attempt.frame.params or name.key in attempt.frame.places:
         return None
     if name.key == "sigma" and not name.indices and not known.knows("sigma"):
@@ -120,10 +168,24 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         if not attempt.ask("sigma", 1 + is_number, head, "σ could be the logistic function or a number"):
             return Node("call", "sigmoid" + "′" * primes, group.args, span)
     if name.key in _FEATURE_MAPS and not known.knows(name.key) and _sample_index(attempt, group):
-        return Node("apply", "′" * primes, (inner, *group.args), span)
-    if _looks_like_function(attempt, name, head, group):
-        return Node("apply", "′" * primes, (inner, *group.args), span)
-    return None
+        return _applied(inner, primes, group, span)
+    if not (_looks_like_function(attempt, name, head, group) or (primes and _is_slope(attempt, name, inner))):
+        return None
+    call = _applied(inner, primes, group, span)
+    if name.look.base in ("E", "V") and not primes and not name.look.accent and name.key not in known.functions:
+        label = Node("row", "", inner.args[1:], inner.span) if inner.kind == "sub" else EMPTY
+        return Node(
+            "moment", "Var" * (name.look.base == "V") or "E", (label, *group.args), span, group.text, None, group.marks
+        )
+    if name.key == "Gamma" and not (primes or group.args[1:]):
+        return Node("call", "gamma", group.args, span)
+    return _unknown_call(attempt, name, call)
+
+
+def _is_slope(attempt: Attempt, name: Reference, head: Node) -> bool:
+    """The prime of a′(η) is a derivative if a is called too, and is no vector or matrix."""
+    is_called = any(left == head for left, _ in calls_in(attempt.written))
+    return is_called and not attempt.known.knows(name.key) and _is_always_called(attempt, head)
 
 
 def _is_factor(attempt: Attempt, head: Node, group: Node, definition: Definition | None) -> bool:
@@ -135,9 +197,8 @@ def _is_factor(attempt: Attempt, head: Node, group: Node, definition: Definition
 
 def _is_condition(group: Node) -> bool:
     """The (y = 1 | x) of a probability or an indicator, which is no factor."""
-    return any(
-        part.kind == "sign" and part.style == "mark" for arg in group.args if arg.kind == "opaque" for part in arg.args
-    )
+    signs = (part for arg in group.args if arg.kind == "opaque" for part in arg.args)
+    return any(arg.kind == "event" for arg in group.args) or any(part.style == "mark" for part in signs)
 
 
 def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
@@ -176,10 +237,10 @@ def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: N
     if _is_condition(group) or name.key in attempt.known.functions:
         return True
     if len(group.args) > 1 and not all(arg.kind in ("stack", "number") for arg in group.args):
-        return group.text == "paren" or name.look.base in "EPV"
+        return group.text == "paren" or name.look.base in "EPV" or bool(group.marks)
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
-    if name.look.font == "roman" or (name.look.base in "EP" and group.text == "bracket"):
+    if name.look.font == "roman" or (name.look.base == "P" and group.text == "bracket"):
         return True
     is_typical = name.look.base in _FUNCTION_LETTERS or name.key in "EP"
     has_lone_argument = not name.indices and reference(group.args[0], attempt.frame.places) is not None
@@ -190,13 +251,23 @@ def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool
     """Whether a bracket follows `head` wherever it stands. Unless `powers`, it must once stand without a power."""
     parts = attempt.written
     pairs = [pair for part in parts if part.kind == "product" for pair in pairwise(part.args)]
-    called = [left for left, right in pairs if core_of(right).kind == "group" and head in (left, *left.args[:1])]
+    called = [
+        left
+        for left, right in pairs
+        if core_of(right).kind == "group" and head in (left, *left.args[:1], _unprimed(left))
+    ]
     return len(called) >= parts.count(head) and (powers or any(left.kind != "sup" for left in called))
+
+
+def _unprimed(node: Node) -> Node:
+    return _unprimed(node.args[0]) if node.kind == "prime" else node
 
 
 def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
     """The arguments of a call, and those of them that are not simply the parameter itself."""
     args, params = tuple(arg for arg in node.args[1:] if arg.kind != "stack"), definition.params
+    if definition.body is EMPTY and len(args) != len(params):
+        raise ReadError(f"{definition.name.key} is called with different numbers of arguments", node.span)
     surplus = args[len(params) :] if params else ()
     if params and len(args) != len(params) and not all(map(is_data, (*surplus, *params[len(args) :]))):
         raise ReadError(f"{definition.name.key} is defined with {len(params)} parameters", node.span)
@@ -228,7 +299,7 @@ def application(attempt: Attempt, node: Node) -> Term:
         fault = core_of(head).fault
         raise ReadError(str(fault) if fault else "this condition is not understood", node.span)
     definition = definition_of(attempt, name)
-    if definition is None:
+    if definition is None or definition.body is EMPTY:
         return _feature(attempt, node, name)
     if node.text:
         return attempt.term(_primed(node, definition))

@@ -33,9 +33,9 @@ from symreg.notation.meaning.arithmetic import inverse, matrix_power, refuse_shr
 from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
 from symreg.notation.meaning.blocks import stacked
 from symreg.notation.meaning.calculus import slope
+from symreg.notation.meaning.densities import binomial, gamma
 from symreg.notation.meaning.indices import bind
 from symreg.notation.meaning.products import entrywise, inner, kronecker, multiplied
-from symreg.notation.meaning.references import factorial
 from symreg.notation.reach import first_free_index, free_script_letters
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import (
@@ -56,7 +56,7 @@ from symreg.notation.syntax import (
     unwrapped,
     with_args,
 )
-from symreg.notation.vocabulary import INDEX_LETTERS, KINKED
+from symreg.notation.vocabulary import INDEX_LETTERS
 
 
 def _total(x: Expr) -> Expr:
@@ -67,6 +67,15 @@ def _logsumexp(x: Expr) -> Expr:
     return Apply("log", _total(Apply("exp", x)))
 
 
+def _mean(x: Expr) -> Expr:
+    return Div(_total(x), Size(x.shape.rows.times(x.shape.cols)))
+
+
+def _variance(x: Expr) -> Expr:
+    """As NumPy has it."""
+    return _mean(Power(Add((x, Neg(Filled(_mean(x), x.shape)))), number(2)))
+
+
 _OF_MATRICES = ("exp", "log", "ln", "sin", "cos")
 _ON_ENTRIES: dict[str, Callable[[Expr], Expr]] = {
     "tan": lambda x: Div(Apply("sin", x), Apply("cos", x)),
@@ -74,7 +83,8 @@ _ON_ENTRIES: dict[str, Callable[[Expr], Expr]] = {
     "logit": lambda x: Apply("log", Div(x, Add((filled(1, x.shape), Neg(x))))),
     "log1p": lambda x: Apply("log", Add((filled(1, x.shape), x))),
     "square": lambda x: Power(x, number(2)),
-    "step": lambda x: Div(Add((filled(1, x.shape), Apply("sign", x))), number(2)),
+    "gamma": gamma,
+    "factorial": lambda x: gamma(Add((x, filled(1, x.shape)))),
 }
 _VECTOR_TO_VECTOR: dict[str, Callable[[Expr], Expr]] = {
     "softmax": lambda x: Div(Apply("exp", x), _total(Apply("exp", x))),
@@ -82,8 +92,10 @@ _VECTOR_TO_VECTOR: dict[str, Callable[[Expr], Expr]] = {
 }
 _TO_SCALAR: dict[str, Callable[[Expr], Expr]] = {
     "sum": _total,
-    "mean": lambda x: Div(_total(x), Size(x.shape.rows.times(x.shape.cols))),
+    "mean": _mean,
     "logsumexp": _logsumexp,
+    "variance": _variance,
+    "std": lambda x: Power(_variance(x), number(Fraction(1, 2))),
 }
 
 
@@ -96,10 +108,6 @@ def call(attempt: Attempt, node: Node) -> Term:
         return attempt.term(rewritten)
     if name in ("eye", "ones", "zeros"):
         return sized(attempt, node, {"eye": "I", "ones": "1", "zeros": "0"}[name], node.args)
-    if name == "factorial" and len(node.args) == 1:
-        return factorial(attempt, node)
-    if name == "step" and not _differentiates_a_kink(attempt):
-        raise ReadError("an indicator can be read only as the slope of relu, max or abs", node.span)
     if name == "matrix_power" and len(node.args) == 2:
         value = constant(node.args[1])
         if value and abs(value) > MAX_EXPONENT:
@@ -122,13 +130,6 @@ def _entries(attempt: Attempt, node: Node) -> Term:
         if body.is_scalar:
             return Term(slot.count, UNIT, lambda: Build(slot.index, None, body.expr, span=span_of(node)))
     return attempt.term(node)
-
-
-def _differentiates_a_kink(attempt: Attempt) -> bool:
-    """An indicator is read through the sign function, which has no value at 0. Such a derivative has none either."""
-    parts = attempt.written
-    has_kink = any(part.text in KINKED or part.kind == "bars" for part in parts)
-    return has_kink and any(part.kind == "derivative" for part in parts)
 
 
 def _rewritten(attempt: Attempt, node: Node) -> Node | None:
@@ -181,6 +182,8 @@ def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
         doubt = "this softmax could act on each row or on each column: give its axis"
         is_by_column = is_name(core_of(factors_of(terms_of(node.args[0])[0])[0]), "W", "Theta")
         return _along_axis(node, x, int(attempt.ask(("axis", node.span), 2, node, doubt) == is_by_column))
+    if name == "std" and node.style != "numpy":
+        return None
     if name in _TO_SCALAR:
         return scalar(_named(node, _TO_SCALAR[name], x))
     if name in ("sqrt", "sqrtm"):
@@ -239,8 +242,14 @@ def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
         return multiplied(attempt, node, transposed(right, node, "T"), left)  # its vectors have no orientation
     if name in ("dot", "matmul"):
         return multiplied(attempt, node, left, right)
-    if name in (*_TO_SCALAR, "softmax") and left.is_matrix and (axis := constant(node.args[1])) in (0, 1, -1):
+    if (
+        name in ("sum", "mean", "logsumexp", "softmax")
+        and left.is_matrix
+        and (axis := constant(node.args[1])) in (0, 1, -1)
+    ):
         return _along_axis(node, left, int(bool(axis)))
+    if name == "binom" and left.is_scalar and right.is_scalar:
+        return scalar(_named(node, binomial, left, right))
     if name == "solve":
         return multiplied(attempt, node, inverse(attempt, node, left), right)
     if name == "outer" and left.is_column and right.is_column:

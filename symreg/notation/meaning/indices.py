@@ -1,9 +1,25 @@
 """Indices: entries, rows and columns, and the sums that bind them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from symreg.expr import ONE, Dim, Entry, Expr, Position, Product, ShapeError, Sum, Symbol, dim
-from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, span_of
+from symreg.expr import (
+    ONE,
+    Add,
+    Count,
+    Dim,
+    Entry,
+    Expr,
+    Named,
+    Position,
+    Product,
+    ShapeError,
+    Sum,
+    Symbol,
+    dim,
+    number,
+)
+from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
 from symreg.notation.names import index_parts, keys_in, reference
 from symreg.notation.ranges import is_count, is_index, letter_of
 from symreg.notation.reach import free_script_letters
@@ -15,6 +31,7 @@ from symreg.notation.syntax import (
     addition,
     constant,
     factors_of,
+    is_name,
     nodes,
     product,
     replaced,
@@ -50,7 +67,8 @@ def bind(attempt: Attempt, index: Node, low: Node = EMPTY, high: Node = EMPTY) -
         high = Node("name", f"|{''.join(sorted(keys_in(high)))}|", span=high.span)  # the size of a set
     first, count = limits(low, high)
     if _is_running(attempt, high) or any(
-        letter in attempt.frame.places or known.knows(letter) for letter in count.names - known.sizes
+        letter in attempt.frame.places or known.knows(letter)
+        for letter in count.names - known.sizes - known.equal_sizes.keys()
     ):
         raise ReadError("a sum must end at a size", high.span)
     return attempt.slot(name, attempt.axes.of(count), first)
@@ -69,8 +87,15 @@ def _is_running(attempt: Attempt, limit: Node) -> bool:
 def big_operator(attempt: Attempt, node: Node) -> Term:
     body_node, index, low, high = node.args
     is_counted = is_count(low) and is_count(high) and index.text in attempt.evidence.used
-    if is_counted or any(part.kind == "sup" and _is_power(attempt, part, index, low) for part in nodes(body_node)):
+    powers = [part for part in nodes(body_node) if part.kind == "sup" and _is_power(attempt, part, index, low)]
+    if (
+        (is_counted or powers)
+        and is_count(low)
+        and is_count(high)
+        and 0 <= int(high.text) - int(low.text) < MAX_WRITTEN_OUT
+    ):
         return attempt.term(_written_out(node))
+    body_node = _with_powers(body_node, powers) if powers else body_node
     if (both := _over_both_indices(attempt, node)) is not None:
         return attempt.term(both)
     if is_index(low) or _is_running(attempt, low) or _is_running(attempt, high):
@@ -118,22 +143,51 @@ def _is_plain_exponent(node: Node, index: Node) -> bool:
 def _written_out(node: Node) -> Node:
     """A sum or a product between two numbers, term by term, so that its index may be a number."""
     body, index, low, high = node.args
-    values = range(int(low.text), int(high.text) + 1) if is_count(low) and is_count(high) else ()
-    if not 0 < len(values) <= MAX_WRITTEN_OUT:
-        message = (
-            f"an index can be used as a number only if it runs between numbers, over at most {MAX_WRITTEN_OUT} values"
-        )
-        raise ReadError(message, node.span)
+    values = range(int(low.text), int(high.text) + 1)
 
     def put(part: Node, value: int) -> Node:
         if part == index:
             return Node("number", str(value), (), part.span)
+        if part.kind == "product" and any(is_name(factor, "p", "P", "Pr") for factor in part.args):
+            part = with_args(part, *(_as_event(factor, index) for factor in part.args))
+        if part.kind == "event" and part.style == "kept":
+            return with_args(part, index, put(index, value))
         if part.kind in ("sum", "prod", "stack") and part.args[1] == index:
             return part
         return with_args(part, *(put(arg, value) for arg in part.args)) if part.args else part
 
     terms = [Node("group", "", (put(body, value),), body.span) for value in values]
     return addition(terms) if node.kind == "sum" else product(terms, "·" * (len(terms) - 1))
+
+
+def _as_event(factor: Node, index: Node) -> Node:
+    """In p(x | y), a number for y must still say whose value it is."""
+    event = Node("event", "", (index, index), index.span, "kept", marks=("=",))
+    return (
+        with_args(factor, *(event if arg == index else arg for arg in factor.args))
+        if factor.kind == "group"
+        else factor
+    )
+
+
+def _with_powers(node: Node, powers: list[Node]) -> Node:
+    """With these superscripts marked as exponents, and so as no indices."""
+    marked = with_args(node, *(_with_powers(arg, powers) for arg in node.args)) if node.args else node
+    return replace(marked, style="power") if node in powers and not node.style else marked
+
+
+def counted(node: Node, place: Place) -> Term:
+    """An index as a number."""
+    slot = place.slot
+
+    def make() -> Expr:
+        if slot is None:
+            return number(place.shift)
+        start = number(slot.first + place.shift)
+        value = Add((Count(Position(slot.index)), start))
+        return Named(node.text, value, (), (Position(slot.index, place.shift),), span=span_of(node), style="count")
+
+    return scalar(make)
 
 
 def _bind_beside(attempt: Attempt, node: Node) -> Slot:
@@ -203,7 +257,7 @@ def place_of(attempt: Attempt, node: Node) -> Place | None:
     if letter not in attempt.frame.places and letter not in attempt.free:
         attempt.free[letter] = attempt.slot(letter)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
-    return Place(place.slot, place.shift + step)
+    return place._replace(shift=place.shift + step)
 
 
 def unusual_indices(attempt: Attempt) -> dict[str, Place]:
@@ -239,7 +293,12 @@ def position(
             attempt.axes.tie(slot.count, axis)
 
     def make() -> Position:
-        start = first if first is not None else 0 if counts_from_zero(axis.size) or (slot and slot.low == 0) else 1
+        # An axis of d + 1 starts at 0, unless an index is seen to run along all of it from 1.
+        is_from_one = counts_from_zero(axis.size) and _first_of(attempt, axis) == 1
+        is_from_zero = (counts_from_zero(axis.size) and not is_from_one) or (slot and slot.low == 0)
+        start = first if first is not None else int(not is_from_zero)
+        if place.end:
+            return _from_the_end(attempt, node, base, axis, place.end.plus(dim(place.shift)))
         if slot is None:
             _keep_origin(attempt, node, base, axis, start)
             return Position(None, max(place.shift - start, 0))
@@ -259,6 +318,23 @@ def position(
         return Position(slot.index, offset)
 
     return make
+
+
+def _first_of(attempt: Attempt, axis: Axis) -> int | None:
+    """Where an index starts that runs along all of an axis."""
+    whole = (slot for slot in attempt.slots if slot.count.size == axis.size and axis in slot.axes)
+    return next((slot.low for slot in whole if slot.low is not None), None)
+
+
+def _from_the_end(attempt: Attempt, node: Node, base: Term, axis: Axis, number: Dim) -> Position:
+    lows = [slot.low for slot in attempt.slots if slot.low is not None and axis in slot.axes]
+    start = _first_of(attempt, axis)
+    start = int(0 not in lows and (number == axis.size or not counts_from_zero(axis.size))) if start is None else start
+    offset = number.minus(axis.size).minus(dim(start)).literal
+    if offset is None or offset >= 0:
+        raise ReadError(f"there is no entry {number} among the {axis.size} here", node.span)
+    _keep_origin(attempt, node, base, axis, start)
+    return Position(None, offset + (axis.size.literal or 0))
 
 
 def _keep_origin(attempt: Attempt, node: Node, base: Term, axis: Axis, origin: int) -> None:

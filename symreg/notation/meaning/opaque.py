@@ -19,8 +19,6 @@ from symreg.notation.vocabulary import INDEX_LETTERS
 
 _LONGEST_NAME = 60
 _SPELLINGS = GREEK | {"nabla": "∇", "partial": "∂", "sum": "∑", "prod": "∏", "top": "T", "in": "∈", "prime": "′"}
-_AVERAGES = ("E", "𝔼")
-_SPREADS = ("Var", "var", "Cov", "cov", "V", "𝕍")
 
 
 def opaque(attempt: Attempt, node: Node, error: ReadError) -> Term:
@@ -100,7 +98,7 @@ def _indexed(attempt: Attempt, node: Node, key: str, kind: str, places: list[Pla
 def _kinds(attempt: Attempt, node: Node) -> list[str]:
     """The likeliest first. Only what is written like a number is taken for one before anything else is tried."""
     head = node
-    while head.args and head.kind not in ("derivative", "opaque", "norm", "bars", "angle"):
+    while head.args and head.kind not in ("derivative", "opaque", "norm", "bars", "angle", "moment", "integral"):
         head = head.args[0]
     if head.kind == "derivative":
         variable = core_of(unwrapped(head.args[-1]))
@@ -108,10 +106,10 @@ def _kinds(attempt: Attempt, node: Node) -> list[str]:
         is_square = len(head.args) > 2 or (variable.text[:1].isupper() and variable.text != "T")
         return _first(SCALAR if not is_wide else MATRIX if is_square else VECTOR)
     head = head.args[0] if head.kind == "opaque" and head.args else head
-    if node.kind == "apply" and head.text in (*_AVERAGES, *_SPREADS):
-        inside = [part for part in nodes(*node.args[1:2]) if part.kind == "name"]
+    if head.kind == "moment":
+        inside = [part for part in nodes(*head.args[1:2]) if part.kind == "name"]
         if any(_is_wide(attempt, part) for part in inside):
-            return _first(VECTOR if head.text in _AVERAGES else MATRIX)
+            return _first(VECTOR if head.text == "E" else MATRIX)
     if head.kind == "name" and (head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")):
         return _first(MATRIX if head.text[0].isupper() else VECTOR)
     return _first(SCALAR)

@@ -8,6 +8,7 @@ from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import extend_exponents, extend_functions, merge_calls
 from symreg.notation.meaning.differentials import joined_differentials
+from symreg.notation.meaning.moments import extend_moments
 from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import (
@@ -37,6 +38,7 @@ def _joined(left: Factor, right: Factor) -> Node:
 
 def product(attempt: Attempt, node: Node) -> Term:
     parts, signs = extend_exponents(attempt, *extend_functions(attempt, *merge_calls(attempt, node)))
+    parts, signs = extend_moments(attempt, parts, signs)
     parts, signs = joined_differentials(attempt, parts, signs)
     factors: list[Factor] = []
     attempt.depth += len(signs) // 2  # the first factor ends up below all the others
@@ -96,7 +98,7 @@ def _is_ones_row(parts: list[Node]) -> bool:
 
 
 def _doubt_operator(attempt: Attempt, left: Node, right: Node) -> None:
-    """The d of d (xᵀx) and the D of Df or D_x f may be no factors, nor the E of E[y; θ]."""
+    """The d of d (xᵀx) and the D of Df or D_x f may be no factors, nor the P of P[y; θ]."""
     if is_name(left, "E", "P") and right.kind == "matrix" and not attempt.known.knows(left.text):
         attempt.doubt(f"this {left.text} could be a factor or a function", left)
     name = reference(left) if is_name(core_of(left), "d", "D") else None

@@ -28,21 +28,43 @@ from symreg.expr import (
 from symreg.notation.evidence import use_of
 from symreg.notation.knowledge import BOLD, NOISE, Definition, Family
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
-from symreg.notation.meaning.indices import entry, limits, place_of
+from symreg.notation.meaning.indices import counted, entry, limits, place_of
 from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, declared_axes, symbol
 from symreg.notation.names import Reference, key_of, keys_in, reference, with_index_as_label
 from symreg.notation.phrases import flipped
-from symreg.notation.sizes import UNIT
-from symreg.notation.syntax import EMPTY, Link, Node, ReadError, is_list, product, transposed_part, unwrapped
+from symreg.notation.sizes import UNIT, typed_size
+from symreg.notation.syntax import EMPTY, Link, Node, ReadError, is_list, names_in, product, transposed_part, unwrapped
 
 
 def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
     name = resolved(attempt, node, name)
     if name.key in attempt.frame.places and name.key not in attempt.frame.params:
-        raise ReadError(f"the index {name.key} is used as a number, which is outside the language", node.span)
+        if name.indices:
+            raise ReadError(f"the index {name.key} has an index of its own", node.span)
+        return counted(node, attempt.frame.places[name.key])
     if name.indices:
         return indexed(attempt, node, name, [place_of(attempt, index) for index in name.indices])
     return whole(attempt, node, name)
+
+
+def last_entry(attempt: Attempt, node: Node) -> Term | None:
+    """x_n or x_{n+1}, where n is a size and x has other indices too."""
+    size = typed_size(node.args[1]) if node.kind == "sub" and len(node.args) == 2 else None
+    stem, known = reference(node.args[0]) if size and size.names else None, attempt.known
+    if not (size and stem) or stem.indices or stem.key in known.indexed or len(size.names) > 1:
+        return None
+    sizes = known.sizes | attempt.evidence.sizes
+    if not size.names <= sizes or not size.names.isdisjoint((*attempt.frame.places, *known.ranges)):
+        return None
+    if stem.key[0].isupper() and stem.key not in "XYZ":
+        return None
+    own = reference(node)
+    if own and not own.indices and known.knows(own.key):
+        return None
+    twins = (part for part in attempt.stated if part.kind == "sub" and part.args[0] == node.args[0])
+    if not any(set(names_in(part.args[1])) - sizes for part in twins):
+        return None
+    return indexed(attempt, node, stem._replace(indices=node.args[1:]), [Place(None, 0, attempt.axes.of(size).size)])
 
 
 def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
@@ -131,7 +153,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
         return Term(size, size, lambda: Identity(size.size, span=span))
     if key == "pi" and not kind and key not in attempt.evidence.firm:
         return scalar(lambda: Pi(span=span))
-    if not kind and (key in known.sizes or key in attempt.evidence.sizes):
+    if not kind and (key in known.sizes or key in attempt.evidence.sizes or attempt.answers.get(("count", key))):
         return scalar(lambda: Size(dim(key), span=span))
     if key == "e" and not kind and not attempt.has_matrices:
         return scalar(lambda: Named("e", Apply("exp", number(1)), span=span))
@@ -151,20 +173,6 @@ def _pseudo_inverse(attempt: Attempt, node: Node, name: Reference) -> Term:
     else:
         raise ReadError("a pseudo-inverse needs a let item: its definition, or full column or row rank", node.span)
     return value.like(lambda: Named(name.key, value.expr, look=name.look, span=span_of(node)))
-
-
-def factorial(attempt: Attempt, node: Node) -> Term:
-    """The y! of a likelihood, as an unknown of its own. That is enough where it is constant and drops out."""
-    name, known = reference(node.args[0], attempt.frame.places), attempt.known
-    is_fixed = name and name.key not in (*attempt.frame.params, *attempt.varying, *known.definitions, *known.indexed)
-    if not (name and is_fixed and attempt.varying) or len(name.indices) > 1 or name.numbered:
-        raise ReadError("a factorial can be read only of data, and under a derivative", node.span)
-    count, look = attempt.term(node.args[0]), name.look._replace(sup="!")
-    value = symbol(attempt, node, key_of(look), look, VECTOR if name.indices or count.is_vector else SCALAR)
-    if name.indices:
-        value = entry(attempt, node, value, [place_of(attempt, name.indices[0])])
-    attempt.same_shape(value, count)
-    return value.like(lambda: Named(node.text, value.expr, (count.expr,), span=span_of(node)))
 
 
 def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> bool:

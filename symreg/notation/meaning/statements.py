@@ -9,14 +9,21 @@ from symreg.notation.meaning import (
     blocks,
     calculus,
     calls,
+    cases,
     conditions,
+    densities,
     differentials,
     functions,
     indices,
+    integrals,
+    loose,
+    moments,
+    probabilities,
     products,
+    undefined,
 )
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
-from symreg.notation.meaning.references import lookup
+from symreg.notation.meaning.references import last_entry, lookup
 from symreg.notation.names import index_parts, reference
 from symreg.notation.phrases import ZERO_OR_MORE
 from symreg.notation.reach import free_script_letters
@@ -41,13 +48,15 @@ _MIRRORED = {"prec": "succ", "preceq": "succeq"}
 _DEFINITE = {">": "succ", ">=": "succeq", "<": "prec", "<=": "preceq"}
 _REFUSED = {
     "<-": "an update gives a name a new value, and claims nothing",
-    "approx": "an approximation cannot be proved or refuted",
+    "sim": "a distribution belongs in a let item",
     "in": "a shape belongs in a let item",
 }
 _UNREAD = {
     "empty": "a side of this relation is missing",
     "dots": "these dots follow no pattern that could be recognised",
     "all": "this sign stands alone",
+    "event": "this condition is not understood",
+    "infinity": "∞ can be read only as a limit of an integral",
     **dict.fromkeys(("argmin", "argmax", "min", "max"), "a minimum or maximum cannot be checked as a value"),
 }
 
@@ -58,11 +67,15 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
         parts = index_parts(node.args[1:], attempt.frame.places) or []
         if len(parts) != 2 or "×" in node.args[1].text or base.kind == "number":
             return arithmetic.sized(attempt, node, base.text, node.args[1:])
+    if last := last_entry(attempt, node):
+        return last
     name = reference(node, attempt.frame.places)
     if name:
-        return lookup(attempt, node, name)
+        return undefined.without_arguments(attempt, node, name) or lookup(attempt, node, name)
     if node.kind == "accent":
         return _averaged(attempt, node)
+    if node.kind == "sup" and (inside := moments.power_inside(attempt, node)):
+        return attempt.term(inside)
     if node.kind == "sup" and _may_raise_argument(base):
         inner = Node("sup", "", (Node("group", "paren", base.args, base.span), node.args[1]), node.span)
         if attempt.ask(("power of", node.span), 2, node, "this power could be of the function or of its argument"):
@@ -115,6 +128,8 @@ def _with_index(attempt: Attempt, node: Node, index: Node) -> Node:
 
 def _total(attempt: Attempt, node: Node) -> Term:
     body, index, *limits = node.args
+    if total := integrals.sum_over_values(attempt, node):
+        return total
     if index.style == "implied" and index.text not in free_script_letters(body):
         node = with_args(node, _with_index(attempt, body, index), index, *limits)
     return indices.big_operator(attempt, node)
@@ -156,6 +171,16 @@ def _transpose(attempt: Attempt, node: Node) -> Term:
     return arithmetic.transpose(attempt, node)
 
 
+def _application(attempt: Attempt, node: Node) -> Term:
+    """A name with arguments is a defined function, a density, a probability or an unknown function."""
+    name = reference(node.args[0], attempt.frame.places)
+    if name is None or calls.is_explained(attempt, node, name):
+        return calls.application(attempt, node)
+    attempt.require_operators(f"{name.key} is used as a function, but is defined nowhere, and", node)
+    read = densities.density(attempt, node, name) or probabilities.probability(attempt, node, name)
+    return read or undefined.call(attempt, node, name)
+
+
 def _refuse(attempt: Attempt, node: Node) -> Term:
     fault = node.fault  # raised anew, or its traceback would grow with each attempt
     raise ReadError(str(fault), fault.span) if fault else ReadError(_UNREAD.get(node.kind, node.text), node.span)
@@ -173,7 +198,7 @@ HANDLERS: dict[str, Handler] = {
     "product": products.product,
     "frac": products.fraction,
     "index": indices.entry_of_expression,
-    "apply": calls.application,
+    "apply": _application,
     "differential": differentials.differential,
     "call": functions.call,
     "norm": functions.norm,
@@ -186,6 +211,10 @@ HANDLERS: dict[str, Handler] = {
     "column": lambda attempt, node: attempt.term(node.args[0]),
     "matrix": blocks.matrix,
     "stack": blocks.run,
+    "moment": moments.moment,
+    "integral": integrals.integral,
+    "indicator": cases.indicator,
+    "cases": cases.cases,
 }
 
 
@@ -199,6 +228,8 @@ def statement(
 
 def _statement(attempt: Attempt, link: Link, terms: dict[int, Term]) -> Callable[[], Statement]:
     operator = {":=": "=", "=:": "="}.get(link.operator, link.operator)
+    if operator in ("approx", "propto"):
+        return (loose.rounded if operator == "approx" else loose.proportional)(attempt, link)
     if operator in _REFUSED:
         raise ReadError(_REFUSED[operator], (link.lhs.span[1], link.rhs.span[0]))
     for side in (link.lhs,) if operator in PROPERTIES else link[1:]:

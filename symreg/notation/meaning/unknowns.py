@@ -112,6 +112,8 @@ def _capital_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], b
     is_wide = key in evidence.firm or key + "[][]" in evidence.used
     is_penalty = key == "C" and "X" in evidence.used and evidence.used.isdisjoint("AB")
     is_number = key in evidence.thin or ((key == "N" or is_penalty) and key not in evidence.wide)
+    if key in evidence.spread or (key in evidence.random and key not in evidence.grams | evidence.designs):
+        return ([VECTOR, SCALAR] if is_wide or key in evidence.wide else [SCALAR, VECTOR]) + [MATRIX], False
     if not is_wide and (look.font == "roman" or is_number):
         return [SCALAR, MATRIX], False
     if look.font == "vec" or (key in evidence.beside_vectors and key not in evidence.grams):

@@ -33,9 +33,15 @@ def origin(node: Expr, position: Position, size: Dim | None) -> int:
     """What the author calls the first place of an axis. Unless told, d + 1 places start at 0."""
     if position.index and not position.offset:
         return position.index.first
-    if styled(node, "zero") or styled(node, "one") or size is None:
+    if styled(node, "zero") or styled(node, "one") or size is None or position.offset < 0:
         return 0 if styled(node, "zero") else 1
     return 0 if len(size.terms) > 1 and size.terms[0] == ((), 1) else 1
+
+
+def length(node: e.Named) -> Dim | None:
+    """How many vectors there are in the family that `node` is one of."""
+    entry = next((part for part in e.walk(node.value) if isinstance(part, e.Entry)), None)
+    return entry.base.shape[entry.row is None] if entry else None
 
 
 def is_simple(node: Expr) -> bool:

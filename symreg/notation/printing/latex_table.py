@@ -5,7 +5,7 @@ from symreg.notation.printing.names import GREEK
 
 _SIGNS = "· cdot × times ⊙ odot ⊗ otimes ≠ neq ≤ leq ≥ geq ≻ succ ⪰ succeq ∈ in ⟹ implies ⟺ iff ← leftarrow ≈ approx"
 _GLYPHS = "⊤ top ⊺ intercal ′ prime ∇ nabla ∂ partial ∑ sum ∏ prod ⟨ langle ⟩ rangle ‖ | ℝ mathbb{R} 𝖳 mathsf{T}"
-_WORDS = f"{_SIGNS} {_GLYPHS}".split()
+_WORDS = f"{_SIGNS} {_GLYPHS} ∫ int ∞ infty 𝔼 mathbb{{E}} 𝟙 mathbf{{1}} ∣ mid".split()
 COMMANDS = {
     **{letter: f"\\{name}" for name, letter in GREEK.items()},
     **{mark: f"\\{name}" for mark, name in zip(_WORDS[::2], _WORDS[1::2], strict=True)},

@@ -74,11 +74,11 @@ def size_box(size: Dim) -> Box:
     return row(*parts) if parts else numeral(0)
 
 
-def position_box(position: Position, origin: int) -> Box:
+def position_box(position: Position, origin: int, length: Dim | None = None) -> Box:
     """A place along an axis whose first place the author calls `origin`."""
     index, offset = position
     if index is None:
-        return numeral(offset + origin)
+        return size_box(length.plus(dim(offset + origin))) if offset < 0 and length else numeral(offset + origin)
     return size_box(dim(index.name).plus(dim(offset + origin - index.first)))
 
 

@@ -4,7 +4,7 @@ Brackets appear where the author wrote them, and wherever a reader would otherwi
 differently. `last` says that no factor follows, so that ∑, ∇ or log may reach to the right.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -34,6 +34,7 @@ from symreg.notation.printing.habits import (
     is_gradient,
     is_matrix,
     is_simple,
+    length,
     negated,
     orders,
     origin,
@@ -116,13 +117,49 @@ class Printer:
         if styled(node, "condition"):
             left, right = (position_box(place, place.index.first if place.index else 0) for place in node.indices)
             return fence(row(left, sign(RELATIONS[node.name]), right), "bracket"), ATOM
-        box = name_box(node.name, node.look, called=bool(node.args))
+        if styled(node, "count"):
+            place = node.indices[0]
+            return position_box(place, place.index.first if place.index else 0), SUM if place.offset else ATOM
+        if node.name == "factorial" and node.args:
+            return tight(self.box(node.args[0], ATOM), glyph("!")), POSTFIX
+        box = glyph("𝟙") if styled(node, "indicator") else name_box(node.name, node.look, called=bool(node.args))
         if node.indices:
-            places = [position_box(place, origin(node, place, None)) for place in node.indices]
+            places = [position_box(place, origin(node, place, None), length(node)) for place in node.indices]
             if box.kind == "sub" and not styled(node, "upper"):
                 box, places = box.parts[0], [box.parts[1], *places]
             box = self.indexed(node, box, places)
-        return (tight(box, fence(listed([self.box(arg) for arg in node.args]))) if node.args else box), ATOM
+        if not node.args:
+            return box, ATOM
+        return tight(
+            box, fence(self.items(node.args, node.separators), "bracket" if styled(node, "indicator") else "paren")
+        ), ATOM
+
+    def items(self, nodes: Sequence[Expr], separators: Sequence[str] = ()) -> Box:
+        signs = [sign(RELATIONS.get(each, each).replace("|", "∣")) for each in separators or "," * (len(nodes) - 1)]
+        return row(
+            self.box(nodes[0]), *(box for pair in zip(signs, map(self.box, nodes[1:]), strict=True) for box in pair)
+        )
+
+    def count(self, node: e.Count, last: bool) -> Printed:
+        return position_box(node.place, 0), SUM
+
+    def unknown_call(self, node: e.Call, last: bool) -> Printed:
+        return tight(name_box(node.function.name, node.function.look, called=True), fence(self.items(node.args))), ATOM
+
+    def expectation(self, node: e.Expectation, last: bool) -> Printed:
+        head = subscript(glyph("𝔼"), name_box(node.law)) if node.law else glyph("𝔼")
+        separators = ["|", *"," * len(node.given)][: len(node.given)]
+        return tight(head, fence(self.items((node.arg, *node.given), separators), "bracket")), ATOM
+
+    def integral(self, node: e.Integral, last: bool) -> Printed:
+        variable = self.box(node.symbol)
+        if styled(node, "sum"):
+            return row(subscript(Box("big", "∑"), variable), self.operand(node.body, PRODUCT)), REACHING
+        ends = [self.bare(bound) for bound in node.bounds]
+        ends = [tight(_MINUS, glyph("∞"))] * (node.domain in ("below", "line")) + ends
+        ends += [glyph("∞")] * (node.domain in ("above", "line"))
+        head = Box("subsup", "", (glyph("∫"), *ends)) if ends else glyph("∫")
+        return row(head, self.operand(node.body, PRODUCT), tight(Box("word", "d"), variable)), REACHING
 
     def indexed(self, node: Expr, base: Box, places: list[Box]) -> Box:
         if styled(node, "upper"):
@@ -134,7 +171,7 @@ class Printer:
 
     def entry(self, node: e.Entry, last: bool) -> Printed:
         places = [
-            position_box(place, origin(node, place, size)) if place else glyph(":")
+            position_box(place, origin(node, place, size), size) if place else glyph(":")
             for place, size in zip((node.row, node.col), node.base.shape, strict=True)
             if size != ONE
         ]
@@ -385,4 +422,10 @@ _RULES: dict[type[Expr], Callable[[Printer, Any, bool], Printed]] = {
     e.Block: Printer.block,
     e.Derivative: Printer.derivative,
     e.At: Printer.at,
+    e.Count: Printer.count,
+    e.WholePower: lambda printer, node, last: printer.raised(node.base, printer.exponent(node.exponent)),
+    e.Function: lambda printer, node, last: (name_box(node.name, node.look), ATOM),
+    e.Call: Printer.unknown_call,
+    e.Expectation: Printer.expectation,
+    e.Integral: Printer.integral,
 }

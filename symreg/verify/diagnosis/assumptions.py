@@ -45,7 +45,8 @@ def assumptions(case: Case) -> Iterator[Fix]:
 def _symbols(case: Case) -> list[ex.Symbol]:
     claim = case.claim
     sides = [side for statement in (claim.conclusion, *claim.premises) for side in statement.sides]
-    return sorted(ex.symbols(*sides).values(), key=lambda symbol: not _is_square(symbol))[:_MAX_SYMBOLS]
+    plain = [symbol for symbol in ex.symbols(*sides).values() if not isinstance(symbol, ex.Function)]
+    return sorted(plain, key=lambda symbol: not _is_square(symbol))[:_MAX_SYMBOLS]
 
 
 def _is_square(symbol: ex.Symbol) -> bool:

@@ -12,7 +12,7 @@ from flint import arb
 
 from symreg import expr as ex
 from symreg.exact import Point, Undefined
-from symreg.exact.equations import degree
+from symreg.exact.degrees import degree
 from symreg.exact.values import fraction
 from symreg.verify.diagnosis.case import Case
 from symreg.verify.diagnosis.sites import multiplied, negated, unsigned

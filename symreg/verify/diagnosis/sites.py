@@ -35,7 +35,9 @@ class Site:
     @property
     def is_term(self) -> bool:
         """Whether it has a sign and a coefficient of its own."""
-        return self.parent is None or isinstance(self.parent.node, ex.Add | ex.Apply | ex.Named | ex.Block)
+        return self.parent is None or isinstance(
+            self.parent.node, ex.Add | ex.Apply | ex.Named | ex.Block | ex.Expectation
+        )
 
     @property
     def span(self) -> ex.Span | None:
@@ -70,7 +72,7 @@ def sites(relation: ex.Relation, place: int) -> Iterator[Site]:
             args = enumerate(site.node.args, 1)
             queue += [Site(arg, relation, site, number) for number, arg in args if _is_traceable(arg, site.node.value)]
         elif not isinstance(site.node, ex.Filled | ex.Entry):
-            inside = ex.children(site.node)[: 1 if isinstance(site.node, ex.Derivative) else None]
+            inside = ex.children(site.node)[: 1 if isinstance(site.node, ex.Derivative | ex.Expectation) else None]
             queue += [Site(child, relation, site, number) for number, child in enumerate(inside)]
 
 

@@ -3,16 +3,24 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations
+from itertools import islice, permutations
 
 from symreg import expr as ex
 from symreg.exact import constant
 from symreg.notation.printing import unicode
 from symreg.verify.diagnosis.case import Case, Fix
-from symreg.verify.diagnosis.sites import Site, added, negated, shown, terms, unsigned
+from symreg.verify.diagnosis.sites import Site, added, multiplied, negated, shown, terms, unsigned
+from symreg.verify.readback import is_unknown_call, slopes
 
 _WEAKER: dict[ex.Operator, ex.Operator] = {"<": "<=", ">": ">=", "succ": "succeq"}
-_NAMES = {ex.Det: "determinant", ex.Inverse: "inverse", ex.Norm: "norm", ex.Trace: "trace", ex.Power: "power"}
+_NAMES: dict[type[ex.Expr], str] = {
+    ex.Det: "determinant",
+    ex.Inverse: "inverse",
+    ex.Norm: "norm",
+    ex.Trace: "trace",
+    ex.Power: "power",
+}
+_NAMES |= {ex.Expectation: "expectation", ex.Integral: "integral"}
 _MAX_SHOWN = 160  # characters of a result that is offered as the right one
 _MAX_TERMS = 6
 
@@ -26,6 +34,7 @@ def surplus_terms(case: Case) -> Iterator[Fix]:
 
 def slips(case: Case) -> Iterator[Fix]:
     yield from surplus_terms(case)
+    yield from _lost_slopes(case)
     for side in case.sides[:1]:
         if side.relation.operator in _WEAKER:
             weaker = replace(side.relation, operator=_WEAKER[side.relation.operator])
@@ -35,6 +44,20 @@ def slips(case: Case) -> Iterator[Fix]:
             relation = site.put(new)
             if relation.lhs != relation.rhs:
                 yield Fix(f"{shown(site.node)} should be {shown(new)}", site, relation)
+
+
+def _lost_slopes(case: Case) -> Iterator[Fix]:
+    """The g′ that the chain rule brings for an unknown g."""
+    calls = filter(is_unknown_call, case.parts if case.is_equation else ())
+    for slope in (slope for call in calls for slope in islice(slopes(call), 1)):
+        for site in case.sites:
+            if (
+                site.is_term
+                and slope.shape in (ex.SCALAR, site.node.shape)
+                and set(ex.free_indices(slope)) <= {*site.bound, *case.indices}
+            ):
+                new = multiplied([site.node, slope]) if slope.shape.is_scalar else ex.Hadamard(site.node, slope)
+                yield Fix(f"the chain rule's factor {unicode(slope)} is missing", site, site.put(new))
 
 
 def _replacements(site: Site, case: Case) -> Iterator[ex.Expr]:
@@ -60,6 +83,10 @@ def _replacements(site: Site, case: Case) -> Iterator[ex.Expr]:
 def false_law(case: Case) -> str | None:
     """The message for a function that was taken apart as if it were linear: det(A + B) = det A + det B."""
     for whole, apart in permutations(case.claim.conclusion.sides) if case.is_equation else ():
+        if _is_turned_round(whole, apart):
+            return (
+                f"the condition is turned round: {unicode(whole)} is not {unicode(apart)}, and Bayes' rule relates them"
+            )
         inner = next(iter(ex.children(whole)), None)
         if (
             isinstance(whole, (ex.Apply, *_NAMES))
@@ -72,6 +99,12 @@ def false_law(case: Case) -> str | None:
                 name = whole.function if isinstance(whole, ex.Apply) else _NAMES[type(whole)]
                 return f"the {name} of a {within} is not the {outside} of the {name}s"
     return None
+
+
+def _is_turned_round(first: ex.Expr, second: ex.Expr) -> bool:
+    if not (isinstance(first, ex.Named) and isinstance(second, ex.Named) and "|" in first.separators):
+        return False
+    return first.name == second.name and first.args != second.args and set(first.args) == set(second.args)
 
 
 def _with_inside(node: ex.Expr, old: ex.Expr, new: ex.Expr) -> ex.Expr | None:

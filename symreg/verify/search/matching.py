@@ -21,16 +21,7 @@ class Match(NamedTuple):
 
 
 def opened(algebra: Algebra, term: Term) -> Opened:
-    factors = list(term[0])
-    summed: list[int] = []
-    for component in term[1]:
-        names: dict[int, int] = {}
-        for head, indices, power in component:
-            for index, size in zip(indices, algebra.heads[head].ranges, strict=True):
-                if index < 0 and index not in names:
-                    names[index] = algebra.fresh(size)
-            factors.append((head, tuple([names.get(index, index) for index in indices]), power))
-        summed += names.values()
+    factors, summed = algebra.opened(term)
     return Opened(factors, frozenset(summed))
 
 

@@ -58,6 +58,7 @@ class Rules:
                 sorted([(head, power) for head, slots, power in factors if slots], reverse=True),
                 sum(power for _, slots, power in factors if not slots),
                 sorted([(head, power) for head, slots, power in factors if not slots], reverse=True),
+                sum(len({i for head, where, _ in part if head > 0 for i in where}) for part in (term[0], *term[1])),
                 term,
             )
         return self._ranks[term]

@@ -1,0 +1,231 @@
+"""Which names of a claim are random, and what is known of their law.
+
+If anything is declared random, all that is not made from it is constant. If nothing is, a name that also stands outside
+every expectation is constant, and the rest are random.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from symreg import expr as ex
+from symreg.expr import Chance, Claim, Expectation, Expr
+from symreg.notation.meaning.attempt import Attempt
+from symreg.notation.printing import unicode
+from symreg.notation.syntax import EMPTY, ReadError
+
+_USUALLY_CONSTANT = frozenset((*"abcwABCHMPSW", "alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma", "Sigma"))
+_USUALLY_RANDOM = frozenset((*"eyYuU", "epsilon"))
+_MOST_REMEDIES = 6
+
+
+def said_of_chance(attempt: Attempt) -> None:
+    """Read the names that let items speak of, if the claim has an expectation."""
+    for said in attempt.known.randomness if attempt.operators.has_moments else ():
+        attempt.free = {}
+        attempt.operators.said.append((said, [[attempt.term(name) for name in group] for group in said.groups]))
+
+
+def settled(attempt: Attempt, claim: Claim) -> Claim:
+    means = (
+        [node for node in ex.walk(*claim.expressions) if isinstance(node, Expectation)]
+        if attempt.operators.has_moments
+        else []
+    )
+    if not means:
+        attempt.operators.taken.append("")
+        return claim
+    chance = _structure(attempt)
+    random = _with_consequences(attempt, claim, _random(attempt, claim, means, chance.random))
+    chance = chance._replace(random=frozenset(random))
+    _refuse_what_varies(attempt, claim, random)
+    laws = {mean.law for mean in means if mean.style != "law"}
+    is_one_law = len(laws | {mean.law for mean in means}) == 1 or (
+        len(laws) == 1 and all(m.law or m.style for m in means)
+    )
+
+    def change(node: Expr) -> Expr:
+        if not isinstance(node, Expectation):
+            return node
+        given = tuple(symbol for symbol in node.given if symbol.name in random)
+        return replace(node, given=given, law="" if is_one_law else node.law, chance=chance)
+
+    return claim.changed(lambda side: ex.transformed(side, change))
+
+
+def _whole(node: Expr) -> tuple[str, bool] | None:
+    """The symbol that `node` is, or is any one row of; and whether it is such a row."""
+    node = ex.unfold(node)
+    node = node.arg if isinstance(node, ex.Transpose) else node
+    if isinstance(node, ex.Symbol | ex.Call):
+        return (node.function if isinstance(node, ex.Call) else node).name, False
+    match node:
+        case ex.Entry(base=ex.Symbol(name=name) as base, row=ex.Position(index=ex.Index(size=size)), col=None):
+            return (name, True) if size == base.shape.rows else None
+    return None
+
+
+def _structure(attempt: Attempt) -> Chance:
+    """What the let items say. One that cannot be used leaves a doubt."""
+    chance = Chance()
+    rows_only: set[str] = set()
+    for said, terms in attempt.operators.said:
+        found = [[_whole(term.expr) for term in group] for group in terms]
+        groups = tuple(frozenset(each[0] for each in group if each) for group in found)
+        names, are_rows = frozenset[str]().union(*groups), all(each and each[1] for group in found for each in group)
+        if said.kind == "constant":
+            continue
+        parts = (
+            term.expr for group in terms for term in group if not isinstance(term.expr, ex.Named) or term.expr.indices
+        )
+        chance = chance._replace(
+            random=chance.random | names | {n for p in parts if _is_entry(p) for n in ex.symbols(p)}
+        )
+        is_sample = are_rows and (said.kind == "iid" or len(names) == 1)
+        if any(None in group for group in found) or said.given or (said.kind == "iid" and not is_sample):
+            attempt.doubt("a part of what is said of the random names could not be used", EMPTY)
+        if any(None in group for group in found) or said.given:
+            continue
+        if said.kind in ("iid", "independent") and is_sample:
+            identical = chance.identical | ({names} if said.kind == "iid" else set())
+            chance = chance._replace(samples=(*chance.samples, names), identical=identical)
+        elif said.kind in ("iid", "independent") and sum(map(len, groups)) == len(names):
+            chance = chance._replace(independent=(*chance.independent, groups))
+        elif said.kind == "normal":
+            chance = chance._replace(normal=chance.normal | names)
+            rows_only |= names if are_rows else set()
+        elif said.kind == "summarised":
+            chance = chance._replace(summarised=chance.summarised | names)
+    loose = rows_only.difference(*chance.samples)  # normal entries need not be jointly normal
+    if loose:
+        attempt.doubt(f"the entries of {min(loose)} are not said to be independent", EMPTY)
+    return chance._replace(normal=chance.normal - loose, summarised=chance.summarised | loose)
+
+
+def _is_entry(node: Expr) -> bool:
+    return all(isinstance(part, ex.Entry | ex.Symbol | ex.Transpose) for part in ex.walk(ex.unfold(node)))
+
+
+def _has_mean(statement: ex.Statement) -> bool:
+    return any(isinstance(node, Expectation) for node in ex.walk(*statement.sides))
+
+
+def _operands(means: Sequence[Expectation]) -> set[str]:
+    """The names whose own mean is taken."""
+    return {
+        name
+        for mean in means
+        if _is_entry(mean.arg) or _whole(mean.arg)
+        for name in ex.outside_expectations(mean.arg)
+        if (_whole(mean.arg) or (name,))[0] == name
+    }
+
+
+def _random(attempt: Attempt, claim: Claim, means: list[Expectation], declared: frozenset[str]) -> set[str]:
+    operators, names = attempt.operators, ex.symbols(*claim.expressions)
+    stated = [each for each in claim.givens if _has_mean(each)]
+    of_givens = [n for n in ex.walk(*(side for each in stated for side in each.sides)) if isinstance(n, Expectation)]
+    conditions = set(ex.symbols(*(term.expr for term in operators.conditions)))
+    fixed = {name for name in conditions if all(name in ex.symbols(*m.given) for m in means if m.style != "law")}
+    constants = {
+        name
+        for said, terms in operators.said
+        if said.kind == "constant"
+        for [term] in terms
+        for name in ex.symbols(term.expr)
+    }
+    sure = (set(ex.symbols(*(term.expr for term in operators.averaged))) | conditions | _operands(of_givens)) - fixed
+    if declared and attempt.known.is_closed:
+        operators.taken.append("")
+        return (sure - constants) | declared
+    if not stated and not all(
+        any(isinstance(n, Expectation) for n in ex.walk(side)) for side in claim.conclusion.sides
+    ):
+        attempt.doubt("nothing is given of the law of these names", EMPTY)
+    bare = [replace(mean, given=()) for mean in means]
+    inside = {name for mean in bare for name in ex.symbols(mean) if name in names} - fixed - constants
+    sides = [side for each in (claim.conclusion, *stated) for side in each.sides]
+    outside = ex.outside_expectations(*(ex.transformed(side, _without_conditions) for side in sides))
+    random = (inside - outside) | (sure - constants) | (declared - fixed)
+    likely = {name for name in inside if name in _USUALLY_RANDOM or "_hat" in name} | _operands(means)
+    if not attempt.known.is_closed:
+        random |= (likely & inside) - _USUALLY_CONSTANT
+    if answer := attempt.answers.get("constants", 0):
+        usual = {
+            name
+            for name in random
+            if answer == 2 or name.split("_")[0] in _USUALLY_CONSTANT or isinstance(names.get(name), ex.Function)
+        }
+        random -= usual - sure - declared - (likely - _USUALLY_CONSTANT if answer == 1 else likely)
+    if not random and not inside <= _USUALLY_CONSTANT:
+        raise ReadError("nothing under this expectation seems to be random: declare what is")
+    listed = [", ".join(unicode(names[name]) for name in names if name in part) for part in (random, inside - random)]
+    operators.taken.append(
+        " and ".join(
+            f"{part} as {kind}" for part, kind in zip(listed, ("random", "constant"), strict=True) if part
+        ).join(("taking ", ""))
+        if any(listed)
+        else ""
+    )
+    return random
+
+
+def _without_conditions(node: Expr) -> Expr:
+    return replace(node, given=()) if isinstance(node, Expectation) and node.given else node
+
+
+def _with_consequences(attempt: Attempt, claim: Claim, random: set[str]) -> set[str]:
+    """An equation with one random name would make that constant, so what it is equal to is random too."""
+    equations = [each for each in claim.givens if isinstance(each, ex.Relation) and each.operator == "="]
+    for equation in equations * 2:
+        sides = [ex.outside_expectations(side) for side in equation.sides]
+        names = sides[0] | sides[1]
+        if len(names & random) != 1 or len(names) == 1:
+            continue
+        alone = [
+            side for side, part in zip(sides, equation.sides, strict=True) if _is_entry(part) and not side & random
+        ]
+        others = alone[0] if alone else (names - random - _USUALLY_CONSTANT) or names - random
+        random |= others
+        if not alone:
+            attempt.doubt(
+                f"an equation ties {', '.join(sorted(others))} to a random name: declare what is random", EMPTY
+            )
+    return random
+
+
+def _refuse_what_varies(attempt: Attempt, claim: Claim, random: set[str]) -> None:
+    """The kernel differentiates first, with the law held fixed. So no law may depend on a derivative's variable."""
+    if not random.isdisjoint(ex.outside_expectations(*(term.expr for term in attempt.operators.captured))):
+        raise ReadError("a random argument of a function that has an expectation in it cannot be checked")
+    tied = set(ex.symbols(*(side for each in claim.givens if _has_mean(each) for side in each.sides))) | random
+    for node in ex.walk(*claim.expressions):
+        if isinstance(node, ex.Derivative | ex.At) and any(
+            isinstance(part, Expectation) for part in ex.walk(node.body)
+        ):
+            names = ex.symbols(node.variable if isinstance(node, ex.Derivative) else node.value)
+            for name in sorted(tied & names.keys()):
+                if name in random or _moves_a_law(claim, name):
+                    raise ReadError(
+                        f"the law under this derivative may change with {name}, which cannot be checked", node.span
+                    )
+
+
+def _moves_a_law(claim: Claim, name: str) -> bool:
+    """Whether a given says what a mean is in terms of this name, as E[x] = θ does and E[x(y − θx)] = 0 does not."""
+    return any(name in ex.outside_expectations(*each.sides) for each in claim.givens if _has_mean(each))
+
+
+def remedies(attempt: Attempt, claims: Sequence[Claim]) -> tuple[str, ...]:
+    """The independences that could be assumed, as let items."""
+    found: list[str] = []
+    for joint in attempt.operators.joints.values():
+        found += joint.remedies()
+    if attempt.operators.has_moments:
+        means = [node for node in ex.walk(*claims[0].conclusion.sides) if isinstance(node, Expectation)]
+        symbols = ex.symbols(*claims[0].conclusion.sides)
+        random = [s for name, s in symbols.items() if means and name in means[0].chance.random and type(s) is ex.Symbol]
+        found += [f"{unicode(a)} and {unicode(b)} are independent" for a, b in combinations(random, 2)]
+        rows = (node for node in ex.walk(*means) if isinstance(node, ex.Entry) and node.base in random and _whole(node))
+        found += [f"{unicode(node.base)}_i are independent" for node in rows]
+    return tuple(dict.fromkeys(found))[:_MOST_REMEDIES]

@@ -1,0 +1,109 @@
+"""Named densities, as the formulas that they stand for."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from symreg import expr as ex
+from symreg.expr import Add, Apply, Div, Expr, Mul, Neg, Power, number
+from symreg.notation.meaning.arithmetic import adapted
+from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
+from symreg.notation.names import Reference
+from symreg.notation.syntax import Node, ReadError, is_name
+from symreg.notation.vocabulary import LAWS
+
+_ONE, _TWO = number(1), number(2)
+
+
+def _minus(left: Expr, right: Expr) -> Expr:
+    return Add((left, Neg(right)))
+
+
+def gamma(x: Expr) -> Expr:
+    return Apply("exp", Apply("loggamma", x))
+
+
+def _factorial(x: Expr) -> Expr:
+    return gamma(Add((x, _ONE)))
+
+
+def binomial(n: Expr, k: Expr) -> Expr:
+    return Div(_factorial(n), Mul((_factorial(k), _factorial(_minus(n, k)))))
+
+
+def _normal(x: Expr, mean: Expr, variance: Expr) -> Expr:
+    """A number for the variance of a vector is that of each entry."""
+    gap, two_pi = _minus(x, mean), Mul((_TWO, ex.Pi()))
+    half_size = Div(ex.Size(x.shape.rows), _TWO) if x.shape.is_vector else number(Fraction(1, 2))
+    distance: Expr
+    width: Expr
+    if variance.shape.is_scalar:
+        distance, width = Div(ex.Dot(gap, gap), variance), Power(Mul((two_pi, variance)), half_size)
+    else:
+        distance = Mul((ex.Transpose(gap), ex.Inverse(variance), gap))
+        width = Mul((Power(two_pi, half_size), Power(ex.Det(variance), number(Fraction(1, 2)))))
+    return Div(Apply("exp", Neg(Div(distance, _TWO))), width)
+
+
+def _two_powers(p: Expr, first: Expr, second: Expr) -> Expr:
+    return Mul((Power(p, first), Power(_minus(_ONE, p), second)))
+
+
+def _beta(x: Expr, a: Expr, b: Expr) -> Expr:
+    return Div(Mul((gamma(Add((a, b))), _two_powers(x, _minus(a, _ONE), _minus(b, _ONE)))), Mul((gamma(a), gamma(b))))
+
+
+_DENSITIES: dict[tuple[str, int], Callable[..., Expr]] = {
+    ("normal", 3): _normal,
+    ("bernoulli", 2): lambda y, p: _two_powers(p, y, _minus(_ONE, y)),
+    ("binomial", 3): lambda k, n, p: Mul((binomial(n, k), _two_powers(p, k, _minus(n, k)))),
+    ("categorical", 2): lambda y, p: Apply("exp", ex.Dot(y, Apply("log", p))),
+    ("poisson", 2): lambda k, rate: Div(Mul((Power(rate, k), Apply("exp", Neg(rate)))), _factorial(k)),
+    ("exponential", 2): lambda x, rate: Mul((rate, Apply("exp", Neg(Mul((rate, x)))))),
+    ("laplace", 3): lambda x, at, b: Div(Apply("exp", Neg(Div(Apply("abs", _minus(x, at)), b))), Mul((_TWO, b))),
+    ("beta", 3): _beta,
+    ("gamma", 3): lambda x, a, rate: Div(
+        Mul((Power(rate, a), Power(x, _minus(a, _ONE)), Apply("exp", Neg(Mul((rate, x)))))), gamma(a)
+    ),
+}
+
+
+def density(attempt: Attempt, node: Node, name: Reference) -> Term | None:
+    """N(x | μ, σ²) and its kin. None if `name` is no law."""
+    law, args = LAWS.get(name.key), node.args[1:]
+    if (
+        law is None
+        or name.key in attempt.known.signatures
+        or (not name.key[1:] and name.look.font != "cal" and not node.marks)
+    ):
+        return None
+    formula = _DENSITIES.get((law, len(args)))
+    if formula is None or node.text or name.indices:
+        raise ReadError(f"a density is written with its variable first, as in {name.key}(x | …)", node.span)
+    terms = [attempt.term(arg) for arg in args]
+    x = terms[0]
+    if law in ("normal", "categorical"):
+        terms[1] = adapted(attempt, terms[1], x)
+        attempt.axes.clashes += x.cols is not x.rows and not x.is_column
+    if law == "normal" and not terms[2].is_scalar:
+        attempt.same_shape(terms[2], Term(x.rows, x.rows, x.make))
+    numbers = [] if law in ("normal", "categorical") else terms
+    attempt.axes.clashes += sum(not term.is_scalar for term in numbers)
+    is_deviation = (
+        law == "normal"
+        and is_name(args[2], "sigma")
+        and not attempt.ask(("deviation", node.span), 2, args[2], "σ could be the standard deviation or the variance")
+    )
+    if law == "gamma" or (law == "exponential" and not is_name(args[1], "lambda")):
+        attempt.doubt("the last parameter was taken as a rate, but could be a scale", args[-1])
+    if law != "normal" and attempt.operators.integrals:
+        attempt.doubt("this density was taken as its formula, also where it is 0", node)
+
+    def make() -> Expr:
+        shown = tuple(term.expr for term in terms)
+        for term in numbers:
+            if not term.is_scalar:
+                raise ex.ShapeError(f"each argument of {name.key} must be a scalar", term.expr)
+        value = formula(*shown[:2], Power(shown[2], _TWO)) if is_deviation else formula(*shown)
+        return ex.Named(name.key, value, shown, look=name.look, separators=node.marks, span=span_of(node))
+
+    return scalar(make)

@@ -1,0 +1,158 @@
+"""E, Var, Cov and Corr. Which names are random is settled afterwards, for a whole claim."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from symreg import expr as ex
+from symreg.expr import Expr, Look
+from symreg.notation.meaning.attempt import Attempt, Term, span_of
+from symreg.notation.meaning.calls import calls_in
+from symreg.notation.names import keys_in, reference
+from symreg.notation.sizes import UNIT
+from symreg.notation.syntax import EMPTY, Node, ReadError, core_of, cover, names_in, nodes, product, replaced, with_args
+
+_OPERANDS = {"E": (1,), "Var": (1,), "Cov": (1, 2), "Corr": (2,)}
+
+
+def moment(attempt: Attempt, node: Node) -> Term:
+    if node.text != "E" and node.text in attempt.known.definitions:
+        return attempt.term(Node("apply", "", (Node("name", node.text, span=node.span), *node.args[1:]), node.span))
+    attempt.require_operators("an expectation", node)
+    known, operators = attempt.known, attempt.operators
+    label, *items = node.args
+    count = next((place + 1 for place, mark in enumerate(node.marks) if mark != ","), len(items))
+    stop = node.marks.index(";") + 1 if ";" in node.marks else len(items)
+    operands, conditions = items[:count], items[count:stop]
+    if count not in _OPERANDS[node.text] or (node.text == "E" and known.knows("E")):
+        raise ReadError(f"this {node.text} is not understood", node.span)
+    averaged, law = _label(attempt, node, [*label.args, *items[stop:]], operands)
+    with attempt.within(params=dict(attempt.frame.params)):
+        terms = [attempt.term(operand) for operand in operands]
+    given = [_condition(attempt, each) for each in conditions]
+    operators.has_moments = True
+    operators.averaged += averaged
+    operators.conditions += given
+    operators.captured += [attempt.frame.params[key] for key in known.mentions(*operands) & attempt.frame.params.keys()]
+    if not known.randomness or not known.is_closed:
+        attempt.ask("constants", 3, node, "declare which names are random", is_cure=False)
+
+    def mean(arg: Expr) -> Expr:
+        held = [term.expr for term in given]
+        if averaged:  # E_x holds all other names fixed
+            own = ex.symbols(*(term.expr for term in averaged))
+            held += [
+                symbol for name, symbol in ex.symbols(arg).items() if name not in own and type(symbol) is ex.Symbol
+            ]
+        symbols = tuple(dict.fromkeys(symbol for symbol in held if isinstance(symbol, ex.Symbol)))
+        return ex.Expectation(arg, symbols, law, style=node.style * (node.style == "law"))
+
+    if node.text == "E":
+        return terms[0].like(lambda: replace(mean(terms[0].expr), span=span_of(node)))
+    if any(term.is_matrix for term in terms) or (node.text == "Corr" and not all(term.is_scalar for term in terms)):
+        attempt.axes.clashes += 1
+
+    def covariance(left: Expr, right: Expr) -> Expr:
+        if not all(side.shape.is_scalar or side.shape.is_vector for side in (left, right)):
+            raise ReadError(f"the {node.text} of a matrix has more than two axes", node.span)
+        centred = (ex.Add((side, ex.Neg(mean(side)))) for side in (left, right))
+        first, second = (side if side.shape.cols == ex.ONE else ex.Transpose(side) for side in centred)
+        return mean(ex.Mul((first, second if second.shape.is_scalar else ex.Transpose(second))))
+
+    def make() -> Expr:
+        left, right = terms[0].expr, terms[-1].expr
+        value = covariance(left, right)
+        if node.text == "Corr":
+            spread = ex.Mul((covariance(left, left), covariance(right, right)))
+            value = ex.Div(value, ex.Power(spread, ex.number(Fraction(1, 2))))
+        args, look = tuple(term.expr for term in (*terms, *given)), Look(node.text, sub=law)
+        separators = (*node.marks, *"," * len(args))[: len(args) - 1]
+        return ex.Named(node.text, value, args, look=look, separators=separators, span=span_of(node))
+
+    return (
+        Term(terms[0].length, terms[-1].length, make) if not terms[0].is_scalar else Term(UNIT, terms[-1].length, make)
+    )
+
+
+def _label(attempt: Attempt, node: Node, items: list[Node], operands: list[Node]) -> tuple[list[Term], str]:
+    """The names that a subscript says are averaged over, and the rest of it as the name of a law."""
+    if not items:
+        return [], ""
+    names = {name for item in items for name in names_in(item)}
+    if not names.isdisjoint(attempt.frame.places) or not keys_in(*items).isdisjoint(attempt.varying):
+        raise ReadError("the law of this expectation changes with an index or a variable", node.span)
+    called = keys_in(*(head for head, _ in calls_in(nodes(*operands))))
+    used = attempt.known.mentions(*operands) - called
+    subjects = [item.args[0] if item.kind == "event" and item.marks == ("sim",) else item for item in items]
+    subjects = [part for each in subjects for part in (each.args if each.kind == "group" else (each,))]
+    plain = [
+        each
+        for each in subjects
+        if (name := reference(each)) and name.key in used and name.look.base not in _PARAMETERS
+    ]
+    plain = [each for each in plain if not attempt.known.is_defined(each) and each.text not in attempt.frame.params]
+    if len(plain) == len(subjects) and all(item.kind != "event" for item in items):
+        return list(map(attempt.term, plain)), ""
+    if not keys_in(*items).isdisjoint(attempt.frame.params):
+        raise ReadError("the law of this expectation changes with an argument", node.span)
+    attempt.doubt("what the subscript of this expectation says of its law was not used", node)
+    return [], "".join(part.text or part.kind[0] for item in items for part in _leaves(item))
+
+
+_PARAMETERS = ("theta", "phi", "eta", "beta", "lambda")  # below E, these name the law rather than what is random
+
+
+def _leaves(node: Node) -> list[Node]:
+    own = (
+        [Node("sign", node.text or "".join(node.marks))] if node.kind in ("accent", "sub", "sup") or node.marks else []
+    )
+    return [*own, *(leaf for arg in node.args for leaf in _leaves(arg))] if node.args else [node]
+
+
+def _condition(attempt: Attempt, node: Node) -> Term:
+    name = reference(node, attempt.frame.places)
+    if name is None or name.indices or attempt.known.is_defined(node) or name.key in attempt.frame.params:
+        raise ReadError("an expectation can be conditioned only on a whole name with no definition", node.span)
+    term = attempt.term(node)
+
+    def check() -> None:
+        if type(term.expr) is not ex.Symbol:
+            raise ReadError("an expectation can be conditioned only on a whole name", node.span)
+
+    attempt.checks.append(check)
+    return term
+
+
+def _is_bracketed_sum(node: Node) -> bool:
+    return node.kind == "moment" and node.text == "E" and len(node.args) == 2 and node.args[1].kind == "add"
+
+
+def _inside(moment: Node, part: Node) -> Node:
+    """`part`, which has `moment` at its core, with only the bracket of that."""
+    return replaced(part, moment, Node("group", "paren", moment.args[1:], moment.span))
+
+
+def power_inside(attempt: Attempt, node: Node) -> Node | None:
+    """Statisticians write E(x − μ)² for the mean of the square."""
+    base = node.args[0]
+    if not _is_bracketed_sum(base) or not attempt.known.reads_operators:
+        return None
+    doubt = "this power could be inside or outside the expectation: add brackets"
+    is_inside = attempt.ask(("power of", node.span), 2, node, doubt) != (base.style == "paren")
+    return replace(with_args(base, base.args[0], _inside(base, node)), span=node.span) if is_inside else None
+
+
+def extend_moments(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
+    """And E(x − μ)(x − μ)ᵀ for the mean of the whole product."""
+    for place, part in enumerate(parts[:-1] if attempt.known.reads_operators else ()):
+        core, end = core_of(part), place + 1
+        if not (_is_bracketed_sum(core) and core.style == "paren" and core.args[0] is EMPTY):
+            continue
+        while end < len(parts) and signs[end - 1] == " " and core_of(parts[end]).kind != "moment":
+            end += 1
+        doubt = "how far this expectation reaches is unclear: add brackets"
+        is_usual = core_of(parts[end - 1]).kind == "group"
+        if end > place + 1 and attempt.ask(("reach", part.span), 2, part, doubt) != is_usual:
+            whole = Node("moment", "E", (EMPTY, product([_inside(core, part), *parts[place + 1 : end]])))
+            whole.span = cover(part, parts[end - 1])
+            return extend_moments(attempt, [*parts[:place], whole, *parts[end:]], signs[:place] + signs[end - 1 :])
+    return parts, signs
