@@ -7,11 +7,11 @@ from os import cpu_count
 from pathlib import Path
 
 from symreg.documents import Report
-from symreg.documents.checking import check_file, check_source
+from symreg.documents.checking import check_file, check_pdf, check_source
 from symreg.documents.source.files import SUFFIXES, find_documents
 from symreg.errors import SymregError
 
-__all__ = ["SUFFIXES", "Report", "check_file", "check_files", "check_source", "find_documents"]
+__all__ = ["SUFFIXES", "Report", "check_file", "check_files", "check_pdf", "check_source", "find_documents"]
 
 
 def check_files(

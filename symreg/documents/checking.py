@@ -10,8 +10,8 @@ from symreg.documents.context import Context
 from symreg.documents.items import facts_in
 from symreg.documents.learning import with_losses
 from symreg.documents.outline import outline
-from symreg.documents.source import Source, read_source
-from symreg.documents.source.files import Folder, Settings, kind_of, nearest_settings, read_text
+from symreg.documents.source import Source, read_pdf, read_source
+from symreg.documents.source.files import Folder, Settings, kind_of, nearest_settings, read_bytes, read_text
 from symreg.documents.steps import Licence, Note, Report, Step
 from symreg.documents.walk import Walk
 from symreg.notation import Scope
@@ -26,18 +26,23 @@ def check_file(
     root: str | Path | None = None,
     settings: bool = True,
     closed: bool = False,
+    as_seen: bool = False,
 ) -> Report:
-    r"""Judge every step of a .tex, .md, .qmd, .ipynb or .txt file.
+    r"""Judge every step of a .tex, .md, .qmd, .ipynb or .txt file, or of a typeset PDF.
 
     `let`, `layout` and `macros` (LaTeX definitions) hold throughout, beside those of the nearest
     symreg.toml, which `settings=False` leaves unread. If `root` is given, only files under it that the
     document names are opened. With `closed`, `let` is all that may be assumed, so a false step is wrong.
+    With `as_seen`, white and hidden text is left out.
     """
     path = Path(path)
-    kind, content = kind_of(path), read_text(path)
+    kind = kind_of(path)
     course = nearest_settings(path.parent) if settings else Settings()
     folder = Folder.around(path, course.path and course.path.parent, None if root is None else Path(root))
-    source = read_source(content, kind, str(path), folder, f"{course.macros}\n{macros}".strip())
+    if kind == "pdf":
+        source = read_pdf(read_bytes(path), str(path))
+    else:
+        source = read_source(read_text(path), kind, str(path), folder, f"{course.macros}\n{macros}".strip(), as_seen)
     entries = _check(source, [*course.let, *_items(let)], layout or course.layout, closed)
     return Report(str(path), entries, tuple(str(file) for file in (path, *source.files, course.path) if file))
 
@@ -53,6 +58,11 @@ def check_source(
 ) -> Report:
     """As `check_file`, for a document's text. No file is opened."""
     return Report(name, _check(read_source(text, kind, name, None, macros), _items(let), layout, is_closed=False))
+
+
+def check_pdf(content: bytes, *, name: str = "<pdf>", let: Iterable[str] = (), layout: str | None = None) -> Report:
+    """As `check_file`, for the bytes of a typeset PDF. No file is opened."""
+    return Report(name, _check(read_pdf(content, name), _items(let), layout, is_closed=False))
 
 
 def _items(let: Iterable[str]) -> list[str]:

@@ -67,7 +67,7 @@ class Context:
 
     def licence(self, text: Text) -> Licence:
         spot = self.sources.spot(text.origins[0])
-        return Licence(" ".join(text.string.split()), spot.line, spot.cell)
+        return Licence(" ".join(text.string.split()), spot.line, spot.cell, spot.page)
 
     def until(self, cues: Cue) -> int | None:
         """What is said after "if" or "when" holds for its own sentence, and after "case" for a few more."""

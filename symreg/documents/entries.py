@@ -23,7 +23,7 @@ Entry = Step | Note
 
 def placed(origin: int, text: str, context: Context) -> dict[str, Any]:
     spot = context.sources.spot(origin)
-    where = {"file": spot.file, "line": spot.line, "cell": spot.cell, "source": spot.source}
+    where = {"file": spot.file, "line": spot.line, "cell": spot.cell, "page": spot.page, "source": spot.source}
     return where | {"text": " ".join(text.split()), "section": tuple(heading.title for _, heading in context.headings)}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from symreg.documents.source.text import part_name, place_of
 from symreg.expr import Claim, Expr, Shape, Statement
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
@@ -23,6 +24,11 @@ class Cause(StrEnum):
     NO_CLAIM = "no claim"  # an update, an approximation, a limit or a range
     SKIPPED = "skipped"
     MISSING_FILE = "missing file"
+    PICTURE = "picture"  # a scan, a photo or a drawing on a page of a PDF
+    HIDDEN = "hidden"  # mathematics that no reader of the document sees
+
+
+UNSEEN = (Cause.MISSING_FILE, Cause.PICTURE, Cause.HIDDEN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +36,9 @@ class Placed:
     """Something that the author wrote, and where."""
 
     file: str  # the file that holds the line, which may be one that the document includes
-    line: int  # from 1; in a notebook, within the cell
+    line: int  # from 1; in a notebook, within the cell; in a PDF, within the page
     cell: int | None = None  # from 1, in notebooks only
+    page: int | None = None  # from 1, in PDFs only
     source: str = ""  # that line as it was typed
     text: str = ""  # the mathematics, with macros expanded
     section: tuple[str, ...] = ()  # the headings, questions and parts that it stands under, outermost first
@@ -39,7 +46,12 @@ class Placed:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.cell is None else f"{self.file}:cell {self.cell}:{self.line}"
+        return place_of(self.file, self.line, self.cell, self.page)
+
+    @property
+    def where(self) -> str:
+        """The place within the file, in words."""
+        return ", ".join(filter(None, (part_name(self.cell, self.page), f"line {self.line}")))
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,7 @@ class Licence:
     text: str
     line: int | None = None  # None for a let item given from outside
     cell: int | None = None
+    page: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

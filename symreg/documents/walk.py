@@ -39,6 +39,10 @@ class Walk:
     def entries(self, items: Sequence[Passage | Heading]) -> tuple[Entry, ...]:
         for name in self._source.missing:
             self._note(name, NoteKind.PASSED, cause=Cause.MISSING_FILE, reason="this included file was not found")
+        for page in self._source.pictures:
+            self._note(page, NoteKind.PASSED, cause=Cause.PICTURE, reason="a scan or a picture is not checked")
+        for hidden in self._source.hidden:
+            self._note(hidden, NoteKind.PASSED, cause=Cause.HIDDEN, reason="no reader sees this, so it is left out")
         top = _top_level(items)
         links = [link for item in items if isinstance(item, Passage) for link in item.links if not link.is_remark]
         self._premises = {link.chain for link, following in pairwise(links) if following.arrow}

@@ -70,7 +70,14 @@ def read_submission(path: Path, problem: Problem, given: Iterable[str], classmat
 
     def checked(file: Path) -> Report:
         return check_file(
-            file, let=tuple(given), layout=problem.layout, macros=problem.macros, root=root, settings=False, closed=True
+            file,
+            let=tuple(given),
+            layout=problem.layout,
+            macros=problem.macros,
+            root=root,
+            settings=False,
+            closed=True,
+            as_seen=True,
         )
 
     if not path.is_dir():

@@ -19,6 +19,8 @@ _CAUSES = {
     Cause.NO_CLAIM: "without a claim",
     Cause.SKIPPED: "skipped",
     Cause.MISSING_FILE: "for a missing file",
+    Cause.PICTURE: "for a scan or a picture",
+    Cause.HIDDEN: "that no reader sees",
 }
 
 

@@ -34,7 +34,7 @@ def finding_data(finding: Finding) -> dict[str, Any]:
     entry, judgement = finding.entry, finding.judgement
     data: dict[str, Any] = {}
     if entry:
-        data |= {"file": entry.file, "cell": entry.cell, "line": entry.line, "source": entry.source}
+        data |= {"file": entry.file, "cell": entry.cell, "page": entry.page, "line": entry.line, "source": entry.source}
         data["cause"] = entry.cause
     data |= {
         "verdict" if judgement else "kind": finding.label,

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from symreg.documents.steps import Cause, Licence, Note, Placed, Report, Step
+from symreg.documents.source.text import part_name
+from symreg.documents.steps import UNSEEN, Licence, Note, Placed, Report, Step
 from symreg.expr import Claim, Expr, Named, Relation, Shape, Span, Statement, symbols
 from symreg.notation.printing import Declaration
 from symreg.reports.hints import without_answer
@@ -82,8 +83,9 @@ class Finding:
 
 
 def _quoted(licence: Licence, step: Step) -> str:
-    cell = f"cell {licence.cell}, " if licence.cell not in (None, step.cell) else ""
-    return _cut(licence.text, 2 * _CONTEXT) + (f" ({cell}line {licence.line})" if licence.line else "")
+    part = part_name(licence.cell, licence.page)
+    part = f"{part}, " if part not in ("", part_name(step.cell, step.page)) else ""
+    return _cut(licence.text, 2 * _CONTEXT) + (f" ({part}line {licence.line})" if licence.line else "")
 
 
 def claim_finding(judgement: Judgement, text: str, *, hints: bool = False) -> Finding:
@@ -98,12 +100,12 @@ def findings(report: Report, *, hints: bool = False) -> list[Finding]:
 
 
 def urgent(found: Sequence[Finding]) -> list[Finding]:
-    """What is wrong, then what is doubtful, then the files that could not be included."""
+    """What is wrong, then what is doubtful, then what could not be seen."""
     verdicts = [(finding, finding.judgement.verdict) for finding in found if finding.judgement]
     return [
         *(finding for finding, verdict in verdicts if verdict.is_wrong),
         *(finding for finding, verdict in verdicts if verdict is Verdict.DOUBTFUL),
-        *(finding for finding in found if finding.entry and finding.entry.cause is Cause.MISSING_FILE),
+        *(finding for finding in found if finding.entry and finding.entry.cause in UNSEEN),
     ]
 
 
@@ -112,7 +114,7 @@ def unchecked(found: Sequence[Finding]) -> list[Finding]:
     return [
         finding
         for finding in found
-        if finding.label == Verdict.TESTED or (finding.entry and finding.entry.cause not in (None, Cause.MISSING_FILE))
+        if finding.label == Verdict.TESTED or (finding.entry and finding.entry.cause not in (None, *UNSEEN))
     ]
 
 

@@ -162,8 +162,8 @@ def test_course_settings_hold_below_their_folder(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.pdf", b"%PDF-1.4", "PDF cannot be checked"),
-        ("a.tex", b"%PDF-1.4", "PDF cannot be checked"),
+        ("a.pdf", b"%PDF-1.4", "PDF is damaged"),
+        ("a.tex", b"%PDF-1.4", "ends in .pdf"),
         ("a.jpg", b"\xff\xd8\xff", "picture cannot be checked"),
         ("a.txt", b"\x00\x81\x00\x8d\x00", "not text"),
         ("a.ipynb", b"{", "not JSON"),

@@ -104,7 +104,7 @@ def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
     assert scores(grades) == {"right": 10, "parts": 10} | dict.fromkeys(
         ["scan", "packed.tar", "blank", "broken", "loop", "two"]
     )
-    assert ".tex" in grades["scan"].doubts[0]
+    assert "damaged" in grades["scan"].doubts[0]
 
 
 def test_steps_that_may_be_out_of_sight_are_not_scored_zero(hand_in):
@@ -206,7 +206,7 @@ def test_prairielearn(hand_in, tmp_path):
     data = results("prairielearn", EXAMPLE / "submissions" / "lost-factor.txt", tmp_path / "out")
     assert (data["gradable"], data["score"]) == (True, 0.6)
     data = results("prairielearn", hand_in({"hw.pdf": b"%PDF-1.7"}), tmp_path / "out")
-    assert data["gradable"] is False and "score" not in data and ".tex" in data["format_errors"][0]
+    assert data["gradable"] is False and "score" not in data and "damaged" in data["format_errors"][0]
 
 
 @pytest.mark.parametrize(

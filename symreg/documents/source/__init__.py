@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from symreg.documents.source.delimiters import Math, separated
 from symreg.documents.source.directives import Directives
 from symreg.documents.source.files import Folder, read_text
 from symreg.documents.source.headings import heading, labelled
+from symreg.documents.source.hidden import Colours, without_hidden_html
 from symreg.documents.source.latex import Scanner, math_blocks
-from symreg.documents.source.lexer import MARKDOWN, PARAGRAPH, TEX, Token, lex, made, spelled
+from symreg.documents.source.lexer import MARKDOWN, PARAGRAPH, TEX, Token, Tokens, lex, made, spelled
 from symreg.documents.source.macros import Expander, Included, Macro
 from symreg.documents.source.markdown import Part
 from symreg.documents.source.neighbours import borrowed_macros
 from symreg.documents.source.plain import bare_lines, scan_plain
+from symreg.documents.source.rows import RELATIONS
 from symreg.documents.source.text import Sources, Text
 from symreg.errors import LimitError, SymregError
 
@@ -25,6 +27,7 @@ MAX_INCLUDES = 500
 MAX_FORMULAS = 20_000
 
 _PLAIN_COMMENT = re.compile(r"(?:^[ \t]*%|(?:[%#]|//|<!--)(?=[ \t]*symreg:))(?P<comment>[^\n]*?)(?:-->)?$", re.M)
+_BLANK_LINES = re.compile(r"\n\n+")
 _ASKS_FOR_MACROS = re.compile(r"\\[A-Za-z]+")
 
 
@@ -35,11 +38,15 @@ class Source:
     directives: Directives
     files: tuple[str, ...]  # those that were read beside the document
     missing: tuple[Text, ...]  # the names of included files that are not there
+    pictures: tuple[Text, ...] = ()  # a word for each page of a PDF that has one
+    hidden: tuple[Text, ...] = ()
 
 
-def read_source(content: str, kind: str, name: str, folder: Folder | None = None, macros: str = "") -> Source:
+def read_source(
+    content: str, kind: str, name: str, folder: Folder | None = None, macros: str = "", as_seen: bool = False
+) -> Source:
     """Without a folder, no file is opened. `macros` are definitions that hold from the start."""
-    reader = _Reader(folder)
+    reader = _Reader(folder, as_seen)
     readers = {"tex": reader.latex, "md": reader.markdown, "qmd": reader.markdown, "txt": reader.plain}
     if kind not in (*readers, "ipynb"):
         raise SymregError(f"unknown kind of document {kind!r}: the kinds are {', '.join(readers)} and ipynb")
@@ -50,14 +57,20 @@ def read_source(content: str, kind: str, name: str, folder: Folder | None = None
         reader.borrow(Path(name), folder, set(_ASKS_FOR_MACROS.findall("".join(cells.values()))))
     if macros:
         reader.expander.learn(reader.tokens(reader.sources.add("<macros>", macros)))
-    blocks: list[Block] = []
-    count = 0
-    for block in (block for text in texts for block in readers.get(kind, reader.markdown)(text)):
-        blocks.append(block)
-        count += isinstance(block, Formula)
-        if count > MAX_FORMULAS:
-            raise LimitError(f"{name}: a document may have {MAX_FORMULAS:,} formulas, and this has more")
-    return Source(tuple(blocks), reader.sources, reader.directives, tuple(reader.files), tuple(reader.missing))
+    return reader.source((block for text in texts for block in readers.get(kind, reader.markdown)(text)), name)
+
+
+def read_pdf(content: bytes, name: str) -> Source:
+    from symreg.documents.source.pdf import read_pages
+
+    reader, texts = _Reader(None), []
+    for number, page in enumerate(read_pages(content, name), 1):
+        texts.append(reader.sources.add(name, page.text, page=number))
+        start = texts[-1].origins[0]
+        reader.pictures += [Text.made("a picture", start)] * page.has_picture
+        reader.hidden += [Text.made("invisible text", start)] * page.has_hidden_text
+    # A line that was left out, such as a page's number, ends no paragraph.
+    return reader.source(reader.latex(Text.join(texts).replace(_BLANK_LINES, lambda _: "\n")), name)
 
 
 def _cells(content: str, name: str) -> dict[int | None, str]:
@@ -71,14 +84,40 @@ def _cells(content: str, name: str) -> dict[int | None, str]:
 
 
 class _Reader:
-    def __init__(self, folder: Folder | None) -> None:
+    def __init__(self, folder: Folder | None, as_seen: bool = False) -> None:
         self.sources = Sources()
         self.directives = Directives()
         self.files: list[str] = []
         self.missing: list[Text] = []
+        self.pictures: list[Text] = []
+        self.hidden: list[Text] = []
         self.expander = Expander(self._include, self.sources.place)
+        self._colours = Colours(as_seen)
         self._folder = folder
         self._open: list[Path] = []  # the Markdown files that are being included
+
+    def source(self, found: Iterable[Block], name: str) -> Source:
+        blocks: list[Block] = []
+        count = 0
+        for block in found:
+            blocks.append(block)
+            count += isinstance(block, Formula)
+            if count > MAX_FORMULAS:
+                raise LimitError(f"{name}: a document may have {MAX_FORMULAS:,} formulas, and this has more")
+        unread = map(tuple, (self.missing, self.pictures, self.hidden))
+        return Source(tuple(blocks), self.sources, self.directives, tuple(self.files), *unread)
+
+    def _shown(self, tokens: Tokens) -> list[Token]:
+        shown = self._colours.shown(self.expander.expand(tokens))
+        self._leave_out(self._colours.hidden)
+        self._colours.hidden = []
+        return shown
+
+    def _leave_out(self, hidden: Tokens) -> None:
+        """A sign alone is hidden only to take up room."""
+        solid = [token for token in hidden if not token.is_space]
+        if any(token.text in RELATIONS for token in solid[1:-1]):
+            self.hidden.append(spelled(hidden).strip())
 
     def tokens(self, text: Text, syntax: re.Pattern[str] = TEX) -> list[Token]:
         """The tokens of a file up to its end, once its comments have been obeyed."""
@@ -109,12 +148,15 @@ class _Reader:
         self.expander.learned |= borrowed_macros(document, folder, commands, learn) if commands else {}
 
     def latex(self, text: Text) -> Iterator[Block]:
-        tokens = self.expander.expand(self.tokens(text))
+        tokens = self._shown(self.tokens(text))
         start = next((place for place, token in enumerate(tokens) if token.text == r"\begin{document}"), 0)
         ends = [place for place, token in enumerate(tokens) if token.text == r"\end{document}"]
         return Scanner().blocks([made("\n", text.origins[0]), *tokens[start : ends[-1] if ends else None]])
 
     def markdown(self, text: Text) -> Iterator[Block]:
+        text, hidden = without_hidden_html(text) if self._colours.hides else (text, [])
+        for element in hidden:  # notebooks define their macros in one
+            self._leave_out(self.expander.expand(lex(element, MARKDOWN)))
         for part, content, level in markdown.pieces(text):
             if part is Part.ITEM:
                 yield Break()
@@ -126,7 +168,7 @@ class _Reader:
                 yield from self._marked_up(part, content, level)
 
     def _marked_up(self, part: Part, content: Text, level: int) -> Iterator[Block]:
-        tokens = self.expander.expand(self.tokens(markdown.unescaped(content), MARKDOWN))
+        tokens = self._shown(self.tokens(markdown.unescaped(content), MARKDOWN))
         edge = made(PARAGRAPH, content.origins[0])
         if part is Part.MATH:
             yield from math_blocks(Math(tokens, edge.renamed("$$")))
@@ -145,7 +187,7 @@ class _Reader:
             self._obey(text.group(comment, "comment"))
         text = text.replace(_PLAIN_COMMENT, lambda _: "")
         start = [made("\n", origin) for origin in text.origins[:1]]
-        parts = list(separated(self.expander.expand([*start, *lex(text, MARKDOWN)])))
+        parts = list(separated(self._shown([*start, *lex(text, MARKDOWN)])))
         has_dollars = any(isinstance(part, Math) and not part.is_display and part.tokens[1:] for part in parts)
         for part in parts:
             for block in math_blocks(part) if isinstance(part, Math) else labelled(spelled(part)):

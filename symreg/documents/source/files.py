@@ -18,6 +18,7 @@ KINDS = {
     ".rmd": "qmd",
     ".ipynb": "ipynb",
     ".txt": "txt",
+    ".pdf": "pdf",
 }
 SUFFIXES = tuple(KINDS)
 MACRO_SUFFIXES = (".tex", ".sty", ".cls")
@@ -25,10 +26,10 @@ SETTINGS = "symreg.toml"
 MAX_BYTES = 50_000_000  # notebooks carry their pictures
 
 _LEVELS_UP = 3
-_HAND_IN = "hand in the file that it was typed in (.tex, .md, .qmd, .ipynb or .txt)"
+_HAND_IN = "hand in the file that it was typed in (.tex, .md, .qmd, .ipynb or .txt), or a typeset PDF"
 _PHOTO = "a picture cannot be checked: type the derivation and " + _HAND_IN
 _NOT_TEXT = {
-    (".pdf", b"%PDF-"): "a PDF cannot be checked: " + _HAND_IN,
+    (".pdf", b"%PDF-"): "this is a PDF: give it a name that ends in .pdf",
     (".png", b"\x89PNG"): _PHOTO,
     (".jpg .jpeg", b"\xff\xd8\xff"): _PHOTO,
     (".gif .heic .heif .webp .tif .tiff .bmp", b"GIF89a"): _PHOTO,
@@ -47,7 +48,7 @@ def kind_of(path: Path) -> str:
     raise SymregError(f"{path}: {advice or 'this kind of file cannot be checked: ' + _HAND_IN}")
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
             raise SymregError(f"{path} is not an ordinary file")
@@ -57,6 +58,11 @@ def read_text(path: Path) -> str:
         raise SymregError(f"cannot read {path}: {error.strerror}") from error
     if len(content) > MAX_BYTES:
         raise LimitError(f"{path}: a file may have {MAX_BYTES // 10**6} MB, and this has more")
+    return content
+
+
+def read_text(path: Path) -> str:
+    content = read_bytes(path)
     for (_, signature), advice in _NOT_TEXT.items():
         if content.startswith(signature):
             raise SymregError(f"{path}: {advice}")
@@ -67,12 +73,16 @@ def read_text(path: Path) -> str:
 
 
 def find_documents(folder: str | Path) -> list[Path]:
-    """The documents in a folder and below it, in order of name. Hidden files and folders are left out."""
+    """The documents in a folder and below it, in order of name. Hidden files and folders are left out.
+
+    So are PDFs, unless there is nothing else: beside sources they are figures, or the same text again.
+    """
     found = []
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in files if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in KINDS)
+    documents = sorted(path for path in found if path.suffix.lower() in KINDS)
+    return [path for path in documents if kind_of(path) != "pdf"] or documents
 
 
 @dataclass(frozen=True)

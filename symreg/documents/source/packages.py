@@ -1,4 +1,4 @@
-"""What the commands of common packages come to, once colour, size and overlays are left out."""
+"""What the commands of common packages come to, once decoration and overlays are left out."""
 
 
 def _each(names: str, parameters: str, body: str) -> dict[str, tuple[str, str]]:
@@ -10,17 +10,16 @@ COMMANDS: dict[str, tuple[str, str]] = {
     # Decoration, of which only the content counts
     **_each("boxed Aboxed fbox mathclap mathrlap mathllap lefteqn shoveleft shoveright", "m", "#1"),
     **_each("eqalign displaylines ensuremath mathrel mathbin mathord mathop mathlarger", "m", "#1"),
-    **_each("textcolor colorbox mathcolor", "omm", "#3"),
-    **_each("cancelto class cssId htmlClass href scalebox", "mm", "#2"),
+    **_each("cancelto class cssId htmlClass href", "mm", "#2"),
     **_each("xrightarrow", "om", r"\to"),
     **_each("smash bbox", "om", "#2"),
     **_each("phantom hphantom vphantom label url sout index ref eqref cref autoref", "m", " "),
     **_each("hspace vspace mspace", "sm", " "),
-    **_each("includegraphics cite citep citet todo color", "om", " "),
+    **_each("includegraphics cite citep citet todo", "om", " "),
     **_each("xspace protect relax qedhere displaybreak allowbreak hfill noindent selectfont", "", " "),
     **_each("nonumber notag small footnotesize scriptsize tiny large Large normalsize", "", " "),
     **_each("parbox", "omm", r"\text{ #3 }"),
-    **_each("fontsize setlength setcounter", "mm", " "),
+    **_each("setlength setcounter", "mm", " "),
     **_each("texorpdfstring", "mm", "#1"),
     # Beamer, whose slides are read as they stand after the last overlay
     **_each("only uncover visible invisible alert structure action", "vm", "#2"),

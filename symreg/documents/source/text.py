@@ -71,31 +71,45 @@ class Spot(NamedTuple):
     line: int
     column: int
     source: str
+    page: int | None = None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.line, self.cell, self.page)
+
+
+def part_name(cell: int | None, page: int | None) -> str:
+    """The part of a file in which lines are counted, if they are not counted through."""
+    return f"cell {cell}" if cell else f"page {page}" if page else ""
+
+
+def place_of(file: str, line: int, cell: int | None, page: int | None) -> str:
+    return ":".join(filter(None, (file, part_name(cell, page), str(line))))
 
 
 class Sources:
-    """All the files and cells of one document, laid end to end."""
+    """All the files, cells and pages of one document, laid end to end."""
 
     def __init__(self) -> None:
         self._starts: list[int] = []
-        self._lines: list[tuple[str, int | None, int, str]] = []
+        self._lines: list[tuple[str, int | None, int | None, int, str]] = []
         self._size = 0
 
-    def add(self, file: str, content: str, cell: int | None = None) -> Text:
+    def add(self, file: str, content: str, cell: int | None = None, page: int | None = None) -> Text:
         first = self._size
         if first + len(content) > MAX_CHARACTERS:
             raise LimitError(f"{file}: a document may have {MAX_CHARACTERS:,} characters, and this has more")
         lines = re.split(r"\r\n|\r|\n", normalize("NFC", content))
         for number, line in enumerate(lines, 1):
             self._starts.append(self._size)
-            self._lines.append((file, cell, number, line))
+            self._lines.append((file, cell, page, number, line))
             self._size += len(line) + 1
         return Text("\n".join(lines) + "\n", range(first, self._size))
 
     def spot(self, origin: int) -> Spot:
         row = bisect_right(self._starts, origin) - 1
-        file, cell, line, source = self._lines[row]
-        return Spot(file, cell, line, origin - self._starts[row], source)
+        file, cell, page, line, source = self._lines[row]
+        return Spot(file, cell, line, origin - self._starts[row], source, page)
 
     def next_line(self, origin: int) -> range:
         """The offsets of the first line below `origin` that is not blank."""
@@ -104,8 +118,7 @@ class Sources:
         return range(0) if row is None else range(self._starts[row], self._starts[row] + len(self._lines[row][-1]))
 
     def place(self, origin: int) -> str:
-        spot = self.spot(origin)
-        return f"{spot.file}:{spot.line}" if spot.cell is None else f"{spot.file}:cell {spot.cell}:{spot.line}"
+        return self.spot(origin).place
 
     def columns(self, origins: Sequence[int]) -> tuple[Spot, tuple[int, int]]:
         """The line on which some characters start, and the columns that they take up on it."""

@@ -1,0 +1,27 @@
+"""A typeset PDF as LaTeX again, rebuilt from fonts, sizes, positions and rules.
+
+`painting` lists what a reader sees, `stacking` and `matrices` fold what stands on top of each other, `lines` finds
+the baselines and their scripts, and `writing` parts formulas from prose. What cannot be rebuilt with certainty
+becomes a character that no formula may hold, so that its step is reported as not checked.
+"""
+
+from typing import NamedTuple
+
+from symreg.documents.source.pdf.columns import columns
+from symreg.documents.source.pdf.matrices import laid_out
+from symreg.documents.source.pdf.painting import paintings
+from symreg.documents.source.pdf.stacking import stacked
+from symreg.documents.source.pdf.writing import written
+
+
+class Page(NamedTuple):
+    text: str  # LaTeX, with one line for each line on the page
+    has_picture: bool
+    has_hidden_text: bool
+
+
+def read_pages(content: bytes, name: str) -> list[Page]:
+    pages = paintings(content, name)
+    lines = [[laid_out(column) for column in columns(stacked(page.glyphs, page.rules), page.width)] for page in pages]
+    texts = written(lines)
+    return [Page(text, page.has_picture, page.has_hidden_text) for text, page in zip(texts, pages, strict=True)]

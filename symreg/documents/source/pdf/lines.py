@@ -1,0 +1,194 @@
+"""Finding the baselines among boxes, and giving each box its scripts and limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from symreg.documents.source.pdf.boxes import (
+    BARS,
+    BIG_OPERATORS,
+    CLOSERS,
+    GAP,
+    OPENERS,
+    SPACE,
+    UNKNOWN,
+    Box,
+    Face,
+    Line,
+    gap,
+    letters_as_math,
+    spelling,
+    split_at_gaps,
+    words,
+)
+
+_SMALLER = 0.88  # a script is below this share of its base's size
+_WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf")
+
+
+@dataclass
+class _Growing:
+    boxes: Line
+    y: float
+    size: float
+    top: float
+    bottom: float
+    latest: Box  # a box or a script
+
+    def takes_on_baseline(self, box: Box) -> bool:
+        is_loose = box.is_loose or all(each.is_loose for each in self.boxes)
+        return abs(box.y - self.y) < (0.55 if is_loose else 0.13) * self.size and (
+            _SMALLER < box.size / self.size < 1 / _SMALLER or (abs(box.y - self.y) < 0.02 * self.size)
+        )
+
+    def takes_as_script(self, box: Box) -> bool:
+        base, size = self.boxes[-1], self.size
+        is_bracket = base.text in (*CLOSERS, *BARS)
+        # A font does not say how tall a bracket is, but it is as tall as what it holds, and wider if enlarged.
+        spare = 0.8 * size * (is_bracket and base.right - base.left > 0.44 * size)
+        top, bottom = (self.top + spare, self.bottom - spare) if is_bracket else (base.top, base.bottom)
+        scripts = (*base.upper, *base.lower)
+        top = max(top, *(each.top for each in (base, *scripts)))
+        bottom = min(
+            bottom - (0.55 if base.text in BIG_OPERATORS else 0.25) * size, *(e.bottom for e in (base, *scripts))
+        )
+        room = 0.4 if scripts or box.y > self.y else 0.12
+        is_beside = base.right - 0.3 * size * (1 + (base.text == "∫")) < box.left < base.end + room * size
+        is_beside &= base.text not in OPENERS and not base.text.startswith(r"\frac")
+        is_smaller = box.size < _SMALLER * base.size or (size < 6.5 and box.size <= size * 1.01)
+        return is_smaller and is_beside and bottom <= box.y <= top
+
+    def add_script(self, box: Box) -> None:
+        base = self.boxes[-1]
+        # The i of e^{z_i} may stand as low as the baseline, and goes with the z.
+        larger = [
+            each for each in (*base.upper, *base.lower) if box.size < _SMALLER * each.size and each.left < box.left
+        ]
+        owner = min(larger, key=lambda each: abs(each.order - box.order), default=None)
+        is_upper = any(each is owner for each in base.upper) if owner and box.left > base.right + 1 else box.y > self.y
+        (base.upper if is_upper else base.lower).append(box)
+
+    def add(self, box: Box) -> None:
+        if all(each.is_loose for each in self.boxes) or box.size * _SMALLER > self.size:
+            self.y, self.size = box.y, box.size
+        self.boxes.append(box)
+        self.top, self.bottom = max(self.top, box.top), min(self.bottom, box.bottom)
+
+
+def lines_of(boxes: Sequence[Box]) -> list[Line]:
+    """From top to bottom."""
+    growing: list[_Growing] = []
+    for box in sorted(boxes, key=lambda box: (box.left, -box.size)):
+        box = replace(box, upper=[], lower=[])
+        near = [line for line in growing if abs(line.y - box.y) < 4 * line.size]
+        options = [(line, False) for line in near if line.takes_on_baseline(box)]
+        options += [(line, True) for line in near if line.takes_as_script(box)]
+        if not options:
+            growing.append(_Growing([box], box.y, box.size, box.top, box.bottom, box))
+            continue
+        line, is_script = min(options, key=lambda option: _distance(box, *option))
+        (line.add_script if is_script else line.add)(box)
+        line.latest = box
+    growing.sort(key=lambda line: -line.y)
+    return _with_limits(growing)
+
+
+def _distance(box: Box, line: _Growing, is_script: bool) -> tuple[bool, int, bool]:
+    is_far = box.left - line.boxes[-1].end > 0.45 * line.size and box.size < 0.88 * max(line.size, 9)
+    is_on_line = not is_script and box.size > _SMALLER * line.size
+    return is_far, abs(line.latest.order - box.order), not is_on_line and not is_script
+
+
+def _with_limits(growing: list[_Growing]) -> list[Line]:
+    """Small type that is centred above or below an operator is its limit. Any other spoils what it stands at."""
+    for small in growing:
+        hosts = [
+            line for line in growing if small.size < _SMALLER * line.size and abs(line.y - small.y) < 1.9 * line.size
+        ]
+        if hosts:
+            clusters = split_at_gaps(small.boxes, 0.22)
+            left = [cluster for cluster in _regrouped(clusters, hosts) if not _spoils(cluster, hosts)]
+            small.boxes = [box for cluster in left for box in cluster]
+    found = [line for line in growing if line.boxes]
+    for above, below in pairwise(found):
+        # Rows as close as this are the cases of one formula, or parts of something that was not recognised.
+        if above.y - below.y < 0.8 * min(above.size, below.size) and _overlap(above.boxes, below.boxes):
+            for box in (*above.boxes, *below.boxes):
+                box.text = f"{UNKNOWN} = {UNKNOWN}" if box.text == "=" else box.text
+    return [line.boxes for line in found]
+
+
+def _overlap(first: Line, second: Line) -> bool:
+    margin = 2 * first[0].size
+    return first[0].left < second[-1].end + margin and second[0].left < first[-1].end + margin
+
+
+def _regrouped(clusters: list[Line], hosts: Sequence[_Growing]) -> list[Line]:
+    """Gives each run of clusters to the operator that it is centred on, and returns the others."""
+    left = []
+    while clusters:
+        runs = (
+            [box for cluster in clusters[:count] for box in cluster] for count in range(1, min(len(clusters), 12) + 1)
+        )
+        count = next((count for count, run in enumerate(runs, 1) if any(_give(run, host) for host in hosts)), 0)
+        left += [] if count else clusters[:1]
+        clusters = clusters[count or 1 :]
+    return left
+
+
+def _give(limit: Line, host: _Growing) -> bool:
+    middle, is_upper = (limit[0].left + limit[-1].end) / 2, limit[0].y > host.y
+    units = words(host.boxes)
+    for before, word in pairwise([units[0], *units]):
+        text, last = spelling(word), word[-1]
+        starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left,)
+        is_centred = any(abs((start + last.right) / 2 - middle) < 0.12 * host.size for start in starts)
+        if is_centred and abs(last.order - limit[0].order) < 60:
+            if text in _WITH_LIMITS and not (last.upper if is_upper else last.lower):
+                (last.upper if is_upper else last.lower).extend(_flat(limit))
+                return True
+            if text in "=≤≥⟹⇒" and is_upper:  # a reason, or the word "def"
+                last.text = ":=" if spelling(limit) in ("def", "Δ", "△") else text
+                return True
+    return False
+
+
+def _flat(line: Line) -> Line:
+    return [each for box in line for each in (box, *box.upper, *box.lower)]
+
+
+def _spoils(cluster: Line, hosts: Sequence[_Growing]) -> bool:
+    for host in hosts:
+        touched = [box for box in host.boxes if box.left - 3 < cluster[-1].end and cluster[0].left < box.end + 3]
+        for box in touched:
+            is_part = abs(box.order - cluster[0].order) < 12 + len(cluster) and box.bottom - box.size < cluster[0].y
+            if is_part and box.face is Face.MATH and abs(host.y - cluster[0].y) < (box.height + 0.4) * host.size:
+                box.text += f" {UNKNOWN}"
+                return True
+    return False
+
+
+def one_formula(lines: Sequence[Line]) -> str:
+    return formula(lines[0]) if len(lines) == 1 else UNKNOWN
+
+
+def formula(line: Line) -> str:
+    """The LaTeX of boxes on one baseline."""
+    text = ""
+    last: Box | None = None
+    for word in words(line):
+        first, space = word[0], gap(last, word[0]) if last else 0
+        is_number = (
+            last and space < SPACE and not (last.upper or last.lower) and {last.text, first.text} <= {*"0123456789."}
+        )
+        is_one_sign = last and last.text + first.text in (":=", "=:", "..", "''") and not last.upper
+        is_apart = last and space > GAP and not any(b.text in BIG_OPERATORS or b.lower for b in (last, first))
+        text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
+        text += letters_as_math(word) + _scripts(last := word[-1])
+    return text.replace("· · ·", r"\cdots").replace("| |", "||")
+
+
+def _scripts(box: Box) -> str:
+    lower, upper = (one_formula(lines_of(script)) if script else "" for script in (box.lower, box.upper))
+    raised = upper if set(upper) == {"'"} else upper and f"^{{{upper}}}"
+    return (lower and f"_{{{lower}}}") + raised

@@ -1,0 +1,47 @@
+"""Folding the rows between two tall brackets into a matrix."""
+
+from collections.abc import Sequence
+
+from symreg.documents.source.pdf.boxes import CLOSERS, OPENERS, UNKNOWN, Box, Line, joined, split_at_gaps
+from symreg.documents.source.pdf.lines import formula, lines_of
+
+_COLUMN_GAP = 0.42
+_MOST_PARTS = 600
+
+
+def laid_out(boxes: Sequence[Box]) -> list[Line]:
+    """The lines that boxes make, which are given in the order of painting."""
+    found: list[Box] = []
+    opened: list[int] = []
+    for box in boxes:
+        found.append(box)
+        if box.text in OPENERS:
+            opened.append(len(found) - 1)
+        elif box.text in CLOSERS and opened:
+            start = opened.pop()
+            if len(found) - start < _MOST_PARTS and (matrix := _matrix(found[start], found[start + 1 : -1], box)):
+                found[start:] = [matrix]
+    return lines_of(found)
+
+
+def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
+    size = opener.size
+    is_pair = abs(opener.y - closer.y) < 0.1 * size and all(opener.left < box.left < closer.right for box in inside)
+    if not (inside and is_pair) or all(abs(box.y - opener.y) < 0.13 * size for box in inside):
+        return None
+    rows = lines_of(inside)
+    if len(rows) < 2:
+        return None
+    cells = [split_at_gaps(row, _COLUMN_GAP) for row in rows]
+    is_grid = len(set(map(len, cells))) == 1 and all(
+        max(cell[0].left for cell in column) < min(cell[-1].end for cell in column)
+        for column in zip(*cells, strict=True)
+    )
+    # Two single entries in round brackets may be a binomial coefficient.
+    is_plain = opener.text == "[" or (opener.text == "(" and (len(rows), len(cells[0])) != (2, 1))
+    body = r" \\ ".join(" & ".join(map(formula, row)) for row in cells)
+    text = rf"\begin{{bmatrix}} {body} \end{{bmatrix}}" if is_grid and is_plain else UNKNOWN
+    y = (rows[0][0].y + rows[-1][0].y) / 2 if opener.is_loose else opener.y
+    made = joined(text, (opener, *inside, closer), y, size)
+    made.is_loose = opener.is_loose
+    return made

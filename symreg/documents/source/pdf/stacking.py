@@ -1,0 +1,172 @@
+"""Folding what stands on top of each other into one box: tall brackets, accents, fractions, roots and bars.
+
+Every typesetter paints the parts of such a thing one after another, so they are looked for among neighbours in
+the order of painting. Their positions then have to agree.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
+
+from symreg.documents.source.pdf.boxes import AXIS, BARS, BIG_OPERATORS, CLOSERS, OPENERS, UNKNOWN, Box, Rule, joined
+from symreg.documents.source.pdf.boxes import letters_as_math as as_math
+from symreg.documents.source.pdf.lines import one_formula
+from symreg.documents.source.pdf.matrices import laid_out
+
+_ACCENTS = {"hat": "ˆ^\u0302", "bar": "¯ˉ‾\u0304\u0305", "tilde": "˜~\u0303", "vec": "\u20d7", "dot": "˙\u0307"}
+_ACCENTS |= {"ddot": "¨\u0308", "check": "ˇ\u030c", "acute": "´\u0301", "grave": "`\u0300"}
+_ACCENT_OF = {mark: name for name, marks in _ACCENTS.items() for mark in marks}
+_PIECES = (*OPENERS, *CLOSERS, *BARS, "√", UNKNOWN)
+# Signs that TeX makes of two glyphs which overlap.
+_LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", ("-", "→"): "⟶", ("←", "-"): "⟵"}
+_LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
+_BRACES = ("⏟", "⏞")
+
+
+def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
+    boxes = _with_accents(_with_ligatures(list(_with_tall_brackets(glyphs))))
+    for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
+        _fold(boxes, rule)
+    return _without_braces(boxes)
+
+
+def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:
+    for place, group in groupby(glyphs, lambda box: box.text in _PIECES and (round(box.left, 1), round(box.right, 1))):
+        pieces = list(group)
+        if not (place and pieces[1:]):
+            yield from pieces
+            continue
+        text = next((box.text for box in pieces if box.text != UNKNOWN), UNKNOWN)
+        size, top, bottom = pieces[0].size, max(box.top for box in pieces), min(box.bottom for box in pieces)
+        yield replace(joined(text, pieces, (top + bottom) / 2 - AXIS * size, size), is_loose=True)
+
+
+def _with_ligatures(boxes: list[Box]) -> list[Box]:
+    found: list[Box] = []
+    for box in boxes:
+        last = found[-1] if found else box
+        sign = _LIGATURES.get((last.text, box.text))
+        if (
+            sign
+            and abs(box.y - last.y) < 1
+            and (box.left < last.right - 0.1 * box.size or "\u0338" in last.text + box.text)
+        ):
+            found[-1] = joined(sign, (last, box), last.y, last.size)
+        else:
+            found.append(box)
+    return found
+
+
+def _with_accents(boxes: list[Box]) -> list[Box]:
+    """An accent on no letter stays as it is, and no formula may hold it."""
+    for mark in [box for box in boxes if box.text in _ACCENT_OF]:
+        at = next(at for at, box in enumerate(boxes) if box is mark)
+        size = mark.size
+        # A mark without a width is drawn to the left of its origin.
+        left, right = (mark.left, mark.right) if mark.right > mark.left else (mark.left - size / 2, mark.left)
+        near = [box for box in boxes[max(at - 4, 0) : at + 5] if box.text not in _ACCENT_OF]
+        near = [box for box in near if -0.15 < (mark.y - box.y) / size < 0.6 and box.size > 0.85 * size]
+        shares = [(min(right, box.right) - max(left, box.left), box) for box in near]
+        most = max((share for share, _ in shares), default=0)
+        is_wide = right - left > 0.62 * size
+        under = [
+            box for share, box in shares if share > 0.1 * size and (share == most or (is_wide and share > most / 2))
+        ]
+        if not under:
+            continue
+        name, base = _ACCENT_OF[mark.text], under[0]
+        if base.is_text_letter and name not in ("hat", "bar", "tilde", "vec", "dot"):
+            made = base  # of a word in another language
+        else:
+            made = joined(rf"\{name}{{{' '.join(as_math([box]) for box in under)}}}", under, base.y, base.size)
+        boxes = [made if box is base else box for box in boxes if box is base or not _is_among(box, (mark, *under))]
+    return boxes
+
+
+def _is_among(box: Box, others: Sequence[Box]) -> bool:
+    return any(box is other for other in others)
+
+
+def _fold(boxes: list[Box], rule: Rule) -> None:
+    def is_within(box: Box) -> bool:
+        return rule.left - 0.1 * box.size <= box.left and box.right <= rule.right + 0.1 * box.size
+
+    below = [
+        at for at, box in enumerate(boxes) if 0 < rule.y - box.y < (box.height + 0.7) * box.size and is_within(box)
+    ]
+    if not below:
+        return
+    start = stop = max(below, key=lambda at: (boxes[at].size, boxes[at].top))
+    full = boxes[start].size
+
+    def is_part(box: Box, *, may_be_script: bool) -> bool:
+        distance = max(box.bottom - rule.y, rule.y - box.top) / full
+        return is_within(box) and distance < (1.7 if may_be_script and box.size < 0.88 * full else 0.6)
+
+    while start and is_part(boxes[start - 1], may_be_script=True):
+        start -= 1
+    while (
+        not is_part(boxes[start], may_be_script=False) and start < stop and boxes[start + 1].text not in BIG_OPERATORS
+    ):
+        start += 1  # a script at the end of the line above
+    stop += 1
+    while stop < len(boxes) and is_part(boxes[stop], may_be_script=True):
+        stop += 1
+    parts = boxes[start:stop]
+    size = max(box.size for box in parts)
+    left, right = min(box.left for box in parts), max(box.right for box in parts)
+    if max(left - rule.left, rule.right - right) > 0.45 * size or any(box.text in _BRACES for box in parts):
+        return  # it belongs to a table or a frame
+    upper, lower = (laid_out([box for box in parts if (box.y > rule.y) == side]) for side in (True, False))
+    base, inside = lower[0][0], one_formula(lower)
+    neighbours = [*boxes[max(start - 3, 0) : start], *boxes[stop : stop + 3]]
+    root = next((box for box in neighbours if box.text == "√" and abs(box.right - rule.left) < 0.2 * size), None)
+    if root and not upper:
+        made = joined(rf"\sqrt{{{inside}}}", parts, base.y, base.size)
+        made.left = root.left
+    elif upper:
+        y, size = _baseline(rule, upper[0][0], base, neighbours)
+        made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}", parts, y, size)
+    elif any(box.text in "=≥≤>≻" for line in lower for box in line) or sum(box.is_text_letter for box in parts) > 3:
+        return  # the top of a box around a result, or a line above words
+    else:
+        made = joined(rf"\overline{{{inside}}}", parts, base.y, base.size)
+    made.left, made.right = min(made.left, rule.left), rule.right
+    boxes[start:stop] = [made]
+    if root and not upper:
+        boxes[:] = [box for box in boxes if box is not root]
+
+
+def _baseline(rule: Rule, upper: Box, lower: Box, neighbours: Sequence[Box]) -> tuple[float, float]:
+    """The baseline and the size of the formula that a fraction stands in."""
+    size = max(upper.size, lower.size)
+    for box in sorted(neighbours, key=lambda box: min(abs(box.right - rule.left), abs(box.left - rule.right))):
+        is_near = rule.left - 2 * box.size < box.right and box.left < rule.right + 2 * box.size
+        if (
+            is_near
+            and not box.is_loose
+            and size * 0.95 < box.size < size * 1.55
+            and abs((rule.y - box.y) / box.size - AXIS) < 0.06
+        ):
+            return box.y, box.size
+    size = size if upper.y - lower.y > 1.28 * size else size / 0.7
+    return rule.y - AXIS * size, size
+
+
+def _without_braces(boxes: list[Box]) -> list[Box]:
+    """A brace and its label only comment on what they span."""
+    dropped: set[int] = set()
+    for is_brace, group in groupby(boxes, lambda box: box.text in _BRACES):
+        brace = list(group)
+        if is_brace:
+            y, size, last = brace[0].y, brace[0].size, brace[-1].order
+            middle = (min(box.left for box in brace) + max(box.right for box in brace)) / 2
+            after = (box for box in boxes if box.order > last)
+            label = list(takewhile(lambda box: box.size < 0.85 * size and 0.4 < abs(box.y - y) / size < 2.5, after))  # noqa: B023
+            run = next((label[:count] for count in range(len(label), 0, -1) if _is_centred(label[:count], middle)), [])
+            dropped |= {id(box) for box in (*brace, *run)}
+    return [box for box in boxes if id(box) not in dropped]
+
+
+def _is_centred(boxes: Sequence[Box], middle: float) -> bool:
+    return abs(min(box.left for box in boxes) + max(box.right for box in boxes) - 2 * middle) < boxes[0].size / 2

@@ -1,0 +1,236 @@
+"""Lines of boxes as LaTeX: which parts are formulas, which lines are displays, and which are headings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import groupby, pairwise
+
+from symreg.documents.source.pdf.boxes import (
+    CLOSERS,
+    GAP,
+    OPENERS,
+    OPERATOR_NAMES,
+    SPACE,
+    UNKNOWN,
+    Box,
+    Face,
+    Line,
+    gap,
+    spelling,
+    split_at_gaps,
+    words,
+)
+from symreg.documents.source.pdf.lines import formula
+from symreg.documents.source.rows import RELATIONS
+from symreg.notation.vocabulary import TOKENS
+
+_OPERATORS = frozenset(text for text, (kind, _) in TOKENS.items() if kind in ("sign", "times")) - {"–", "—", "•"}
+_JOINING = RELATIONS | _OPERATORS
+_PUNCTUATION = (*",.;:?!", "’", "”", "“", "–", "—", "•", "□", "■", "∎")
+_BULLETS = (UNKNOWN, *"•‣▶▸►▪◦∘–")
+_PAGE_NUMBER = re.compile(r"(?i)(page)?\d+((of|/)\d+)?")
+_EQUATION_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|\*+)\)|[□■∎]")
+_ITEM = re.compile(r"(\d{1,2}[.)]|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
+_SHORT_WORDS = frozenset("a an as at be by if in is it of on or so to we no do".split())
+
+
+class _Role(Enum):
+    WORD = auto()
+    MATH = auto()
+    EITHER = auto()  # a number, a bracket, a stop or the name of a function
+
+
+@dataclass
+class _Run:
+    boxes: Line
+    is_math: bool
+
+
+@dataclass
+class _Row:
+    runs: list[_Run]
+    is_display: bool = False
+    text: str = ""
+
+    def has_sign_at(self, end: int) -> bool:
+        return bool(self.runs) and self.runs[end].is_math and self.runs[end].boxes[end].text in _JOINING
+
+
+def written(pages: Sequence[Sequence[Sequence[Line]]]) -> list[str]:
+    """The text of each page, given the lines of each of its columns."""
+    boxes = [box for page in pages for column in page for line in column for box in line]
+    size = Counter(round(box.size) for box in boxes).most_common(1)[0][0] if boxes else 0
+    has_math_font = any(box.face is Face.MATH and box.text.isascii() and box.text.isalpha() for box in boxes)
+    rows = [[row for column in page for row in _rows(column, size, has_math_font)] for page in pages]
+    shown = [row for page in rows for row in page if row.runs and not row.text]
+    for before, row, after in zip([_Row([]), *shown], shown, [*shown[1:], _Row([])], strict=False):
+        row.text = _display(before, row, after) if row.is_display else _prose(before, row, after)
+    return ["\n".join(row.text for row in page) for page in rows]
+
+
+def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_Row]:
+    margin = min(line[0].left for line in lines)
+    last = _Row([])
+    for at, line in enumerate(lines):
+        *rest, end = split_at_gaps(line, GAP)
+        if _EQUATION_NUMBER.fullmatch(spelling(end)) and (rest or end[0].left > margin + 10 * size):
+            line = line[: -len(end)]
+        if line[1:] and line[0].text in _BULLETS and gap(line[0], line[1]) > 0.35:
+            line = line[1:]
+        is_code = all(box.face is Face.CODE or box.text.isdigit() for box in line) and not spelling(line).isdigit()
+        if not line or is_code or (at in (0, len(lines) - 1) and _PAGE_NUMBER.fullmatch(spelling(line))):
+            yield _Row([])
+            continue
+        row = _Row(_runs(line, has_math_font))
+        is_words = not any(run.is_math for run in row.runs)
+        if is_words and len(line) < 70 and line[0].size > size + 0.6:
+            row.text = rf"\{'sub' * (line[0].size < 1.3 * size)}section*{{{_words(line)}}}"
+        is_indented, is_wrapped = line[0].left > margin + 2.8 * size, not last.is_display and last.has_sign_at(-1)
+        has_words = any(box.is_text_letter for run in row.runs if not run.is_math for box in run.boxes)
+        row.is_display = row.runs[0].is_math and not is_wrapped and (not has_words or (is_indented and _has_gap(line)))
+        last = row
+        yield row
+
+
+def _has_gap(line: Line) -> bool:
+    return len(split_at_gaps(line, GAP)) > 1 or line[0].text in _JOINING
+
+
+def _role(word: Line, has_math_font: bool) -> _Role:
+    text, first, last = spelling(word), word[0], word[-1]
+    if first.face is Face.CODE:
+        return _Role.WORD
+    if not first.is_text_letter:
+        if text in _PUNCTUATION or text in (*OPENERS, *CLOSERS, *"-/*'", UNKNOWN) or text.isdigit():
+            return _Role.MATH if (last.upper or last.lower) and text not in _PUNCTUATION else _Role.EITHER
+        return _Role.MATH if first.face is Face.MATH or text[0] in (*TOKENS, UNKNOWN) else _Role.WORD
+    is_name = len(text) <= 3 and text.lower() not in _SHORT_WORDS - {"a"}
+    if last.lower or (last.upper and is_name) or (len(text) == 1 and "Γ" <= text <= "ω"):
+        return _Role.MATH
+    if first.face is Face.ITALIC and not has_math_font and is_name:
+        return _Role.MATH if len(text) == 1 and text != "a" else _Role.EITHER
+    return _Role.EITHER if text in OPERATOR_NAMES or (first.face is Face.BOLD and is_name) else _Role.WORD
+
+
+def _runs(line: Line, has_math_font: bool) -> list[_Run]:
+    units = words(line)
+    roles = [_role(word, has_math_font) for word in units]
+    label = _ITEM.match(_words(line[:7]))
+    for at in range(len(units)):
+        if roles[at] is _Role.WORD and units[at][0].is_text_letter and _is_operand(units, roles, at):
+            roles[at] = _Role.MATH
+    for at, word in enumerate(units):
+        if label and sum(map(len, units[:at])) < len(label[0]) and word[0].face is not Face.MATH:
+            roles[at] = _Role.WORD
+    for is_bold, group in groupby(range(len(units)), lambda at: units[at][0].face is Face.BOLD):
+        span = list(group)
+        # Bold digits, stops and brackets are those of a title, and so are the letters among them.
+        if is_bold and any(roles[at] is _Role.WORD or units[at][0].text in ".:()" for at in span):
+            roles[span[0] : span[-1] + 1] = [_Role.WORD] * len(span)
+    is_math = [False] * len(units)
+    for is_word, group in groupby(range(len(units)), lambda at: roles[at] is _Role.WORD):
+        for span in () if is_word else _sentences(units, list(group)):
+            if any(roles[at] is _Role.MATH or _is_bold_letter(units[at]) for at in span):
+                for at in _trimmed(units, span):
+                    is_math[at] = True
+    grouped = groupby(zip(units, is_math, strict=True), lambda pair: pair[1])
+    return [_Run([box for word, _ in group for box in word], math) for math, group in grouped]
+
+
+def _is_bold_letter(word: Line) -> bool:
+    return len(word) == 1 and word[0].face is Face.BOLD and word[0].is_text_letter
+
+
+def _is_operand(units: list[Line], roles: list[_Role], at: int) -> bool:
+    """A word that a formula would be cut short without: the d of dx, the E of E[x], the "const" of + const."""
+    word = units[at]
+    before, after = units[at - 1][-1] if at else None, units[at + 1][0] if at + 1 < len(units) else None
+    touches_next = after is not None and gap(word[-1], after) < SPACE
+    if before and roles[at - 1] is _Role.MATH and not before.is_text_letter:
+        is_sign = before.text in _JOINING and before.text not in "⟹⇒⟺⇔→∴"
+        if is_sign or (gap(before, word[0]) < SPACE and len(word) == 1):
+            return True
+    if after and touches_next and after.text in OPENERS:
+        return _Role.MATH in roles[at + 2 : at + 5]
+    if after and roles[at + 1] is _Role.MATH:
+        return (touches_next and len(word) == 1) or (after.text in "=+" and (len(word) == 1 or word[0].text.isupper()))
+    return False
+
+
+def _sentences(units: list[Line], span: list[int]) -> Iterator[list[int]]:
+    """A stop in the text's own font parts two formulas, unless it stands between brackets."""
+    start = depth = 0
+    for count, (at, following) in enumerate(pairwise(span)):
+        box = units[at][0]
+        depth += (box.text in OPENERS) - (box.text in CLOSERS)
+        is_stop = box.text in ",.;:" and box.face is not Face.MATH and gap(box, units[following][0]) > 0.2
+        if is_stop and depth <= 0 and units[following][0].text not in ("=", "."):
+            yield span[start:count]
+            start, depth = count + 1, 0
+    yield span[start:]
+
+
+def _trimmed(units: list[Line], span: list[int]) -> list[int]:
+    """Without the stops and brackets at its ends that belong to the words around it."""
+    while span:
+        first, last = units[span[0]][0], units[span[-1]][-1]
+        texts = [units[at][0].text for at in span]
+        balance = sum((text in OPENERS) - (text in CLOSERS) for text in texts)
+        touches_word = span[-1] + 1 < len(units) and gap(last, units[span[-1] + 1][0]) < SPACE
+        is_name = last.is_text_letter and last.face is not Face.BOLD and spelling(units[span[-1]]) in OPERATOR_NAMES
+        if last.upper or last.lower:
+            is_outside = False
+        else:
+            is_outside = last.text in (*_PUNCTUATION, *OPENERS) or is_name or (last.text == "-" and touches_word)
+            is_outside |= last.text in CLOSERS and balance < 0 and span[0] > 0
+        is_opening = first.text == "(" and balance > 0 and span[-1] + 1 < len(units)
+        if is_outside and not (last.text == "!" and len(span) > 1):
+            span = span[:-1]
+        elif (first.text in (*_PUNCTUATION, *CLOSERS) and texts[:2] != [":", "="]) or is_opening:
+            span = span[1:]
+        else:
+            break
+    return span
+
+
+def _words(boxes: Line) -> str:
+    parts = []
+    for is_code, group in groupby(zip([boxes[0], *boxes], boxes, strict=False), lambda pair: pair[1].face is Face.CODE):
+        text = "".join(" " * (gap(before, box) > SPACE) + box.text for before, box in group)
+        parts.append(" code" if is_code else text)
+    return "".join(parts).replace("’", "'")
+
+
+def _display(before: _Row, row: _Row, after: _Row) -> str:
+    parts: list[str] = []
+    last: Box | None = None
+    for run in row.runs:
+        parts += [r"\quad"] if last and gap(last, run.boxes[0]) > GAP else []
+        is_stop = all(box.text in _PUNCTUATION for box in run.boxes)
+        parts.append(formula(run.boxes) if run.is_math or is_stop else rf"\text{{ {_words(run.boxes)} }}")
+        last = run.boxes[-1]
+    opening = "& " * row.has_sign_at(0) if before.is_display else r"\begin{align*} "
+    return opening + " ".join(parts) + (r" \\" if after.is_display else r" \end{align*}")
+
+
+def _prose(before: _Row, row: _Row, after: _Row) -> str:
+    """TeX breaks a formula only after a sign, and then it goes on at the start of the next line."""
+    parts = []
+    for at, run in enumerate(row.runs):
+        space = " " * (at > 0 and gap(row.runs[at - 1].boxes[-1], run.boxes[0]) > SPACE)
+        if run.is_math:
+            is_open = at == 0 and _goes_on(before, row)
+            stays_open = run is row.runs[-1] and _goes_on(row, after)
+            parts.append(space + "$" * (not is_open) + formula(run.boxes) + "$" * (not stays_open))
+        else:
+            parts.append(space + _words(run.boxes))
+    text = "".join(parts)
+    item = _ITEM.match(text)
+    return rf"\item[{item[0]}]{text[item.end() :]}" if item and item[0][0].isdigit() else text
+
+
+def _goes_on(row: _Row, after: _Row) -> bool:
+    is_prose = bool(row.runs and after.runs) and not (row.is_display or after.is_display)
+    return is_prose and row.has_sign_at(-1) and after.runs[0].is_math
