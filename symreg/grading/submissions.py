@@ -45,7 +45,7 @@ def _members(folder: Path) -> list[Path]:
         members = sorted(path for path in folder.iterdir() if not path.name.startswith(_SYSTEM_FILES))
     except OSError as error:
         raise SymregError(f"cannot read {folder}: {error.strerror}") from error
-    sources = {path.stem for path in members if path.suffix.lower() in SUFFIXES}
+    sources = {path.stem for path in members if path.suffix.lower() in set(SUFFIXES) - {".pdf"}}
     compiled = [path for path in members if path.suffix.lower() == ".pdf" and path.stem in sources]
     left_over = {*compiled, *(path for path in members if path.name.endswith(_BY_PRODUCTS) and path.is_file())}
     return [path for path in members if path not in left_over]

@@ -1,5 +1,6 @@
 """Finding the baselines among boxes, and giving each box its scripts and limits."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,6 +11,7 @@ from symreg.documents.source.pdf.boxes import (
     CLOSERS,
     GAP,
     OPENERS,
+    OPERATOR_NAMES,
     SPACE,
     UNKNOWN,
     Box,
@@ -23,6 +25,10 @@ from symreg.documents.source.pdf.boxes import (
 )
 
 _SMALLER = 0.88  # a script is below this share of its base's size
+# People leave out the backslash of \tr, and then its letters are set as a product.
+_ITALIC_NAME = re.compile(
+    rf"\b(?:{'|'.join(' '.join(name) for name in sorted(OPERATOR_NAMES, key=lambda name: (-len(name), name)))})(?= [(\[])"
+)
 _WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf")
 
 
@@ -185,6 +191,7 @@ def formula(line: Line) -> str:
         is_apart = last and space > GAP and not any(b.text in BIG_OPERATORS or b.lower for b in (last, first))
         text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
         text += letters_as_math(word) + _scripts(last := word[-1])
+    text = _ITALIC_NAME.sub(lambda name: name[0].replace(" ", ""), text)
     return text.replace("· · ·", r"\cdots").replace("| |", "||")
 
 

@@ -24,10 +24,21 @@ _BRACES = ("⏟", "⏞")
 
 
 def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
+    _resize_operators(glyphs)
     boxes = _with_accents(_with_ligatures(list(_with_tall_brackets(glyphs))))
     for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
         _fold(boxes, rule)
     return _without_braces(boxes)
+
+
+def _resize_operators(glyphs: list[Box]) -> None:
+    """Times and Palatino have no large ∑, so a small one is set in a larger size and lowered."""
+    for at, box in enumerate(glyphs):
+        if box.text in BIG_OPERATORS:
+            near = [other.size for other in glyphs[max(at - 8, 0) : at + 9] if other.text not in BIG_OPERATORS]
+            usual = max(near, default=box.size)
+            if box.size > 1.15 * usual:
+                box.y, box.size, box.is_loose = box.y + 0.33 * box.size - AXIS * usual, usual, True
 
 
 def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:

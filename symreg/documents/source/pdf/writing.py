@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 
 from symreg.documents.source.pdf.boxes import (
     CLOSERS,
@@ -64,10 +64,13 @@ def written(pages: Sequence[Sequence[Sequence[Line]]]) -> list[str]:
     size = Counter(round(box.size) for box in boxes).most_common(1)[0][0] if boxes else 0
     has_math_font = any(box.face is Face.MATH and box.text.isascii() and box.text.isalpha() for box in boxes)
     rows = [[row for column in page for row in _rows(column, size, has_math_font)] for page in pages]
-    shown = [row for page in rows for row in page if row.runs and not row.text]
+    shown = [row for page in rows for row in page if row.runs]
     for before, row, after in zip([_Row([]), *shown], shown, [*shown[1:], _Row([])], strict=False):
-        row.text = _display(before, row, after) if row.is_display else _prose(before, row, after)
-    return ["\n".join(row.text for row in page) for page in rows]
+        row.text = row.text or (_display if row.is_display else _prose)(before, row, after)
+    texts = ["\n".join(row.text for row in page) for page in rows]
+    # Numbered, or two parts that were not recognised would pass for one and the same term.
+    numbers = count(1)
+    return [re.sub(UNKNOWN, lambda _: f"{UNKNOWN}{next(numbers)}", text) for text in texts]
 
 
 def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_Row]:
@@ -162,13 +165,13 @@ def _is_operand(units: list[Line], roles: list[_Role], at: int) -> bool:
 def _sentences(units: list[Line], span: list[int]) -> Iterator[list[int]]:
     """A stop in the text's own font parts two formulas, unless it stands between brackets."""
     start = depth = 0
-    for count, (at, following) in enumerate(pairwise(span)):
+    for done, (at, following) in enumerate(pairwise(span)):
         box = units[at][0]
         depth += (box.text in OPENERS) - (box.text in CLOSERS)
         is_stop = box.text in ",.;:" and box.face is not Face.MATH and gap(box, units[following][0]) > 0.2
         if is_stop and depth <= 0 and units[following][0].text not in ("=", "."):
-            yield span[start:count]
-            start, depth = count + 1, 0
+            yield span[start:done]
+            start, depth = done + 1, 0
     yield span[start:]
 
 
