@@ -21,7 +21,7 @@ def lstsq(X: Any, y: Any, *, weights: Any = None, ridge: Any = 0.0) -> Array:
     X and y may be lists, arrays, data frames or Dask arrays, and y may have several columns. `ridge` is one number or
     one for each column. If X lacks rank, the result is the solution of least norm, with a `RankWarning`.
     """
-    return least_squares(X, y, weights=weights, ridge=ridge).coef
+    return least_squares(X, y, weights=weights, ridge=ridge)
 
 
 def fit(

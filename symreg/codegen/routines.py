@@ -36,7 +36,7 @@ def least_squares(X: Any, y: Any, ridge: Any = 0.0, weights: Any = None, *, name
     """(XᵀWX + Λ)⁻¹XᵀWy, for the diagonals of W and Λ."""
     if not np.all(np.isfinite(ridge) & (ridge >= 0)):
         raise FormulaError("the penalty is negative")
-    return linear.least_squares(X, y, weights=weights, ridge=ridge, names=names).coef
+    return linear.least_squares(X, y, weights=weights, ridge=ridge, names=names)
 
 
 def generalised_least_squares(X: Array, y: Array, ridge: Any, W: Array, *, inverted: bool, names: Any) -> Array:

@@ -9,19 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from symreg.arrays import (
-    Array,
-    as_array,
-    as_real,
-    column_names,
-    flattened,
-    is_dask,
-    require_aligned,
-    require_real,
-)
+from symreg.arrays import Array, as_array, as_real, column_names, flattened, is_dask, require_aligned, require_real
 from symreg.errors import SymregError
-from symreg.linear.routine import Solution, solve_rows
-from symreg.linear.rows import Block, Rows
+from symreg.linear.rows import SMALL_ENTRIES, Block, Rows
+from symreg.linear.small import solve_small
+from symreg.linear.solve import Solution, solve_rows
 from symreg.linear.wide import solve_wide
 
 MOST_NAMED = 10
@@ -32,27 +24,34 @@ class RankWarning(UserWarning):
 
 
 def least_squares(
-    X: Any,
-    y: Any,
-    *,
-    weights: Any = None,
-    ridge: Any = 0.0,
-    names: tuple[str, str, str] = ("X", "y", "weights"),
-    warn: bool = True,
-) -> Solution:
+    X: Any, y: Any, *, weights: Any = None, ridge: Any = 0.0, names: tuple[str, str, str] = ("X", "y", "weights")
+) -> Array:
     """(XᵀWX + Λ)⁻¹XᵀWy for W = diag(weights) and Λ = diag(ridge), where `ridge` is one number or one a column.
 
-    `coef` is 1-D if y is, and otherwise has a column for each of y's. Messages call the arguments by `names`.
+    The result is 1-D if y is, and otherwise has a column for each of y's. Messages call the arguments by `names`.
     """
-    require_aligned(dict(zip(names, (X, y, weights), strict=True)))
     design, sides = _real(names[0], X), _real(names[1], y)
+    if hasattr(X, "iloc") or hasattr(y, "iloc"):
+        require_aligned(dict(zip(names, (X, y, weights), strict=True)))
+    is_plain = weights is None and isinstance(ridge, int | float) and not ridge
+    if is_plain and _is_small(design, sides) and (coef := solve_small(design, sides)) is not None:
+        return coef
     arrays = [design, sides] if weights is None else [design, sides, flattened(names[2], _real(names[2], weights))]
     solution = _solve([array[:, None] if array.ndim == 1 else array for array in arrays], ridge, names)
-    if solution.dependent and warn:
+    if solution.dependent:
         labels = column_names(X) or [f"{index}" for index in range(len(solution.coef))]
         message = f"{names[0]} {describe_dependence(solution.dependent, labels)}"
         warn_of_rank(message if column_names(X) else f"{message} (columns count from 0)")
-    return replace(solution, coef=solution.coef[:, 0]) if sides.ndim == 1 else solution
+    return solution.coef[:, 0] if sides.ndim == 1 else solution.coef
+
+
+def has_full_rank(X: Array) -> bool:
+    return not _solve([X, np.ones((len(X), 1))], 0.0, ("the matrix", "", "")).dependent
+
+
+def _is_small(X: Any, y: Any) -> bool:
+    is_in_memory = type(X) is type(y) is np.ndarray
+    return is_in_memory and X.ndim == 2 and y.shape == X.shape[:1] and X.shape[1] ** 2 <= X.size <= SMALL_ENTRIES
 
 
 def ridge_by_column(ridge: Any, width: int) -> Array:
@@ -82,6 +81,8 @@ def warn_of_rank(message: str) -> None:
 
 
 def _real(name: str, value: Any) -> Any:
+    if type(value) is np.ndarray and value.dtype == np.float64 and value.ndim in (1, 2) and value.size:
+        return value
     if not is_dask(value):
         value = as_real(name, value)
     elif np.isnan(value.shape).any():

@@ -27,7 +27,7 @@ class Moments:
     squares: Array
     y_squares: Array
 
-    def absorb(self, other: "Moments") -> "Moments":
+    def add(self, other: "Moments") -> "Moments":
         """In place, since a third Gram matrix would be most of the memory used."""
         for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
             mine += theirs
@@ -51,20 +51,21 @@ def gram_of(X: Array) -> Array:
 def measure(rows: Rows, with_gram: bool) -> Moments:
     def of_piece(piece: Block) -> Moments:
         X, y = piece.weighted(piece.X), piece.weighted(piece.y)
-        gram, cross = (gram_of(X), X.T @ y) if with_gram else (np.empty(0), np.empty(0))
+        # In this order, because the product with y is the quicker at bringing X into the cache.
+        cross, gram = (X.T @ y, gram_of(X)) if with_gram else (np.empty(0), np.empty(0))
         squares = gram.diagonal().copy() if with_gram else column_norms(X) ** 2
         plain_squares = squares.copy() if piece.weights is None else column_norms(piece.X) ** 2
         return Moments(gram, cross, plain_squares, squares, np.einsum("ij,ij->j", y, y))
 
-    height = (GRAM_ROWS if rows.is_ready else GRAM_ROWS_IF_COPIED) if with_gram else 1
+    height = (GRAM_ROWS if rows.is_view else GRAM_ROWS_IF_COPIED) if with_gram else 1
 
     def of_block(pieces: Pieces) -> Moments:
         total = of_piece(next(pieces))
         for piece in pieces:
-            total.absorb(of_piece(piece))
+            total.add(of_piece(piece))
         return total
 
-    return rows.reduce(of_block, lambda first, second: deepcopy(first).absorb(second), height)
+    return rows.reduce(of_block, lambda first, second: deepcopy(first).add(second), height)
 
 
 @dataclass(frozen=True)

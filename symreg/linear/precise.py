@@ -49,7 +49,7 @@ def column_norms(x: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->j", x, x))
 
 
-class Slicer:
+class Splitter:
     """Cuts pieces of a matrix into heads and a tail, in buffers that it reuses, and multiplies by them."""
 
     def __init__(self, first_piece: Array, norms: Array, heads: int) -> None:
@@ -100,9 +100,9 @@ class Slicer:
 
 def precise_product(X: Array, norms: Array, w: Pair) -> Array:
     """Xw, rounded once. `norms` bound those of the columns of X."""
-    slicer = Slicer(X, norms, heads=1)
-    slicer.load(X)
-    return slicer.add_product(np.zeros(1), slicer.cut_coefficients(w))[0]
+    splitter = Splitter(X, norms, heads=1)
+    splitter.load(X)
+    return splitter.add_product(np.zeros(1), splitter.cut_coefficients(w))[0]
 
 
 def _accumulate(total: Array, parts: Sequence[Array], slices: Sequence[Pair]) -> Pair:

@@ -46,15 +46,17 @@ def choose_basis(triangle: Array, units: Array, noise: float) -> tuple[Indices, 
 
 def without_noise(relations: Array, factor: Factor, noise: float) -> Array:
     """Zero the entries of C that only fit rounding errors, which a huge coefficient elsewhere would magnify."""
-    reach = column_norms(factor.root.T)
+    sensitivity = column_norms(factor.root.T)
     cleaned = relations.copy()
     allowances = noise * (factor.norms @ np.abs(relations))
-    idle = np.abs(relations) <= reach[:, None] * allowances
-    for column in np.flatnonzero(idle.any(axis=0)):
-        relation, unused, allowance = cleaned[:, column], idle[:, column], allowances[column]
+    negligible = np.abs(relations) <= sensitivity[:, None] * allowances
+    for column in np.flatnonzero(negligible.any(axis=0)):
+        relation, unused, allowance = cleaned[:, column], negligible[:, column], allowances[column]
         if factor.norms[unused] @ np.abs(relation[unused]) > allowance:
             # The entries cancel one another, so the rest must take over their part, at the least cost in fit.
-            shift = np.linalg.lstsq(factor.root[unused] / reach[unused, None], relation[unused] / reach[unused])[0]
+            shift = np.linalg.lstsq(
+                factor.root[unused] / sensitivity[unused, None], relation[unused] / sensitivity[unused]
+            )[0]
             if np.linalg.norm(shift) > allowance:
                 continue
             relation -= factor.root @ shift

@@ -17,6 +17,7 @@ Change = Callable[["Block"], "Block"]
 
 # Entries in a piece: enough to hide the cost of a NumPy call, few enough to stay in the processor's cache.
 PIECE_ENTRIES = 1 << 17
+SMALL_ENTRIES = 20_000  # up to here, the calls cost more than the arithmetic
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ class Rows:
     source: Reducer
     names: tuple[str, str, str] = ("X", "y", "weights")
     changes: tuple[Change, ...] = ()
-    is_ready: bool = False  # pieces are views of the data, so tall ones take no memory
+    is_view: bool = False  # pieces are views of the data, so tall ones take no memory
 
     @staticmethod
     def from_blocks(count: int, width: int, blocks: Callable[[], Iterable[Block]]) -> "Rows":
@@ -53,12 +54,12 @@ class Rows:
 
     @staticmethod
     def of_block(block: Block) -> "Rows":
-        is_ready = block.weights is None and _suits_blas(block.X)
-        return Rows(len(block.X), block.X.shape[1], lambda measure, _: measure(block), is_ready=is_ready)
+        is_view = block.weights is None and _suits_blas(block.X)
+        return Rows(len(block.X), block.X.shape[1], lambda measure, _: measure(block), is_view=is_view)
 
     def changed(self, change: Change, width: int) -> "Rows":
         """The same rows, with `change` applied to each piece as it is read."""
-        return replace(self, width=width, is_ready=False, changes=(*self.changes, change))
+        return replace(self, width=width, is_view=False, changes=(*self.changes, change))
 
     def reduce(self, measure: Callable[[Pieces], T], merge: Callable[[T, T], T], least_height: int = 16) -> T:
         """One pass over the data. `measure` gets a block as small float64 pieces, so no block is copied whole."""

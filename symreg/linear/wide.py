@@ -9,9 +9,9 @@ from symreg.arrays import Array
 from symreg.linear import factors
 from symreg.linear.moments import measure
 from symreg.linear.precise import column_norms, precise_product
-from symreg.linear.refinement import SMALL_ENTRIES, Problem, refine
-from symreg.linear.routine import Solution
-from symreg.linear.rows import Block, Rows
+from symreg.linear.refinement import NormalEquations, refine
+from symreg.linear.rows import SMALL_ENTRIES, Block, Rows
+from symreg.linear.solve import Solution
 
 
 def solve_wide(block: Block, ridge: Array) -> Solution | None:
@@ -30,7 +30,7 @@ def solve_wide(block: Block, ridge: Array) -> Solution | None:
         if factor is None or not (ridge[0] or _leading_columns_span(block)):
             return None
         norms = np.sqrt(moments.plain_squares)
-        z, _ = refine(Problem(rows, dual_ridge, norms, factor, pull=y), factor.root @ (factor.root.T @ y))
+        z, _ = refine(NormalEquations(rows, dual_ridge, norms, factor, offset=y), factor.root @ (factor.root.T @ y))
     parts: list[Array] = rows.fold(lambda piece: [precise_product(piece.X, norms, z)], operator.add)
     squares = weights @ (dual_ridge[:, None] * z[0]) ** 2
     return Solution(np.vstack(parts), () if ridge[0] else tuple(range(count, width)), squares)

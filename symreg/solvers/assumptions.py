@@ -7,12 +7,12 @@ import numpy as np
 import sympy
 
 from symreg import expr as e
-from symreg import linear
 from symreg.arrays import EPS, Array
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import diagonal_of, labels
 from symreg.codegen.routines import SYMMETRY, is_symmetric
 from symreg.expr import Expr, Property, Relation, Statement
+from symreg.linear import has_full_rank
 from symreg.notation import printing
 
 
@@ -31,16 +31,12 @@ def _spectrum(A: Array) -> Array:
     return np.where(np.abs(values) > 2 * EPS * np.sqrt(len(A)) * np.abs(values).max(), values, 0)
 
 
-def _has_full_rank(A: Array) -> bool:
-    return not linear.least_squares(A, np.ones(len(A)), warn=False).dependent
-
-
 # A matrix that is plainly diagonal arrives as its diagonal.
 _PROPERTIES: dict[str, Callable[[Array], Any]] = {
     "symmetric": lambda A: A.ndim < 2 or is_symmetric(A),
     "diagonal": lambda A: A.ndim < 2 or _close(A, np.diag(A.diagonal())).all(),
     "orthogonal": lambda A: np.all(_close(A * A, np.ones(())) if A.ndim < 2 else _close(A.T @ A, np.eye(len(A)))),
-    "invertible": lambda A: np.all(A) if A.ndim < 2 else _has_full_rank(A),
+    "invertible": lambda A: np.all(A) if A.ndim < 2 else has_full_rank(A),
     "positive definite": lambda A: np.all(_spectrum(A) > 0),
     "positive semidefinite": lambda A: np.all(_spectrum(A) >= -SYMMETRY * (A.ndim == 2)),
     "binary": lambda A: (A == 0) | (A == 1),
@@ -73,7 +69,7 @@ class Check:
             self._test = _RELATIONS[statement.operator]
         elif statement.kind in ("invertible", "positive definite") and (design := _design_of(sides[0])):
             # XᵀX may have lost, to rounding, a rank that X has.
-            self._test, sides = _has_full_rank, [design]
+            self._test, sides = has_full_rank, [design]
         else:
             self._test = _PROPERTIES[statement.kind]
         used = e.symbols(*sides)

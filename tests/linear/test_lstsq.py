@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import symreg
 from symreg import SymregError
 from symreg.api.fitting import RankWarning
+from symreg.linear.small import solve_small
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -98,6 +99,26 @@ def test_large_input_in_several_pieces(condition, order, monkeypatch):
     # A well-conditioned design is refined in plain doubles, where the column that adds a millionth of y
     # gets 12 to 14 digits, as the BLAS happens to round.
     assert digits(symreg.lstsq(X, y), exact(X, y)) >= (12 if condition == 1 else 13)
+
+
+@pytest.mark.parametrize("shape", [(20, 2), (150, 4), (500, 14)])
+def test_the_short_way_takes_homework_and_loses_no_digit(shape):
+    random = np.random.default_rng(4)
+    X = random.normal(5, 1, shape) * 10 ** random.uniform(-1, 2, shape[1])
+    y = X @ random.normal(size=shape[1]) + random.normal(size=len(X))
+    assert solve_small(X, y) == pytest.approx(exact(X, y), rel=4e-16, abs=0)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-11, 1e-7])
+@pytest.mark.parametrize("weight", [None, 3])
+def test_a_tall_design_has_the_rank_that_its_gram_matrix_cannot_show(gap, weight):
+    random = np.random.default_rng(5)
+    X = random.integers(-99, 99, (4100, 6)) * [1.0, 1024, 1, 0, 1, 1]
+    X[:, 4] = X[:, 0] + X[:, 2] + gap * X[:, 4]
+    y = random.normal(size=len(X))
+    with pytest.warns(RankWarning, match="column 3 depends" if gap else "columns 3, 4 depend"):
+        w = symreg.lstsq(X, y, weights=weight and np.full(len(X), weight))
+    assert digits(w, exact(X, y)) >= 14
 
 
 @pytest.mark.parametrize("ridge", [0, 1e-12, 0.1, [0, 2, 2]])

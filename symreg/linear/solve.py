@@ -7,8 +7,8 @@ import numpy as np
 from symreg.arrays import Array
 from symreg.errors import LimitError, SymregError
 from symreg.linear import factors, rank
-from symreg.linear.moments import Units, find_units, measure, times_ratio
-from symreg.linear.refinement import Problem, refine, sharpened_root
+from symreg.linear.moments import Moments, Units, find_units, measure, times_ratio
+from symreg.linear.refinement import NormalEquations, accurate_root, refine
 from symreg.linear.rows import Block, Rows
 
 MOST_RANK = 20_000  # a square matrix of this size takes 3.2 GB
@@ -53,25 +53,27 @@ def _solve(rows: Rows, ridge: Array, with_gram: bool, with_root: bool) -> Soluti
     norms = np.sqrt(moments.plain_squares)
     if with_gram and (factor := factors.from_gram(moments.gram, ridge)):
         start = factor.root @ (factor.root.T @ moments.cross)
-        return _in_units(_refined(Problem(rows, ridge, norms, factor), start, with_root), units)
+        return _in_units(_refined(NormalEquations(rows, ridge, norms, factor), start, with_root), units)
     if not moments.squares.any() and not ridge.any():
         nothing = np.zeros((rows.width, len(units.y)))
         return _in_units(Solution(nothing, tuple(range(rows.width)), moments.y_squares, nothing[:, :0]), units)
-    return _solve_by_qr(rows, ridge, norms, units, with_root)
+    return _solve_by_qr(rows, ridge, moments, units, with_root)
 
 
-def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root: bool) -> Solution:
+def _solve_by_qr(rows: Rows, ridge: Array, moments: Moments, units: Units, with_root: bool) -> Solution:
     """Fit both y and the dependent columns, if there are any, on a basis of the columns."""
-    triangle = factors.triangle_of(rows, ridge)
+    triangle, norms = factors.triangle_of(rows, moments, ridge), np.sqrt(moments.plain_squares)
     noise = rank.tolerance(rows.count, rows.width)
     basis, named = rank.choose_basis(triangle[:, : rows.width], units.X, noise)
     others, size, sides = np.setdiff1d(np.arange(rows.width), basis), len(basis), len(units.y)
     if len(others):
         order = np.concatenate([basis, np.arange(rows.width, rows.width + sides), others])
         triangle = factors.upper_factor(triangle[:, order], size)
-        rows = rows.changed(lambda p: Block(p.X[:, basis], np.hstack([p.y, p.X[:, others]]), p.weights), size)
+        rows = rows.changed(lambda p: Block(p.X.take(basis, 1), np.hstack([p.y, p.X[:, others]]), p.weights), size)
     factor = factors.from_triangle(triangle[:, :size])
-    on_basis = _refined(Problem(rows, ridge[basis], norms[basis], factor), factor.root @ triangle[:, size:], with_root)
+    on_basis = _refined(
+        NormalEquations(rows, ridge[basis], norms[basis], factor), factor.root @ triangle[:, size:], with_root
+    )
     fit = replace(on_basis, coef=on_basis.coef[:, :sides], squares=on_basis.squares[:sides])
     fit = _in_units(fit, replace(units, X=units.X[basis]))
     relations = rank.without_noise(on_basis.coef[:, sides:], factor, noise)
@@ -80,9 +82,9 @@ def _solve_by_qr(rows: Rows, ridge: Array, norms: Array, units: Units, with_root
     return Solution(rank.least_norm(basis, others, relations, fit.coef), tuple(named.tolist()), fit.squares, root)
 
 
-def _refined(problem: Problem, start: Array, with_root: bool) -> Solution:
-    (coef, _), squares = refine(problem, start)
-    return Solution(coef, (), squares, sharpened_root(problem) if with_root else None)
+def _refined(equations: NormalEquations, start: Array, with_root: bool) -> Solution:
+    (coef, _), squares = refine(equations, start)
+    return Solution(coef, (), squares, accurate_root(equations) if with_root else None)
 
 
 def _in_units(solution: Solution, units: Units) -> Solution:
