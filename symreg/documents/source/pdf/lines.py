@@ -26,9 +26,8 @@ from symreg.documents.source.pdf.boxes import (
 
 _SMALLER = 0.88  # a script is below this share of its base's size
 # People leave out the backslash of \tr, and then its letters are set as a product.
-_ITALIC_NAME = re.compile(
-    rf"\b(?:{'|'.join(' '.join(name) for name in sorted(OPERATOR_NAMES, key=lambda name: (-len(name), name)))})(?= [(\[])"
-)
+_SPACED_NAMES = sorted(map(" ".join, OPERATOR_NAMES), reverse=True)
+_ITALIC_NAME = re.compile(rf"\b(?:{'|'.join(_SPACED_NAMES)})(?= [(\[])")
 _WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf")
 
 
