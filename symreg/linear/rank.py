@@ -54,9 +54,8 @@ def without_noise(relations: Array, factor: Factor, noise: float) -> Array:
         relation, unused, allowance = cleaned[:, column], negligible[:, column], allowances[column]
         if factor.norms[unused] @ np.abs(relation[unused]) > allowance:
             # The entries cancel one another, so the rest must take over their part, at the least cost in fit.
-            shift = np.linalg.lstsq(
-                factor.root[unused] / sensitivity[unused, None], relation[unused] / sensitivity[unused]
-            )[0]
+            scales = sensitivity[unused]
+            shift = np.linalg.lstsq(factor.root[unused] / scales[:, None], relation[unused] / scales)[0]
             if np.linalg.norm(shift) > allowance:
                 continue
             relation -= factor.root @ shift

@@ -52,7 +52,7 @@ class NormalEquations:
 
 def refine(equations: NormalEquations, start: Array) -> tuple[Pair, Array]:
     """The coefficients, and the weighted sum of squared residuals of each right-hand side."""
-    factor, ridge = equations.factor, equations.ridge[:, None]
+    factor, precision, ridge = equations.factor, equations.precision, equations.ridge[:, None]
     sensitivity = column_norms(factor.root.T)[:, None]  # how far a unit of error in Xw can move each coefficient
     w, previous = (start, np.zeros_like(start)), np.full(start.shape[1], np.inf)
     for _ in range(MOST_PASSES):
@@ -65,17 +65,14 @@ def refine(equations: NormalEquations, start: Array) -> tuple[Pair, Array]:
         step, size = factor.root @ whitened, column_norms(whitened)
         squares = squares - size**2 - (ridge * step * (2 * w[0] + step)).sum(axis=0)
         w = precise.add(w, (step, np.zeros_like(step)))
-        error, floor = factor.error * size, equations.precision.goal * (factor.norms @ np.abs(w[0]))
-        settled = (
-            (error * sensitivity <= EPS / 16 * np.abs(w[0])).all(axis=0) | (error <= floor) | (size > 0.9 * previous)
-        )
+        error, floor = factor.error * size, precision.goal * (factor.norms @ np.abs(w[0]))
+        is_exact = (error * sensitivity <= EPS / 16 * np.abs(w[0])).all(axis=0)
+        settled = is_exact | (error <= floor) | (size > 0.9 * previous)
         if settled.all():
             break
         previous = np.where(settled, 0, size)
     # A coefficient that the last step all but cancelled, to far below rounding, is on its way to exactly zero.
-    vanishing = (
-        (np.abs(w[0]) <= np.abs(step)) & (np.abs(w[0]) <= 64 * sensitivity * floor) & (equations.precision is TWO_HEADS)
-    )
+    vanishing = (np.abs(w[0]) <= np.minimum(np.abs(step), 64 * sensitivity * floor)) & (precision is TWO_HEADS)
     return (np.where(vanishing, 0.0, w[0]), w[1]), np.maximum(squares, 0)
 
 
@@ -86,7 +83,7 @@ def _gradient(equations: NormalEquations, w: Pair) -> tuple[Pair, Array]:
     def plainly(piece: Block) -> tuple[Pair, Array]:
         residual = piece.y - piece.X @ w[0]
         weighted = residual if piece.weights is None else residual * piece.weights
-        return (piece.X.T @ weighted, np.zeros_like(w[0])), np.vecdot(residual, weighted, axis=0)
+        return (piece.X.T @ weighted, np.zeros_like(w[0])), np.einsum("ij,ij->j", residual, weighted)
 
     def precisely(pieces: Pieces) -> tuple[Pair, Array]:
         first = next(pieces)
@@ -99,7 +96,7 @@ def _gradient(equations: NormalEquations, w: Pair) -> tuple[Pair, Array]:
             weighted = residual if piece.weights is None else precise.times(residual, piece.weights)
             high, small = splitter.add_transposed_product(high, weighted)
             low += small
-            squares += np.vecdot(residual[0], weighted[0], axis=0)
+            squares += np.einsum("ij,ij->j", residual[0], weighted[0])
         return (high, low), squares
 
     def merge(a: tuple[Pair, Array], b: tuple[Pair, Array]) -> tuple[Pair, Array]:

@@ -71,9 +71,8 @@ def _solve_by_qr(rows: Rows, ridge: Array, moments: Moments, units: Units, with_
         triangle = factors.upper_factor(triangle[:, order], size)
         rows = rows.changed(lambda p: Block(p.X.take(basis, 1), np.hstack([p.y, p.X[:, others]]), p.weights), size)
     factor = factors.from_triangle(triangle[:, :size])
-    on_basis = _refined(
-        NormalEquations(rows, ridge[basis], norms[basis], factor), factor.root @ triangle[:, size:], with_root
-    )
+    equations = NormalEquations(rows, ridge[basis], norms[basis], factor)
+    on_basis = _refined(equations, factor.root @ triangle[:, size:], with_root)
     fit = replace(on_basis, coef=on_basis.coef[:, :sides], squares=on_basis.squares[:sides])
     fit = _in_units(fit, replace(units, X=units.X[basis]))
     relations = rank.without_noise(on_basis.coef[:, sides:], factor, noise)
