@@ -1,4 +1,4 @@
-"""The one kind of error that a user's input can cause."""
+"""The one kind of error that a user's input can cause, and the end of work that takes too long."""
 
 
 class SymregError(ValueError):
@@ -14,3 +14,7 @@ class MissingExtraError(SymregError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(f'{feature} needs the "{extra}" extra: in the clone, run pip install ".[{extra}]"')
+
+
+class Stopped(BaseException):
+    """Work was broken off for taking too long. It is no Exception, so that no handler takes it for a failed guess."""

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from symreg.documents.outline import outline
 from symreg.documents.source import Source, read_pdf, read_source
 from symreg.documents.source.files import Folder, Settings, kind_of, nearest_settings, read_bytes, read_text
 from symreg.documents.steps import Licence, Note, Report, Step
-from symreg.documents.walk import Walk
+from symreg.documents.walk import Limit, Walk
 from symreg.notation import Scope
 
 
@@ -39,11 +39,12 @@ def check_file(
     kind = kind_of(path)
     course = nearest_settings(path.parent) if settings else Settings()
     folder = Folder.around(path, course.path and course.path.parent, None if root is None else Path(root))
+    items, macros = [*course.let, *_items(let)], f"{course.macros}\n{macros}".strip()
     if kind == "pdf":
         source = read_pdf(read_bytes(path), str(path))
     else:
-        source = read_source(read_text(path), kind, str(path), folder, f"{course.macros}\n{macros}".strip(), as_seen)
-    entries = _check(source, [*course.let, *_items(let)], layout or course.layout, closed)
+        source = read_source(read_text(path), kind, str(path), folder, macros, as_seen, items)
+    entries = _check(source, items, layout or course.layout, closed)
     return Report(str(path), entries, tuple(str(file) for file in (path, *source.files, course.path) if file))
 
 
@@ -55,9 +56,12 @@ def check_source(
     let: Iterable[str] = (),
     layout: str | None = None,
     macros: str = "",
+    closed: bool = False,
+    limit: Limit = nullcontext,
 ) -> Report:
-    """As `check_file`, for a document's text. No file is opened."""
-    return Report(name, _check(read_source(text, kind, name, None, macros), _items(let), layout, is_closed=False))
+    """As `check_file`, for a document's text. No file is opened. Each step is decided within a `limit` of its own."""
+    items = _items(let)
+    return Report(name, _check(read_source(text, kind, name, None, macros, let=items), items, layout, closed, limit))
 
 
 def check_pdf(content: bytes, *, name: str = "<pdf>", let: Iterable[str] = (), layout: str | None = None) -> Report:
@@ -69,7 +73,9 @@ def _items(let: Iterable[str]) -> list[str]:
     return [let] if isinstance(let, str) else list(let)
 
 
-def _check(source: Source, let: list[str], layout: str | None, is_closed: bool) -> tuple[Step | Note, ...]:
+def _check(
+    source: Source, let: list[str], layout: str | None, is_closed: bool, limit: Limit = nullcontext
+) -> tuple[Step | Note, ...]:
     given = Scope(layout)
     given.let_all(let)
     items, formulas, words = outline(source.blocks, given.words)
@@ -78,7 +84,7 @@ def _check(source: Source, let: list[str], layout: str | None, is_closed: bool) 
         facts = tuple(replace(fact, is_lasting=True) for fact in facts_in(item, Licence(item), context))
         context = with_losses(facts, context.knowing(*facts))
     with _few_collections():
-        return Walk(source, context).entries(items)
+        return Walk(source, context, limit).entries(items)
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from functools import cached_property
 from symreg import expr as ex
 from symreg.documents.context import Context
 from symreg.documents.facts import Definition, Equation, Fact, Shape, letters_in, sizes_in
+from symreg.documents.rereading import Scope
 from symreg.documents.steps import Licence
 from symreg.errors import LimitError, SymregError
 from symreg.notation import Link as Relation
-from symreg.notation import Node, ReadError, Reading, Scope, Step, head_of, nodes
+from symreg.notation import Node, ReadError, Reading, Step, head_of, nodes
 from symreg.notation.knowledge import Declared
 from symreg.notation.meaning.attempt import Opaque
 from symreg.notation.printing import unicode

@@ -5,19 +5,21 @@ are never joined.
 """
 
 import re
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from typing import NamedTuple
+from zlib import crc32
 
 from symreg.documents.prose.cues import STANCES, Cue, cues_before, cues_in
 from symreg.documents.prose.sentences import Sentence, Word, sentences, words_of
+from symreg.documents.rereading import parse
 from symreg.documents.source.blocks import Block, Formula, Heading, Prose
-from symreg.documents.source.text import Text
+from symreg.documents.source.text import MAX_CHARACTERS, Text
 from symreg.errors import LimitError
 from symreg.expr import Span
-from symreg.notation import Mark, Node, Row, parse
+from symreg.notation import Mark, Node, Row
 from symreg.notation.vocabulary import FUNCTIONS, SPELLED, TOKENS
 
 ARROWS = ("=>", "<=>", "<==")
@@ -85,24 +87,27 @@ class Passage(NamedTuple):
 
 
 class Formulas:
-    """All the formulas of a document laid end to end, so that the span of a node says where it was typed."""
+    """All the formulas of a document, each in a slot, so that the span of a node says where it was typed.
+
+    The slot comes from the text. An edit so moves no other formula, and what was read of those can be used again.
+    """
 
     def __init__(self) -> None:
-        self._starts: list[int] = []
-        self._texts: list[Text] = []
-        self._size = 0
+        self._texts: dict[int, Text] = {}
+        self._repeats: Counter[str] = Counter()
 
     def add(self, text: Text) -> int:
-        self._starts.append(self._size)
-        self._texts.append(text)
-        self._size += len(text) + 1
-        return self._starts[-1]
+        slot = crc32(text.string.encode(errors="replace"), self._repeats[text.string])
+        self._repeats[text.string] += 1
+        while slot in self._texts:
+            slot += 1
+        self._texts[slot] = text
+        return slot * MAX_CHARACTERS
 
     def at(self, span: Span) -> Text:
-        if span[0] < 0:
-            return Text()
-        place = bisect_right(self._starts, span[0]) - 1
-        return self._texts[place][span[0] - self._starts[place] : span[1] - self._starts[place]]
+        slot, start = divmod(span[0], MAX_CHARACTERS)
+        end = span[1] - slot * MAX_CHARACTERS
+        return self._texts.get(slot, Text())[start : end if end >= 0 else None]
 
 
 class Outline(NamedTuple):

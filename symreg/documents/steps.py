@@ -63,6 +63,14 @@ class Mark:
     columns: tuple[int, int]  # a slice of `source`
 
 
+@dataclass(frozen=True)
+class Extent:
+    """Where one side of a step was typed, each end as a line and a column."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+
+
 class StepKind(StrEnum):
     CLAIM = "claim"  # the first link of a chain: left side = right side
     REWRITE = "rewrite"  # a later link, judged against the side before it
@@ -90,6 +98,8 @@ class Step(Placed):
     mark: Mark | None = None  # the wrong or unreadable part
     chain: int = 0  # equal for the links of one chain, and for the consequences of one condition
     follows: "Step | Note | None" = field(default=None, repr=False, compare=False)  # what it was judged against
+    carries: "Step | None" = field(default=None, repr=False, compare=False)  # the wrong step that it goes on from
+    extents: tuple[Extent | None, ...] = field(default=(), repr=False)  # of a step with a repair: its own two sides
     left: Expr | None = field(default=None, repr=False)  # the left side, if that much could be read
     uses: tuple[Licence, ...] = ()  # the assumptions and earlier equations that it was judged under
     unexplained: tuple[Licence, ...] = ()  # of a doubtful step: the words that may supply what it needs

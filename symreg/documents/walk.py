@@ -1,7 +1,8 @@
 """Going through a document in order: each sentence is heard, and then each of its links is decided."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
@@ -18,18 +19,20 @@ from symreg.documents.readings import unavoidable
 from symreg.documents.source import Source
 from symreg.documents.source.blocks import Heading, Level
 from symreg.documents.source.text import Text
-from symreg.documents.steps import Cause, Note, NoteKind, StepKind
-from symreg.errors import SymregError
+from symreg.documents.steps import Cause, Extent, Note, NoteKind, Step, StepKind
+from symreg.errors import Stopped, SymregError
 from symreg.notation.knowledge import Work
 
 MAX_PARTS = 4_000  # of formulas read for one step, in all its readings
 _AHEAD = 2  # sentences in which a name that a step brings in may still be defined
 FAULT = "a fault in symreg kept this step from being checked"
 
+Limit = Callable[[], AbstractContextManager[object]]  # around one step; it may raise Stopped
+
 
 class Walk:
-    def __init__(self, source: Source, context: Context) -> None:
-        self._source, self._context = source, context
+    def __init__(self, source: Source, context: Context, limit: Limit = nullcontext) -> None:
+        self._source, self._context, self._limit = source, context, limit
         self._entries: list[Entry] = []
         self._made: dict[Link, Entry] = {}
         self._chains: dict[int, Chain] = {}
@@ -115,10 +118,7 @@ class Walk:
         context = self._context if link.is_remark else learning.with_objectives(link.nodes, self._context)
         context = replace(context, work=Work(MAX_PARTS))
         try:
-            is_skipped = self._is_skipped(link)
-            decision = (
-                passed_over(Cause.SKIPPED, "a comment says to skip it") if is_skipped else decide(link, chain, context)
-            )
+            decision = self._decided(link, chain, context)
             decision = replace(decision, facts=self._valued(decision.facts))
             made = self._entries_for(link, decision, chain, context)
             self._context = learning.learned(link, decision, chain.after(link, decision), context)
@@ -130,6 +130,15 @@ class Walk:
         self._made[link] = made[-1]
         self._chains[link.chain] = chain.after(link, decision)
 
+    def _decided(self, link: Link, chain: Chain, context: Context) -> Decision:
+        if self._is_skipped(link):
+            return passed_over(Cause.SKIPPED, "a comment says to skip it")
+        try:
+            with self._limit():
+                return decide(link, chain, context)
+        except Stopped:
+            return not_checked(StepKind.CLAIM, Cause.UNSETTLED, "this step took too long, and was stopped")
+
     def _entries_for(self, link: Link, decision: Decision, chain: Chain, context: Context) -> list[Entry]:
         source = decision.source if decision.kind is StepKind.CONSEQUENCE else None
         above = source.link if source else link.before
@@ -140,9 +149,36 @@ class Walk:
                 follows = self._made.get(gradient.link) if gradient and gradient.link else None
             return [entries.note_for(link, decision, chain, follows, context)]
         if not isinstance(source, Gradient):
-            return [entries.step_for(link, decision, chain, follows, context)]
+            return [self._step(link, decision, chain, follows, context)]
         condition = entries.condition_for(source, link, decision, follows, context)
-        return [condition, entries.step_for(link, decision, chain, condition, context)]
+        return [condition, self._step(link, decision, chain, condition, context)]
+
+    def _step(self, link: Link, decision: Decision, chain: Chain, follows: Entry | None, context: Context) -> Step:
+        step = entries.step_for(link, decision, chain, follows, context)
+        if step.judgement.repair:
+            left = None if link.before else self._extent(link.left.text)
+            return replace(step, extents=(left, self._extent(link.right.text)))
+        if not (step.holds and decision.outcome):
+            return step
+        if decision.source and decision.source.link:
+            return replace(step, carries=_mistake_in(self._made.get(decision.source.link)))
+        if follows and chain.sound is not None and decision.outcome.question.relation.lhs is chain.sound:
+            follows = follows.follows  # that was a slip of the pen, which this line leaves behind
+        return replace(step, carries=_mistake_in(follows))
+
+    def _extent(self, side: Text) -> Extent:
+        sources = self._source.sources
+        first, last = sources.spot(min(side.origins)), max(side.origins)
+        line_start = last - sources.spot(last).column
+        spot, (_, end) = sources.columns(sorted(origin for origin in side.origins if origin >= line_start))
+        return Extent((first.line, first.column), (spot.line, end))
+
+
+def _mistake_in(entry: Entry | None) -> Step | None:
+    """The wrong step that a line is, or goes on from."""
+    while isinstance(entry, Note):
+        entry = entry.follows
+    return entry if entry is None or entry.verdict.is_wrong else entry.carries
 
 
 def _goes_on(heading: Heading, context: Context) -> bool:

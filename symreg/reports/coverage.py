@@ -42,9 +42,11 @@ def coverage(entries: Iterable[Placed]) -> str:
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in verdicts)
     checked = f"checked {len(steps) - counts[Verdict.UNREADABLE]} of {counted(len(steps), 'step')}: {tally}"
     unread, passed = _by_cause(steps), _by_cause(entry for entry in entries if not isinstance(entry, Step))
+    carried = sum(step.carries is not None for step in steps)
     return (
         (checked if steps else "found no steps to check")
         + (unread and f" ({unread})")
+        + (f"; a mistake is carried on in {counted(carried, 'step')}" if carried else "")
         + (passed and f"; passed over {passed}")
     )
 

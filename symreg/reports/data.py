@@ -52,6 +52,7 @@ def finding_data(finding: Finding) -> dict[str, Any]:
     if isinstance(entry, Step):
         mark = entry.mark and {"line": entry.mark.line, "columns": entry.mark.columns}
         data |= {"kind": entry.kind, "mark": mark, "shapes": shapes_data(entry.shapes)}
+        data["carries"] = entry.carries and entry.carries.where
         data |= {"uses": list(map(asdict, entry.uses)), "not_understood": list(map(asdict, entry.unexplained))}
     return data
 

@@ -48,6 +48,11 @@ class Finding:
         return self.judgement is not None and self.judgement.verdict is not Verdict.PROVED
 
     @property
+    def carries(self) -> Step | None:
+        """The wrong step whose result this one goes on from, without a mistake of its own."""
+        return self.entry.carries if isinstance(self.entry, Step) else None
+
+    @property
     def uses(self) -> list[str]:
         return [_quoted(each, self.entry) for each in self.entry.uses] if isinstance(self.entry, Step) else []
 
@@ -121,7 +126,10 @@ def unchecked(found: Sequence[Finding]) -> list[Finding]:
 def _of_step(step: Step, hints: bool) -> Finding:
     judgement = without_answer(step.judgement) if hints else step.judgement
     excerpt = Excerpt.of(step.mark.source, step.mark.columns) if step.mark else Excerpt.of(step.source, None)
-    return Finding(judgement.verdict, judgement.message, step, excerpt, judgement.claim, judgement)
+    message = judgement.message
+    if wrong := step.carries:
+        message = f"this carries on the mistake of {wrong.where}" + (message and f"; {message}")
+    return Finding(judgement.verdict, message, step, excerpt, judgement.claim, judgement)
 
 
 def _of_note(note: Note) -> Finding:

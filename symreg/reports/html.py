@@ -15,6 +15,7 @@ from symreg.reports.findings import Finding, declarations, findings, urgent
 
 TEMPLATES = Path(__file__).parent / "templates"
 SIGNS = {"proved": "✓", "tested": "≈", "unreadable": "?", "doubtful": "!", "refuted": "✗", "ill-formed": "✗"}
+SIGNS["carried on"] = "↳"
 
 
 def _math(thing: Printable, highlight: Iterable[Expr] = ()) -> Markup:

@@ -12,11 +12,13 @@ from symreg.verify.counterexample import Counterexample
 from symreg.verify.diagnosis import diagnose
 from symreg.verify.effort import FULL, Effort
 from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.verify.memory import recalled
 
 _LARGE = 8  # a size written as a number above this is stood in for, where it is too costly to evaluate
 _CORNER_WORK = 1_000_000  # of exact evaluation, once the ordinary samples have all agreed
 
 
+@recalled
 def judge(claim: Claim, *, explain: bool = True, effort: Effort = FULL) -> Judgement:
     """Without `explain`, a false claim gets the first counterexample found, and no diagnosis."""
     try:
@@ -27,6 +29,7 @@ def judge(claim: Claim, *, explain: bool = True, effort: Effort = FULL) -> Judge
         return _unreadable(claim, "this claim is nested too deeply")
 
 
+@recalled
 def is_proved(claim: Claim, effort: Effort = FULL) -> bool:
     """For trying many guesses. Samples go first, since a proof that fails costs far more than they do."""
     with suppress(LimitError, RecursionError):

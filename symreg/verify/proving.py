@@ -7,6 +7,7 @@ from symreg.kernel.certificates import Checker, Move, accepts, renormalise
 from symreg.kernel.forms import Form, OutOfReachError
 from symreg.kernel.problem import Problem
 from symreg.kernel.series import may_telescope
+from symreg.verify.memory import recalled
 from symreg.verify.search.equations import solve_directly, solve_with_completion
 from symreg.verify.search.rewriting import Rules
 from symreg.verify.search.squares import find_squares
@@ -15,6 +16,7 @@ from symreg.verify.search.squares import find_squares
 BUDGET = 60_000
 
 
+@recalled
 def prove(claim: Claim, budget: int = BUDGET) -> bool:
     """Whether the kernel accepts the claim. False says nothing against it."""
     return _attempt(claim, budget, spell_out=False) or (

@@ -11,6 +11,7 @@ from symreg.documents.source.blocks import Block, Break, Formula, Prose
 from symreg.documents.source.delimiters import Math, separated
 from symreg.documents.source.directives import Directives
 from symreg.documents.source.files import Folder, read_text
+from symreg.documents.source.habits import Habits
 from symreg.documents.source.headings import heading, labelled
 from symreg.documents.source.hidden import Colours, without_hidden_html
 from symreg.documents.source.latex import Scanner, math_blocks
@@ -43,7 +44,13 @@ class Source:
 
 
 def read_source(
-    content: str, kind: str, name: str, folder: Folder | None = None, macros: str = "", as_seen: bool = False
+    content: str,
+    kind: str,
+    name: str,
+    folder: Folder | None = None,
+    macros: str = "",
+    as_seen: bool = False,
+    let: Iterable[str] = (),
 ) -> Source:
     """Without a folder, no file is opened. `macros` are definitions that hold from the start."""
     reader = _Reader(folder, as_seen)
@@ -53,6 +60,7 @@ def read_source(
     content = content.removeprefix("\ufeff")
     cells = _cells(content, name) if kind == "ipynb" else {None: content}
     texts = [reader.sources.add(name, cell, number) for number, cell in cells.items()]
+    reader.habits = Habits.of("\n".join([*let, *cells.values()]))
     if folder and not folder.is_sealed and r"\documentclass" not in content:
         reader.borrow(Path(name), folder, set(_ASKS_FOR_MACROS.findall("".join(cells.values()))))
     if macros:
@@ -93,6 +101,7 @@ class _Reader:
         self.hidden: list[Text] = []
         self.expander = Expander(self._include, self.sources.place)
         self._colours = Colours(as_seen)
+        self.habits = Habits()
         self._folder = folder
         self._open: list[Path] = []  # the Markdown files that are being included
 
@@ -191,8 +200,10 @@ class _Reader:
         has_dollars = any(isinstance(part, Math) and not part.is_display and part.tokens[1:] for part in parts)
         for part in parts:
             for block in math_blocks(part) if isinstance(part, Math) else labelled(spelled(part)):
-                is_bare = isinstance(block, Prose) and not isinstance(part, Math)
-                yield from (bare_lines if has_dollars else scan_plain)(block.text) if is_bare else [block]  # type: ignore[union-attr]
+                if isinstance(block, Prose) and not isinstance(part, Math):
+                    yield from (bare_lines if has_dollars else scan_plain)(block.text, self.habits)
+                else:
+                    yield block
 
     def _find(self, name: str, suffix: str, origin: int) -> Path | None:
         path = self._folder and self._folder.find(name, suffix, self.sources.spot(origin).file)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from symreg.documents.source.blocks import Block, Break, Prose
+from symreg.documents.source.habits import Habits
 from symreg.documents.source.lexer import MARKDOWN, lex
 from symreg.documents.source.rows import formulas
 from symreg.documents.source.text import Text
@@ -29,6 +30,7 @@ _LINKING = re.compile(r"(?i)and|the|then|thus|hence|therefore|where|since|gives"
 _LEFT_DIVISION = re.compile(r"(?<=[\w)] )\\(?= [\w(])")  # MATLAB's A \ b, which to TeX would be a space
 _POINTER = re.compile(r"(?<=  )(?:<-+|←)(?= [^\W\d]{2})")  # an arrow from a remark, and no update
 _RULE = re.compile(r"[-=_*~#+ \t]{3,}")
+_NEAR = 12  # stretches of words or of mathematics, in which the other half of a bracket is looked for
 
 
 def _is_word(tokens: list[str], place: int) -> bool:
@@ -65,12 +67,23 @@ def _is_minus(tokens: list[str], place: int) -> bool:
     return not (is_subject or _is_word(tokens, place - 1) or _is_word(tokens, place + 1))
 
 
-def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
+def _is_factor(matches: list[re.Match[str]], place: int, words: list[bool], habits: Habits) -> bool:
+    """Whether a word is a name that goes on with the formula before it. A remark stands further off."""
+    before, match = matches[place - 1], matches[place]
+    name = match[0].rstrip(").,;")
+    if not place or words[place - 1] or before[0][-1] in ".,;:" or match.start() - before.end() > 1:
+        return False
+    return habits.is_name(name) and not _LINKING.fullmatch(name)
+
+
+def _runs(line: Text, habits: Habits) -> Iterator[tuple[bool, Text]]:
     """Stretches of words and stretches of mathematics, in turn."""
     matches = list(_TOKEN.finditer(line.string))
     tokens = [match[0].replace("’", "'") for match in matches]
     start = 0
     words = [_is_word(tokens, place) for place in range(len(tokens))]
+    for place in range(len(words)):
+        words[place] = words[place] and not _is_factor(matches, place, words, habits)
     for place, is_word in enumerate(words):
         run = line[matches[start].start() : matches[place].end()] if tokens[place][-1] == "," else Text()
         ends_item = (
@@ -85,25 +98,35 @@ def _runs(line: Text) -> Iterator[tuple[bool, Text]]:
             start = place + 1
 
 
-def _unbalanced(formula: Text) -> tuple[Text, Text, Text]:
-    """A formula without the punctuation and the brackets that belong to the sentence around it."""
+def _spare(string: str) -> int:
+    """How many more brackets it opens than it closes."""
+    return string.count("(") - string.count(")")
+
+
+def _unbalanced(formula: Text, is_opened: bool, is_closed: bool) -> tuple[Text, Text, Text]:
+    """A formula without the punctuation of its sentence, or a bracket that the words beside it open or close."""
     string = formula.string
-    end = len(string.rstrip(".,;:?!"))
-    spare = string.count("(") - string.count(")")
-    start = int(spare > 0 and string[0] == "(")
-    if spare < 0 and string[:end].endswith(")"):
+    start, end = 0, len(string.rstrip(".,;:?!"))
+    if is_opened and _spare(string) < 0 and string[:end].endswith(")"):
         end = len(string[: end - 1].rstrip(".,;:?!"))
-    if spare > 0 and (remark := re.search(r"\s\([^()]*$", string[:end])):
-        start, end = 0, remark.start()
+    if is_closed and _spare(string) > 0:
+        remark = re.search(r"\s\([^()]*$", string[:end])
+        start, end = (0, remark.start()) if remark else (int(string[0] == "("), end)
     return formula[:start], formula[start:end], formula[end:]
 
 
-def _line(line: Text) -> Iterator[Block]:
+def _line(line: Text, above: str, below: str, habits: Habits) -> Iterator[Block]:
     line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash").replace(_POINTER, lambda _: "#")
-    runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad ")))
+    line = habits.with_subscripts(line) if _RELATION.search(line.string) else line
+    runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad "), habits))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):
-        before, formula, after = (run, Text(), Text()) if is_word else _unbalanced(run)
+        left = "".join(each.string for _, each in runs[max(place - _NEAR, 0) : place])
+        right = "".join(each.string for _, each in runs[place + 1 : place + _NEAR])
+        # Where no words stand between a formula and the end of its line, a bracket on that side is its own.
+        is_opened = bool(left) and max(_spare(left), _spare(above + left)) > 0
+        is_closed = bool(right) and min(_spare(right), _spare(right + below)) < 0
+        before, formula, after = (run, Text(), Text()) if is_word else _unbalanced(run, is_opened, is_closed)
         yield Prose(Text.join([space, before]))
         if formula:
             stands_alone = place == 0 and (
@@ -113,7 +136,7 @@ def _line(line: Text) -> Iterator[Block]:
             yield Prose(after)
 
 
-def scan_plain(text: Text) -> Iterator[Block]:
+def scan_plain(text: Text, habits: Habits) -> Iterator[Block]:
     """Lines of words and bare formulas."""
     lines = list(re.finditer(r"[^\n]*\n?", text.string))
     dashes = [line[0].lstrip().startswith("- ") for line in lines]
@@ -129,18 +152,19 @@ def scan_plain(text: Text) -> Iterator[Block]:
                 line = line[bullet.end() :]
                 yield Break()
         if line.string.strip() and not _RULE.fullmatch(line.string.strip()):
-            yield from _line(line)
+            above, below = (lines[at][0] if 0 <= at < len(lines) else "" for at in (number - 1, number + 1))
+            yield from _line(line, above, below, habits)
         if line.string.endswith("\n"):
             yield Prose(line[-1:])
 
 
-def bare_lines(prose: Text) -> Iterator[Block]:
+def bare_lines(prose: Text, habits: Habits | None = None) -> Iterator[Block]:
     """Markdown prose, in which a whole line may be a formula that was typed without dollar signs."""
     done = 0
     for match in re.finditer(r"(?<=\n)[^\n|]*[=⇒⟹][^\n]*(?=\n)", prose.string):
         line = prose.group(match)
         if re.search(r"[ᵀ∇‖∂²−]|\^T|\\(?:frac|nabla|top)|^\s*= ", line.string) and not _RULE.fullmatch(line.string):
             yield Prose(prose[done : match.start()])
-            yield from scan_plain(line)
+            yield from scan_plain(line, habits or Habits.of(prose.string))
             done = match.end()
     yield Prose(prose[done:])

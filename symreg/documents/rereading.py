@@ -1,0 +1,83 @@
+"""Parsing and reading that are looked up in the memory of earlier checks, if one is in use."""
+
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from typing import Any, TypeVar
+
+from symreg import notation
+from symreg.errors import SymregError
+from symreg.expr import Expr
+from symreg.notation import Node, Reading, Row, Step, nodes
+from symreg.notation.evidence import Evidence
+from symreg.notation.syntax import remembered
+from symreg.verify.memory import memory_in_use
+
+Result = TypeVar("Result")
+
+
+def parse(text: str, offset: int, words: frozenset[str]) -> Row:
+    if (memory := memory_in_use()) is None:
+        return notation.parse(text, offset, words)
+    row = memory.recall((parse, text, offset, words), lambda: notation.parse(text, offset, words))
+    return Row(list(row.sides), list(row.marks))
+
+
+class Scope(notation.Scope):
+    """The key of a reading is all that its scope holds, so nothing that it depends on can be left out."""
+
+    def read_steps(self, steps: Sequence[Step], is_thorough: bool = True) -> Reading:
+        return self._recalled(notation.Scope.read_steps, steps, is_thorough)
+
+    def expression(self, node: Node) -> Expr:
+        return self._recalled(notation.Scope.expression, node)
+
+    def _recalled(self, read: Callable[..., Result], *args: object) -> Result:
+        if (memory := memory_in_use()) is None:
+            return read(self, *args)
+        work, typed, spent = self.work, self.typed, self.work.spent
+
+        def read_apart() -> tuple[Scope, int, Result | SymregError]:
+            twin = _unshared(self)
+            try:
+                result: Result | SymregError = read(twin, *args)
+            except SymregError as error:
+                result = error
+            return twin, work.spent - spent, result
+
+        held = [value for value in vars(self).values() if value is not work and value is not typed]
+        twin, cost, result = memory.recall((read, _frozen((held, args)), work.allowed - spent), read_apart)
+        # A reading goes back to the twin for its alternatives, which this check has to pay for.
+        twin.work, twin.typed, work.spent = work, typed, spent + cost
+        vars(self).update(vars(_unshared(twin)))
+        if isinstance(result, SymregError):
+            raise result.with_traceback(None)
+        return result
+
+
+def _unshared(value: Any) -> Any:
+    """A copy that later readings can add to without changing the original."""
+    if not isinstance(value, Scope | Evidence):
+        return value.copy() if isinstance(value, dict | set | list) else value
+    twin = copy(value)
+    vars(twin).update({name: _unshared(held) for name, held in vars(value).items()})
+    return twin
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, dict | set | list | tuple) and not value:
+        return ()
+    if isinstance(value, Node):
+        return _as_typed(value)
+    if isinstance(value, tuple | list):
+        return tuple(map(_frozen, value))
+    if isinstance(value, set):
+        return frozenset(map(_frozen, value))
+    if isinstance(value, dict):
+        return _frozen(list(value.items()))
+    return _frozen(list(vars(value).values())) if isinstance(value, Evidence) else value
+
+
+@remembered
+def _as_typed(node: Node) -> str:
+    """Nodes are equal whatever their places and fonts, but readings are not."""
+    return repr((node, [(part.span, part.style) for part in nodes(node)]))

@@ -1,0 +1,52 @@
+"""What a whole plain text shows of how its author types names: err for one name, and xi for an entry of x."""
+
+import re
+from typing import NamedTuple
+from unicodedata import normalize
+
+from symreg.documents.source.text import Text
+from symreg.notation.vocabulary import SPELLED
+
+_DEFINED = re.compile(r"^[ \t]*+([A-Za-z]{3,}+)[ \t]*+(?:\([^()\n]*+\)[ \t]*+)?:?=(?![=>])", re.M)
+_SCRIPTED = re.compile(r"(?<![\w\\])([A-Za-z]{3,}+)(?:[ᵀ²]|\^[{T2(\\]|\.T\b)")
+_ACCENTED = re.compile(r"(?![TtWwCc]hat)[A-Za-z](?:hat|bar|tilde)")
+_SUM = re.compile(r"(?:\bsum|[Σ∑])(?:_[{(]?\s*([ijk])(?![a-z])|([ᵢⱼₖ])|(?=\s*\(|\s+(?:[A-Za-z]i)++\b))")
+_ENTRY = re.compile(r"([A-Za-hl-z])([ijk]{1,2})")
+# xi, Aij, xiyi and bxi. The ξ of xi_i has its subscript already.
+_ENTRIES = re.compile(
+    r"(?<![A-Za-z_\\])(?<!_\{)(?:[A-Za-z](?=[a-z][ij]))??(?:[A-Za-hl-z][ijk]{1,2})++(?![A-Za-z_\dᵢⱼₖ])"
+)
+_WORDS = frozenset({*SPELLED, "ok", "Ok", "hi", "Hi"} - {"xi", "pi"})
+_SUBSCRIPTED = re.compile(r"\b[A-Za-z](?:_\{?[ijk]|[ᵢⱼₖ])")
+_GREEK = {"pi": re.compile(r"(?:[24][ *·]*|sqrt\W*)pi\b|\bpi_"), "xi": re.compile(r"\bxi_")}
+
+
+class Habits(NamedTuple):
+    names: frozenset[str] = frozenset()  # those that are spelt like words
+    entries: frozenset[str] = frozenset()  # the runs of letters that lack the _ before an index of a sum
+
+    @classmethod
+    def of(cls, text: str) -> "Habits":
+        indices = {normalize("NFKC", typed or lowered or "i") for typed, lowered in _SUM.findall(text)}
+        runs = set(_ENTRIES.findall(text)) - _WORDS if indices else set()
+        entries = {run for run in runs if not indices.isdisjoint(run[1:])}
+        if entries <= {"pi"} or (entries <= {"xi", "pi"} and _SUBSCRIPTED.search(text)):
+            entries = set()  # nothing shows that these are not the Greek letters
+        entries -= {name for name, sign in _GREEK.items() if sign.search(text)}
+        return cls(frozenset((*_DEFINED.findall(text), *_SCRIPTED.findall(text))), frozenset(entries))
+
+    def is_name(self, word: str) -> bool:
+        return word in self.names or _ACCENTED.fullmatch(word) is not None
+
+    def with_subscripts(self, line: Text) -> Text:
+        return line.replace(
+            _ENTRIES, lambda run: _subscripted(line.group(run)) if run[0] in self.entries else line.group(run)
+        )
+
+
+def _subscripted(run: Text) -> Text:
+    def entry(found: re.Match[str]) -> Text:
+        opening, closing = (Text.made(mark, run.origins[found.start(2)]) for mark in ("_{", "}"))
+        return Text.join([run.group(found, 1), opening, run.group(found, 2), closing])
+
+    return run.replace(_ENTRY, entry)

@@ -1,0 +1,78 @@
+"""Results kept from one check to the next, so that what an edit leaves alone is not worked out again.
+
+Only functions of their arguments are remembered, each under all of them. A memory so never changes a verdict.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from symreg.errors import Stopped, SymregError
+from symreg.expr import Claim, walk
+
+Result = TypeVar("Result")
+Options = ParamSpec("Options")
+
+KEPT_FOR = 8  # checks without use, which outlasts the typing of a word that is then taken back
+
+_IN_USE: ContextVar["Memory | None"] = ContextVar("memory", default=None)
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._results: dict[Hashable, list[Any]] = {}  # the number of the last check that used it, and the result
+        self._checks = 0
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For the length of one check."""
+        self._checks += 1
+        try:
+            with _using(self):
+                yield
+        finally:
+            for key in [key for key, (used, _) in self._results.items() if used + KEPT_FOR < self._checks]:
+                del self._results[key]
+
+    def recall(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        """Errors are results too, and what was stopped for taking too long is not started again."""
+        if (kept := self._results.get(key)) is None:
+            try:
+                with _using(None):  # the guesses that are tried on the way would only crowd the memory
+                    result: object = work_out()
+            except (SymregError, Stopped) as error:
+                result = error
+            kept = self._results[key] = [0, result]
+        kept[0] = self._checks
+        if isinstance(kept[1], BaseException):
+            raise kept[1].with_traceback(None)
+        return kept[1]
+
+
+@contextmanager
+def _using(memory: Memory | None) -> Iterator[None]:
+    outer = _IN_USE.set(memory)
+    try:
+        yield
+    finally:
+        _IN_USE.reset(outer)
+
+
+def memory_in_use() -> Memory | None:
+    return _IN_USE.get()
+
+
+def recalled(function: Callable[Concatenate[Claim, Options], Result]) -> Callable[Concatenate[Claim, Options], Result]:
+    """Equal claims may be typed in other places or fonts, which a result shows, so those are part of the key."""
+
+    @wraps(function)
+    def recall(claim: Claim, /, *args: Options.args, **options: Options.kwargs) -> Result:
+        if (memory := memory_in_use()) is None:
+            return function(claim, *args, **options)
+        typed = tuple((node.span, node.style, getattr(node, "look", None)) for node in walk(*claim.expressions))
+        key = function, claim, claim.conclusion.span, typed, args, tuple(options.items())
+        return memory.recall(key, lambda: function(claim, *args, **options))
+
+    return recall

@@ -1,0 +1,92 @@
+"""After an edit, a memory saves work and changes nothing else."""
+
+import importlib
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from symreg.documents.checking import check_source
+from symreg.errors import Stopped
+from symreg.notation.search import Search
+from symreg.reports.data import report_data
+from symreg.verify.memory import KEPT_FOR, Memory
+
+CORPUS = Path(__file__).parent / "corpus"
+JUDGE = importlib.import_module("symreg.verify.judge")
+EDITS = [("-", "+"), ("2", "3"), (r"\^(T|\\top)|ᵀ", ""), (r"\)", ""), ("\n", "\n\n"), (r"\n[^\n]*=[^\n]*", "")]
+STEPS = "".join(f"(a + {k}b)^2 = a^2 + {2 * k}ab + {k * k}b^2\n" for k in range(2, 22))
+
+
+def checked(text, memory, *args, **options):
+    with memory.in_use():
+        return check_source(text, *args, **options)
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """One item for each claim that is judged and each reading that is searched for."""
+    done = []
+    for owner, name in ((JUDGE, "_judge"), (Search, "best")):
+        function = getattr(owner, name)
+
+        def counted(*args, name=name, original=function):
+            done.append(name)
+            return original(*args)
+
+        monkeypatch.setattr(owner, name, counted)
+    return done
+
+
+@pytest.mark.parametrize("name", ["ridge_unicode.txt", "mse_gradient.tex", "logistic_convexity.md"])
+def test_reports_are_those_of_a_fresh_check(name):
+    text, kind = (CORPUS / name).read_text(encoding="utf-8"), name.rpartition(".")[2]
+    memory, chance = Memory(), random.Random(name)
+    checked(text, memory, kind)
+    for pattern, new in EDITS:
+        if places := list(re.finditer(pattern, text)):
+            place = chance.choice(places)
+            edited = text[: place.start()] + new + text[place.end() :]
+            assert report_data(checked(edited, memory, kind)) == report_data(check_source(edited, kind))
+
+
+def test_only_the_edited_line_is_judged_again(work):
+    memory = Memory()
+    checked(STEPS, memory)
+    work.clear()
+    report = checked("\nFirst some words.\n" + STEPS.replace("a^2 + 10ab", "10ab + a^2"), memory)
+    assert report and report.steps[0].line == 3
+    assert work.count("_judge") == 1
+    assert work.count("best") <= 3  # the two lines below it are read in its light
+
+
+def test_a_line_is_judged_again_when_what_it_rests_on_changes():
+    memory, text = Memory(), "f(x) = x^T A x\n\n(PQ)^T = Q^T P^T\n\ngrad_x f = 2Ax"
+    assert not checked(text, memory)
+    assert checked(text, memory, let=["A symmetric"])
+    assert not checked(text.replace("= x^T", "= 3 x^T"), memory, let=["A symmetric"])
+
+
+def test_what_is_no_longer_used_is_forgotten(work):
+    memory = Memory()
+    for text in ["a + b = b + a", *[""] * (KEPT_FOR + 1), "a + b = b + a"]:
+        checked(text, memory)
+    assert work.count("_judge") == 2
+
+
+def test_a_step_that_was_stopped_costs_only_itself_and_only_once(monkeypatch):
+    tries, original = [], JUDGE._judge
+
+    def endless(claim, *args):
+        if "'z'" not in repr(claim):
+            return original(claim, *args)
+        tries.append(claim)
+        raise Stopped
+
+    monkeypatch.setattr(JUDGE, "_judge", endless)
+    memory = Memory()
+    for _ in range(2):
+        first, second = checked("2z = z + z\n\nab = ba", memory).steps
+        assert "was stopped" in first.message and second.verdict == "proved"
+    assert len(tries) == 1
