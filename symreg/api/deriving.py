@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from symreg import derivation as engine
 from symreg.derivation import Derivation, Role, Step
 from symreg.derivation.steps import clause, plain
 from symreg.derivation.text import lines
+from symreg.derivation.variances import Variance
 from symreg.errors import SymregError
 from symreg.expr import Block, Expr, Relation, ShapeError, Span
 from symreg.notation import Formula, ReadError, read_expression
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
     from symreg.verify.symbolic import SympyFormula
 
 Originals = Mapping[str, Any] | None  # the caller's own SymPy symbols by name, for the results to hold
+Items = Iterable[Any] | str  # texts or SymPy relations, or just one
 
+_SQUARED = re.compile(r"(?:\^2|\^\{2\}|²|\*\*2)$")
 _OUTER_COMMA = re.compile(r"(?<!\\),(?![^{]*\})")
 _COLUMNS = 120
 _QUOTED = 30  # characters of a loss, from the place of an error
@@ -127,45 +131,81 @@ class DerivationResult:
 
 
 def derive(
-    loss: Any, wrt: Any, *, let: Iterable[Any] | str = (), detail: str = "full", method: str = "auto"
+    loss: Any,
+    wrt: Any,
+    *,
+    let: Items = (),
+    subject_to: Items = (),
+    maximise: bool = False,
+    until: str = "solution",
+    detail: str = "full",
+    method: str = "auto",
 ) -> DerivationResult:
-    r"""Differentiate a loss, given as text or in SymPy, solve for its stationary point, and prove every step.
+    r"""Differentiate a loss, given as text or in SymPy, solve for its best point, and prove every step.
 
-    `wrt` is one unknown or several, as in "w, b". `detail` is "full" or "brief". `method` is "expand"
-    to multiply out first, "chain" for the chain rule, or "auto".
+    `wrt` is one unknown or several, as in "w, b". `subject_to` holds equations and bounds on them. With `maximise`, a
+    product of densities is taken through its logarithm. `until="gradient"` stops there. `detail` is "full" or "brief".
+    `method` is "expand" to multiply out first, "chain" for the chain rule, or "auto".
 
     >>> d = derive(r"\frac1n \|y - Xw\|^2", wrt="w")
     >>> d.solution
     (X.T*X)**(-1)*X.T*y
     >>> d.conditions
     ['XᵀX is invertible']
+    >>> derive(r"\|x\|^2", wrt="x", subject_to="Ax = b").solution
+    A.T*(A*A.T)**(-1)*b
     """
-    return DerivationResult(*derivation_of(loss, wrt, let, detail=detail, method=method))
+    options = {"maximise": maximise, "until": until, "detail": detail, "method": method}
+    return DerivationResult(*derivation_of(loss, wrt, let, subject_to, **options))
 
 
-def derivation_of(loss: Any, wrt: Any, let: Iterable[Any] | str = (), **options: Any) -> tuple[Derivation, Originals]:
-    formula, like = formula_of(loss, wrt, let)
-    return engine.derive(formula.expr, formula.variables, formula.assumptions, name=formula.name, **options), like
+def derivation_of(
+    loss: Any, wrt: Any, let: Items = (), subject_to: Items = (), **options: Any
+) -> tuple[Derivation, Originals]:
+    unknowns = _unknowns(wrt)
+    roots = [_SQUARED.sub("", unknown) if isinstance(unknown, str) else unknown for unknown in unknowns]
+    formula, like = formula_of(loss, roots, let, subject_to)
+    value, variables, name = formula.expr, list(formula.variables), formula.name
+    assumptions = formula.assumptions
+    for place in (place for place, root in enumerate(roots) if root is not unknowns[place]):
+        variance = Variance(variables[place])
+        value, variables[place] = variance.written(value), variance.symbol
+        assumptions = tuple(dict.fromkeys((*map(variance.assumed, assumptions), variance.is_positive)))
+        name = name and replace(name, value=value, args=())
+    return engine.derive(value, variables, assumptions, name=name, **options), like
 
 
-def formula_of(loss: Any, wrt: Any, let: Iterable[Any] | str = ()) -> tuple["Formula | SympyFormula", Originals]:
-    items = (let,) if isinstance(let, str) else tuple(let or ())
-    given = wrt if isinstance(wrt, list | tuple) else [wrt]
-    unknowns = [part for item in given for part in (_names(item) if isinstance(item, str) else [item])]
+def formula_of(
+    loss: Any, wrt: Any, let: Items = (), subject_to: Items = ()
+) -> tuple["Formula | SympyFormula", Originals]:
+    items, constraints, unknowns = _listed(let), _listed(subject_to), _unknowns(wrt)
     if not isinstance(loss, str):
         from symreg.verify.symbolic import read_sympy_loss
 
-        read = read_sympy_loss(loss, unknowns, items)
+        read = read_sympy_loss(loss, unknowns, (*items, *constraints))
         return read, read.originals
-    if not all(isinstance(item, str) for item in (*items, *unknowns)):
-        raise SymregError('beside a loss in text, wrt and each item of let are texts too, such as "w" and "a > 0"')
+    if not all(isinstance(item, str) for item in (*items, *constraints, *unknowns)):
+        raise SymregError(
+            'beside a loss in text, wrt and each item of let and subject_to are texts too, such as "w" and "a > 0"'
+        )
     try:
-        return read_expression(loss, items, unknowns), None
+        return read_expression(loss, items, unknowns, constraints), None
     except ReadError as error:
         raise SymregError(_placed(str(error), loss, error.span)) from error
     except ShapeError as error:
         clash = shapes_clash(error)
         raise SymregError(_placed(clash.message, loss, clash.span)) from error
+
+
+def _listed(items: Items) -> tuple[Any, ...]:
+    return (
+        tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,) * (items is not None)
+    )
+
+
+def _unknowns(wrt: Any) -> list[Any]:
+    given = wrt if isinstance(wrt, list | tuple) else [wrt]
+    return [part for item in given for part in (_names(item) if isinstance(item, str) else [item])]
 
 
 def _placed(message: str, text: str, span: Span | None) -> str:

@@ -12,6 +12,7 @@ EXAMPLES = r"""examples:
   symreg derive '\frac1n \|y - Xw\|^2' --wrt w
   symreg derive '\|y - Xw\|^2 + \lambda \|w\|^2' --wrt w --let '\lambda > 0' -o ridge.pdf
   symreg derive '\sum_{i=1}^n (y_i - (w_0 + w_1 x_i))^2' --wrt w_0,w_1
+  symreg derive 'u^T S u' --wrt u --let 'S symmetric' --subject-to 'u^T u = 1' --maximise
 
 exit status: 0 every step is proved; 2 bad call; 3 some step is only tested"""
 
@@ -21,6 +22,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("loss", metavar="LOSS", help="in LaTeX, Unicode or NumPy style; it may be named, as in 'J(w) = ...'")
     add("--wrt", action="append", required=True, metavar="NAMES", help="the unknown, or several with commas between")
     add("--let", action="append", default=[], metavar="ITEM", help="a shape, assumption or definition; repeatable")
+    add(
+        "--subject-to",
+        action="append",
+        default=[],
+        metavar="EQUATION",
+        help="a constraint, with =, <= or >=; repeatable",
+    )
+    add("--maximise", "--maximize", action="store_true", help="a product of densities is taken through its logarithm")
+    add("--until", choices=("gradient", "solution"), default="solution", help="where to stop (default: solution)")
     add("--detail", choices=("full", "brief"), default="full", help="brief joins small steps (default: full)")
     add(
         "--method",
@@ -34,7 +44,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options = slide_options(args, "-o")
-    result = derive(args.loss, args.wrt, let=args.let, detail=args.detail, method=args.method)
+    result = derive(
+        args.loss,
+        args.wrt,
+        let=args.let,
+        subject_to=args.subject_to,
+        maximise=args.maximise,
+        until=args.until,
+        detail=args.detail,
+        method=args.method,
+    )
     written = args.slides and result.save(args.slides, **options)
     print(result.to_text(columns=shutil.get_terminal_size((120, 24)).columns, terminal=Terminal.of(sys.stdout)))
     if written:

@@ -1,4 +1,4 @@
-"""A derivation lets the unknowns move freely, so its result stands only if what is assumed of them has no force."""
+"""Which assumptions about the unknowns have any force, and so are constraints."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,10 +30,21 @@ from symreg.verify.proving import prove
 
 
 def refuse_constraints(derivation: Derivation) -> None:
-    """Unless each holds wherever the loss is defined, as σ > 0 does for log σ, or is proved of the solution."""
+    """For a result that was found with the unknowns moving freely."""
+    for constraint in unmet_constraints(derivation):
+        raise SymregError(
+            f"“{plain(clause(constraint))}” is a constraint on an unknown, and the result without it is not proved to "
+            "meet it. Leave it out, add what is known of the data, or use derive with an equation or a ≤ or ≥"
+        )
+
+
+def unmet_constraints(derivation: Derivation) -> list[Statement]:
+    """All but those that hold wherever the loss is defined, as σ > 0 does for log σ, or are proved of the solution."""
     names = [variable.name for variable in derivation.variables]
     constraints = [given for given in derivation.assumptions if symbols(*given.sides).keys() & names]
     of_data = tuple(given for given in derivation.assumptions if given not in constraints)
+    if not constraints:
+        return []
     domain = tuple(_domain(derivation.loss))
     solution = dict(zip(names, derivation.solutions or (), strict=False))
 
@@ -56,13 +67,7 @@ def refuse_constraints(derivation: Derivation) -> None:
                 )
         return False
 
-    for constraint in constraints:
-        if not (is_met(constraint) or is_idle(constraint)):
-            cause = "the solution without it is not proved to meet it" if solution else "no closed form shows it is met"
-            raise SymregError(
-                f"“{plain(clause(constraint))}” is a constraint on an unknown. Constraints are not imposed, and "
-                f"{cause}. Leave it out, add what is known of the data, or write the Lagrangian"
-            )
+    return [constraint for constraint in constraints if not (is_met(constraint) or is_idle(constraint))]
 
 
 def _domain(loss: Expr) -> Iterator[Statement]:

@@ -8,9 +8,8 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
-from symreg.derivation.script import Script, Words, cited, listed, provided
-from symreg.derivation.slopes import is_softmax
-from symreg.derivation.structure import Unknowns, length, replaced
+from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, provided
+from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import column
 from symreg.expr import (
     ONE,
@@ -23,13 +22,10 @@ from symreg.expr import (
     Mul,
     Named,
     Number,
-    Position,
     Property,
     Symbol,
-    free_indices,
     number,
     substitute,
-    walk,
 )
 
 Blocks = tuple[tuple[Expr, ...], ...]
@@ -62,10 +58,13 @@ def hessian(
                 if row != col
                 else second_derivative(algebra, name, row)
             )
-            script.equals(setting.derivative(gradients[row], col), "differentiate again", minor=True)
+            if len(variables) == 1:
+                script.equals(setting.derivative(gradients[row], col), "differentiate again", minor=True)
             script.equals(
                 simplest(algebra, found, factor=False),
-                *cited(calculus.facts) or ["each term is constant or linear"],
+                *cited(calculus.facts)
+                or ["differentiate ", setting.derivative(name, row), " by ", col] * (len(variables) > 1)
+                or ["it is linear in ", col],
             )
             plain[row, col] = script.current
             restate(script)
@@ -100,20 +99,28 @@ def show_sign(
     why: list[Words] = ["group the factors" if found.weights else "write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
+        why = why if blocks else ["differentiate twice"]
     elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
-        value = _with_probabilities(script, algebra, value)
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
-        why = ["differentiate twice along any ", *listed(directions.values()), f", and write with {kind}"]
-        why += [", as ", rules.VARIANCE] if any(map(is_softmax, walk(value))) else []
+        why = ["differentiate twice along any ", *listed(directions.values())]
+        if found.variances:
+            script.equals(found.variances, *why, ", with ", FormulaOf(rules.SOFTMAX))
+            why = [rules.VARIANCE]
     else:
         _quadratic_form(script, algebra, name, directions, blocks)
         if len(blocks) > 1:
-            why = ["the Hessian's quadratic form, for any ", *listed(directions.values()), f", written with {kind}"]
+            why = ["multiply out, for any ", *listed(directions.values()), f", and write with {kind}"]
     script.equals(value, *why)
     script.equals(
         number(0), *_why_signed(found), relation=">=" if found.sign > 0 else "<=", conditions=found.conditions
     )
     return found.sign
+
+
+def named_hessian(algebra: Algebra, blocks: Blocks) -> Named:
+    whole = Block(blocks)
+    letter = algebra.setting.letter_for("hessian", "HGM", whole.shape)
+    return Named(letter.name, whole, look=letter.look)
 
 
 def direction_of(algebra: Algebra, variable: Symbol) -> Expr:
@@ -129,24 +136,14 @@ def along_line(algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr],
     return At(second, time, number(0)) if at_zero else second
 
 
-def _with_probabilities(script: Script, algebra: Algebra, value: Expr) -> Expr:
-    for shares in dict.fromkeys(filter(is_softmax, walk(value))):
-        names = (node for node in walk(algebra.setting.loss) if isinstance(node, Named) and node.value == shares)
-        if (short := next(names, None)) is None:
-            letter = algebra.setting.letter_for(shares, "pqs", shares.shape)
-            short = Named(letter.name, shares, indices=tuple(map(Position, free_indices(shares))), look=letter.look)
-            script.define(short, "the predicted probabilities")
-        value = replaced(value, shares, short)
-    return value
-
-
 def _quadratic_form(
     script: Script, algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], blocks: Blocks
 ) -> None:
     transpose = algebra.setting.transpose
     if len(directions) > 1:
         stacked = column(directions.values())
-        script.begin(Mul((transpose(stacked), Block(blocks), stacked)))
+        script.define(named_hessian(algebra, blocks), "the Hessian")
+        script.begin(Mul((transpose(stacked), named_hessian(algebra, blocks), stacked)))
         return
     ((variable, direction),) = directions.items()
     script.begin(Mul((transpose(direction), second_derivative(algebra, name, variable), direction)))

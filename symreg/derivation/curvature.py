@@ -54,6 +54,7 @@ class Squares:
     has_squares: bool
     weights: tuple[Expr, ...]  # the M of each form uᵀMu
     has_factors: bool  # whether a function of unclear sign, such as 1 − σ(z), stands beside a square
+    variances: Expr | None  # the value with uᵀ(diag(p) − ppᵀ)u in place of each mean square, if it has any
 
 
 class _IndefiniteError(Exception):
@@ -69,8 +70,12 @@ def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> 
     except (_IndefiniteError, TooManyTermsError):
         return None
     conditions = tuple(dict.fromkeys(finder.conditions))
+    value = variances = finder.revealed(value)
+    for mean_square, variance in finder.variances.items():
+        variances = replaced(variances, mean_square, variance)
+    has_squares, weights = bool(finder.signs), tuple(finder.weights)
     return Squares(
-        finder.revealed(value), sign, conditions, bool(finder.signs), tuple(finder.weights), finder.has_factors
+        value, sign, conditions, has_squares, weights, finder.has_factors, variances if finder.variances else None
     )
 
 
@@ -127,6 +132,7 @@ class _Finder:
         self.conditions: list[Statement] = []
         self.weights: list[Expr] = []
         self.has_factors = False
+        self.variances: dict[Expr, Expr] = {}
         self.signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
 
     def is_piece(self, node: Expr) -> bool:
@@ -216,7 +222,9 @@ class _Finder:
         if shares := self._shares(matrix):
             self.has_factors = True
             mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
-            return Mul((self.setting.transpose(shares), square(minus(base, mean)))), 1
+            form = Mul((self.setting.transpose(shares), square(minus(base, mean))))
+            self.variances[form] = Mul((self.setting.transpose(base), softmax_jacobian(self.setting, shares), base))
+            return form, 1
         self.weights.append(matrix)
         form = Mul((self.setting.transpose(base), matrix, base))
         return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)

@@ -1,5 +1,6 @@
 """The steps from a loss to its gradient: term by term, and each term by the chain rule where it needs one."""
 
+from dataclasses import replace
 from math import inf
 
 from symreg.derivation import rules
@@ -23,8 +24,10 @@ from symreg.expr import (
     Mul,
     Named,
     Neg,
+    Number,
     Power,
     Relation,
+    Sum,
     Symbol,
     Trace,
     Transpose,
@@ -33,6 +36,8 @@ from symreg.expr import (
     map_children,
     number,
     substitute,
+    symbols,
+    walk,
 )
 
 _MAX_PASSES = 4  # deeper layers of the chain rule are taken in one step
@@ -57,10 +62,18 @@ class Differentiator:
             return self.setting.derivative(piece, variable)
 
         overview = unknowns.map_pieces(loss, pending, is_piece)
+        why: list[Words] = []
         if isinstance(overview, Derivative):
             return self._piece(script, subject, loss, variable)
+        constants = [
+            node.body for node in walk(overview) if isinstance(node, Derivative) and not unknowns.occur_in(node.body)
+        ]
+        if constants[1:] or self.setting.variables[1:] or any(isinstance(node, Number) for node in constants):
+            loss = _without(loss, constants, unknowns)
+            overview = unknowns.map_pieces(loss, pending, is_piece)
+            why = [", and drop what does not depend on ", variable] * bool(constants)
         script.begin(subject)
-        script.equals(overview, rules.LINEARITY, minor=True)
+        script.equals(overview, rules.LINEARITY, *why, minor=True)
         found: dict[Expr, Expr] = {}
 
         def result(piece: Expr) -> Expr:
@@ -110,8 +123,18 @@ class Differentiator:
         outer = replaced(piece, inner, letter)
         if outer not in self._outer:
             self.setting.keep(outer)
+            script.announce(
+                *("This depends on ", *listed(v for v in self.setting.variables if v.name in symbols(inner))),
+                *(
+                    " only through ",
+                    Relation("=", letter, replace(inner, style="")),
+                    ", so differentiate by ",
+                    letter,
+                    " first.",
+                ),
+            )
             script.begin(self.setting.derivative(outer, letter))
-            self._layers(script, outer, letter, "write ", letter, " for ", inner, "; ")
+            self._layers(script, outer, letter)
             self._outer[outer] = letter, script.current
         return self._outer[outer]
 
@@ -129,7 +152,7 @@ class Differentiator:
             Relation("=", self.setting.derivative(inner, variable), self.algebra.tidy(slope)),
         ]
 
-    def _layers(self, script: Script, body: Expr, variable: Symbol, *opening: Words) -> None:
+    def _layers(self, script: Script, body: Expr, variable: Symbol) -> None:
         """One step for each layer of the chain rule, and then those that tidy the result."""
         current: Expr = self.setting.derivative(body, variable)
         for count in range(_MAX_PASSES):
@@ -139,10 +162,10 @@ class Differentiator:
             why = cited(layer.facts) or ["it does not depend on ", variable]
             if equations := self.algebra.setting.equations_used[used:]:
                 why += [", and ", *listed(equations)]
-            script.equals(current, *(opening if count == 0 else ()), *why, minor=True)
+            script.equals(current, *why, minor=True)
             if not layer.is_unfinished:
                 break
-        script.equals(self.algebra.tidy(current), "cancel and collect", minor=True)
+        script.equals(self.algebra.tidy(current), "cancel common factors", minor=True)
         terms = self.algebra.terms(current)
         script.equals(write(shortest(self.algebra, terms), current.shape), "multiply out and collect", minor=True)
         _tidy_up(script, simplest(self.algebra, script.current))
@@ -230,6 +253,23 @@ class _Layer:
             return None if shape.is_vector else general
         matrix = middle[:-1]
         return plain if not matrix else symmetric if list(map(self.algebra.flip, matrix[::-1])) == matrix else general
+
+
+def _without(node: Expr, constants: list[Expr], unknowns: Unknowns) -> Expr:
+    """`node` without these terms, in its sums and in their brackets."""
+    if isinstance(node, Add):
+        kept = [term for term in node.terms if unknowns.occur_in(term) or _unsigned(term) not in constants]
+        kept = [_without(term, constants, unknowns) for term in kept]
+        return replace(node, terms=tuple(kept)) if kept[1:] else total(kept, node.shape)
+    front, core = unknowns.split(node)
+    if isinstance(node, Neg | Sum):
+        return map_children(node, lambda child: _without(child, constants, unknowns))
+    is_bracket = front and isinstance(core, Add | Neg | Sum)
+    return joined(*front, new) if is_bracket and (new := _without(core, constants, unknowns)) != core else node
+
+
+def _unsigned(node: Expr) -> Expr:
+    return _unsigned(node.arg) if isinstance(node, Neg) else node
 
 
 def _tidy_up(script: Script, result: Expr) -> None:

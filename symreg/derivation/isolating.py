@@ -10,7 +10,7 @@ from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import divided, of_word, plus_first, shortest
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words, listed, provided
-from symreg.derivation.steps import Role
+from symreg.derivation.steps import ESTIMATOR, SOLUTION, Role
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import UNIT, Term, atom, is_ones, minus, write
 from symreg.expr import (
@@ -22,9 +22,7 @@ from symreg.expr import (
     Div,
     Expr,
     Inverse,
-    Look,
     Mul,
-    Named,
     Neg,
     Power,
     Property,
@@ -53,13 +51,6 @@ class Solved:
     conditions: tuple[Statement, ...]
 
 
-def starred(variable: Symbol) -> Named:
-    """The unknown at the stationary point."""
-    base, _, sub = variable.name.partition("_")
-    look = variable.look or Look(base, sub=sub)
-    return Named(f"{variable.name}_star", variable, look=look._replace(sup=look.sup or "*"))
-
-
 class Isolator:
     def __init__(self, script: Script, algebra: Algebra, variable: Symbol, means: Means) -> None:
         self.script, self.algebra, self.setting, self.variable = script, algebra, algebra.setting, variable
@@ -77,9 +68,18 @@ class Isolator:
         self.script.follows(self._around_unknown(*sides), rhs, "factor out ", self.variable)
         before, after, rhs = map(self.means.centred, (*sides, rhs))
         self.script.follows(self._around_unknown(before, after), rhs, rules.CENTRING)
+        if self._are_normal_equations(before, after):
+            self.script.call("the normal equations")
         conditions = [*self._conditions(before), *self._conditions(after)]
         why = listed(self._why_divide(side) for side in (before, after) if side != number(1))
         return self._finish(self._quotient(before, rhs, after), conditions, *why)
+
+    def _are_normal_equations(self, before: Expr, after: Expr) -> bool:
+        """Those of a sum of squares whose matrix is XᵀX, XᵀWX or such a one with a penalty."""
+        words = [term.word for side in (before, after) for term in self.algebra.terms(side)]
+        is_gram = any(len(word) > 1 and self.algebra.flip(word[0]) == word[-1] for word in words)
+        is_alone = self.setting.variables == (self.variable,)
+        return is_gram and is_alone and self.unknown.degree(self.setting.loss) == 2
 
     def _hides_constant(self, node: Expr) -> bool:
         """As the y of (y − Xw)ᵢ, which multiplying out does not reach."""
@@ -191,7 +191,8 @@ class Isolator:
     def _finish(self, value: Expr, conditions: Sequence[Statement], *why: Words) -> Solved:
         equation = self.script.lines[-1].statement
         if why:
-            self.script.follows(starred(self.variable), value, *why, conditions=conditions)
+            self.script.follows(self.setting.at_best(self.variable), value, *why, conditions=conditions)
         elif self.script.lines[-1].role is Role.FOLLOWS:
-            self.script.rename(starred(self.variable))
+            self.script.rename(self.setting.at_best(self.variable))
+        self.script.call(ESTIMATOR if self.setting.estimates else SOLUTION)
         return Solved(value, equation, self.script.conditions)

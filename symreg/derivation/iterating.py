@@ -1,35 +1,37 @@
 """The gradient-descent and Newton updates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from symreg.derivation.algebra import Algebra
-from symreg.derivation.convexity import MAX_MATRIX, Blocks, second_derivative
+from symreg.derivation.convexity import MAX_MATRIX, Blocks, named_hessian, second_derivative
 from symreg.derivation.factoring import common_coefficient, divided
 from symreg.derivation.script import Script
-from symreg.derivation.slopes import is_call
 from symreg.derivation.steps import Goal
 from symreg.derivation.structure import length
 from symreg.derivation.terms import column, write
-from symreg.expr import SCALAR, Add, Block, Div, Entry, Expr, Inverse, Mul, Named, Neg, Symbol, children
+from symreg.expr import SCALAR, Add, Div, Expr, Inverse, Mul, Named, Neg, Symbol
 
 
-def descent(script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal, *, has_kinks: bool) -> None:
-    rate = algebra.setting.letter_for("rate", ("eta", "alpha", "gamma"))
-    signed, method = (Neg(rate), "descent") if goal == "minimum" else (rate, "ascent")
-    why = f"subgradient {method}, with a shrinking step size " if has_kinks else f"gradient {method}, with step size "
-    for variable, gradient in gradients.items():
-        step = write(algebra.factor(Mul((signed, gradient))), variable.shape)
-        script.update(variable, Add((variable, step)), why, rate)
+def step_size(algebra: Algebra) -> Symbol:
+    return algebra.setting.letter_for("rate", ("eta", "alpha", "gamma"))
 
 
-def advise_on_kinks(script: Script, name: Named, kinks: Sequence[Expr]) -> None:
-    script.say(name, " has kinks, where it has no gradient or Hessian, and the best point often lies on one.")
-    if any(is_call(kink, "sign") for kink in kinks):
-        script.say("No slope shows the jump of a sign, so put a smooth function such as tanh in its place.")
-        return
-    script.say("At a kink, a subgradient takes any slope between those on either side.")
-    if all(isinstance(children(kink)[0], Symbol | Entry) for kink in kinks):
-        script.say("The proximal gradient method is faster, and can land on a kink exactly.")
+def stepped(algebra: Algebra, variable: Expr, gradient: Expr, goal: Goal) -> Expr:
+    """Where one step of gradient descent or ascent leads."""
+    rate = step_size(algebra)
+    terms = algebra.factor(Mul((Neg(rate) if goal == "minimum" else rate, gradient)))
+    return Add((variable, write(terms, variable.shape)))
+
+
+def descent(
+    script: Script, algebra: Algebra, gradients: Mapping[Symbol, Expr], goal: Goal, kind: str = "gradient"
+) -> None:
+    method = f"{kind} {'descent' if goal == 'minimum' else 'ascent'}"
+    size = "step size " if kind == "gradient" else "a shrinking step size "
+    for place, (variable, gradient) in enumerate(gradients.items()):
+        why = ["at the same time"] if place else [f"{method}, with {size}", step_size(algebra)]
+        script.update(variable, stepped(algebra, variable, gradient, goal), *why)
+        script.call(method)
 
 
 def newton(
@@ -37,8 +39,6 @@ def newton(
 ) -> None:
     """Several unknowns are stacked. Parts that are long are shown by their names."""
     if blocks is None:
-        script.say("Newton's method stacks all the unknown entries into one vector, and replaces the step size")
-        script.say("by the inverse of the Hessian with respect to that vector.")
         return
     if not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
         return
@@ -46,19 +46,12 @@ def newton(
     first = [algebra.setting.derivative(name, variable) for variable in gradients]
     if len(gradients) > 1:
         stacked = column(gradients)
-        names = tuple(tuple(_block_name(algebra, slope, variable) for variable in gradients) for slope in first)
-        matrix = Block(blocks) if length(Block(blocks)) <= MAX_MATRIX else Block(names)
-        script.update(stacked, _step(stacked, matrix, column(first)), why)
+        script.update(stacked, _step(stacked, named_hessian(algebra, blocks), column(first)), why)
     else:
         ((variable, gradient),) = gradients.items()
         update = _cancelled_step(algebra, variable, blocks[0][0], gradient)
         by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
         script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
-
-
-def _block_name(algebra: Algebra, gradient: Expr, variable: Symbol) -> Expr:
-    second = algebra.setting.derivative(gradient, variable)
-    return algebra.setting.transpose(second) if gradient.shape == SCALAR else second
 
 
 def _cancelled_step(algebra: Algebra, variable: Expr, hessian: Expr, gradient: Expr) -> Expr:

@@ -28,12 +28,10 @@ from symreg.expr import (
     Named,
     Neg,
     Norm,
-    Number,
     Power,
     Product,
     Size,
     Sum,
-    Symbol,
     Trace,
     Transpose,
     children,
@@ -44,7 +42,7 @@ from symreg.expr import (
     walk,
 )
 
-_MAX_ROUNDS = 4  # one rewrite may open the way for another
+_MAX_ROUNDS = 6  # one rewrite may open the way for another
 _MAX_DEGREE = 4  # of a term that is multiplied out
 
 
@@ -58,7 +56,9 @@ class Rewriter:
     def prepare(self) -> list[Named]:
         """Bring the unknowns into view. Returns the names that were written out, each with its value as rewritten."""
         names = [node for node in walk(self.script.current) if isinstance(node, Named) and self._hides_unknown(node)]
-        self.script.equals(self._unfolded(self.script.current), "write out ", *listed(names))
+        self.script.equals(
+            self._everywhere(self._unfolded(self.script.current), flattened), "write out ", *listed(names)
+        )
         table: list[tuple[Rule, Change]] = [
             (rules.LOGISTIC, _as_logistic),
             (rules.SOFTMAX_DEFINED, _as_softmax),
@@ -69,6 +69,7 @@ class Rewriter:
             (rules.SUM_OF_SQUARES, _as_squared_norm),
             (rules.SUM_AS_PRODUCT, self._over_entries_of_unknown),
             (rules.SUM_OF_SQUARED_ROWS, self._over_rows_of_unknown),
+            (rules.LOG_OF_SOFTMAX, self._log_of_softmax),
         ]
         for _ in range(_MAX_ROUNDS):
             written = len(self.script.lines)
@@ -76,16 +77,61 @@ class Rewriter:
                 self.script.equals(self._everywhere(self.script.current, change), rule, minor=True)
             if len(self.script.lines) == written:
                 break
+        if any(rules.LOG_OF_PRODUCT in line.rules for line in self.script.lines):
+            self.script.equals(self._split_sums(self.script.current), rules.SPLIT_SUM)
+        used = len(self.setting.equations_used)
+        valued = self._everywhere(self.script.current, self._with_known_factors)
+        self.script.equals(valued, "as ", *listed(self.setting.equations_used[used:]))
         self.setting.keep(self.script.current)
         return [replace(name, value=self._everywhere(self._unfolded(name), _as_logistic)) for name in names]
+
+    def _log_of_softmax(self, node: Expr) -> Expr:
+        match node:
+            case Mul((Transpose(weights), Apply("log", shares))) if is_softmax(shares) and node.shape == SCALAR:
+                scores, ones = shares.args[0], filled(1, shares.shape)
+                normaliser = Apply("log", self.setting.inner(ones, Apply("exp", scores)))
+                total_weight = replace(self.setting.inner(ones, weights), style="paren")
+                return minus(spliced(self.setting.inner(weights, scores)), Mul((total_weight, normaliser)))
+        return node
+
+    def _with_known_factors(self, node: Expr) -> Expr:
+        """Without a factor that is assumed to be 1, as the sum of a one-hot label is."""
+        if not (isinstance(node, Mul) and self.setting.has_equations):
+            return node
+        kept = [factor for factor in node.factors if self.setting.known_value(factor) != number(1)]
+        return product(*kept) if len(kept) < len(node.factors) else node
+
+    def _split_sums(self, node: Expr) -> Expr:
+        """Σ (log a + bᵢ) as n log a + Σ bᵢ. A sum with no constant term is left whole."""
+
+        def has_logs(bracket: Expr) -> bool:
+            return isinstance(bracket, Add) and any(is_call(part, "log") for part in walk(bracket))
+
+        split = self.algebra.opening(has_logs).tidy(node)
+        terms = self.algebra.terms(split) if any(isinstance(part, Sum) for part in walk(node)) else []
+        return (
+            split
+            if any(isinstance(base, Size) for term in terms for base, power in term.scalars if power > 0)
+            else node
+        )
 
     def _hides_unknown(self, name: Named) -> bool:
         return self.unknowns.occur_in(name) and not _is_part(name) and not is_softmax(name)
 
     def _unfolded(self, node: Expr) -> Expr:
         if isinstance(node, Named) and self._hides_unknown(node):
-            return self._unfolded(node.value)
+            value = self._unfolded(node.value)
+            return bottom_up(value, self._tidy_exponent) if node.args else value
         return spliced(map_children(node, self._unfolded)) if self.unknowns.occur_in(node) else node
+
+    def _tidy_exponent(self, node: Expr) -> Expr:
+        """That of a named density, which is defined for vectors: (x − μ)·(x − μ)/σ²/2 as (x − μ)²/(2σ²)."""
+        if isinstance(node, Dot) and node.left == node.right and node.left.shape == SCALAR:
+            return square(node.left)
+        is_nested = is_call(node, "exp") and any(
+            isinstance(part, Div) and isinstance(part.top, Div | Mul) for part in walk(node)
+        )
+        return map_children(node, self.algebra.tidy) if is_nested else node
 
     def _everywhere(self, root: Expr, change: Change) -> Expr:
         return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)
@@ -129,7 +175,7 @@ class Rewriter:
         if not twins:
             return ["collect like terms"]
         rule = rules.TRACE_TRANSPOSE if isinstance(twins[0], Trace) else rules.SCALAR_TRANSPOSE
-        return [rule, *self._symmetry_in(twins)]
+        return ["collect terms, as ", rule, *self._symmetry_in(twins)]
 
     def _symmetry_in(self, parts: Sequence[Expr]) -> list[Words]:
         """The end of a reason, for the matrices in `parts` whose transpose is silently dropped."""
@@ -271,8 +317,7 @@ def _log_of_quotient(setting: Setting, node: Expr) -> Expr:
 
 def _log_of_power(setting: Setting, node: Expr) -> Expr:
     if is_call(node, "log") and isinstance(node.arg, Power) and _are_positive(setting, node.arg.base):
-        is_plain = isinstance(node.arg.exponent, Number) and isinstance(node.arg.base, Symbol)  # as log σ²
-        return node if is_plain else Mul((node.arg.exponent, replace(node, arg=node.arg.base)))
+        return Mul((node.arg.exponent, replace(node, arg=node.arg.base)))
     return node
 
 

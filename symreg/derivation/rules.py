@@ -16,7 +16,7 @@ _CURVES = ("x in R^p", "a in R^p", "b in R^p", "f = (a^T x)^3", r"g = \exp(b^T x
 RULES: list["Rule"] = []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     name: str
     formula: str
@@ -47,9 +47,9 @@ TRACE_OF_SUM = Rule(
     r"\operatorname{tr}(A + B) = \operatorname{tr}(A) + \operatorname{tr}(B)",
     ("A in R^(p x p)", "B in R^(p x p)"),
 )
-SCALAR_TRANSPOSE = Rule("collect terms, as a scalar is its own transpose", "u^T v = v^T u", _VECTORS)
+SCALAR_TRANSPOSE = Rule("a scalar is its own transpose", "u^T v = v^T u", _VECTORS)
 TRACE_TRANSPOSE = Rule(
-    "collect terms, as a matrix and its transpose have one trace",
+    "a matrix and its transpose have one trace",
     r"\operatorname{tr}(A^T B) = \operatorname{tr}(B^T A)",
     _MATRICES,
 )
@@ -75,11 +75,15 @@ LOG_OF_QUOTIENT = Rule(
 )
 LOG_OF_POWER = Rule("a log brings an exponent down", r"\log(a^b) = b \log a", ("a > 0", "b in R"))
 LOG_OF_EXP = Rule("log undoes exp", r"\log e^z = z", _SCALARS)
+LOG_OF_SOFTMAX = Rule(
+    "the log of a softmax",
+    r"a^T \log \operatorname{softmax}(x) = a^T x - (\mathbf{1}^T a) \log(\mathbf{1}^T \exp(x))",
+    _VECTORS,
+)
 CENTRING = Rule(
-    "centre the sums",
+    "centre each sum on its mean",
     r"\sum_{i=1}^n u_i v_i - n \bar u \bar v = \sum_{i=1}^n (u_i - \bar u)(v_i - \bar v)",
     ("u in R^n", "v in R^n", r"\bar u = \frac1n \sum_{i=1}^n u_i", r"\bar v = \frac1n \sum_{i=1}^n v_i"),
-    shown=False,
 )
 TRACE_AS_SQUARE = Rule(
     "split each inverse into two roots",
@@ -96,7 +100,7 @@ VARIANCE = Rule(
 )
 
 # Derivatives of polynomials
-LINEARITY = Rule("the derivative is linear", r"\nabla_x (2f + g) = 2 \nabla_x f + \nabla_x g", _CURVES, shown=False)
+LINEARITY = Rule("differentiate term by term", r"\nabla_x (2f + g) = 2 \nabla_x f + \nabla_x g", _CURVES, shown=False)
 LINEAR_IN_SCALAR = Rule("a linear function", r"\frac{d}{dz} (az + b) = a", _SCALARS)
 DOT_FORM = Rule("a linear form", r"\nabla_x (a \cdot x) = a", _VECTORS)
 LINEAR_FORM = Rule("a linear form", r"\nabla_x (a^T x) = a", _VECTORS)
@@ -117,6 +121,9 @@ QUADRATIC_TRACE = Rule(
     "a quadratic form",
     r"\nabla_M \operatorname{tr}(M^T A M) = (A + A^T) M",
     ("A in R^(p x p)", "M in R^(p x q)"),
+)
+THROUGH_MATRIX = Rule(
+    "back through a matrix", r"\nabla_x (a^T M x) = M^T a", ("M in R^(p x q)", "a in R^p", "x in R^q")
 )
 LINEAR_MAP = Rule(
     "the Jacobian of a linear map", r"\frac{\partial}{\partial x} (Ax) = A", ("A in R^(q x p)", "x in R^p")
@@ -154,6 +161,10 @@ SOFTMAX = Rule(
 )
 
 
+# Recalled at the start of a lecture only if there is room.
+ELEMENTARY = (DOT_PRODUCT, TRANSPOSED_SUM, LOG_OF_EXP, LINEAR_IN_SCALAR, SQUARE, POWER, LINEAR_MAP)
+
+
 def _slope(name: str, function: str, slope: str) -> Rule:
     return Rule(name, rf"\frac{{d}}{{dz}} {function} = {slope}", _SCALARS)
 
@@ -169,6 +180,11 @@ SLOPE_RULES = {
     "tanh": _slope("the hyperbolic tangent", r"\tanh z", r"1 - \tanh(z)^2"),
     "sinh": _slope("the hyperbolic sine", r"\sinh z", r"\cosh z"),
     "cosh": _slope("the hyperbolic cosine", r"\cosh z", r"\sinh z"),
-    "relu": _slope("ReLU, away from zero", r"\operatorname{relu}(z)", r"\frac{1 + \operatorname{sign}(z)}{2}"),
+    "relu": Rule(
+        "relu′, the slope of max(0, z), is 1 above zero and 0 below",
+        r"\frac{d}{dz} \operatorname{relu}(z) = \frac{1 + \operatorname{sign}(z)}{2}",
+        _SCALARS,
+        shown=False,
+    ),
     "sign": _slope("a sign, away from zero", r"\operatorname{sign}(z)", "0"),
 }

@@ -55,7 +55,10 @@ def show_sign_in_scale(
     if squared is None:
         return None
     relation: Operator = ">=" if terms[0].number > 0 else "<="
-    if not algebra.setting.shows(Relation(relation, squared, number(0))):
+    weight = Term(scalars=tuple(power for power in terms[0].scalars if not isinstance(power[0], Trace)))
+    # A second derivative of zero at one point would show nothing. A norm of roots around V is zero only if V is.
+    is_strict = algebra.setting.is_positive(write([weight], SCALAR))
+    if not (is_strict and algebra.setting.shows(Relation(relation, squared, number(0)))):
         return None
     script.begin(
         along_line(algebra, name, {variable: direction}, at_zero=True)
@@ -67,6 +70,9 @@ def show_sign_in_scale(
     if equation:
         script.equals(there, "at the stationary point, ", equation, conditions=[equation])
     script.equals(squared, rules.TRACE_AS_SQUARE)
+    strictly: Operator = ">" if terms[0].number > 0 else "<"
+    if not is_matrix and algebra.setting.shows(Relation(strictly, squared, number(0))):
+        relation = strictly
     script.equals(number(0), "no square is negative" if is_matrix else "by the sign of each factor", relation=relation)
     return 1 if terms[0].number > 0 else -1
 

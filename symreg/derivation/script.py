@@ -5,14 +5,23 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from symreg.derivation.changes import differences
-from symreg.derivation.rules import Rule
+from symreg.derivation.recalling import formula
+from symreg.derivation.rules import CHAIN, Rule
 from symreg.derivation.setting import Setting
 from symreg.derivation.steps import Prose, Role, Section, Step, clause
 from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
 from symreg.verify.judgement import Verdict
 
-Words = str | Expr | Statement | Rule
+
+@dataclass(frozen=True)
+class FormulaOf:
+    """A rule, cited without its name."""
+
+    rule: Rule
+
+
+Words = str | Expr | Statement | Rule | FormulaOf
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,12 @@ class Line:
     before: Relation | None = None  # the equation that it follows from
     minor: bool = False  # a brief derivation does it together with the next line
     judged_as: Claim | None = None
+    lead: tuple[Words, ...] = ()
+    called: str = ""
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [w.rule if isinstance(w, FormulaOf) else w for w in self.why if isinstance(w, Rule | FormulaOf)]
 
     @property
     def statement(self) -> Relation:
@@ -41,6 +56,19 @@ class Script:
     remark: list[Words] = field(default_factory=list)
     _subject: Expr | None = None  # the left side of a chain that has no line yet
     _given: Expr | None = None  # what the subject is by definition
+    _lead: tuple[Words, ...] = ()
+
+    def announce(self, *sentence: Words) -> None:
+        """Say this before the next line."""
+        self._lead += (" ",) * bool(self._lead) + sentence
+
+    def _add(self, line: Line) -> None:
+        self.lines.append(replace(line, lead=self._lead) if self._lead else line)
+        self._lead = ()
+
+    def call(self, name: str) -> None:
+        """Mark the last line as a result."""
+        self.lines[-1] = replace(self.lines[-1], called=name)
 
     def begin(self, subject: Expr, given: Expr | None = None) -> None:
         self._subject, self._given = subject, given
@@ -58,17 +86,21 @@ class Script:
         conditions: Sequence[Statement] = (),
     ) -> None:
         """Continue the chain, unless that would change nothing."""
-        if relation == "=" and _look_alike(self.current, rhs):
+        if relation == "=" and look_alike(self.current, rhs):
             return
         rhs = _unenclosed(rhs)
         role = Role.STARTS if self._subject else Role.CONTINUES
-        self.lines.append(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
+        self._add(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
         self._subject = None
 
     def impose(self, derivative: Expr, gradient: Expr, called: str = "") -> None:
         """The equation itself claims nothing. What is judged is that its left side is the derivative."""
         why, identity = ("set ", called or derivative, " to zero"), Claim(Relation("=", derivative, gradient))
-        self.lines.append(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
+        self._add(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
+
+    def require(self, condition: Relation, *why: Words, judged_as: Claim | None = None) -> None:
+        lhs, rhs = condition.sides
+        self._add(Line(_unenclosed(lhs), rhs, why, Role.IMPOSED, condition.operator, judged_as=judged_as))
 
     def follows(
         self,
@@ -77,11 +109,13 @@ class Script:
         *why: Words,
         minor: bool = False,
         conditions: Sequence[Statement] = (),
+        using: Sequence[Statement] = (),
     ) -> None:
-        """Go on from the last equation, unless that would change nothing."""
+        """Go on from the last equation, and from those in `using`, unless that would change nothing."""
         last = next(line for line in reversed(self.lines) if line.role is not Role.DEFINES)
-        if not (_look_alike(last.lhs, lhs) and _look_alike(last.rhs, rhs)):
-            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor))
+        if not (look_alike(last.lhs, lhs) and look_alike(last.rhs, rhs)):
+            claim = Claim(Relation("=", lhs, rhs), premises=(last.statement, *using)) if using else None
+            self._add(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor, claim))
 
     def put_in(
         self, old: Expr, new: Expr, values: Sequence[Statement], *why: Words, conditions: Sequence[Statement]
@@ -90,7 +124,7 @@ class Script:
         last, same = self.lines[-1].statement, Claim(Relation("=", old, new), premises=tuple(values))
         lhs, rhs = (new, last.rhs) if last.lhs is old else (last.lhs, new)
         if new != old:
-            self.lines.append(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last, judged_as=same))
+            self._add(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last, judged_as=same))
 
     def rename(self, lhs: Expr) -> None:
         """The last line with another name on its left."""
@@ -100,11 +134,13 @@ class Script:
     def conditions(self) -> tuple[Statement, ...]:
         return tuple(dict.fromkeys(given for line in self.lines for given in line.conditions))
 
-    def define(self, name: Named, *why: Words) -> None:
-        self.lines.append(Line(name, name.value, why, Role.DEFINES))
+    def define(self, name: Named, *why: Words, shown: Expr | None = None) -> None:
+        """`shown` is another way to write its value, which the next line has to prove equal to it."""
+        self._add(Line(name, _unenclosed(shown or name.value), why, Role.DEFINES))
+        self._subject = None
 
     def update(self, variable: Expr, value: Expr, *why: Words) -> None:
-        self.lines.append(Line(variable, value, why, Role.UPDATES))
+        self._add(Line(variable, value, why, Role.UPDATES))
 
     def say(self, *sentence: Words) -> None:
         self.remark += [" "] * bool(self.remark) + list(sentence)
@@ -114,7 +150,7 @@ class Script:
         assumptions = setting.assumptions
         for line in _merged(self.lines) if brief else self.lines:
             assumptions += line.conditions
-            is_claim = line.role not in (Role.DEFINES, Role.UPDATES)
+            is_claim = line.judged_as or line.role not in (Role.DEFINES, Role.UPDATES, Role.IMPOSED)
             claim = line.judged_as or Claim(line.statement, premises=(line.before,) if line.before else ())
             yield line, replace(claim, assumptions=assumptions) if is_claim else None
 
@@ -141,6 +177,8 @@ def cited(facts: Iterable[Rule]) -> list[Words]:
     used = list(dict.fromkeys(facts))
     shown = [rule for rule in used if rule.shown]
     given = ([rule for rule in shown if "linear" not in rule.name] or shown)[-2:]
+    if CHAIN in used and given and len(used) == len(shown) + 1:
+        return [CHAIN, ", with ", *listed(map(FormulaOf, given))]
     return listed((rule if rule in given or not rule.shown else rule.name for rule in used), "; ", "; ")
 
 
@@ -149,7 +187,7 @@ def _unenclosed(node: Expr) -> Expr:
     return replace(node, style="") if isinstance(node, Add) and node.style else node
 
 
-def _look_alike(first: Expr, second: Expr) -> bool:
+def look_alike(first: Expr, second: Expr) -> bool:
     """Printing is the slow test, and is needed only where the two differ in nothing but grouping."""
     return first == second or (_leaves(first) == _leaves(second) and unicode(first) == unicode(second))
 
@@ -179,6 +217,7 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
                 why=tuple(listed(reasons, "; ", "; ")),
                 conditions=tuple(condition for part in run for condition in part.conditions),
                 before=run[0].before,
+                lead=tuple(word for part in run for word in part.lead),
             )
         yield line
         run = []
@@ -186,13 +225,14 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
 
 def _step(line: Line, setting: Setting, claim: Claim | None, verdict: Verdict | None) -> Step:
     why, changed = _prose(line.why, setting), _highlights(line) if claim else ()
-    return Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, line.conditions)
+    step = Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, line.conditions)
+    return replace(step, lead=_prose(line.lead, setting), called=line.called) if line.lead or line.called else step
 
 
 def _prose(words: Iterable[Words], setting: Setting) -> Prose:
     parts: list[str | Expr | Statement] = []
     for word in words:
-        for part in _citation(word, setting) if isinstance(word, Rule) else [word]:
+        for part in _citation(word, setting) if isinstance(word, Rule | FormulaOf) else [word]:
             if isinstance(part, str) and parts and isinstance(parts[-1], str):
                 parts[-1] += part
             else:
@@ -200,12 +240,10 @@ def _prose(words: Iterable[Words], setting: Setting) -> Prose:
     return tuple(parts)
 
 
-def _citation(rule: Rule, setting: Setting) -> Prose:
-    if not rule.shown:
-        return (rule.name,)
-    formula = rule.claim.conclusion
-    assert isinstance(formula, Relation)
-    return f"{rule.name}: ", Relation(formula.operator, setting.with_mark(formula.lhs), setting.with_mark(formula.rhs))
+def _citation(cited: Rule | FormulaOf, setting: Setting) -> Prose:
+    if isinstance(cited, FormulaOf):
+        return (formula(cited.rule, setting),)
+    return (f"{cited.name}: ", formula(cited, setting)) if cited.shown else (cited.name,)
 
 
 def _highlights(line: Line) -> tuple[Expr, ...]:

@@ -11,14 +11,20 @@ from symreg.expr import (
     Claim,
     Derivative,
     Dim,
+    Div,
     Dot,
+    Entry,
     Expr,
+    Filled,
     Index,
+    Inverse,
     Look,
     Mul,
     Named,
     Number,
     Pi,
+    Position,
+    Power,
     Product,
     Property,
     Relation,
@@ -29,6 +35,7 @@ from symreg.expr import (
     Symbol,
     Trace,
     Transpose,
+    children,
     filled,
     free_indices,
     map_children,
@@ -37,6 +44,7 @@ from symreg.expr import (
     symbols,
     walk,
 )
+from symreg.notation.printing.names import default_look
 from symreg.verify.proving import prove
 
 _MAX_ASIDE = 45  # nodes; a longer statement is not tried, since a search that fails is slow
@@ -56,6 +64,7 @@ class Setting:
         self._names |= {node.index.name for node in nodes if isinstance(node, Sum | Product)}
         built = [index for node in nodes if isinstance(node, Build) for index in (node.row, node.col) if index]
         self._names |= {index.name for index in (*built, *free_indices(loss))}
+        self._given_names = frozenset(self._names)
         self._letters: dict[Hashable, Symbol] = {}
         self._shown: dict[Statement, bool] = {}
         relations = [given for given in assumptions if isinstance(given, Relation)]
@@ -65,6 +74,8 @@ class Setting:
             for statement in assumptions
             if isinstance(statement, Relation) and statement.operator == "=" and isinstance(statement.rhs, Number)
         }
+        self.estimates = False  # whether the best values are estimators, which wear a hat
+        self.formulas: dict[Hashable, Relation] = {}  # of the rules cited so far, in this author's letters
         self.equations_used: list[Relation] = []
         self.has_equations = any(isinstance(given, Relation) and given.operator == "=" for given in assumptions)
 
@@ -77,10 +88,28 @@ class Setting:
     def assuming(self, *more: Statement) -> "Setting":
         return self._with((*self.assumptions, *more))
 
-    def _with(self, assumptions: Sequence[Statement]) -> "Setting":
-        other = Setting(self.loss, self.variables, assumptions)
-        other._names, other._authors, other._letters, other.mark = self._names, self._authors, self._letters, self.mark
+    def by(self, variable: Symbol, loss: Expr) -> "Setting":
+        """For a function of another unknown, such as a layer."""
+        other = self.about(loss)
+        other.variables, other._letters, other._names = (variable,), {}, set(self._names)
         return other
+
+    def about(self, loss: Expr, *more: Symbol) -> "Setting":
+        """For another function of the same unknowns, such as a Lagrangian."""
+        other = self._with(self.assumptions, loss, more)
+        other.keep(loss)
+        return other
+
+    def _with(
+        self, assumptions: Sequence[Statement], loss: Expr | None = None, more: Sequence[Symbol] = ()
+    ) -> "Setting":
+        other = Setting(loss or self.loss, (*self.variables, *more), assumptions)
+        other._names, other._authors, other._letters, other.mark = self._names, self._authors, self._letters, self.mark
+        other.estimates, other._given_names = self.estimates, self._given_names
+        return other
+
+    def without(self, constraints: Sequence[Statement]) -> "Setting":
+        return self._with([given for given in self.assumptions if given not in constraints])
 
     # What is known
 
@@ -99,6 +128,17 @@ class Setting:
         return self.is_given(matrix, "invertible", "positive definite", "orthogonal")
 
     def is_positive(self, node: Expr) -> bool:
+        if isinstance(node, Mul | Div | Power) and all(child.shape == SCALAR for child in children(node)):
+            parts = [node.base] if isinstance(node, Power) else children(node)
+            if all(map(self.is_positive, parts)):
+                return True
+        match node:
+            case Number(value):
+                return value > 0
+            case Mul((Transpose(ones), Inverse(matrix) | matrix, Filled(Number(value)) as same)) if (
+                ones == same and value
+            ):
+                return self.is_given(matrix, "positive definite")
         return isinstance(node, Size | Pi) or self.shows(Relation(">", node, filled(0, node.shape)))
 
     def is_symmetric(self, matrix: Expr) -> bool:
@@ -108,6 +148,15 @@ class Setting:
             is_tied and self.shows(Relation("=", Transpose(matrix), matrix))
         )
 
+    def are_entries(self, entry: Named, whole: Expr) -> bool:
+        (place,) = entry.indices
+        is_as_long = place.index is not None and whole.shape == Shape(place.index.size, ONE)
+        return is_as_long and self.shows(Relation("=", Entry(whole, place, None), entry.value))
+
+    @property
+    def data_names(self) -> frozenset[str]:
+        return self._given_names - {variable.name for variable in self.variables}
+
     def known_value(self, node: Expr) -> Expr:
         """The number that an assumed equation gives a constant, as 1 for the sum of a one-hot label; else `node`."""
         if not self.has_equations or node.shape != SCALAR:
@@ -115,7 +164,7 @@ class Setting:
         if any(variable.name in symbols(node) for variable in self.variables):
             return node
         values = sorted({number(1), *self._values}, key=repr)
-        for equation in (Relation("=", node, value) for value in values):
+        for equation in (Relation("=", unbracketed(node), value) for value in values):
             if self.shows(equation):
                 self.equations_used.append(equation)
                 return equation.rhs
@@ -145,11 +194,34 @@ class Setting:
             return Mul((left, self.transpose(right)))
         return Trace(Mul((self.transpose(left), right)))
 
+    def scaled_or_inner(self, left: Expr, right: Expr) -> Expr:
+        return Mul((left, right)) if left.shape == SCALAR else self.inner(left, right)
+
     def derivative(self, body: Expr, variable: Expr) -> Derivative:
         if variable.shape != SCALAR:
             return Derivative(body, variable, style="nabla" if body.shape == SCALAR else "partial")
         is_partial = len(self.variables) > 1 and variable in self.variables
         return Derivative(body, variable, style="partial" if is_partial else "d")
+
+    def at_best(self, variable: Symbol) -> Named:
+        """The unknown at the stationary point: w*, or μ̂ for an estimator."""
+        base, _, sub = variable.name.partition("_")
+        look = variable.look or Look(base, sub=sub)
+        if (self.estimates or look.sup) and not look.accent and self.is_free(f"{variable.name}_hat"):
+            return Named(f"{variable.name}_hat", variable, look=look._replace(accent="hat"))
+        return Named(f"{variable.name}_star", variable, look=look._replace(sup=look.sup or "*"))
+
+    def new_function(self, wishes: Iterable[str], value: Expr, args: Sequence[Expr] = (), font: str = "") -> Named:
+        letter = self.new_name(wishes)
+        base, _, sub = letter.partition("_")
+        indices = tuple(map(Position, free_indices(value)))
+        return Named(letter, value, tuple(args), indices, Look(base, font, sub=sub))
+
+    def name_for(self, value: Expr, wishes: Iterable[str]) -> Named:
+        """A new name for a part, with the indices that are free in it."""
+        letter = self._new_symbol(wishes, value.shape)
+        value = replace(value, style="") if isinstance(value, Add) else unbracketed(value)
+        return Named(letter.name, value, indices=tuple(map(Position, free_indices(value))), look=letter.look)
 
     def new_name(self, wishes: Iterable[str]) -> str:
         """The first of `wishes` that is free, which is taken from then on."""
@@ -166,14 +238,16 @@ class Setting:
     def _new_symbol(self, wishes: Iterable[str], shape: Shape) -> Symbol:
         """A matrix gets a capital, and a vector the bold face or arrow that the author gives an unknown."""
         is_matrix = shape != SCALAR and not shape.is_vector
-        name = self.new_name(wish.upper() if is_matrix else wish for wish in wishes)
+        name = self.new_name(wish.capitalize() if is_matrix else wish for wish in wishes)
         alike = (v.look for v in self.variables if v.look and v.shape != SCALAR and v.shape.is_vector != is_matrix)
         font = "" if shape == SCALAR else next((look.font for look in alike), "")
-        base, _, sub = name.partition("_")
-        return Symbol(name, shape, Look(base, font, sub=sub))
+        return Symbol(name, shape, default_look(name)._replace(font=font))
 
     def new_index(self, size: Dim) -> Index:
         return Index(self.new_name("ijklm"), size)
+
+    def is_authors_name(self, name: str) -> bool:
+        return name in self._given_names
 
     def is_free(self, name: str) -> bool:
         return name not in self._names

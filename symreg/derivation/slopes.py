@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeGuard
 from symreg.derivation import rules
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.rules import Rule
-from symreg.derivation.setting import Setting
+from symreg.derivation.setting import Setting, unbracketed
 from symreg.derivation.terms import bare_one, is_ones, minus, square
 from symreg.expr import (
     DEFINITIONS,
@@ -33,6 +33,7 @@ from symreg.expr import (
     number,
 )
 
+RELU_SLOPE = "relu′"
 _HALF = number(Fraction(1, 2))
 
 # From f(z) and z to f′(z). Each has its formula in `rules.SLOPE_RULES`.
@@ -48,7 +49,7 @@ _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
     "tanh": lambda f, z: minus(bare_one(z.shape), square(f)),
     "sinh": lambda f, z: Apply("cosh", z),
     "cosh": lambda f, z: Apply("sinh", z),
-    "relu": lambda f, z: Mul((_HALF, Add((bare_one(z.shape), Apply("sign", z))))),
+    "relu": lambda f, z: relu_slope(z),
     "sign": lambda f, z: filled(0, z.shape),
 }
 
@@ -57,6 +58,10 @@ class Partial(NamedTuple):
     child: Expr
     slope: Expr
     rule: Rule | None = None
+
+
+def relu_slope(arg: Expr) -> Named:
+    return Named(RELU_SLOPE, Mul((_HALF, Add((bare_one(arg.shape), Apply("sign", arg))))), (unbracketed(arg),))
 
 
 def entrywise(left: Expr, right: Expr) -> Expr:

@@ -21,6 +21,7 @@ class Solver:
         self.isolator = Isolator(script, algebra, variable, means)
         self.unknown, self.shape = Unknowns(variable), variable.shape
         self.terms = algebra.terms(script.lines[-1].lhs)
+        self.eigenvalue: Expr | None = None  # if the equation turns out to be an eigenvalue problem
         self.is_linear = self.unknown.degree(script.lines[-1].lhs) == 1
 
     def solve(self) -> Solved | None:
@@ -114,11 +115,14 @@ class Solver:
         if first.number * second.number > 0 or len(first.word) < 2 or not second.scalars or not can_divide:
             return False
         (right,) = divided(self.algebra, negated([second]), first.coefficient)
-        scaling = [", and ", *self._scaling(first.coefficient)] if first.coefficient != Term() else []
-        sides = write([first.matrix], self.shape), write([right], self.shape)
-        self.script.follows(*sides, "move one term across", *scaling)
+        moved = write([first], self.shape), write(negated([second]), self.shape)
+        self.script.follows(*moved, "move one term across", minor=True)
+        self.script.follows(
+            write([first.matrix], self.shape), write([right], self.shape), *self._scaling(first.coefficient)
+        )
+        self.script.call("an eigenvalue problem")
         kind = "an eigenvector" if len(second.word) == 1 else "a generalised eigenvector"
-        eigenvalue = write([right.coefficient], SCALAR)
+        self.eigenvalue = eigenvalue = write([right.coefficient], SCALAR)
         ending = (
             ", which is the loss there." if self.setting.shows(Relation("=", eigenvalue, self.setting.loss)) else "."
         )
@@ -138,12 +142,23 @@ class Solver:
             return None  # zero would solve it, but may be just where a cleared denominator vanishes
         divisor = self._divisor(max(varying, key=self._prominence))
         left, right = (plus_first(divided(self.algebra, side, divisor)) for side in (varying, negated(constant)))
-        why: list[Words] = ["move the constant terms across"] if right else self._scaling(divisor)
+        why: list[Words] = ["move the terms without ", self.variable, " across"] if right else self._scaling(divisor)
         if right and divisor not in (Term(), Term(-UNIT)):
-            why += [", and ", *self._scaling(divisor)]
+            sign = Term(UNIT if divisor.number > 0 else -UNIT)
+            moved = (plus_first(divided(self.algebra, side, sign)) for side in (varying, negated(constant)))
+            self.script.follows(write(next(moved), self.shape), write(next(moved), self.shape), *why, minor=True)
+            why = self._scaling(divisor.scaled(sign.number))
         lhs, rhs = write(left, self.shape), self._short(right)
         self.script.follows(lhs, rhs, *why)
+        if self._is_regression_in_scalars():
+            self.script.call("a normal equation")
         return self.isolator.linear(lhs, rhs) if self.unknown.degree(lhs) == 1 else self.isolator.in_function(left, rhs)
+
+    def _is_regression_in_scalars(self) -> bool:
+        variables, loss = self.setting.variables, self.setting.loss
+        is_quadratic = all(Unknowns(variable).degree(loss) == 2 for variable in variables)
+        is_fit = is_quadratic and Unknowns(*variables).degree(loss) == 2 and any(isinstance(n, Sum) for n in walk(loss))
+        return len(variables) > 1 and is_fit
 
     def _prominence(self, term: Term) -> tuple[int, ...]:
         """The main term, as XᵀXw or w Σxᵢ², is the one to get a plain positive coefficient."""
@@ -163,4 +178,7 @@ class Solver:
     def _short(self, terms: list[Term]) -> Expr:
         plain = write(terms, self.shape)
         shared = write([factored(self.algebra, terms)], self.shape) if len(terms) > 1 else plain
-        return shared if length(shared) < length(plain) - _WORTH_A_BRACKET else plain
+        shares_number = len({abs(term.number) for term in terms} - {UNIT}) == 1 and all(
+            abs(t.number) != 1 for t in terms
+        )
+        return shared if shares_number or length(shared) < length(plain) - _WORTH_A_BRACKET else plain

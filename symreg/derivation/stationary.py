@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError
-from symreg.derivation.isolating import Solved, starred
+from symreg.derivation.isolating import Solved
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
+from symreg.derivation.setting import Setting
 from symreg.derivation.solving import Solver
 from symreg.derivation.steps import Role
 from symreg.derivation.structure import Unknowns, bottom_up, spliced
@@ -40,10 +41,18 @@ class Stationary:
     solved: dict[Symbol, Solved] = field(default_factory=dict)  # in the order in which they were found
     solutions: tuple[Expr, ...] | None = None
     equations: dict[Symbol, Relation] = field(default_factory=dict)  # each from its own gradient alone
+    eigenvalue: Expr | None = None  # of an equation that is an eigenvalue problem
 
     @property
     def conditions(self) -> tuple[Statement, ...]:
         return tuple(dict.fromkeys(given for solved in self.solved.values() for given in solved.conditions))
+
+    def values(self) -> dict[str, Expr]:
+        """Each solution with the later ones put in."""
+        values: dict[str, Expr] = {}
+        for variable, solved in reversed(self.solved.items()):
+            values[variable.name] = substitute(solved.value, values)
+        return values
 
 
 def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) -> Stationary:
@@ -51,11 +60,11 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
     variables = list(gradients)
     if system := as_system(algebra, gradients):
         return _all_at_once(algebra, name, gradients, system)
-    apart = _solve(algebra, name, gradients, variables, eliminate=False)
+    apart = solve_in_order(algebra, name, gradients, variables, eliminate=False)
     apart.equations = {variable: solved.equation for variable, solved in apart.solved.items()}
     if len(variables) > 1 and apart.solved:
         order = sorted(variables, key=lambda variable: _difficulty(apart.solved.get(variable), variables))
-        together = _solve(algebra, name, gradients, order, eliminate=True)
+        together = solve_in_order(algebra, name, gradients, order, eliminate=True)
         if len(together.solved) == len(variables):
             apart = replace(together, equations=apart.equations)
         elif len(apart.solved) == len(variables):
@@ -64,11 +73,12 @@ def stationary(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]) 
             )
             return apart
     if len(apart.solved) == len(variables):
-        values: dict[str, Expr] = {}
-        for variable, solved in reversed(apart.solved.items()):
-            values[variable.name] = substitute(solved.value, values)
-        apart.solutions = tuple(values[variable.name] for variable in variables)
+        apart.solutions = tuple(apart.values()[variable.name] for variable in variables)
     elif not apart.scripts[-1].remark:
+        if len(variables) > 1 and not apart.solved:
+            imposed = [line for script in apart.scripts for line in script.lines[:1]]
+            said = [word for script in apart.scripts for word in script.remark]
+            apart.scripts = [Script(("Set the derivatives to zero",), imposed, said)]
         apart.scripts[-1].say("No closed form is found, so a stationary point has to be sought by iteration.")
     return apart
 
@@ -83,6 +93,7 @@ def _all_at_once(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]
     script.follows(
         Mul((system.matrix, column(gradients))), system.right, "sum term by term, and write the equations as one system"
     )
+    script.call("the normal equations")
     invertible, solution = Property("invertible", system.matrix), Mul((Inverse(system.matrix), system.right))
     script.say("If the matrix is invertible, the one solution is its inverse times the right side.")
     solved = {
@@ -101,13 +112,13 @@ def _difficulty(solved: Solved | None, variables: Sequence[Symbol]) -> tuple[flo
     return needs_others, len(solved.conditions) + any(isinstance(part, Inverse) for part in parts)
 
 
-def _solve(
+def solve_in_order(
     algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], order: Sequence[Symbol], *, eliminate: bool
 ) -> Stationary:
     found, means = Stationary(), Means(algebra, wanted=eliminate)
     for variable in order:
         slope = "derivative" if variable.shape == SCALAR else "gradient"
-        script = Script((f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1)))
+        script = Script((f"Set the {slope}", *(" in ", variable) * (len(order) > 1), " to zero"))
         found.scripts.append(script)
         if _never_vanishes(algebra, gradients[variable]):
             script.say(algebra.setting.derivative(name, variable), " is never zero, so there is no stationary point.")
@@ -118,15 +129,18 @@ def _solve(
         # The equation of a covariance is shorter, and no harder, with the mean still in it.
         waits = variable.shape.cols != ONE and Unknowns(variable).degree(gradients[variable]) == inf
         if known and not waits:
-            _put_in(script, known, gradients[variable])
+            put_in(script, algebra.setting, known, gradients[variable])
+        solver = Solver(script, algebra, variable, means)
         try:
-            solved = Solver(script, algebra, variable, means).solve()
+            solved = solver.solve()
         except TooManyTermsError:
             solved = None
         if solved and known and waits:
-            solved = _put_in_solution(script, known, variable, solved)
+            solved = _put_in_solution(script, algebra.setting, known, variable, solved)
         script.lines.sort(key=lambda line: line.role is not Role.DEFINES)  # so that no mean interrupts the arrows
+        found.eigenvalue = found.eigenvalue or solver.eigenvalue
         if solved:
+            script.title = (f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1))
             found.solved[variable] = solved
     return found
 
@@ -145,18 +159,25 @@ def _at(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
     return node
 
 
-def _put_in(script: Script, values: Mapping[Symbol, Expr], side: Expr, conditions: Sequence[Statement] = ()) -> None:
+def put_in(
+    script: Script, setting: Setting, values: Mapping[Symbol, Expr], side: Expr, conditions: Sequence[Statement] = ()
+) -> None:
     using = [Relation("=", variable, value) for variable, value in values.items()]
-    named = [starred(variable) for variable in values if variable.name in symbols(side)]
+    named = [setting.at_best(variable) for variable in values if variable.name in symbols(side)]
     script.put_in(side, _at(values, side), using, "put in ", *listed(named), conditions=conditions)
 
 
-def _put_in_solution(script: Script, values: Mapping[Symbol, Expr], variable: Symbol, solved: Solved) -> Solved:
+def _put_in_solution(
+    script: Script, setting: Setting, values: Mapping[Symbol, Expr], variable: Symbol, solved: Solved
+) -> Solved:
     conditions = tuple(
         replace(given, subject=_at(values, given.subject)) if isinstance(given, Property) else given
         for given in solved.conditions
     )
     script.rename(variable)
-    _put_in(script, values, solved.value, [given for given in conditions if given not in solved.conditions])
-    script.rename(starred(variable))
+    called = script.lines[-1].called
+    script.call("")
+    put_in(script, setting, values, solved.value, [given for given in conditions if given not in solved.conditions])
+    script.rename(setting.at_best(variable))
+    script.call(called)
     return replace(solved, value=_at(values, solved.value), conditions=conditions)

@@ -13,6 +13,8 @@ from symreg.verify.judgement import Verdict
 Prose = tuple[str | Expr | Statement, ...]
 
 Goal = Literal["minimum", "maximum"]
+SOLUTION, ESTIMATOR = "the solution", "the estimator"
+GRADIENTS = ("the gradient", "the derivative")  # what the last step towards one is called
 
 
 def plain(words: Iterable[str | printing.Printable]) -> str:
@@ -31,7 +33,7 @@ class Role(StrEnum):
 
     STARTS = "starts"  # lhs = rhs, a new identity
     CONTINUES = "continues"  # = rhs; its lhs is the rhs of the line before, and is not shown again
-    IMPOSED = "imposed"  # lhs = 0, the condition for a stationary point; its claim is that lhs is the gradient
+    IMPOSED = "imposed"  # a condition for the best point; where that is lhs = 0, its claim is that lhs is the gradient
     FOLLOWS = "follows"  # ⟹ lhs = rhs, from the line before
     DEFINES = "defines"  # lhs is a Named, and rhs is what it means
     UPDATES = "updates"  # lhs ← rhs, one step of an iteration
@@ -44,19 +46,22 @@ class Step:
     why: Prose
     role: Role = Role.STARTS
     relation: Operator = "="
-    verdict: Verdict | None = None  # None for definitions and updates, which claim nothing
+    verdict: Verdict | None = None  # None for definitions, updates and constraints, which claim nothing
     claim: Claim | None = None  # what was judged, with its assumptions and premises
     changed: tuple[Expr, ...] = ()  # nodes of lhs or rhs to highlight, by identity
     conditions: tuple[Statement, ...] = ()  # first needed here; `why` states them too
+    lead: Prose = ()  # whole sentences, said before it
+    called: str = ""  # what a result is known as, such as "the normal equations"
 
     @property
     def reason(self) -> str:
-        return plain(self.why)
+        return plain(self.why) + f": {self.called}" * (self.role in (Role.IMPOSED, Role.FOLLOWS) and bool(self.called))
 
     @property
     def label(self) -> str:
         """The verdict, except that a gradient set to zero is not called proved: only its left side is."""
-        return "condition" if self.role is Role.IMPOSED and self.verdict is Verdict.PROVED else self.verdict or ""
+        is_condition = self.role is Role.IMPOSED and self.verdict in (None, Verdict.PROVED)
+        return "condition" if is_condition else self.verdict or ""
 
 
 def has_free_sizes(steps: Iterable[Step]) -> bool:
@@ -74,13 +79,23 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Example:
+    """The best point for a table of data."""
+
+    title: Prose
+    setting: Prose  # whole sentences: what stands for each symbol
+    values: tuple[tuple[Prose, str], ...]  # each number after what it is
+    remark: Prose
+
+
+@dataclass(frozen=True)
 class Derivation:
     """Every tuple of results has one item for each of `variables`.
 
     Results may hold Named nodes, such as p for σ(Xw); `symreg.expr.unfold` removes them.
     """
 
-    loss: Expr  # as the author wrote it
+    loss: Expr  # as the author wrote it; for a likelihood, its logarithm
     name: Named  # J(w), whose value is `loss`
     variables: tuple[Symbol, ...]
     assumptions: tuple[Statement, ...]
@@ -90,8 +105,19 @@ class Derivation:
     normal_equations: tuple[Relation, ...] = ()  # as XᵀXw = Xᵀy; empty unless the gradient is linear
     solutions: tuple[Expr, ...] | None = None  # in the data alone; None where no closed form is found
     conditions: tuple[Statement, ...] = ()  # what the solutions need beyond the assumptions
-    goal: Goal = "minimum"  # "maximum" if the loss is shown to be concave, as a log-likelihood is
+    goal: Goal = "minimum"  # "maximum" if that was asked for, or if the loss is shown to be concave
+    constraints: tuple[Relation, ...] = ()  # the gradients and the Hessian are still those of the loss alone
+    likelihood: Named | None = None  # what the author wrote, if `loss` is its logarithm
+    # If the best point is the unit eigenvector of this symmetric matrix, for its least or greatest eigenvalue.
+    eigenproblem: Expr | None = None
+    ends_at_gradient: bool = False
     sections: tuple[Section, ...] = ()  # empty if it was not narrated
+    recalled: tuple[Step, ...] = ()  # the rules that the steps cite, each with its name as its reason
+    example: Example | None = None
+
+    @property
+    def stated(self) -> Named:
+        return self.likelihood or self.name
 
     @property
     def steps(self) -> tuple[Step, ...]:

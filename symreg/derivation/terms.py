@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symreg.expr import (
     SCALAR,
     Add,
+    Apply,
     Block,
     Derivative,
     Div,
@@ -79,8 +80,12 @@ def column(blocks: Iterable[Expr]) -> Block:
     return Block(tuple((block,) for block in blocks))
 
 
-def minus(left: Expr, right: Expr) -> Expr:
+def minus(left: Expr, right: Expr) -> Add:
     return Add((left, Neg(right)))
+
+
+def positive_part(node: Expr) -> Expr:
+    return Apply("relu", node, style="max")
 
 
 def square(base: Expr) -> Expr:

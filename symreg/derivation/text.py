@@ -20,15 +20,27 @@ Paint = Callable[[str, str], str]  # a text in the colour of a verdict
 
 def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Iterator[str]:
     """A reason stands beside its formula where `columns` allows, and else below it."""
-    yield fit(unicode(Relation("=", derivation.name, derivation.loss)))
+    yield fit(unicode(Relation("=", derivation.stated, derivation.stated.value)))
     givens = [unicode(Declaration(symbol)) for symbol in _declared(derivation)]
-    givens += _meanings(derivation.loss)
+    givens += _meanings(derivation.stated.value)
     givens += map(unicode, derivation.assumptions)
     if givens:
         yield fit(f"where {', '.join(givens)}")
+    if derivation.constraints:
+        yield fit(f"subject to {', '.join(map(unicode, derivation.constraints))}")
     for count, section in enumerate(derivation.sections, start=1):
         yield from ("", fit(f"{count}. {plain(section.title)}"))
         yield from _section(section, columns, fit, paint)
+    if example := derivation.example:
+        yield from (
+            "",
+            fit(f"{len(derivation.sections) + 1}. {plain(example.title)}"),
+            fit(f"   {plain(example.setting)}"),
+        )
+        margin = max(width(plain(label)) for label, _ in example.values)
+        for label, value in example.values:
+            yield fit(f"   {plain(label)}{' ' * (margin - width(plain(label)))}  {value}")
+        yield fit(f"   {plain(example.remark)}")
     yield from ("", _summary(derivation))
     for matrix in _maybe_symmetric(derivation):
         name, kind = unicode(matrix), "positive definite" if Inverse(matrix) in walk(derivation.loss) else "symmetric"
@@ -48,7 +60,11 @@ def _maybe_symmetric(derivation: Derivation) -> list[Symbol]:
 
 
 def _declared(derivation: Derivation) -> list[Symbol]:
-    return [symbol for symbol in symbols(derivation.loss).values() if not symbol.shape.is_scalar]
+    return [
+        symbol
+        for symbol in symbols(derivation.loss, *(side for c in derivation.constraints for side in c.sides)).values()
+        if not symbol.shape.is_scalar
+    ]
 
 
 def _meanings(loss: Expr) -> list[str]:
@@ -69,6 +85,8 @@ def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator
     margin = max((size for size in map(width, formulas) if size <= columns // 2), default=_MIN_MARGIN) + _GAP
     for step, formula, note in zip(section.steps, formulas, notes, strict=True):
         room = columns - width(note)
+        if step.lead:
+            yield fit(f"   {plain(step.lead)}")
         if step.verdict and step.verdict == step.label:
             note = note.replace(step.verdict, paint(step.verdict, step.verdict), 1)
         if width(formula) < margin <= room:

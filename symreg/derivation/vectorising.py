@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import reduce
 
 from symreg.derivation.algebra import Algebra
-from symreg.derivation.slopes import entrywise, is_softmax, is_square_of_norm
+from symreg.derivation.slopes import RELU_SLOPE, entrywise, is_softmax, is_square_of_norm, relu_slope
 from symreg.derivation.structure import Unknowns
 from symreg.derivation.terms import Powers, Term, product, square, total, write
 from symreg.expr import (
@@ -150,6 +150,8 @@ class _Stacker:
             return self.stacked(self.setting.inner(node.left, node.right))
         if isinstance(node, Transpose):
             return self._stacked_factor(node.arg)
+        if isinstance(node, Named) and node.name == RELU_SLOPE:
+            return relu_slope(self.stacked(node.args[0]))
         if isinstance(node, Named) and not is_softmax(node):
             return self.stacked(node.value)
         if isinstance(node, Power) and not self.varies(node.exponent):

@@ -36,6 +36,7 @@ def as_consequence(link: Link, relation: Relation, chain: Chain, context: Contex
     relation = _with_unknown(link, relation, first, context)
     is_drawn = _is_drawn(link, relation, first, context)
     failures: list[Outcome] = []
+    tested: Decision | None = None  # it stands only if no other premise gives a proof
     for source, *others in _choices(link, likeliest, relation, context):
         premises = [stated(each) if marked else in_unknowns(stated(each), context) for each in (source, *others)]
         is_announced = is_drawn and source is first and not others
@@ -48,8 +49,14 @@ def as_consequence(link: Link, relation: Relation, chain: Chain, context: Contex
         if outcomes[-1].holds:
             # Equations that belong to different cases may together force a term to vanish, and its sign with it.
             slip = near_miss(link, StepKind.CONSEQUENCE, failures, context) if others and is_drawn else None
-            return replace(slip or _both_ways(link, outcomes[-1], chain, context), source=source)
-        failures = outcomes + failures if source is first else failures
+            decision = replace(slip or _both_ways(link, outcomes[-1], chain, context), source=source)
+            if (is_announced and link.arrow) or outcomes[-1].judgement.verdict is not Verdict.TESTED:
+                return decision
+            tested = tested or decision
+        elif source is first:
+            failures = outcomes + failures
+    if tested:
+        return tested
     if not failures or (not link.arrow and _is_new_case(relation, first, context)):
         return None
     if is_drawn:

@@ -153,8 +153,11 @@ def _steps(row: Row) -> list[Step]:
     return steps
 
 
-def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
-    """An expression, or `J(w) = …`, with the unknowns `wrt` that it will be differentiated by."""
+def read_expression(text: str, let: Items = (), wrt: Items = (), subject_to: Iterable[str] = ()) -> Formula:
+    """An expression, or `J(w) = …`, with the unknowns `wrt` that it will be differentiated by.
+
+    Each of `subject_to` is assumed, even one such as b = Ax that as a let item would be a definition.
+    """
     scope = Scope(is_closed=True)
     scope.let_all(let)
     wanted = [wrt] if isinstance(wrt, str) else list(wrt)
@@ -166,6 +169,8 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
             raise ReadError(f"{', '.join(wanted)}: only a name can be an unknown")
     scope.sought = {name_in(variable).key for variable in variables}
     scope.apart |= scope.sought
+    for constraint in subject_to:
+        _constrain(scope, constraint)
     params = list(found.params) if head and (found := head_of(head)) else []
 
     def job(attempt: Attempt) -> Callable[[], list[Expr]]:
@@ -191,6 +196,18 @@ def read_expression(text: str, let: Items = (), wrt: Items = ()) -> Formula:
     name = name_in(head.args[0] if params else head) if head else None
     named = name and Named(name.key, expr, tuple(others[len(variables) :]), look=name.look)
     return Formula(expr, assumptions, symbols, scope.shapes_in(attempt), named)
+
+
+def _constrain(scope: Scope, text: str) -> None:
+    known = dict(scope.definitions), len(scope.assumptions)
+    sides, marks = parse(text, -len(text) - 1, scope.words) if text.count("=") == 1 else ([], [])
+    if [mark.kind for mark in marks] == ["="] and head_of(sides[0]):
+        scope.assume(Link("=", *sides))
+    else:
+        scope.let(text)
+    added = list(scope.assumptions)[known[1] :]
+    if scope.definitions != known[0] or not all(scope.sought & scope.mentions(link.lhs, link.rhs) for link in added):
+        raise ReadError(f'"{text}" is no equation or bound on an unknown: give it as a let item')
 
 
 def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:

@@ -8,11 +8,13 @@ from typing import TypedDict, Unpack
 from symreg.derivation.steps import Derivation, has_free_sizes, plain
 from symreg.errors import SymregError
 from symreg.files import write_output
+from symreg.notation.printing import latex
 from symreg.slides import beamer, markdown, pdf, webpage
 from symreg.slides.arranging import arrange
 from symreg.slides.deck import Deck, Page
 from symreg.slides.entries import words
-from symreg.slides.lecture import Lecture, lecture_of
+from symreg.slides.lecture import Lecture
+from symreg.slides.planning import lecture_of
 from symreg.slides.questions import questions_on
 from symreg.verify.judgement import Verdict
 
@@ -73,7 +75,7 @@ def _deck(
 ) -> Deck:
     if blanks and question:
         raise SymregError("a question has no steps to leave blank: ask for blanks or for a question")
-    lecture = lecture_of(source) if isinstance(source, Derivation) else source
+    lecture = lecture_of(source, with_summary=not blanks) if isinstance(source, Derivation) else source
     if question:
         lecture = questions_on(lecture)
     heading = (title,) if title else lecture.title
@@ -83,7 +85,8 @@ def _deck(
     if handout:
         lecture = replace(lecture, topics=tuple(replace(topic, large=False) for topic in lecture.topics))
     frames = arrange(lecture, page, blanks=blanks, paged=not handout)
-    return Deck(words(heading), plain(heading), lecture.footer or _footer(lecture), frames, page, handout, fragment)
+    footer, givens = lecture.footer or _footer(lecture), tuple(map(latex, lecture.givens))
+    return Deck(words(heading), plain(heading), footer, frames, page, handout, fragment, givens)
 
 
 def _footer(lecture: Lecture) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from symreg.slides.deck import Chain, Frame, Page, Paragraph
+from symreg.slides.deck import Chain, Frame, Grid, Page, Paragraph
 from symreg.slides.entries import Entry, Piece, pieces_by_topic, words
 from symreg.slides.fitting import Fitter
 from symreg.slides.lecture import Lecture, Topic
@@ -16,7 +16,10 @@ _HEADING = 2.9
 _TITLE_SIZE = 1.45
 _PARAGRAPH_GAP = 0.75
 
-_Block = tuple[list[Entry], Chain | Paragraph]
+_GRID_LINE = 1.5
+
+_Block = tuple[list[Entry], Chain | Paragraph | Grid]
+_Group = list[Entry] | Paragraph | Grid
 
 
 def arrange(lecture: Lecture, page: Page, *, blanks: bool, paged: bool) -> tuple[Frame, ...]:
@@ -24,7 +27,8 @@ def arrange(lecture: Lecture, page: Page, *, blanks: bool, paged: bool) -> tuple
     fitter = Fitter(page)
     frames: list[tuple[Topic, list[Piece], _Room]] = []
     for topic, items in pieces_by_topic(lecture, blanks):
-        shared = _shared(frames[-1][1], topic, items, frames[-1][2]) if paged and frames else None
+        is_open = paged and frames and not (topic.is_aside or frames[-1][0].is_aside)
+        shared = _shared(frames[-1][1], topic, items, frames[-1][2]) if is_open else None
         if shared:
             frames[-1] = frames[-1][0], shared, frames[-1][2]
             continue
@@ -34,7 +38,8 @@ def arrange(lecture: Lecture, page: Page, *, blanks: bool, paged: bool) -> tuple
             title = (*topic.title, f" ({count} of {len(parts)})") if parts[1:] else topic.title
             frames.append((replace(topic, title=title), part, room))
     return tuple(
-        Frame(words(topic.title), _revealed(room.blocks(items)), topic.new_page) for topic, items, room in frames
+        Frame(words(topic.title), _revealed(room.blocks(items)), topic.new_page, topic.is_aside)
+        for topic, items, room in frames
     )
 
 
@@ -52,13 +57,15 @@ class _Room(NamedTuple):
     def needed_by(self, items: Sequence[Piece]) -> float:
         return self._total(self.blocks(items))
 
-    def _fitted(self, groups: list[list[Entry] | Paragraph]) -> list[_Block]:
-        return [([], g) if isinstance(g, Paragraph) else (g, self.fitter.fit(g, self.height)) for g in groups]
+    def _fitted(self, groups: list[_Group]) -> list[_Block]:
+        return [(g, self.fitter.fit(g, self.height)) if isinstance(g, list) else ([], g) for g in groups]
 
     def _total(self, blocks: list[_Block]) -> float:
         return sum(block.height if isinstance(block, Chain) else self._prose(block) for _, block in blocks)
 
-    def _prose(self, paragraph: Paragraph) -> float:
+    def _prose(self, paragraph: Paragraph | Grid) -> float:
+        if isinstance(paragraph, Grid):
+            return 2 * _PARAGRAPH_GAP + _GRID_LINE * len(paragraph.rows)
         if paragraph.style == "heading":
             return _HEADING
         return _PARAGRAPH_GAP + prose_height(paragraph.words, self.fitter.page.width)
@@ -77,11 +84,11 @@ def _shared(above: list[Piece], topic: Topic, items: list[Piece], room: _Room) -
     return both if room.needed_by(both) <= room.height else None
 
 
-def _chains(items: Sequence[Piece], recap: bool = True) -> list[list[Entry] | Paragraph]:
+def _chains(items: Sequence[Piece], recap: bool = True) -> list[_Group]:
     """Entries grouped into chains. One that would open with a bare = first says where it had got to."""
-    groups: list[list[Entry] | Paragraph] = []
+    groups: list[_Group] = []
     for item in items:
-        if isinstance(item, Paragraph):
+        if not isinstance(item, Entry):
             groups.append(item)
         elif item.joins and groups and isinstance(groups[-1], list):
             groups[-1].append(item)
@@ -90,7 +97,7 @@ def _chains(items: Sequence[Piece], recap: bool = True) -> list[list[Entry] | Pa
     return groups
 
 
-def _is_in_sight(entry: Entry, above: list[list[Entry] | Paragraph]) -> bool:
+def _is_in_sight(entry: Entry, above: list[_Group]) -> bool:
     """Whether only a sentence stands between an arrow and the equation that it goes on from."""
     return entry.left is not None and len(above) > 1 and isinstance(above[-1], Paragraph)
 
@@ -126,17 +133,17 @@ def _split(items: list[Piece], room: _Room) -> list[list[Piece]]:
 def _belong_together(first: Piece, second: Piece) -> bool:
     """A sentence and the step that it introduces, or two choices of one question."""
     if isinstance(first, Paragraph):
-        return first.style == "text"
-    return isinstance(second, Entry) and second.joins and second.at_once
+        return first.leads
+    return isinstance(second, Entry) and second.joins and second.left is not None and second.left.kind == "text"
 
 
-def _revealed(fitted: list[_Block]) -> tuple[Chain | Paragraph, ...]:
+def _revealed(fitted: list[_Block]) -> tuple[Chain | Paragraph | Grid, ...]:
     """One step a reveal. A sentence comes with the step that it introduces, and a remark on its own."""
-    blocks: list[Chain | Paragraph] = []
+    blocks: list[Chain | Paragraph | Grid] = []
     reveal, shown = 1, False
     for entries, block in fitted:
-        if isinstance(block, Paragraph):
-            reveal, shown = reveal + (shown or block.style == "heading"), False
+        if not isinstance(block, Chain):
+            reveal, shown = reveal + (shown or (isinstance(block, Paragraph) and block.style == "heading")), False
             blocks.append(replace(block, reveal=reveal))
             continue
         waits = [shown and not entries[0].at_once, *(not entry.at_once for entry in entries[1:])]

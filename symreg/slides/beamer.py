@@ -6,8 +6,8 @@ import unicodedata
 from symreg.notation.printing.boxes import ACCENTS, Box, Table, leading, render
 from symreg.notation.printing.latex_table import COMMANDS, LATEX, escape
 from symreg.slides.breaking import has_half_bracket
-from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Line, Paragraph, Row
-from symreg.slides.metrics import Words
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Line, Paragraph, Row
+from symreg.slides.metrics import Strong, Words
 from symreg.slides.styles import style
 
 _PARAGRAPHS = {"text": "{}", "remark": r"\remark{{{}}}", "heading": r"\nexttopic{{{}}}"}
@@ -23,6 +23,7 @@ def write(deck: Deck) -> str:
         small=f"{_points(deck) * REASON_SIZE:.1f}",
         leading=f"{_points(deck) * REASON_SIZE * 1.2:.1f}",
     )
+    macros += "".join(f"% symreg: let {given}\n" for given in deck.givens)
     body = "\n\n".join(_frame(frame, deck) for frame in deck.frames)
     if deck.fragment:
         return style("fragment.tex", macros=macros, body=body)
@@ -55,10 +56,21 @@ def _as_formula(found: re.Match[str]) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(_text(word) if isinstance(word, str) else f"${render(word, LATEX)}$" for word in words).strip()
+    return "".join(map(_word, words)).strip()
+
+
+def _word(word: str | Box) -> str:
+    if isinstance(word, Box):
+        return f"${render(word, LATEX)}$"
+    return rf"\textbf{{{_text(word)}}}" if isinstance(word, Strong) else _text(word)
 
 
 def _frame(frame: Frame, deck: Deck) -> str:
+    text = _frame_text(frame, deck)
+    return f"% symreg: off\n{text}\n% symreg: on" if frame.is_aside else text
+
+
+def _frame_text(frame: Frame, deck: Deck) -> str:
     reveals = not deck.handout and frame.reveals > 1
     lines = [line for block in frame.blocks for line in _block(block, deck, reveals)]
     # Without this, a display that opens a paragraph has an empty line above it.
@@ -69,7 +81,11 @@ def _frame(frame: Frame, deck: Deck) -> str:
     return "\n".join([rf"\begin{{frame}}[t]{{{_prose(frame.title)}}}", *(f"  {x}" for x in lines), r"\end{frame}"])
 
 
-def _block(block: Chain | Paragraph, deck: Deck, reveals: bool) -> list[str]:
+def _block(block: Chain | Paragraph | Grid, deck: Deck, reveals: bool) -> list[str]:
+    if isinstance(block, Grid):
+        cells = ["  " + " & ".join(f"{{{_prose(cell)}}}" for cell in row) + r" \\[0.2em]" for row in block.rows]
+        columns = r"@{\qquad}".join(["lr"] * (len(block.rows[0]) // 2))
+        return [rf"\par\medskip\begin{{tabular}}{{{columns}}}", *cells, r"\end{tabular}\par\smallskip"]
     if isinstance(block, Paragraph):
         text = _PARAGRAPHS[block.style].format(_prose(block.words))
         return [rf"\par{_onslide(block.reveal, reveals) or ' '}{text}"]

@@ -91,9 +91,12 @@ def has_half_bracket(box: Box) -> bool:
 def _marked(piece: Box, mark: Box) -> Box:
     """Term by term, without half brackets, so that each mark holds a whole formula."""
     marked: list[Box] = []
-    for stays_out, group in groupby(_flattened(piece), lambda part: part.text in _COSTS or has_half_bracket(part)):
+    parts = _flattened(piece)
+    for stays_out, group in groupby(parts, lambda part: part.text in _COSTS or has_half_bracket(part)):
         run = list(group)
-        marked += run if stays_out else [mark._replace(parts=(row(*run),))]
+        parts = parts[len(run) :]
+        is_cut_short = bool(parts) and parts[0].kind == "open"  # as a ∇ or a log, whose argument begins there
+        marked += run if stays_out or is_cut_short else [mark._replace(parts=(row(*run),))]
     return Box("row", "", tuple(marked))
 
 

@@ -46,13 +46,23 @@ class Paragraph:
     reveal: int = 1
     # A remark only comments, so its formulas are not steps. A heading starts a second topic on a frame.
     style: Literal["text", "remark", "heading"] = "text"
+    leads: bool = True  # it introduces what follows, and stays on a frame with it
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Pairs of a label and a number, in as many columns of pairs as it takes."""
+
+    rows: tuple[tuple[Words, ...], ...]
+    reveal: int = 1
 
 
 @dataclass(frozen=True)
 class Frame:
     title: Words
-    blocks: tuple[Chain | Paragraph, ...]
+    blocks: tuple[Chain | Paragraph | Grid, ...]
     new_page: bool = False  # in a handout too
+    is_aside: bool = False  # its formulas are not steps
 
     @property
     def reveals(self) -> int:
@@ -69,3 +79,4 @@ class Deck:
     page: Page
     handout: bool  # pages to print: frames are sections, and nothing is revealed
     fragment: bool  # to go into another file
+    givens: tuple[str, ...] = ()  # let items in LaTeX, for `symreg check`

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from math import ceil
 
 from symreg.derivation.steps import Role, Step
-from symreg.expr import Expr
+from symreg.expr import Derivative, Expr, Named, walk
 from symreg.notation.printing.boxes import Box, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
-from symreg.slides.deck import Paragraph
-from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, heads
-from symreg.slides.metrics import Words
+from symreg.slides.deck import Grid, Paragraph
+from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, Values, heads
+from symreg.slides.metrics import Strong, Words, extent
 from symreg.verify.judgement import Verdict
 
 
@@ -27,7 +28,10 @@ class Entry:
     recap: "Entry | None" = None  # where its chain had got to, for the top of a new frame
 
 
-Piece = Entry | Paragraph
+Piece = Entry | Paragraph | Grid
+
+_GRID_ROWS = 7
+_GRID_COLUMNS = 3
 
 
 def words(sentence: Sentence) -> Words:
@@ -39,20 +43,36 @@ def pieces_by_topic(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, lis
     equation: Step | None = None  # what the next arrow goes on from
     for topic in lecture.topics:
         items: list[Piece] = []
+        steps = [item for item in topic.items if isinstance(item, Step)]
+        is_list = topic.is_list or (topic.large and len(steps) > 2)
         for before, item in zip((None, *topic.items), topic.items, strict=False):
             if isinstance(item, Step):
                 recap = _recap(item, starts.get(id(item)), equation, blanks)
-                entry = replace(_entry(item, blanks), recap=recap, is_large=topic.large)
-                items.append(replace(entry, joins=isinstance(before, Step) and _goes_on(item, before)))
+                entry = replace(
+                    _entry(item, blanks), recap=recap, is_large=topic.large and len(steps) < 3 and item is steps[-1]
+                )
+                joins = isinstance(before, Step) and (is_list or _goes_on(item, before))
+                items.append(replace(entry, joins=joins, at_once=entry.at_once or topic.is_list))
                 equation = item if item.role in (Role.IMPOSED, Role.FOLLOWS) else equation
             elif isinstance(item, Choice):
                 label = Box("text", f"({item.label}) ")
                 items.append(Entry(label, layout(item.value), words(item.note), isinstance(before, Choice), True))
             elif isinstance(item, Remark):
-                items.append(Paragraph(words(item.sentence), style="remark"))
+                items.append(Paragraph(words(item.sentence), style="remark", leads=item.leads))
+            elif isinstance(item, Values):
+                items += _grids(item)
             else:
                 items.append(Paragraph(words(item)))
         yield topic, items
+
+
+def _grids(values: Values) -> Iterator[Grid]:
+    cells = [(words(label), (number,)) for label, number in values.rows]
+    for first in range(0, len(cells), _GRID_ROWS * _GRID_COLUMNS):
+        some = cells[first : first + _GRID_ROWS * _GRID_COLUMNS]
+        height = ceil(len(some) / ceil(len(some) / _GRID_ROWS))
+        some += [((), ("",))] * (-len(some) % height)
+        yield Grid(tuple(tuple(cell for pair in some[place::height] for cell in pair) for place in range(height)))
 
 
 def _goes_on(step: Step, before: Step) -> bool:
@@ -66,12 +86,12 @@ def _relation(step: Step) -> Box:
 
 
 def _entry(step: Step, blanks: bool) -> Entry:
-    left, right = layout(step.lhs, step.changed), layout(step.rhs, step.changed)
-    hides = blanks and step.verdict is not None and step.role is not Role.IMPOSED
-    if hides and not (_has_mark(right) or (step.role is not Role.CONTINUES and _has_mark(left))):
-        right = Box("mark", "", (right,))
-    left, right = (_outer_marks(side, "blank" if hides else "mark") for side in (left, right))
+    left, right = (_outer_marks(layout(side, step.changed), "mark") for side in (step.lhs, step.rhs))
+    if blanks and _teaches(step):
+        left, right = _with_one_blank(left, right, step)
     reason = words(step.why)
+    if step.called and step.role in (Role.IMPOSED, Role.FOLLOWS):
+        reason += (": ", Strong(step.called))
     if step.verdict not in (None, Verdict.PROVED):
         reason += (f" (not proved: {step.verdict})",)
     if step.role is Role.CONTINUES:
@@ -79,6 +99,30 @@ def _entry(step: Step, blanks: bool) -> Entry:
     if step.role in (Role.IMPOSED, Role.FOLLOWS):
         return Entry(sign("⟹") if step.role is Role.FOLLOWS else None, row(left, _relation(step), right), reason)
     return Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.verdict)
+
+
+def _teaches(step: Step) -> bool:
+    """A step that only sets out which derivatives are still to be taken leaves nothing to work out."""
+    subject = step.lhs
+    while isinstance(subject, Derivative):
+        subject = subject.body
+    is_of_whole = isinstance(subject, Named) and any(isinstance(node, Derivative) for node in walk(step.rhs))
+    return step.verdict is not None and step.role is not Role.IMPOSED and not is_of_whole
+
+
+def _with_one_blank(left: Box, right: Box, step: Step) -> tuple[Box, Box]:
+    """The largest change is hidden, or of a result the right side. Any other change stays, as a hint."""
+    is_in_left = step.role is Role.FOLLOWS and not (step.called and isinstance(step.lhs, Named))
+    marks = [*_marks(right), *(_marks(left) if is_in_left else ())]
+    if not marks:
+        return left, Box("blank", "", (right,))
+    hidden = max(marks, key=lambda mark: extent(mark).width)
+
+    def blanked(box: Box) -> Box:
+        """A change that is made twice is hidden twice, or one would give the other away."""
+        return box._replace(kind="blank") if box == hidden else box._replace(parts=tuple(map(blanked, box.parts)))
+
+    return blanked(left) if is_in_left else left, blanked(right)
 
 
 def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -> Entry | None:
@@ -97,8 +141,8 @@ def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -
     return None
 
 
-def _has_mark(box: Box) -> bool:
-    return box.kind == "mark" or any(map(_has_mark, box.parts))
+def _marks(box: Box) -> list[Box]:
+    return [box] if box.kind == "mark" else [mark for part in box.parts for mark in _marks(part)]
 
 
 def _outer_marks(box: Box, kind: str | None) -> Box:
@@ -111,7 +155,7 @@ def _outer_marks(box: Box, kind: str | None) -> Box:
 
 
 def _merged(parts: list[Box]) -> Iterator[Box]:
-    """Marks or blanks side by side become one."""
+    """Marks side by side become one."""
     for kind, run in groupby(parts, lambda part: part.kind):
         boxes = list(run)
-        yield from [Box(kind, "", (row(*(box.parts[0] for box in boxes)),))] if kind in ("mark", "blank") else boxes
+        yield from [Box(kind, "", (row(*(box.parts[0] for box in boxes)),))] if kind == "mark" else boxes

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symreg import expr as e
-from symreg.derivation.steps import Derivation, Role, Step, clause
+from symreg.derivation.steps import Role, Step, clause
 from symreg.expr import Expr, Named, Statement
 from symreg.notation.printing import Declaration, Printable
 from symreg.notation.printing.habits import BRACKETS
@@ -20,6 +20,7 @@ class Remark:
     """A comment, whose formulas are neither steps nor assumptions."""
 
     sentence: Sentence
+    leads: bool = False  # it introduces the step after it
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,25 @@ class Choice:
     note: Sentence = ()
 
 
-Item = Step | Sentence | Remark | Choice
+@dataclass(frozen=True)
+class Values:
+    """Numbers, each after what it is."""
+
+    rows: tuple[tuple[Sentence, str], ...]
+
+
+Item = Step | Sentence | Remark | Choice | Values
 
 
 @dataclass(frozen=True)
 class Topic:
     title: Sentence
     items: tuple[Item, ...]
-    large: bool = False  # its formulas are set larger, if they fit
+    large: bool = False  # its last formula is set larger, if it fits
     new_frame: bool = False  # however short it is
     new_page: bool = False  # in a handout too
+    is_list: bool = False  # of facts or results, which are lined up and shown at once
+    is_aside: bool = False  # it has frames of its own, which a checker is told to skip
 
 
 @dataclass(frozen=True)
@@ -46,16 +56,20 @@ class Lecture:
     title: Sentence
     topics: tuple[Topic, ...]
     footer: str = ""  # in place of the count of proved steps
+    givens: tuple[Printable, ...] = ()  # shapes and equations that hold throughout, for a checker of the saved deck
 
     @property
     def steps(self) -> list[Step]:
-        return [item for topic in self.topics for item in topic.items if isinstance(item, Step)]
+        return [item for topic in self.topics if not topic.is_list for item in topic.items if isinstance(item, Step)]
 
 
 class Setting:
     """What the audience has been told so far. A deck states all that it relies on, so that it can be checked."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_meanings: bool = False) -> None:
+        """With `keeps_meanings`, a name that has been defined is never given another meaning."""
+        self.keeps_meanings = keeps_meanings
+        self.unsaid: list[Declaration] | None = None  # once it is a list, new shapes go there and not on a slide
         self.shapes: dict[str, e.Shape] = {}
         self.definitions: dict[str, Named] = {}
         self.assumptions: set[Statement] = set()
@@ -68,11 +82,14 @@ class Setting:
         roots = [*expressions, *(side for statement in assumed for side in statement.sides)]
         names = [named for root in roots for named in self._undefined(root)]
         new = [symbol for name, symbol in e.symbols(*roots, *names).items() if self.shapes.get(name) != symbol.shape]
+        new = [symbol for symbol in new if not (self.keeps_meanings and symbol.name in self.definitions)]
         self.shapes.update({symbol.name: symbol.shape for symbol in new})
-        opening = _sentence("Let ", [(Declaration(symbol),) for symbol in new])
+        if self.unsaid is not None:
+            self.unsaid, new = [*self.unsaid, *map(Declaration, new)], []
+        opening = sentence_of("Let ", [(Declaration(symbol),) for symbol in new])
         for named in names:
             opening += _rows_sentence(named, _transpose_mark(roots))
-        closing = _sentence("Assume that ", [clause(statement) for statement in assumed])
+        closing = sentence_of("Assume that ", [clause(statement) for statement in assumed])
         defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named, "")]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
@@ -85,11 +102,13 @@ class Setting:
         before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
         if defines and isinstance(step.lhs, Named):
             self.definitions[step.lhs.name] = step.lhs
-        return [*before, step]
+        return [*[Remark(step.lead, leads=True)] * bool(step.lead), *before, step]
 
     def knows(self, named: Named) -> bool:
         """A name that has been given another meaning is not."""
         known = self.definitions.get(named.name)
+        if known is not None and self.keeps_meanings:
+            return True
         is_part = known is not None and len(known.indices) < len(named.indices)  # x_ij of the row x_i
         return known is not None and (known.args != named.args or is_part or _outline(known) == _outline(named))
 
@@ -154,7 +173,7 @@ def _rows_sentence(named: Named, mark: str) -> Sentence:
     return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
 
 
-def _sentence(start: str, clauses: list[Sentence]) -> Sentence:
+def sentence_of(start: str, clauses: list[Sentence]) -> Sentence:
     if not clauses:
         return ()
     joints = [start, *[", "] * (len(clauses) - 2), " and "][: len(clauses)]
@@ -188,21 +207,3 @@ def heads(steps: Iterable[Step]) -> dict[int, Expr]:
         if id(step) in found and step.relation == "=":
             ends[step.rhs] = found[id(step)]
     return found
-
-
-def lecture_of(derivation: Derivation) -> Lecture:
-    setting = Setting()
-    name, verb = derivation.name, "Maximising" if derivation.goal == "maximum" else "Minimising"
-    problem = setting.introduce([derivation.loss], derivation.assumptions)
-    problem += setting.tell(Step(name, derivation.loss, (), Role.DEFINES))
-    unknowns = _sentence("We look for the ", [(variable,) for variable in derivation.variables])[:-1]
-    extreme = "largest" if derivation.goal == "maximum" else "smallest"
-    problem.append((*unknowns, " at which ", name, f" is {extreme}."))
-    topics = [Topic(("The problem",), tuple(problem), large=True)]
-    for section in derivation.sections:
-        steps = [step for step in section.steps if not (step.role is Role.DEFINES and step.lhs == name)]
-        items = unbroken(item for step in steps for item in setting.tell(step))
-        items += [Remark(section.remark)] * bool(section.remark)
-        if items:
-            topics.append(Topic(section.title, tuple(items), new_frame=len(topics) == 1))
-    return Lecture((f"{verb} ", name), tuple(topics))

@@ -6,8 +6,8 @@ import re
 from symreg.notation.printing.boxes import Box, Table, render
 from symreg.notation.printing.latex_table import LATEX
 from symreg.slides.beamer import line_text
-from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Paragraph, Row
-from symreg.slides.metrics import Words
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Paragraph, Row
+from symreg.slides.metrics import Strong, Words
 from symreg.slides.styles import style
 
 _TABLE: Table = {
@@ -31,7 +31,8 @@ def write_quarto(deck: Deck) -> str:
 
 
 def _document(deck: Deck, name: str, slides: list[str], separator: str) -> str:
-    body = separator.join(slides)
+    givens = "".join(f"\n\n<!-- symreg: let {given} -->" for given in deck.givens)
+    body = separator.join([slides[0] + givens, *slides[1:]])
     if deck.fragment:
         return f"{body}\n"
     if deck.handout:
@@ -52,7 +53,13 @@ def _text(text: str) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(_text(word) if isinstance(word, str) else f"${render(word, LATEX)}$" for word in words).strip()
+    return "".join(map(_word, words)).strip()
+
+
+def _word(word: str | Box) -> str:
+    if isinstance(word, Box):
+        return f"${render(word, LATEX)}$"
+    return f"**{_text(word)}**" if isinstance(word, Strong) else _text(word)
 
 
 def _aside(words: Words) -> str:
@@ -65,8 +72,14 @@ def _frame(frame: Frame, deck: Deck, bullet: str) -> str:
     for block in frame.blocks:
         if isinstance(block, Chain):
             parts += _items(block, bullet if frame.reveals > 1 else "-")
+        elif isinstance(block, Grid):
+            pairs = len(block.rows[0]) // 2
+            rows = ("| " + " | ".join(map(_prose, row)) + " |" for row in block.rows)
+            parts.append("\n".join(["|" + " | |" * pairs, "|" + ":--|--:|" * pairs, *rows]))
         else:
             parts.append(_paragraph(block, bullet if block.reveal > 1 and not deck.handout else ""))
+    if frame.is_aside:
+        parts = [parts[0], "<!-- symreg: off -->", *parts[1:], "<!-- symreg: on -->"]
     return "\n\n".join(parts)
 
 

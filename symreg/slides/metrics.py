@@ -8,6 +8,11 @@ from typing import NamedTuple
 from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall
 from symreg.notation.printing.unicode_table import width as columns
 
+
+class Strong(str):
+    """Words to set in bold, such as the name of a result."""
+
+
 Words = tuple[str | Box, ...]
 
 LINE = 1.25

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from symreg.errors import MissingExtraError
 from symreg.notation.printing.boxes import Box, Table, leading, render
 from symreg.notation.printing.typst_table import TYPST, string
-from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Line, Paragraph, Row
-from symreg.slides.metrics import Words, extent
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Line, Paragraph, Row
+from symreg.slides.metrics import Strong, Words, extent
 from symreg.slides.styles import style
 
 
@@ -48,11 +48,18 @@ def _pages(frame: Frame, number: int, deck: Deck) -> Iterable[str]:
 
 
 def _prose(words: Words) -> str:
-    parts = (string(word) if isinstance(word, str) else f"${render(word, TYPST)}$" for word in words)
-    return f"[{''.join(f'#({part})' for part in parts)}]"
+    return f"[{''.join(f'#({_word(word)})' for word in words)}]"
 
 
-def _block(block: Chain | Paragraph, reveal: int | None) -> str:
+def _word(word: str | Box) -> str:
+    if isinstance(word, Box):
+        return f"${render(word, TYPST)}$"
+    return f"strong({string(word)})" if isinstance(word, Strong) else string(word)
+
+
+def _block(block: Chain | Paragraph | Grid, reveal: int | None) -> str:
+    if isinstance(block, Grid):
+        return f"#values({len(block.rows[0])}, {', '.join(_prose(cell) for row in block.rows for cell in row)})"
     if isinstance(block, Paragraph):
         command = "heading" if block.style == "heading" else "block"
         return f"#{command}({_prose(block.words)})" if block.reveal <= (reveal or block.reveal) else ""

@@ -4,8 +4,8 @@ from html import escape
 
 from symreg.notation.printing.boxes import Box, Table, render
 from symreg.notation.printing.mathml_table import MATHML
-from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Paragraph, Row
-from symreg.slides.metrics import Words, extent
+from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Paragraph, Row
+from symreg.slides.metrics import Strong, Words, extent
 from symreg.slides.styles import style
 
 
@@ -45,10 +45,19 @@ def _frame(frame: Frame, deck: Deck, number: int) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(escape(word) if isinstance(word, str) else f"<math>{render(word, MATHML)}</math>" for word in words)
+    return "".join(map(_word, words))
 
 
-def _block(block: Chain | Paragraph) -> str:
+def _word(word: str | Box) -> str:
+    if isinstance(word, Box):
+        return f"<math>{render(word, MATHML)}</math>"
+    return f"<strong>{escape(word)}</strong>" if isinstance(word, Strong) else escape(word)
+
+
+def _block(block: Chain | Paragraph | Grid) -> str:
+    if isinstance(block, Grid):
+        rows = ("".join(f"<td>{_prose(cell)}</td>" for cell in row) for row in block.rows)
+        return f'<table data-reveal="{block.reveal}">{"".join(f"<tr>{row}</tr>" for row in rows)}</table>'
     if isinstance(block, Paragraph):
         tag = "h2" if block.style == "heading" else "p"
         return f'<{tag} data-reveal="{block.reveal}">{_prose(block.words)}</{tag}>'

@@ -26,6 +26,7 @@ def test_the_lecture_step_by_step():
         "∇_w J(w) = (1/n)(−2Xᵀy + 2XᵀXw)",
         "(1/n)(−2Xᵀy + 2XᵀXw) = 0",
         "−2Xᵀy + 2XᵀXw = 0",
+        "2XᵀXw = 2Xᵀy",
         "XᵀXw = Xᵀy",
         "w* = (XᵀX)⁻¹Xᵀy",
         "∇_w² J(w) = ∂/∂w ((1/n)(−2Xᵀy + 2XᵀXw))",
@@ -42,8 +43,8 @@ def test_results_are_sympy():
     assert sympy.expand(result.gradient - 2 / n * (X.T * X * w - X.T * y)).doit().is_ZeroMatrix
     assert result.hessian == 2 / n * X.T * X
     assert result.solution == (X.T * X).I * X.T * y
-    assert (result.steps[13].lhs, result.steps[13].rhs) == result.normal_equations.args == (X.T * X * w, X.T * y)
-    assert result.steps[8].reason == "a linear form: ∇ₓ (a·x) = a"
+    assert (result.steps[14].lhs, result.steps[14].rhs) == result.normal_equations.args == (X.T * X * w, X.T * y)
+    assert result.steps[8].reason == "a linear form: ∇_w (a·w) = a"
 
 
 def test_several_unknowns_give_tuples_in_their_order_and_in_the_data_alone():
@@ -89,7 +90,7 @@ def test_the_command_prints_a_reason_and_a_verdict_for_each_step(capsys, monkeyp
     monkeypatch.setenv("COLUMNS", "160")
     assert main(["derive", LECTURE, "--wrt", "w"]) == 0
     printed = capsys.readouterr().out
-    assert (printed.count("[proved]"), printed.count("[condition] set")) == (19, 1)
+    assert (printed.count("[proved]"), printed.count("[condition] set")) == (20, 1)
     assert any("w* = (XᵀX)⁻¹Xᵀy" in line and "if XᵀX is invertible" in line for line in printed.splitlines())
 
 

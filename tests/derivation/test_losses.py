@@ -86,14 +86,14 @@ CASES = {
         "w",
         ["Xᵀ(σ(Xw) − y)"],
         [],
-        "∑ᵢ₌₁ⁿ σ(wᵀxᵢ)(1 − σ(wᵀxᵢ))(vᵀxᵢ)²",
+        "∑ᵢ₌₁ⁿ pᵢ(1 − pᵢ)(vᵀxᵢ)²",
     ),
     "logistic, with a defined name": Case(
         r"-\sum_{i=1}^n [y_i \log p_i + (1 - y_i) \log(1 - p_i)]",
         "w",
         ["∑ᵢ₌₁ⁿ (pᵢ − yᵢ)xᵢ"],
         [],
-        "∑ᵢ₌₁ⁿ σ(wᵀxᵢ)(1 − σ(wᵀxᵢ))(vᵀxᵢ)²",
+        "∑ᵢ₌₁ⁿ pᵢ(1 − pᵢ)(vᵀxᵢ)²",
         (r"p_i = \frac{1}{1 + e^{-w^T x_i}}",),
     ),
     "softmax": Case(
@@ -203,8 +203,8 @@ def test_sums_can_be_expanded_first():
 
 def test_logistic_updates():
     assert lines(derived("logistic"))[-2:] == [
-        "w = w − ηXᵀ(σ(Xw) − y)",
-        "w = w − (Xᵀ diag(σ(Xw) ⊙ (1 − σ(Xw)))X)⁻¹Xᵀ(σ(Xw) − y)",
+        "w = w − ηXᵀ(p − y)",
+        "w = w − (Xᵀ diag(p ⊙ (1 − p))X)⁻¹Xᵀ(p − y)",
     ]
 
 

@@ -20,8 +20,8 @@ def text(loss, wrt, *let):
         ("(y - Xw)^T W (y - Xw)", "w", ("W positive definite",), "uᵀv = vᵀu, and W is symmetric"),
         ("x^T A x - b^T x", "x", ("A positive definite",), "[proved] A is positive semidefinite"),
         (r"\log \sum_i \exp(x_i)", "x", (), "is never zero, so there is no stationary point"),
-        (r"\|Y - XW\|_F^2", "W", (), "∇_M tr(MᵀAM) = 2AM"),
-        (r"\sum_{i=1}^n (y_i - h)^2", "h", (), "a square: d/dz z² = 2z"),
+        (r"\|Y - XW\|_F^2", "W", (), "∇_W tr(WᵀAW) = 2AW"),
+        (r"\sum_{i=1}^n (y_i - h)^2", "h", (), "the chain rule, with d/dz z² = 2z"),
         (r"\log(2\pi s) + \frac{a}{s}", "s", ("s > 0",), "log(2π) + log s"),
         (r"\ell = \|A - UV^T\|_F^2", "U, V", (), "d²ℓ(U + tD, V)/dt²"),
         (r"\frac1n \sum_i (y_i x_i^T w - e^{x_i^T w})", "w", (), "w ← w + (Xᵀ diag(e^{Xw})X)⁻¹Xᵀ(y − e^{Xw})"),
@@ -60,7 +60,7 @@ def test_all_dimensions_are_claimed_only_where_sizes_are_letters():
 
 def test_no_step_only_names_the_solution():
     steps = symreg.derive("x^2 - 4x + 3", "x").steps
-    assert [str(step) for step in steps if not step.is_identity] == ["2x − 4 = 0", "x* = 2"]
+    assert [str(step) for step in steps if not step.is_identity] == ["2x − 4 = 0", "2x = 4", "x* = 2"]
 
 
 def test_a_lagrangian_is_not_minimised_in_its_multiplier():

@@ -77,7 +77,7 @@ def test_a_fragment_fits_a_default_deck_and_a_handout_its_page(derived, program,
 
 
 def test_one_step_a_reveal_with_its_change_and_its_reason(derived):
-    frame = text_of(derived("least squares"), ".tex").split(r"\begin{frame}")[3]
+    frame = text_of(derived("least squares"), ".tex").split(r"\begin{frame}")[4]
     rows = frame.split(r"\onslide")[1:]
     assert len(rows) > 3
     for number, row in enumerate(rows, 1):
@@ -128,7 +128,7 @@ def test_blanks_leave_the_answers_out_of_the_file(derived, program, tmp_path):
         page = text_of(derived("least squares"), ".html", handout=True, **options)
         return program("pdftotext", path, "-").stdout.count("−1"), page.count("−</mo><mn>1</mn>")
 
-    assert (inverses(), inverses(blanks=True)) == ((1, 1), (0, 0))
+    assert (inverses(), inverses(blanks=True)) == ((2, 2), (0, 0))
 
 
 def test_the_line_repeated_on_a_new_slide_gives_no_blank_away(derived):

@@ -138,7 +138,7 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     if name == "norm" and len(args) <= 2:
         return Node("norm", args[1].text[:1].upper() if args[1:] else "", args[:1], span, node.style)
     if name == "max" and len(args) == 2 and any(map(is_zero, args)):
-        return Node("call", "relu", (args[is_zero(args[0])],), span)
+        return Node("call", "relu", (args[is_zero(args[0])],), span, "max")
     if name in ("max", "min") and len(args) == 2:
         excess = Node("call", "relu", (difference(*args),), span)
         return bracketed(addition([args[1], excess]) if name == "max" else difference(args[0], excess))
@@ -171,7 +171,8 @@ def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
     if name in _OF_MATRICES and x.is_matrix and node.style != "numpy":
         attempt.checks.append(lambda: _doubt_matrix_function(attempt, node, x))
     if name in FUNCTIONS or name == "ln":
-        return x.like(lambda: Apply(name.replace("ln", "log"), x.expr, span=span, style="ln" * (name == "ln")))
+        style = "ln" * (name == "ln") + "max" * (node.style == "max")
+        return x.like(lambda: Apply(name.replace("ln", "log"), x.expr, span=span, style=style))
     if name in ("trace", "det"):
         attempt.axes.tie(x.rows, x.cols)
         return scalar(lambda: (Trace if name == "trace" else Det)(x.expr, span=span))

@@ -297,6 +297,8 @@ class Printer:
             return fence(inside, "bars"), ATOM
         if function == "exp" and styled(node, "power") and not is_matrix(arg):
             return superscript(Box("letter", "e"), self.exponent(arg)), POSTFIX
+        if function == "relu" and styled(node, "max"):
+            return tight(Box("function", "max"), fence(listed([numeral(0), self.bare(arg)]))), ATOM
         if function == "log" and last and not own_brackets(arg) and (is_simple(arg) or is_call(arg)):
             return row(_function_name(node), self.box(arg)), REACHING
         return tight(_function_name(node), self.argument(arg)), POSTFIX if function in _BARE_FUNCTIONS else ATOM

@@ -34,6 +34,10 @@
   }
 }
 
+#let values(count, ..cells) = grid(
+  columns: count, row-gutter: 0.75em, align: (left, right), inset: (x, _) => (right: if calc.even(x) { 1em } else { 2.5em }), ..cells,
+)
+
 #let slide(title, number, body) = if handout {
   heading(title) + body
 } else {

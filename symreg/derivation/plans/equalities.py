@@ -1,0 +1,149 @@
+"""Under equations: solve for the unknowns, find the multipliers from the constraints, and put them back."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from symreg.derivation.algebra import Algebra, TooManyTermsError
+from symreg.derivation.author import Author
+from symreg.derivation.calculus import Calculus
+from symreg.derivation.concluding import MEANINGS, opening
+from symreg.derivation.convexity import show_sign
+from symreg.derivation.curvature import is_smooth
+from symreg.derivation.factoring import plus_first
+from symreg.derivation.plans.multipliers import Constraint
+from symreg.derivation.script import Script, listed
+from symreg.derivation.stationary import Stationary, put_in, solve_in_order
+from symreg.derivation.steps import ESTIMATOR, SOLUTION, Derivation, Goal, Role
+from symreg.derivation.structure import length
+from symreg.derivation.terms import product, write
+from symreg.errors import SymregError
+from symreg.expr import Expr, Mul, Neg, Relation, Symbol, filled, number, substitute, symbols
+
+
+def solve_equalities(author: Author, derivation: Derivation, constraints: Sequence[Constraint]) -> Derivation:
+    """`author` has differentiated the Lagrangian."""
+    algebra, variables = author.informed, author.variables
+    multipliers = [constraint.multiplier for constraint in constraints]
+    slopes = {multiplier: _slope(author, multiplier) for multiplier in multipliers}
+    informed = replace(algebra, setting=author.setting.about(author.name.value, *multipliers))
+    point = solve_in_order(informed, author.name, author.gradients | slopes, [*variables, *multipliers], eliminate=True)
+    for script, multiplier in zip(point.scripts[len(variables) :], multipliers, strict=True):
+        script.title = ("Use the constraint", *(" to find ", multiplier) * (multiplier in point.solved))
+        for place, line in enumerate(script.lines):
+            more = (", which gives the constraint back",) * (line.role is Role.IMPOSED)
+            script.lines[place] = replace(line, why=line.why + more, called="")
+    if point.eigenvalue and len(variables) == len(constraints) == 1:
+        author.scripts.append(point.scripts[0])
+        return _choose_eigenvalue(author, derivation, constraints[0], point)
+    author.scripts += point.scripts
+    if len(point.solved) == len(variables) + len(multipliers):
+        solutions = tuple(_put_back(author, point, variable) for variable in variables)
+        derivation = replace(derivation, solutions=solutions, conditions=point.conditions)
+    else:
+        point.scripts[-1].say("No closed form is found, so these equations have to be solved together, by iteration.")
+    conclude_under_constraints(author, constraints, derivation.goal)
+    return derivation
+
+
+def _slope(author: Author, multiplier: Symbol) -> Expr:
+    """d − Cx, and not −(Cx − d)."""
+    algebra = author.informed
+    gradient = algebra.tidy(Calculus(algebra, multiplier).gradient(author.name.value))
+    bracket = gradient.arg if isinstance(gradient, Neg) else None
+    return write(plus_first(algebra.opening(lambda part: part is bracket).terms(gradient)), multiplier.shape)
+
+
+def _put_back(author: Author, point: Stationary, variable: Symbol) -> Expr:
+    setting, algebra, solved = author.setting, author.informed, point.solved[variable]
+    values = {
+        other: value
+        for other in point.solved
+        if other.name in symbols(solved.value) and (value := point.values()[other.name])
+    }
+    if not values:
+        return solved.value
+    earlier = point.scripts[list(point.solved).index(variable)]
+    earlier.call("")
+    earlier.rename(variable)
+    for other in point.scripts:
+        best = setting.at_best(variable)
+        other.lines = [
+            replace(line, why=tuple(variable if word == best else word for word in line.why)) for line in other.lines
+        ]
+    script = author.section("Put the multiplier back" if len(values) == 1 else "Put the multipliers back")
+    script.require(Relation("=", variable, solved.value), "as found above")
+    put_in(script, setting, values, solved.value, point.conditions)
+    forms = [algebra.tidy(script.current)]
+    with suppress(TooManyTermsError):
+        forms.append(algebra.opening(lambda bracket: _has_multiple(author, bracket)).tidy(script.current))
+    script.follows(variable, min(forms, key=length), "cancel and collect")
+    script.rename(setting.at_best(variable))
+    script.call(ESTIMATOR if setting.estimates else SOLUTION)
+    return script.current
+
+
+def _has_multiple(author: Author, bracket: Expr) -> bool:
+    return any(abs(term.number) != 1 for term in author.algebra.terms(bracket))
+
+
+def _choose_eigenvalue(author: Author, derivation: Derivation, constraint: Constraint, point: Stationary) -> Derivation:
+    """At a stationary point the loss is a multiple of the eigenvalue, so an extreme eigenvalue is the best."""
+    (variable,), setting, algebra, name = author.variables, author.setting, author.informed, derivation.name
+    equation, eigenvalue = point.scripts[0].lines[-1].statement, point.eigenvalue
+    assert eigenvalue
+    script = author.section("Choose the eigenvalue")
+    script.require(equation, "as found above")
+    sides = [algebra.tidy(Mul((setting.transpose(variable), side))) for side in equation.sides]
+    script.follows(*sides, "multiply on the left by ", setting.transpose(variable))
+    level = algebra.tidy(Mul((constraint.multiplier, constraint.relation.rhs)))
+    known = setting.assuming(equation, constraint.relation)
+    if not (known.shows(Relation("=", name, level)) and known.is_positive(constraint.relation.rhs)):
+        author.scripts.pop()
+        return derivation
+    script.follows(name, level, "by the constraint ", constraint.relation, using=[constraint.relation])
+    extreme = "largest" if derivation.goal == "maximum" else "smallest"
+    script.call("the value at an eigenvector")
+    matrix = product(*algebra.terms(equation.lhs)[0].word[:-1])
+    is_unit = known.shows(Relation("=", setting.inner(variable, variable), number(1)))
+    is_plain = algebra.terms(equation.rhs)[0].word == (variable,) and setting.is_positive(
+        substitute(eigenvalue, {constraint.multiplier.name: number(1)})
+    )
+    if is_unit and is_plain:
+        script.say("So ", name, f" is {extreme} at a unit eigenvector of ", matrix, f" for its {extreme} eigenvalue.")
+        return replace(derivation, eigenproblem=matrix)
+    script.say("So, if ", name, f" has a {derivation.goal}, it is where ", constraint.multiplier, f" is {extreme}.")
+    return derivation
+
+
+def conclude_under_constraints(author: Author, constraints: Sequence[Constraint], goal: Goal) -> None:
+    """A point that minimises the Lagrangian and meets the conditions minimises the loss under the constraints."""
+    script = author.section("Look at the curvature")
+    signed = [Relation(">=", c.weight, filled(0, c.weight.shape)) for c in constraints if not c.is_equation]
+    algebra = Algebra(author.setting.assuming(*signed))
+    found = author.hessian(Script(())) if len(author.variables) == 1 else None
+    sign = show_sign(script, algebra, author.name, author.prepared, author.variables, found and found.plain)
+    is_linear = all(author.unknowns.degree(constraint.excess) == 1 for constraint in constraints)
+    shape, wanted = ("convex", 1) if goal == "minimum" else ("concave", -1)
+    if sign == -wanted and is_linear and all(constraint.is_equation for constraint in constraints):
+        advice = "give maximise" if goal == "minimum" else "leave out maximise"
+        raise SymregError(f"the loss is {MEANINGS[sign][0]}, so a stationary point is no {goal}: {advice}")
+    if sign not in (0, wanted) or not is_smooth(algebra.setting, author.prepared):
+        script.lines.clear()
+        script.say("The Lagrangian is not shown to be ", shape, f", so such a point need not be a {goal}.")
+    else:
+        if script.lines:
+            needed = tuple(
+                given for given in signed if symbols(given.lhs).keys() & symbols(script.lines[-1].lhs).keys()
+            )
+            last = script.lines[-1]
+            script.lines[-1] = replace(last, conditions=(*last.conditions, *needed))
+        script.title = (f"Show that it is a {goal}",)
+        script.say(*opening("So", script), author.name, f" is {shape} in ", *listed(author.variables), ".")
+        verb = "minimises" if goal == "minimum" else "maximises"
+        script.say(f"A point that meets the conditions above therefore {verb} it, and so {verb} the loss under the")
+        script.say("constraint." if len(constraints) == 1 else "constraints.")
+    if not is_linear:
+        script.say(
+            f"Every {goal} meets the conditions, provided that the constraints have independent gradients there."
+        )

@@ -1,0 +1,143 @@
+"""A network as layers: each a name whose value is made of the unknowns and of earlier layers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from symreg.derivation.author import Author
+from symreg.derivation.plans import Request
+from symreg.derivation.slopes import is_softmax, softmax
+from symreg.derivation.structure import Unknowns
+from symreg.derivation.terms import total
+from symreg.derivation.vectorising import matrix_of_row
+from symreg.expr import (
+    SCALAR,
+    Add,
+    Apply,
+    Dot,
+    Entry,
+    Expr,
+    Mul,
+    Named,
+    Neg,
+    Sum,
+    Symbol,
+    children,
+    free_indices,
+    map_children,
+    walk,
+)
+
+_ACTIVATIONS = ("sigmoid", "tanh", "relu", "softplus", "sin", "cos")
+
+
+def is_layer(node: Expr, unknowns: Unknowns) -> bool:
+    """A name of the author's or ours, other than that of a function, a row or an entry."""
+    if not isinstance(node, Named) or node.args or not unknowns.occur_in(node):
+        return False
+    return not (matrix_of_row(node) or isinstance(node.value, Entry))
+
+
+def layers_of(root: Expr, unknowns: Unknowns) -> list[Named]:
+    """In the order of the forward pass."""
+    found: dict[str, Named] = {}
+
+    def visit(node: Expr) -> None:
+        if isinstance(node, Named) and is_layer(node, unknowns) and node.name in found:
+            return
+        for child in filter(unknowns.occur_in, children(node)):
+            visit(child)
+        if isinstance(node, Named) and is_layer(node, unknowns):
+            found[node.name] = node
+
+    visit(root)
+    return list(found.values())
+
+
+def with_layers_named(author: Author, request: Request) -> Author | None:
+    """An author for the same loss with a name for every layer; None unless it calls for backpropagation."""
+    loss, unknowns = author.setting.loss, author.unknowns
+    hidden = [part for node in walk(loss) for part in _hidden_inputs(node, unknowns)]
+    is_chain = any(layers_of(layer.value, unknowns) for layer in layers_of(loss, unknowns))
+    if request.method != "auto" or not (hidden or (is_chain and request.ends_at_gradient)):
+        return None
+    named = _Namer(author, len(set(hidden))).visit(loss)
+    layers = layers_of(named, unknowns)
+    indices = {index for layer in layers for index in free_indices(layer)}
+    sums = [node for node in walk(named) if isinstance(node, Sum) and node.index in indices and unknowns.occur_in(node)]
+    if len(indices) > 1 or len(sums) > 1 or not _has_one_form(named, layers, unknowns):
+        return None
+    return Author(author.setting.about(named), replace(author.name, value=named, args=()))
+
+
+def _has_one_form(loss: Expr, layers: list[Named], unknowns: Unknowns) -> bool:
+    """Not hᵢ beside hⱼ, which would be two layers of one name."""
+    return all(node in layers for node in walk(loss) if is_layer(node, unknowns))
+
+
+def _activation(node: Expr, unknowns: Unknowns) -> Expr | None:
+    """`node` if it is one, looking through names and transposes."""
+    if is_softmax(node) or (isinstance(node, Apply) and node.function in _ACTIVATIONS):
+        return node if unknowns.occur_in(node) and node.shape != SCALAR else None
+    return _activation(children(node)[0], unknowns) if len(children(node)) == 1 and node.shape != SCALAR else None
+
+
+def _hidden_inputs(node: Expr, unknowns: Unknowns) -> list[Expr]:
+    """The activations that a product weighs by another unknown."""
+    factors = children(node) if isinstance(node, Mul | Dot) else []
+    has_weights = any(unknowns.degree(factor) == 1 for factor in factors)
+    return [found for factor in factors if has_weights and (found := _activation(factor, unknowns))]
+
+
+class _Namer:
+    def __init__(self, author: Author, depth: int) -> None:
+        self.author, self.unknowns = author, author.unknowns
+        self.numbers = {letter: count(1) for letter in "zh"} if depth > 1 else {}
+        self.done: dict[Expr, Expr] = {}
+
+    def visit(self, node: Expr) -> Expr:
+        if not self.unknowns.occur_in(node):
+            return node
+        if node not in self.done:
+            self.done[node] = self._changed(node)
+        new = self.done[node]
+        return replace(new, style=node.style) if type(new) is type(node) else new
+
+    def _changed(self, node: Expr) -> Expr:
+        if isinstance(node, Named) and is_layer(node, self.unknowns):
+            return replace(node, value=self._value(node.value))
+        if isinstance(node, Apply) and _activation(node, self.unknowns) is node:
+            return self._name(self._value(node), "hau")
+        return self._with_output_named(node) if isinstance(node, Add) else self._value(node)
+
+    def _value(self, node: Expr) -> Expr:
+        """With names for the layers inside it, but none for itself."""
+        if is_softmax(node):
+            return softmax(self._name(self._value(node.args[0]), "zas"))
+        if isinstance(node, Apply) and node.function in _ACTIVATIONS:
+            return replace(node, arg=self._name(self._value(node.arg), "zas"))
+        return self.visit(node) if is_layer(node, self.unknowns) else map_children(node, self.visit)
+
+    def _with_output_named(self, node: Add) -> Expr:
+        """The terms of ŷ − y that hold unknowns, if they are the last layer's."""
+        is_output = any(
+            _hidden_inputs(term.arg if isinstance(term, Neg) else term, self.unknowns) for term in node.terms
+        )
+        changed = map_children(node, self.visit)
+        assert isinstance(changed, Add)
+        own = [term for term in changed.terms if self.unknowns.occur_in(term)]
+        if not is_output or len(own) == len(changed.terms):
+            return changed
+        is_subtracted = all(isinstance(term, Neg) for term in own)
+        value = total([children(term)[0] if is_subtracted else term for term in own], node.shape)
+        output = self._name(value, ["y_hat", "o", "f"])
+        terms = [(Neg(output) if is_subtracted else output) if term is own[0] else term for term in changed.terms]
+        return replace(changed, terms=tuple(term for term in terms if not any(term is other for other in own)))
+
+    def _name(self, value: Expr, wishes: Sequence[str]) -> Expr:
+        if is_layer(value, self.unknowns) or isinstance(value, Symbol):
+            return value
+        if wishes[0] in self.numbers:
+            number = next(self.numbers[wishes[0]])
+            wishes = [f"{wish}_{number}" for wish in wishes]
+        return self.author.setting.name_for(value, wishes)

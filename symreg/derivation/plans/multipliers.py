@@ -1,0 +1,74 @@
+"""Each constraint with its multiplier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from symreg.derivation.author import Author
+from symreg.derivation.terms import minus
+from symreg.errors import SymregError
+from symreg.expr import (
+    ONE,
+    SCALAR,
+    Add,
+    Entry,
+    Expr,
+    Filled,
+    Operator,
+    Position,
+    Relation,
+    Shape,
+    Symbol,
+    filled,
+    free_indices,
+)
+from symreg.notation.printing import unicode
+
+
+class Constraint(NamedTuple):
+    relation: Relation
+    multiplier: Symbol
+    weight: Expr  # the multiplier, or its entry at the indices of the relation
+
+    @property
+    def is_equation(self) -> bool:
+        return self.relation.operator == "="
+
+    @property
+    def excess(self) -> Expr:
+        """The left side less the right."""
+        lhs, rhs = self.relation.sides
+        if rhs == filled(0, rhs.shape):
+            return lhs
+        return Add((*lhs.terms, *minus(lhs, rhs).terms[1:])) if isinstance(lhs, Add) else minus(lhs, rhs)
+
+
+def with_multipliers(author: Author, relations: Sequence[Relation]) -> list[Constraint]:
+    return [_constraint(author, _unknown_first(author, relation)) for relation in relations]
+
+
+def _unknown_first(author: Author, relation: Relation) -> Relation:
+    """0 ≤ wⱼ as w ≥ 0."""
+    if not author.unknowns.occur_in(relation.lhs):
+        turned: Operator = "=" if relation.operator == "=" else ">=" if relation.operator == "<=" else "<="
+        relation = Relation(turned, relation.rhs, relation.lhs)
+    lhs, rhs = relation.sides
+    if isinstance(lhs, Entry) and lhs.shape == SCALAR and not free_indices(rhs):
+        sizes = [index.size for index in free_indices(lhs)]
+        if sizes == [size for size in lhs.base.shape if size != ONE]:
+            return replace(relation, lhs=lhs.base, rhs=Filled(rhs, lhs.base.shape, style="bare"))
+    return relation
+
+
+def _constraint(author: Author, relation: Relation) -> Constraint:
+    indices, shape = free_indices(*relation.sides), relation.lhs.shape
+    if indices and (shape != SCALAR or len(indices) > 2):
+        raise SymregError(f"write the constraint {unicode(relation)} for whole matrices, or for single entries")
+    wishes = ("lambda", "nu", "mu", "gamma") if relation.operator == "=" else ("mu", "nu", "alpha", "gamma")
+    if not indices:
+        multiplier = author.setting.letter_for(relation, wishes, shape)
+        return Constraint(relation, multiplier, multiplier)
+    row, col = [*map(Position, indices), None][:2]
+    extent = Shape(indices[0].size, indices[1].size if col else ONE)
+    multiplier = author.setting.letter_for(relation, ("alpha", *wishes), extent)
+    return Constraint(relation, multiplier, Entry(multiplier, row, col))
