@@ -34,6 +34,7 @@ def fit(
     level: float = 0.95,
     decimal: str | None = None,
     sheet: str | None = None,
+    keep_totals: bool = False,
 ) -> "Fit":
     """Fit an R-style formula to a CSV, Parquet or xlsx file, a data frame or a dict of columns.
 
@@ -42,13 +43,13 @@ def fit(
 
     `weights` is a column's name or a number for each row. `ridge` penalises every coefficient but the intercept.
     `exact` gives fractions, and `level` is that of the intervals. `decimal` ("point" or "comma") and `sheet` are
-    needed only where a file is ambiguous.
+    needed only where a file is ambiguous. A row that sums up others is an error, unless `keep_totals` is given.
     """
     # Imported here, so that `lstsq` needs only NumPy.
     from symreg.regression.model import Model
     from symreg.regression.result import Fit
 
-    model = Model(data, formula, weights=weights, exact=exact, decimal=decimal, sheet=sheet)
+    model = Model(data, formula, weights=weights, exact=exact, decimal=decimal, sheet=sheet, keep_totals=keep_totals)
     result = Fit(model, data, ridge=ridge, level=level)
     if result.dependent:
         warn_of_rank(next(note for note in result.notes if note.startswith("The design")))

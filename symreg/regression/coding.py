@@ -20,7 +20,7 @@ def ordered_levels(seen: Collection[str], declared: Sequence[str]) -> list[str]:
     return levels if values.has_nulls() else [levels[index] for index in values.arg_sort()]
 
 
-def refuse_near_twins(name: str, levels: Iterable[str]) -> None:
+def refuse_variant_spellings(name: str, levels: Iterable[str]) -> None:
     spellings: dict[str, str] = {}
     for level in levels:
         if (twin := spellings.setdefault(folded(level).rstrip("."), level)) != level:

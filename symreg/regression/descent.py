@@ -51,7 +51,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class _Bowl:
+class _Quadratic:
     """The loss in coordinates v, where w = to_coef · v. `slack` is how near each coefficient must come."""
 
     hessian: Array
@@ -73,16 +73,16 @@ def sweep(model: Model, estimates: Estimates, ridge: Array, rates: Sequence[floa
         raise LimitError(f"a sweep may have {MOST_STEPS:,} steps and {MOST_RATES} rates, and fewer in a wide design")
     runs: list[Run] = []
     with np.errstate(all="ignore"):
-        plain, scaled = (_bowl(model, estimates, ridge, scaled) for scaled in (False, True))
-        for bowl in (plain, scaled):
-            near_limit = float(f"{SHARE_OF_STABLE_RATE * bowl.stable_rate:.2g}")
+        plain, scaled = (_quadratic(model, estimates, ridge, scaled) for scaled in (False, True))
+        for loss in (plain, scaled):
+            near_limit = float(f"{SHARE_OF_STABLE_RATE * loss.stable_rate:.2g}")
             tried = sorted({*USUAL_RATES, near_limit}) if chosen is None else chosen.tolist()
-            runs += [_run(bowl, rate, steps, bowl is scaled, model.design.names) for rate in tried]
+            runs += [_run(loss, rate, steps, loss is scaled, model.design.names) for rate in tried]
     return Sweep(tuple(runs), plain.stable_rate, scaled.stable_rate, plain.least_loss)
 
 
-def _bowl(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Bowl:
-    count, width, coef = model.census.count, len(ridge), estimates.coef.astype(np.float64)
+def _quadratic(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Quadratic:
+    count, width, coef = model.table.count, len(ridge), estimates.coef.astype(np.float64)
     rows = Rows.from_blocks(count, width, model.blocks)
     centre, spread = _scaling(rows, model.design.has_intercept) if scaled else (np.zeros(width), np.ones(width))
     to_coef = np.diag(1 / spread)
@@ -101,7 +101,7 @@ def _bowl(model: Model, estimates: Estimates, ridge: Array, scaled: bool) -> _Bo
     negligible = 1e-12 * np.abs(to_coef) @ np.nan_to_num((minimum @ hessian @ minimum / hessian.diagonal()) ** 0.5)
     slack = 10.0**-DIGITS * np.abs(to_coef @ minimum) + negligible
     least_loss = (float(estimates.squares) + ridge @ coef**2) / count
-    return _Bowl(hessian, minimum, to_coef, slack, float(least_loss), float(2 / curvatures[-1]))
+    return _Quadratic(hessian, minimum, to_coef, slack, float(least_loss), float(2 / curvatures[-1]))
 
 
 def _scaling(rows: Rows, has_intercept: bool) -> tuple[Array, Array]:
@@ -112,16 +112,16 @@ def _scaling(rows: Rows, has_intercept: bool) -> tuple[Array, Array]:
     return centre, np.where(spread > 1e-14 * np.abs(centre), spread, 1.0)
 
 
-def _run(bowl: _Bowl, rate: float, steps: int, scaled: bool, names: Sequence[str]) -> Run:
-    gap, losses = -bowl.minimum, []
+def _run(loss: _Quadratic, rate: float, steps: int, scaled: bool, names: Sequence[str]) -> Run:
+    gap, losses = -loss.minimum, []
     while True:
-        gradient = bowl.hessian @ gap
-        losses.append(bowl.least_loss + max(float(gap @ gradient) / 2, 0))
-        arrived = bool((np.abs(bowl.to_coef @ gap) <= bowl.slack).all())
+        gradient = loss.hessian @ gap
+        losses.append(loss.least_loss + max(float(gap @ gradient) / 2, 0))
+        arrived = bool((np.abs(loss.to_coef @ gap) <= loss.slack).all())
         if arrived or len(losses) > steps or not losses[-1] <= BLOW_UP * losses[0]:
             break
         gap = gap - rate * gradient
-    if not arrived and rate >= bowl.stable_rate:
+    if not arrived and rate >= loss.stable_rate:
         return Run(rate, scaled, "diverged", np.array(losses), None)
-    coef = dict(zip(names, (bowl.to_coef @ (bowl.minimum + gap)).tolist(), strict=True))
+    coef = dict(zip(names, (loss.to_coef @ (loss.minimum + gap)).tolist(), strict=True))
     return Run(rate, scaled, "converged" if arrived else "unfinished", np.array(losses), coef)

@@ -17,7 +17,7 @@ from symreg.errors import LimitError, SymregError
 from symreg.regression import coding
 from symreg.regression.factors import Column, Compiler, Factor, columns_used
 from symreg.regression.formula import Formula
-from symreg.regression.tables import Batch, Source, Table, declared_levels
+from symreg.regression.tables import Batch, Source, Table
 
 INTERCEPT = "Intercept"
 MOST_COLUMNS = 5_000
@@ -113,20 +113,18 @@ def require_defined(values: NDArray[Any], name: str, batch: Batch, source: Sourc
 
 def _levels(table: Table, factors: Sequence[Factor]) -> dict[str, list[str]]:
     seen: dict[str, set[str]] = {name: set() for name in table.labels}
-    count = 0
     for batch in table if seen else ():
-        count += len(batch)
         for name, labels in batch.labels.items():
             seen[name].update(labels.unique().head(MOST_COLUMNS + 1))
             if len(seen[name]) > MOST_COLUMNS:
                 raise LimitError(f"{name} has more than {MOST_COLUMNS:,} different labels, which is the limit")
-    levels = {name: coding.ordered_levels(found, declared_levels(table.source, name)) for name, found in seen.items()}
+    levels = {name: coding.ordered_levels(found, table.source.declared_levels(name)) for name, found in seen.items()}
     for name, found in levels.items():
         if len(found) == 1:
             raise SymregError(f"{name} is {found[0]!r:.60} in every row, so it explains nothing: leave it out")
     for name in (factor.shown for factor in factors if factor.shown == factor.category):
-        coding.refuse_near_twins(name, levels[name])
-        if len(levels[name]) == count > 2:
+        coding.refuse_variant_spellings(name, levels[name])
+        if len(levels[name]) == table.count > 2:
             raise SymregError(
                 f"{name} holds text that differs in every row ({levels[name][0]!r:.40}, ...), not numbers. "
                 f"Leave it out or, for a coefficient for each row, write C({name})"

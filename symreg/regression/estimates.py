@@ -31,13 +31,13 @@ class Estimates:
 
 def estimate(model: Model, ridge: NDArray[Any]) -> Estimates:
     """Without an intercept the columns may still add up to a constant, which shows if ones are fitted beside y."""
-    design, census = model.design, model.census
-    rows = Rows.from_blocks(census.count, len(design.names), model.blocks)
+    design = model.design
+    rows = Rows.from_blocks(model.table.count, len(design.names), model.blocks)
     if not design.has_intercept:
         rows = rows.changed(_with_ones, rows.width)
     solution = solve_rows(replace(rows, names=("the design", model.response, "weights")), ridge, with_root=True)
     assert solution.root is not None
-    has_constant = design.has_intercept or solution.squares[1] <= (8 * EPS) ** 2 * census.weight
+    has_constant = design.has_intercept or solution.squares[1] <= (8 * EPS) ** 2 * model.sums.weight
     scale = np.abs(solution.root).max(axis=1, initial=np.finfo(np.float64).tiny)
     unit_errors = column_norms(solution.root.T / scale) * scale
     return Estimates(solution.coef[:, 0], solution.dependent, solution.squares[0], unit_errors, bool(has_constant))

@@ -140,7 +140,7 @@ class Compiler:
         return partial(_in_fractions if self.table.exact else _in_floats, function, parts)
 
     def _standardised(self, x: Column, *, to_unit: bool) -> Column:
-        count = sum(map(len, self.table))
+        count = self.table.count
         mean = self._total(x) / count
         spread = (self._total(lambda batch: (x(batch) - mean) ** 2) / np.float64(count - 1)) ** 0.5 if to_unit else 1
         return partial(_shifted, x, mean, spread)
@@ -161,7 +161,7 @@ class Compiler:
     def _orthonormal(self, x: Column, degree: int, call: ast.Call) -> list[Column]:
         """R's poly, by the recurrence βₖ₊₁ pₖ₊₁ = (x − αₖ) pₖ − βₖ pₖ₋₁."""
         alphas: list[float] = []
-        betas = [sum(map(len, self.table)) ** 0.5]
+        betas = [self.table.count**0.5]
 
         for order in range(degree):
             last = partial(_polynomial, x, alphas[:order], betas[: order + 1])

@@ -1,7 +1,7 @@
 """A formula bound to a table: its rows as the least-squares routine takes them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,26 +13,21 @@ from symreg.linear import Block
 from symreg.regression.design import Design, require_defined
 from symreg.regression.factors import Compiler, columns_used, read_factor
 from symreg.regression.formula import mentioned_names, parse
-from symreg.regression.tables import Batch, Source, Table, find_column, is_categorical, known_labels, open_source
+from symreg.regression.tables import Batch, Source, Table, open_source
 
-MOST_EXACT_ROWS = 2_000
-MOST_LISTED_ROWS = 5
 MOST_MAGNITUDE = 1e90
 
 
 @dataclass
-class Census:
-    """The rows used and dropped, and the weighted mean of the response with its squares about that mean."""
+class ResponseSums:
+    """The total weight, the rows of weight 0, and the weighted mean of the response with its squares about that."""
 
-    count: int = 0
     weightless: int = 0
-    dropped: int = 0
-    first_dropped: list[int] = field(default_factory=list)
     weight: Any = 0
     mean: Any = 0
     squares: Any = 0
 
-    def add_response(self, y: NDArray[Any], weights: NDArray[Any] | None) -> None:
+    def add(self, y: NDArray[Any], weights: NDArray[Any] | None) -> None:
         """Chan's update. Measured from one of its own values, a constant response has no spread at all."""
         weight = len(y) if weights is None else weights.sum()
         if not weight:
@@ -48,7 +43,15 @@ class Census:
 
 class Model:
     def __init__(
-        self, data: Any, text: str, *, weights: Any, exact: bool, decimal: str | None, sheet: str | None
+        self,
+        data: Any,
+        text: str,
+        *,
+        weights: Any,
+        exact: bool,
+        decimal: str | None,
+        sheet: str | None,
+        keep_totals: bool,
     ) -> None:
         require_aligned({"the data": data, "the weights": weights})
         self.text, self.decimal = text, decimal
@@ -61,40 +64,35 @@ class Model:
         self.source = source = open_source(data, [*names, *weight_names], sheet)
         formula = parse(text, _other_columns(source, text, weight_names))
         codes = dict.fromkeys(code for term in formula.terms for code in term)
-        factors = {code: read_factor(code, formula, lambda name: is_categorical(source, name)) for code in codes}
+        factors = {code: read_factor(code, formula, source.is_categorical) for code in codes}
         response = read_factor(formula.response, formula, lambda _: False)
         numeric = [response, *(factor for factor in factors.values() if not factor.category)]
         numbers = [*(name for factor in numeric for name in columns_used(factor, formula)), *weight_names]
-        labels = {name: known_labels(source, name) for factor in factors.values() if (name := factor.category)}
+        labels = {name: source.known_labels(name) for factor in factors.values() if (name := factor.category)}
         if response.category or not any(columns_used(response, formula)):
             raise SymregError(f"the response must be a column of numbers or a function of such, not {response.shown}")
-        self.table = Table(source, numbers, labels, decimal=decimal, exact=exact)
+        self.table = Table(source, numbers, labels, decimal=decimal, exact=exact, keep_totals=keep_totals)
         with np.errstate(all="ignore"):
             (self.response, self._response), *more = Compiler(formula, self.table).columns(response).items()
             if more:
                 raise SymregError(f"the response must be one column, and {response.shown} is several")
-            self.census = self._take_census()
+            self.sums = self._sum_response()
             self.design = Design(formula, factors, self.table)
 
-    def _take_census(self) -> Census:
-        census = Census()
+    def _sum_response(self) -> ResponseSums:
+        sums = ResponseSums()
         for batch, weights in self._weighted_batches():
-            census.count += len(batch)
-            census.dropped += len(batch.dropped_rows)
-            census.first_dropped += batch.dropped_rows[: MOST_LISTED_ROWS - len(census.first_dropped)].tolist()
-            if self.table.exact and census.count > MOST_EXACT_ROWS:
-                raise LimitError(f"an exact fit may have {MOST_EXACT_ROWS:,} rows, and {self.source.name} has more")
             if weights is not None and (weights < 0).any():
                 raise SymregError(f"{self.source.place(batch.rows[np.argmax(weights < 0)])}: the weight is negative")
             y = self.response_of(batch)
             self._require_moderate(y, self.response)
             if weights is not None:
                 self._require_moderate(weights, "the weights")
-                census.weightless += int((weights == 0).sum())
-            census.add_response(y, weights)
-        if not census.weight:
+                sums.weightless += int((weights == 0).sum())
+            sums.add(y, weights)
+        if not sums.weight:
             raise SymregError("every weight is zero")
-        return census
+        return sums
 
     def _require_moderate(self, values: NDArray[Any], name: str) -> None:
         """The statistics are made of weighted squares, which must neither overflow nor vanish."""
@@ -143,10 +141,8 @@ class Model:
 
 def _other_columns(source: Source, text: str, weight_names: list[str]) -> list[str]:
     """What a dot stands for: every named column but the response and the weights, spelt as in the formula."""
-    spelling = {find_column(source, name): name for name in mentioned_names(text)}
+    spelling = {source.find(name): name for name in mentioned_names(text)}
     left = text.partition("~")[0]
-    taken = {
-        find_column(source, name) for name in (*(mentioned_names(left + "~") if left.strip() else ()), *weight_names)
-    }
+    taken = {source.find(name) for name in (*(mentioned_names(left + "~") if left.strip() else ()), *weight_names)}
     names = {index: spelling.get(index, name.strip()) for index, name in enumerate(source.columns)}
     return [name for index, name in names.items() if name and index not in taken]

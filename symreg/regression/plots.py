@@ -53,7 +53,7 @@ class Points:
 
     def __init__(self, model: Model, coef: Array) -> None:
         self.model, self.coef = model, coef
-        share, random = MOST_POINTS / model.census.count, np.random.default_rng(0)
+        share, random = MOST_POINTS / model.table.count, np.random.default_rng(0)
         parts = [batch.select(np.flatnonzero(random.random(len(batch)) < share)) for batch in model.table]
         numbers = {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers}
         labels = {name: pl.concat([part.labels[name] for part in parts]) for name in parts[0].labels}
@@ -67,7 +67,7 @@ class Points:
             "linewidths": 0,
         }
         self.bins = min(30, round(1.5 * len(self.y) ** 0.5))
-        self.title = printable(model.text) + (f" ({len(self.y):,} of {model.census.count:,} rows)" if share < 1 else "")
+        self.title = printable(model.text) + (f" ({len(self.y):,} of {model.table.count:,} rows)" if share < 1 else "")
 
     def predicted(self, batch: Batch) -> Array:
         matrix = self.model.design.matrix(batch, self.model.source, checked=False)

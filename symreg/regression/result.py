@@ -54,32 +54,28 @@ class Fit:
         solve = estimate_exactly if model.table.exact else estimate
         with np.errstate(all="ignore"):
             self._estimates = estimates = solve(model, model.table.in_own_type(self._penalties))
-            self._statistics = s = infer(
-                estimates, model.census, penalised=bool(self._penalties.any()), level=self.level
-            )
+            self._statistics = s = infer(estimates, model, penalised=bool(self._penalties.any()), level=self.level)
         self.coef, self.stderr, self.t, self.p = (
             ByName(zip(names, values.tolist(), strict=True)) for values in (estimates.coef, s.stderr, s.t, s.p)
         )
         self.intervals = ByName(zip(names, zip(s.low.tolist(), s.high.tolist(), strict=True), strict=True))
         self.r2, self.r2_adjusted = (r2 if isinstance(r2, Fraction) else float(r2) for r2 in (s.r2, s.r2_adjusted))
         self.residual_sd, self.df_residual, self.f, self.f_p = s.residual_sd, s.df_residual, s.f, s.f_p
-        self.rows, self.dropped = model.census.count, model.census.dropped
+        self.rows, self.dropped = model.table.count, model.table.dropped
         self.dependent = tuple(names[index] for index in estimates.dependent)
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the numbers should know: rows dropped, rank lacking, statistics undefined."""
-        notes, census = [], self._model.census
+        notes, first, weightless = [], self._model.table.first_dropped, self._model.sums.weightless
         if self.dropped:
-            rows = ", ".join(map(str, census.first_dropped)) + (
-                ", ..." if self.dropped > len(census.first_dropped) else ""
-            )
+            rows = ", ".join(map(str, first)) + ", ..." * (self.dropped > len(first))
             which = f"1 row for an empty, NA or NaN cell: row {rows}"
             if self.dropped > 1:
                 which = f"{self.dropped:,} rows for empty, NA or NaN cells: rows {rows}"
             notes.append(f"Dropped {which}{'' if self._model.source.is_sheet else ' (counting from 0)'}.")
-        if census.weightless:
-            notes.append(f"Rows of weight 0 add no degrees of freedom: {census.weightless:,} of {self.rows:,}.")
+        if weightless:
+            notes.append(f"Rows of weight 0 add no degrees of freedom: {weightless:,} of {self.rows:,}.")
         if self.dependent:
             notes.append(f"The design {describe_dependence(self._estimates.dependent, list(self.coef))}.")
         return [*notes, self._statistics.caveat] if self._statistics.caveat else notes

@@ -9,7 +9,7 @@ import numpy as np
 from symreg.arrays import EPS, Array
 from symreg.regression.distributions import f_tail, t_bound
 from symreg.regression.estimates import Estimates
-from symreg.regression.model import Census
+from symreg.regression.model import Model
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Statistics:
     caveat: str | None
 
 
-def infer(estimates: Estimates, census: Census, *, penalised: bool, level: float) -> Statistics:
-    coef, squares = estimates.coef.astype(np.float64), estimates.squares
+def infer(estimates: Estimates, model: Model, *, penalised: bool, level: float) -> Statistics:
+    coef, squares, sums = estimates.coef.astype(np.float64), estimates.squares, model.sums
     rank, constant = len(coef) - len(estimates.dependent), int(estimates.has_constant)
-    count = census.count - census.weightless  # a row of weight 0 is no observation
+    count = model.table.count - sums.weightless  # a row of weight 0 is no observation
     df_model, df_residual = rank - constant, max(count - rank, 0)
-    uncentred = census.squares + census.weight * census.mean**2
-    total = census.squares if constant else uncentred
+    uncentred = sums.squares + sums.weight * sums.mean**2
+    total = sums.squares if constant else uncentred
     # Residuals no larger than the rounding of y itself say nothing about noise.
     is_perfect = squares == 0 if estimates.coef.dtype == object else squares <= (EPS / 2) ** 2 * uncentred
     caveat = _caveat(penalised, df_residual, bool(is_perfect))

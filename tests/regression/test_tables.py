@@ -1,10 +1,12 @@
 """A table as people save it gives the clean result, or a message that names the cause."""
 
 import io
+import pickle
 import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -152,13 +154,45 @@ def test_an_unused_column_does_not_decide_the_decimal_mark(fit):
         ("a,1,2 b,2,4 c,3,7 Total,60,300", 5),
         ("a,1,2 b,,4 c,3,7 d,4,8 UK_total,8,21", 6),
         ("a,1,2 b,2,4 c,4,7 Mean,2.3,4.33 Max,4,7", 5),
+        ("a,12,40 b,31,77 c,25,49 North,68,166 d,44,81 e,17,52", 5),
+        ("d,44,81 e,17,52 North,68,166 a,12,40 b,31,77 c,25,49 f,20,33", 4),
+        ("a,1.5,2 b,2,4.1 c,4,7.2 N,7.5,13.3 d,3,7 e,4.2,8 f,6,9.9 S,13.2,24.9", 5),
+        ("a,12,40 b,31,77 c,25,49 UK,68,166", 5),
     ],
 )
 @pytest.mark.parametrize("order", [1, -1])
 def test_totals_are_never_fitted(fit, rows, row, order):
-    lines = (",".join(line.replace("_", " ").split(",")[::order]) for line in ["who,x,y", *rows.split()])
+    lines = [",".join(line.replace("_", " ").split(",")[::order]) for line in ["who,x,y", *rows.split()]]
     with pytest.raises(SymregError, match=f"row {row} is (called|the sum)"):
         fit("\n".join(lines), "y ~ x")
+    frame = pl.read_csv("\n".join(lines).encode(), schema_overrides={"x": pl.Float64, "y": pl.Float64})
+    columns = frame.to_dict(as_series=False)
+    for data in (frame, columns, pd.DataFrame(columns).set_index("who")):
+        with pytest.raises(SymregError, match=rf"row {row - 2} \(counting from 0\) is (called|the sum)"):
+            symreg.fit(data, "y ~ x")
+    with pytest.raises(SymregError, match=f"row {row - 2} "):
+        fit(parquet(frame), "y ~ x")
+    assert symreg.fit(frame, "y ~ x", keep_totals=True).rows == len(frame.drop_nulls())
+
+
+def test_a_sum_with_an_empty_label_needs_no_other_evidence(fit):
+    with pytest.raises(SymregError, match="row 4 is the sum of the rows next to it"):
+        fit("who,x,y\na,1,2\nb,2,4\n,3,6\nc,2,5\nd,4,9\n", "y ~ x")
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([0, 1, 2, 3], [1.3, 2.5, 5.8, 9.6]),
+        ([1, 2, 3, 1, 2, 3], [21, 40, 61, 21, 39, 60]),
+        ([1, 2, 3, 4, 10], [2, 4, 6, 8, 20]),
+        ([1, 2, 3, 5, 8, 13, 21], [2, 3, 5, 8, 13, 21, 34]),
+        (np.tile([1, 3, 4, 2], 5) / 7, np.tile([1, 3, 4, 2], 5) * np.pi),
+        np.random.default_rng(0).integers(1, 10, (2, 5000)),
+    ],
+)
+def test_rows_that_add_up_by_chance_are_fitted(x, y):
+    assert symreg.fit({"x": x, "y": y}, "y ~ x").rows == len(x)
 
 
 @pytest.mark.parametrize(
@@ -216,7 +250,7 @@ def long_table(monkeypatch):
     """A table that counts as larger than memory."""
     monkeypatch.setattr("symreg.regression.tables.delimited.CHUNK_BYTES", 2000)
     monkeypatch.setattr("symreg.regression.tables.typed.BATCH_CELLS", 200)
-    monkeypatch.setattr("symreg.regression.tables.table.MOST_KEPT_BYTES", 4000)
+    monkeypatch.setattr("symreg.regression.tables.batches.MOST_BYTES_IN_MEMORY", 4000)
     random = np.random.default_rng(0)
     labels = ["two\nlines"] * 300 + ["late"] * 100
     x = pl.Series(random.normal(50, 1, 400)).scatter([7, 390], None)
@@ -232,6 +266,7 @@ def test_a_large_file_streams_to_the_same_result(fit, long_table, save):
         pytest.approx(whole.stderr, rel=1e-11),
     )
     assert (streamed.r2, streamed.dropped) == (pytest.approx(whole.r2), 2)
+    assert pickle.loads(pickle.dumps(streamed)).residuals() == pytest.approx(whole.residuals(), nan_ok=True)
 
 
 def test_a_late_fault_has_its_row(fit, long_table):
@@ -243,8 +278,9 @@ def test_a_terminal_shows_progress(fit, long_table, monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "200")
-    fit(long_table.write_csv(), "y ~ x")
-    assert "pass 2" in capsys.readouterr().err
+    monkeypatch.setattr("symreg.regression.tables.table.QUICK_PASS", 0.5)
+    assert fit(long_table.write_csv(), "y ~ x").rows == 398
+    assert "Reading" in capsys.readouterr().err
 
 
 SPLINTERS = [

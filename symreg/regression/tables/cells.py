@@ -1,6 +1,8 @@
 """Cells of text as numbers or labels. A decimal mark is taken from evidence, and never guessed."""
 
+import re
 from collections.abc import Collection, Iterable
+from unicodedata import normalize
 
 import polars as pl
 
@@ -8,6 +10,8 @@ import polars as pl
 MISSING_LABELS = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"]
 MISSING_IN_LOWER_CASE = [label.lower() for label in MISSING_LABELS]
 MISSING_NUMBER = r"(?i)^(none|missing|n\.a\.|-nan|[.?]|:?[-–—]+:?)$"
+WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.0+$")
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 CURRENCY = r"[$€£¥₹]"
 TRUTH = {"true": "1", "false": "0"}
 GROUP_SPACE = r"[\s'’]"
@@ -27,10 +31,22 @@ GROUPING = {".": rf",|{GROUP_SPACE}", ",": rf"\.|{GROUP_SPACE}"}
 
 def as_labels(cells: pl.Series, kept: Collection[str] = ()) -> pl.Series:
     """Null where a cell is missing, which those in `kept` never are. 4 and 4.0 are one label."""
+    text = cells.cast(pl.String)
     if cells.dtype == pl.Boolean:
-        return cells.cast(pl.String).str.to_titlecase()
-    text = cells.cast(pl.String).str.normalize("NFC").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
-    return _blanked(text, text.is_in([label for label in MISSING_LABELS if label not in kept]))
+        return text.str.to_titlecase()
+    changes: dict[str, str | None] = {}
+    for cell in text.unique().drop_nulls():
+        label = WHOLE_NUMBER.sub(r"\1", normalize("NFC", cell).strip())
+        if label in MISSING_LABELS and label not in kept:
+            changes[cell] = None
+        elif label != cell:
+            changes[cell] = label
+    return text.replace(changes) if changes else text
+
+
+def holds_plain_numbers(cells: pl.Series) -> bool:
+    """The usual case, which needs no patterns."""
+    return cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
 def holds_codes(cells: pl.Series) -> bool:
@@ -46,7 +62,8 @@ def as_number_text(cells: pl.Series) -> pl.Series:
         return cells
     text = cells.str.strip_chars()
     lower = text.str.to_lowercase()
-    text = _blanked(text, lower.is_in(MISSING_IN_LOWER_CASE) | text.str.contains(MISSING_NUMBER))
+    is_missing = lower.is_in(MISSING_IN_LOWER_CASE) | text.str.contains(MISSING_NUMBER)
+    text = pl.select(pl.when(~is_missing).then(text)).to_series()
     if lower.is_in([*TRUTH, *MISSING_IN_LOWER_CASE]).all():
         return text.str.to_lowercase().replace(TRUTH)
     text = text.str.replace("−", "-", literal=True)
@@ -54,13 +71,9 @@ def as_number_text(cells: pl.Series) -> pl.Series:
     return text.str.replace(rf"^([+-]?)[{signs[0]}]\s*|\s*[{signs[0]}]$", "${1}") if len(signs) else text
 
 
-def _blanked(text: pl.Series, missing: pl.Series) -> pl.Series:
-    return pl.select(pl.when(~missing).then(text)).to_series()
-
-
 def holds_labels(cells: pl.Series) -> bool:
     """A column in which anything begins like a number is one of numbers, so that a typing slip is reported."""
-    if cells.dtype != pl.String:
+    if cells.dtype != pl.String or cells.str.contains("^-?[0-9]").any():
         return cells.dtype in (pl.Boolean, pl.Categorical, pl.Enum)
     labels = as_labels(cells).drop_nulls()
     is_missing = labels.str.contains(MISSING_NUMBER) | labels.str.to_lowercase().is_in(MISSING_IN_LOWER_CASE)
@@ -82,7 +95,8 @@ def marks_shown(columns: Iterable[pl.Series]) -> frozenset[str]:
 
     A column that is padded with zeros, as in 01.2024, holds dates or codes, and shows nothing.
     """
-    numbers = [column for column in columns if not column.str.contains(r"^\s*0[0-9]").any()]
+    marked = (column for column in columns if column.str.contains_any([".", ","]).any())
+    numbers = [column for column in marked if not column.str.contains("^ *0[0-9]").any()]
     text = pl.concat([pl.Series(dtype=pl.String), *numbers]).str.replace(CURRENCY, "")
     point, comma = (fits(text.str.strip_chars(), mark) for mark in ".,")
     return frozenset(mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any())

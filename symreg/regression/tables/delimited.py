@@ -7,15 +7,17 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from symreg.errors import LimitError, SymregError
 from symreg.files import decoded
-from symreg.regression.tables.cells import holds_labels, marks_shown
+from symreg.regression.tables.cells import holds_labels, holds_plain_numbers, marks_shown
 from symreg.regression.tables.source import (
     HEAD_ROWS,
     Cells,
@@ -31,7 +33,6 @@ SAMPLE_BYTES = 1 << 17
 CHUNK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 24
 MOST_LINES_IN_A_CELL = 1000
-QUOTED_CELL = r'"(?<![^{0}\n]")[^"]*+(?:""[^"]*+)*+"(?![^{0}\r\n])'  # as RFC 4180 has it, for a separator
 SPLIT_NUMBER = re.compile(r"\W*[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?\W*")
 
 
@@ -51,18 +52,19 @@ class Delimited(Source):
         self.separator, records, header = _layout(lines, names, self.name)
         self.columns, self.header_lines = records[header]
         self.first_row = header + 2
-        self.rows = [row for row, _ in records[header + 1 :]]
+        rows = [row for row, _ in records[header + 1 :]]
         self.has_unnamed_tail = not self.columns[-1].strip()
         while not self.columns[-1].strip():
             self.columns.pop()
-        self.usual_width = min(
-            (len(row) for row in self.rows if len(row) >= len(self.columns)), default=len(self.columns)
-        )
-        for number, row in enumerate(self.rows, self.first_row):
+        width = len(self.columns)
+        columns = islice(zip_longest([None] * width, *rows), width)
+        self.heads = [pl.Series(cells, dtype=pl.String).drop_nulls() for cells in columns]
+        self.usual_width = min((len(row) for row in rows if len(row) >= width), default=width)
+        for number, row in enumerate(rows, self.first_row):
             self._refuse_split_number(row, number)
         # A short row may only have left out a closing remark, but among numbers it may have lost any of its cells.
-        last = self.head(len(self.columns) - 1)
-        self.can_shift = bool(last.str.contains(r"\d").any()) and not holds_labels(last)
+        last = self.heads[-1]
+        self.can_shift = bool(last.str.contains("[0-9]").any()) and not holds_labels(last)
 
     def _refuse_split_number(self, row: Sequence[str], number: int) -> None:
         """An unquoted 85,000 pushes the last cell out of its row, which nothing else shows if that cell is empty."""
@@ -80,17 +82,17 @@ class Delimited(Source):
     @cached_property
     def _columns_of_digits(self) -> set[int]:
         """Those in which 000 may be a code like any other."""
-        cells = (set(self.head(column)) - {"", "000"} for column in range(len(self.columns)))
+        cells = (set(head) - {"", "000"} for head in self.heads)
         return {column for column, found in enumerate(cells) if any(map(str.isdigit, found))}
 
     def head(self, column: int) -> pl.Series:
-        return pl.Series([row[column] for row in self.rows if column < len(row)], dtype=pl.String)
+        return self.heads[column]
 
     def marks(self, used: Collection[int]) -> frozenset[str]:
         """An unused column may hold anything, so it can only confirm the separator's usual mark, or put it in doubt."""
-        heads = [self.head(column) for column in range(len(self.columns))]
+        heads = self.heads
         if self.separator == ",":
-            return marks_shown(heads) | {"."}
+            return marks_shown(head for head in heads if not holds_plain_numbers(head)) | {"."}
         if (own := marks_shown(heads[column] for column in used)) or self.separator != ";":
             return own
         # Semicolons explain a comma in a number, but say nothing of a point.
@@ -100,15 +102,17 @@ class Delimited(Source):
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         first_row, width = self.first_row, len(self.columns)
         for chunk, done in self._chunks():
-            unquoted = re.sub(QUOTED_CELL.format(self.separator).encode(), b"", chunk) if b'"' in chunk else chunk
-            if b'"' in unquoted:  # Polars takes any quote to open a cell, and would swallow the rows up to the next
+            if self.separator == " " and b'"' not in chunk:
+                chunk = _single_spaced(chunk)
+            counts = None if self.separator == " " and b'"' in chunk else _count_unquoted(chunk, self.separator)
+            if counts is None:  # Polars takes any quote to open a cell, and would swallow the rows up to the next
                 chunk = self._rewritten(chunk.replace(b'\\"', b'""'), first_row, wanted)
-            elif self.separator == " " or self._is_ragged(unquoted, wanted):
+            elif self._is_ragged(*counts, wanted):
                 chunk = self._rewritten(chunk, first_row, wanted)
             frame = self._parse_quickly(chunk, wanted, floats)
             if frame is not None:
                 height = len(frame)
-                rows = pl.int_range(first_row, first_row + height, eager=True)
+                rows = np.arange(first_row, first_row + height)
             else:
                 frame = self._parse(chunk, None, ())
                 height = len(frame)
@@ -131,6 +135,8 @@ class Delimited(Source):
                 while quotes % 2 and len(parts) < MOST_LINES_IN_A_CELL:
                     parts.append(self._line(stream))
                     quotes += parts[-1].count(b'"')
+                if not next(filter(None, reversed(parts))).endswith(b"\n"):
+                    parts.append(b"\n")
                 yield b"".join(parts), file.tell() / size
 
     def _line(self, stream: IO[Any]) -> bytes:
@@ -164,10 +170,10 @@ class Delimited(Source):
         # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
         return frame if reduce(operator.or_, (column.is_not_null() for column in numbers)).all() else None
 
-    def _is_ragged(self, unquoted: bytes, wanted: Sequence[int]) -> bool:
+    def _is_ragged(self, separators: int, lines: int, wanted: Sequence[int]) -> bool:
         """Polars does not tell an empty cell from one that is not there, so the separators are counted."""
-        rows, last = unquoted.count(b"\n") - unquoted.endswith(b"\n"), len(self.columns) - 1
-        cells = unquoted.count(self.separator.encode()) - len(self.columns) + rows
+        rows, last = lines - 1, len(self.columns) - 1
+        cells = separators - len(self.columns) + rows
         is_short = self.can_shift and last not in wanted and cells < rows * len(self.columns)
         return is_short or cells > rows * self.usual_width
 
@@ -192,17 +198,39 @@ class Delimited(Source):
             raise SymregError(f"{self.place(row)}: a quotation mark is misplaced or never closed ({error})") from error
         return output.getvalue().encode()
 
-    def _refuse_surplus(self, surplus: pl.Series, rows: pl.Series) -> None:
+    def _refuse_surplus(self, surplus: pl.Series, rows: NDArray[np.int64]) -> None:
         """A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted."""
         if surplus.null_count() == len(surplus):
             return
         found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
         if found.any():
             raise SymregError(
-                f"{self.place(rows.filter(found)[0])} has more cells than the header has names. Cells are separated by "
-                f'{SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
-                "and a column of row names needs a name"
+                f"{self.place(rows[found.arg_true()[0]])} has more cells than the header has names. Cells are "
+                f"separated by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "
+                f'"85{self.separator}000", and a column of row names needs a name'
             )
+
+
+def _count_unquoted(chunk: bytes, separator: str) -> tuple[int, int] | None:
+    """The separators and line ends outside quotes. None if a quote stands where RFC 4180 allows none."""
+    codes, marks = np.frombuffer(chunk, np.uint8), (ord(separator), ord("\n"))
+    if b'"' not in chunk:
+        separators, lines = (np.count_nonzero(codes == mark) for mark in marks)
+        return int(separators), int(lines)
+    quotes, allowed = np.flatnonzero(codes == ord('"')), [*marks, *b'\r"']
+    if len(quotes) % 2 or not np.isin([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]], allowed).all():
+        return None
+    places = (np.flatnonzero(codes == mark) for mark in marks)
+    separators, lines = (len(found) - np.diff(found.searchsorted(quotes))[::2].sum() for found in places)
+    return int(separators), int(lines)
+
+
+def _single_spaced(chunk: bytes) -> bytes:
+    codes = np.frombuffer(chunk.replace(b"\t", b" ").replace(b"\r", b""), np.uint8)
+    for side, neighbours in ((1, b" \n"), (-1, b"\n")):  # drop a space after these, and then one before those
+        beside = np.roll(codes, side)
+        codes = codes[(codes != ord(" ")) | ((beside != neighbours[0]) & (beside != neighbours[-1]))]
+    return codes.tobytes()
 
 
 def _as_bytes(text: str | bytes) -> bytes:

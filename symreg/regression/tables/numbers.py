@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from symreg.errors import LimitError, SymregError
 from symreg.regression.tables import cells
-from symreg.regression.tables.source import Source
+from symreg.regression.tables.source import HEAD_ROWS, Source
 
 MOST_EXACT_DIGITS = 400
 
@@ -23,19 +23,31 @@ class NumberColumn:
     def expects_plain_numbers(self) -> bool:
         return self.mark == "." or (self.mark is None and self.marks == {"."})
 
-    def tidied(self, column: pl.Series) -> pl.Series:
+    def tidied(self, column: pl.Series, exact: bool) -> pl.Series:
         """Numbers, or text that should be numbers, with null where a cell is missing."""
+        if column.dtype == pl.String and not exact and (floats := self._quickly(column)) is not None:
+            return floats
         if column.dtype.is_float():
             self.mark = self.mark or "."
             column = column.rechunk()
             return column.fill_nan(None) if np.isnan(column.to_numpy()).any() else column
         if column.dtype.is_numeric():
             return column
-        if column.dtype not in (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null):
+        if column.dtype not in (*cells.TEXT_TYPES, pl.Boolean, pl.Null):
             raise SymregError(f"{self.source.name}: column {self.name!r} holds {column.dtype}, not numbers")
         return cells.as_number_text(column.cast(pl.String))
 
-    def values(self, column: pl.Series, rows: pl.Series, exact: bool) -> NDArray[Any]:
+    def _quickly(self, text: pl.Series) -> pl.Series | None:
+        """None unless the cells are plain numbers but for a decimal comma, which the first of them show."""
+        if "," not in (self.mark or cells.marks_shown([text.head(HEAD_ROWS)])):
+            return None
+        floats = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if floats.null_count() > text.null_count() or text.str.contains("[^-+0-9,eE]").any():
+            return None
+        self.mark = ","
+        return floats
+
+    def values(self, column: pl.Series, rows: NDArray[np.int64], exact: bool) -> NDArray[Any]:
         """Floats, or fractions if `exact`, from a tidied column with nothing missing."""
         if column.dtype == pl.String:
             column = self._plain(column, rows)
@@ -48,20 +60,20 @@ class NumberColumn:
         text = column.cast(pl.String)
         exponents = text.str.extract(r"[eE][+-]?([0-9]+)").cast(pl.Float64).fill_null(0)
         if (too_long := text.str.len_bytes() + exponents > MOST_EXACT_DIGITS).any():
-            place = self.source.place(rows.filter(too_long)[0])
+            place = self.source.place(rows[too_long.arg_true()[0]])
             raise LimitError(f"{place}: an exact number may have {MOST_EXACT_DIGITS} digits, and {self.name} has more")
         return np.array([Fraction(cell) for cell in text], dtype=object)
 
-    def _plain(self, text: pl.Series, rows: pl.Series) -> pl.Series:
+    def _plain(self, text: pl.Series, rows: NDArray[np.int64]) -> pl.Series:
         fitting = {mark: cells.fits(text, mark) for mark in self.mark or ".,"}
         possible = [mark for mark, fit in fitting.items() if fit.all()]
         if not possible:
             misfits = ~max(fitting.values(), key=lambda fit: fit.sum())
-            raise self._not_a_number(text.filter(misfits)[0], rows.filter(misfits)[0])
+            raise self._not_a_number(text.filter(misfits)[0], rows[misfits.arg_true()[0]])
         if len(possible) == 1:
             self.mark = possible[0]
         elif (open_cells := text.str.contains("[.,]")).any():
-            self.mark = self._mark_of_table(text.filter(open_cells), rows.filter(open_cells)[0])
+            self.mark = self._mark_of_table(text.filter(open_cells), rows[open_cells.arg_true()[0]])
         return cells.plain(text, self.mark or ".")
 
     def _mark_of_table(self, text: pl.Series, row: int) -> str:

@@ -1,15 +1,17 @@
 """What every kind of table has in common: named columns, and a header that is found by the names asked for."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from unicodedata import normalize
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from symreg.errors import SymregError
+from symreg.regression.tables.cells import TEXT_TYPES, as_labels, holds_codes, holds_labels
 
 HEAD_ROWS = 1000  # the header lies within these, and they settle whether a column holds numbers or labels
 MOST_LISTED = 30
@@ -17,9 +19,9 @@ MOST_LISTED = 30
 
 @dataclass(frozen=True)
 class Cells:
-    """Some rows of some columns, by position. `numbers` tells users which rows; `done` is the share read so far."""
+    """Some rows of some columns, by position. `rows` numbers them for users; `done` is the share read so far."""
 
-    numbers: pl.Series
+    rows: NDArray[np.int64]
     columns: dict[int, pl.Series]
     done: float = 1.0
 
@@ -27,7 +29,7 @@ class Cells:
 class Source(ABC):
     name: str
     columns: list[str]
-    is_sheet = False  # laid out by a person: rows count from 1, and one of them may be a total
+    is_sheet = False  # rows count from 1
 
     @abstractmethod
     def head(self, column: int) -> pl.Series:
@@ -37,6 +39,9 @@ class Source(ABC):
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         """All rows but blank ones. Columns in `floats` may be parsed already, if they hold only plain numbers."""
 
+    def text_columns(self) -> list[int]:
+        return [column for column in range(len(self.columns)) if self.head(column).dtype in TEXT_TYPES]
+
     def marks(self, used: Collection[int]) -> frozenset[str]:
         """The decimal marks that the table points to, for these columns of numbers."""
         return frozenset(".")
@@ -44,20 +49,32 @@ class Source(ABC):
     def place(self, row: int) -> str:
         return f"{self.name}, row {row}" + ("" if self.is_sheet else " (counting from 0)")
 
+    def find(self, name: str) -> int:
+        """The column of exactly this name, or else the one that differs only in case and spacing."""
+        found = [index for index, column in enumerate(self.columns) if column.strip() == name]
+        found = found or [index for index, column in enumerate(self.columns) if folded(column) == folded(name)]
+        if not found:
+            raise missing_column(self.name, name, self.columns)
+        if len(found) > 1:
+            raise SymregError(f"{self.name}: columns {found[0] + 1} and {found[1] + 1} are both called {name!r}")
+        return found[0]
+
+    def is_categorical(self, name: str) -> bool:
+        return holds_labels(self.head(self.find(name)))
+
+    def declared_levels(self, name: str) -> list[str]:
+        """The order that a data frame gives its categories, if it gives one."""
+        kind = self.head(self.find(name)).dtype
+        return as_labels(kind.categories, ["NA"]).to_list() if isinstance(kind, pl.Enum) else []
+
+    def known_labels(self, name: str) -> list[str]:
+        """The labels that would mean a missing cell in another column."""
+        head = self.head(self.find(name))
+        return ["NA"] if head.dtype in TEXT_TYPES and holds_codes(head) else []
+
 
 def folded(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", normalize("NFKC", name)).strip().casefold()
-
-
-def find_column(source: Source, name: str) -> int:
-    """The column of exactly this name, or else the one that differs only in case and spacing."""
-    found = [index for index, column in enumerate(source.columns) if column.strip() == name]
-    found = found or [index for index, column in enumerate(source.columns) if folded(column) == folded(name)]
-    if not found:
-        raise missing_column(source.name, name, source.columns)
-    if len(found) > 1:
-        raise SymregError(f"{source.name}: columns {found[0] + 1} and {found[1] + 1} are both called {name!r}")
-    return found[0]
+    return " ".join(normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 def missing_column(table: str, name: str, columns: Sequence[str]) -> SymregError:
@@ -83,9 +100,9 @@ def filled(row: Sequence[str]) -> int:
 
 def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
     """The first row that holds all the names. A title may hold them too, but then so does the next row."""
-    found = None
+    found, wanted = None, set(map(folded, names))
     for index, row in enumerate(rows):
-        if filled(row) and len(names_in(row, names)) == len(names):
+        if filled(row) >= max(1, len(wanted)) and wanted <= set(map(folded, row)):
             found = index
         elif found is not None and filled(row) >= min(2, filled(rows[found])):
             break
@@ -101,7 +118,7 @@ def no_header(table: str, rows: Sequence[Sequence[str]], names: Sequence[str]) -
     return missing_column(table, next(name for name in names if name not in present), nearest)
 
 
-def without_blank_rows(frame: pl.DataFrame, first_row: int) -> tuple[pl.Series, pl.DataFrame]:
+def without_blank_rows(frame: pl.DataFrame, first_row: int) -> tuple[NDArray[np.int64], pl.DataFrame]:
     """The numbers of the rows of text that are not blank, and those rows."""
     has_text = frame.select(pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))).to_series()
-    return has_text.arg_true().cast(pl.Int64) + first_row, frame.filter(has_text)
+    return np.flatnonzero(has_text.to_numpy()) + first_row, frame.filter(has_text)

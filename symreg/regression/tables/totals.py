@@ -6,7 +6,6 @@ Its name alone is weak evidence, since Average is a grade and Total sells petrol
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +14,18 @@ from numpy.typing import NDArray
 
 from symreg.arrays import Array
 from symreg.errors import SymregError
+from symreg.regression.tables.cells import holds_plain_numbers
 from symreg.regression.tables.source import Source
+from symreg.regression.tables.subtotals import find_subtotal
 
-NAMES = {
-    "a total": r"(?i)\b((sub-?)?totals?|sum|summe|gesamt|somme|suma|totale|totaal|合计|总计)\b",
-    "an average": r"(?i)\b(mean|average|avg)\b",
-}
+TOTAL = r"(?i)\b((sub-?)?totals?|sum|summe|gesamt|somme|suma|totale|totaal|合计|总计)\b"
+NAMES = {"a total": TOTAL + "|^all$", "an average": r"(?i)\b(mean|average|avg)\b|^all$"}
+# What every name contains. Polars takes far longer to compile word boundaries than to search a column.
+STEMS = ["tota", "sum", "gesamt", "somme", "合计", "总计", "all", "mean", "average", "avg"]
 FEWEST_ROWS = 5  # with fewer, as in 1, 2, 3, 6, the last row is often the sum of the others by chance
 OUTER_ROWS = 3
 MOST_NAMED = 1000
+SEARCHED_ROWS, SEARCHED_COLUMNS = 10_000, 8  # for sums that have no name
 SLACK = 0.01  # rounded parts do not quite add up to a rounded total
 
 
@@ -36,77 +38,94 @@ class NamedRow(NamedTuple):
     before: Array
 
 
-def columns_to_watch(source: Source) -> list[int]:
-    """The first, and any other whose first cells name a total."""
-    heads = {column: source.head(column) for column in range(1, len(source.columns))}
-    texts = {column: head for column, head in heads.items() if head.dtype == pl.String}
-    return [0, *(column for column, head in texts.items() if head.str.contains("|".join(NAMES.values())).any())]
+def label_columns(source: Source) -> list[int]:
+    """Those in which a total may be named: the first, and any other whose first cells name one."""
+    texts = source.text_columns()
+    heads = {column: source.head(column) for column in texts if column}
+    named = [column for column, head in heads.items() if not holds_plain_numbers(head) and _named_places(head)]
+    return [0, *named] if 0 in texts else named
 
 
-class TotalsWatch:
-    """Sees every batch, and refuses a table with a row that sums up others."""
+def _named_places(cells: pl.Series) -> dict[str, list[int]]:
+    labels = cells.cast(pl.String)
+    has_stem = labels.str.contains_any(STEMS, ascii_case_insensitive=True)
+    if not has_stem.any():
+        return {}
+    places = {kind: labels.str.contains(pattern).arg_true().to_list() for kind, pattern in NAMES.items()}
+    return {kind: found for kind, found in places.items() if found}
+
+
+class TotalFinder:
+    """Is shown every batch, and then refuses a table with a row that sums up others."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.sums = np.zeros(1)
         self.ends: list[tuple[int, Array]] = []  # the first row and the last
         self.named: dict[tuple[int, str], list[NamedRow]] = defaultdict(list)
+        self.subtotal: int | None = None
+        self.is_proportional = False  # then a total lies on the line of the others, and any row may pass for one
 
-    def see(
-        self,
-        columns: Mapping[int, pl.Series],
-        used: NDArray[np.bool_],
-        numbers: Iterable[NDArray[Any]],
-        rows: NDArray[np.int64],
-    ) -> None:
-        if not len(rows):
-            return
+    @np.errstate(all="ignore")
+    def add(self, texts: Mapping[int, pl.Series], numbers: Iterable[NDArray[Any]], rows: NDArray[np.int64]) -> None:
         series = [np.ones(len(rows)), *(np.asarray(column, dtype=np.float64) for column in numbers)]
-        texts = {column: cells.filter(used) for column, cells in columns.items() if cells.dtype == pl.String}
-        with np.errstate(all="ignore"):
-            for (column, labels), (kind, pattern) in product(texts.items(), NAMES.items()):
+        for column, labels in texts.items():
+            for kind, places in _named_places(labels).items():
                 named = self.named[column, kind]
-                if places := labels.str.contains(pattern).arg_true().head(MOST_NAMED - len(named)).to_list():
-                    values = np.column_stack(series)
-                    before = self.sums + values.cumsum(axis=0)[places] - values[places]
-                    named += map(NamedRow, rows[places].tolist(), labels[places], values[places], before)
-            self.sums = self.sums + np.array([column.sum() for column in series])
+                places = places[: MOST_NAMED - len(named)]
+                values = np.column_stack([part[places] for part in series])
+                before = self.sums + np.column_stack([part.cumsum()[places] for part in series]) - values
+                named += map(NamedRow, rows[places].tolist(), labels.gather(places), values, before)
+        if not self.ends and len(series) > 2:
+            self._search_unnamed(series[1 : 1 + SEARCHED_COLUMNS], texts, rows)
+        self.sums = self.sums + np.array([column.sum() for column in series])
         first, last = ((int(rows[place]), np.array([column[place] for column in series[1:]])) for place in (0, -1))
         self.ends = [self.ends[0] if self.ends else first, last]
 
-    def finish(self) -> None:
+    def _search_unnamed(self, columns: list[Array], texts: Mapping[int, pl.Series], rows: NDArray[np.int64]) -> None:
+        values = np.column_stack([column[:SEARCHED_ROWS] for column in columns])
+        self.is_proportional = np.allclose(values * values[-1, 0], values[:, :1] * values[-1], rtol=1e-9, atol=0)
+        is_unlabelled = np.zeros(len(values), dtype=bool)
+        if 0 in texts:
+            is_unlabelled = (texts[0].head(len(values)).cast(pl.String).fill_null("") == "").to_numpy()
+        place = find_subtotal(values, is_unlabelled)
+        self.subtotal = None if place is None else int(rows[place])
+
+    @np.errstate(all="ignore")
+    def refuse_any(self) -> None:
         for (_, kind), named in self.named.items():
-            if named and (found := self._summary_among(named, kind)):
-                raise SymregError(
-                    f"{self.source.place(found.number)} is called {kind}, so it is no observation. "
-                    "Delete all such rows, or if it is an observation, give it another name"
-                )
-        for number, values in self.ends if self.sums[0] >= FEWEST_ROWS else ():
+            if found := self._summary_among(named, kind):
+                raise self._refusal(found.number, f"is called {kind}")
+        for number, values in self.ends if self.sums[0] >= FEWEST_ROWS and not self.is_proportional else ():
             if len(values) > 1 and values.all() and np.allclose(self.sums[1:] / 2, values, rtol=1e-9, atol=0):
-                raise SymregError(
-                    f"{self.source.place(number)} is the sum of the other rows. "
-                    "Delete it, or if it is an observation, move it among them"
-                )
+                raise self._refusal(number, "is the sum of the other rows")
+        if self.subtotal is not None:
+            raise self._refusal(self.subtotal, "is the sum of the rows next to it")
+
+    def _refusal(self, row: int, cause: str) -> SymregError:
+        return SymregError(
+            f"{self.source.place(row)} {cause}, so it seems to be no observation. "
+            "Delete all such rows or, to fit them too, give --keep-totals (keep_totals=True in Python)"
+        )
 
     def _summary_among(self, named: list[NamedRow], kind: str) -> NamedRow | None:
         """Of a category that comes often, a few rows agree by chance. Of true totals, at least half do."""
         if kind == "a total" and (plain := self._plainly_total(named)):
             return plain
         values, before = np.array([row.values for row in named]), np.array([row.before for row in named])
-        with np.errstate(all="ignore"):
-            gaps = np.vstack([before, self.sums]) - np.vstack([0 * self.sums, before + values])
-            runs = np.array([gaps[:-1], gaps[1:], gaps[:-1] + gaps[1:]])  # the rows above each, below it, and both
-            counts, sums, own = runs[..., :1], runs[..., 1:], values[:, 1:]
-            if kind == "a total":  # in any column, since another may hold a rate
-                agrees = (np.abs(sums - own) < SLACK * np.abs(own)).any(axis=2)
-            else:
-                agrees = (np.abs(sums / counts - own) <= _rounding(own)).all(axis=2)
+        gaps = np.vstack([before, self.sums]) - np.vstack([0 * self.sums, before + values])
+        runs = np.array([gaps[:-1], gaps[1:], gaps[:-1] + gaps[1:]])  # the rows above each, below it, and both
+        counts, sums, own = runs[..., :1], runs[..., 1:], values[:, 1:]
+        if kind == "a total":  # in any column, since another may hold a rate
+            agrees = (np.abs(sums - own) < SLACK * np.abs(own)).any(axis=2)
+        else:
+            agrees = (np.abs(sums / counts - own) <= _rounding(own)).all(axis=2)
         found = np.flatnonzero((agrees & (counts[..., 0] > 1)).any(axis=0))
         return named[found[0]] if 2 * len(found) >= len(named) else None
 
     def _plainly_total(self, named: list[NamedRow]) -> NamedRow | None:
         """A subtotal, or one bare "Total" at either end, may also count rows that the table leaves out."""
-        bare = [row for row in named if re.fullmatch(NAMES["a total"], row.label.strip(" :"))]
+        bare = [row for row in named if re.fullmatch(TOTAL, row.label.strip(" :"))]
         if len(bare) == 1 and not OUTER_ROWS <= bare[0].before[0] < self.sums[0] - OUTER_ROWS:
             return bare[0]
         return next((row for row in named if re.search(r"(?i)\b(grand |sub-? ?)total", row.label)), None)
