@@ -30,7 +30,7 @@ class Curvature:
         self.units = np.sqrt(np.where(sizes > 1e-300, sizes, 1))
         scaled = (hessian + hessian.T) / 2 / self.units / self.units[:, None]
         self.flat = self.downward = np.empty((len(scaled), 0))
-        self._lessons: list[tuple[Array, Array]] = []
+        self._corrections: list[tuple[Array, Array]] = []
         self._factor, failed = scipy.linalg.lapack.dpotrf(scaled)
         self.least_to_largest = 0 if failed else scipy.linalg.lapack.dpocon(self._factor, np.linalg.norm(scaled, 1))[0]
         self.is_positive = self.least_to_largest > 1e-11
@@ -50,18 +50,18 @@ class Curvature:
         reduced = np.linalg.solve(basis[pivots].T, basis.T).T
         return np.where(np.abs(reduced) > 1e-6, reduced, 0) / self.units[:, None]
 
-    def learn(self, moved: Array, change: Array) -> None:
+    def correct(self, moved: Array, change: Array) -> None:
         """A BFGS correction from a step and the change in the gradient, which costs far less than a new Hessian."""
         if moved @ change > 0:
-            self._lessons.append((moved, change))
+            self._corrections.append((moved, change))
 
     def step(self, gradient: Array) -> Array:
         shares = []
-        for moved, change in reversed(self._lessons):
+        for moved, change in reversed(self._corrections):
             shares.append(moved @ gradient / (moved @ change))
             gradient = gradient - shares[-1] * change
         step = self._plain_step(gradient)
-        for (moved, change), share in zip(self._lessons, reversed(shares), strict=True):
+        for (moved, change), share in zip(self._corrections, reversed(shares), strict=True):
             step = step - moved * (share + change @ step / (moved @ change))
         return step
 

@@ -59,7 +59,7 @@ def minimise(objective: Objective, start: Array) -> Minimum:
             return search.run()
 
 
-def falls_for_ever(loss: Callable[[Array], float], point: Array, level: float, ray: Array) -> bool:
+def falls_without_bound(loss: Callable[[Array], float], point: Array, level: float, ray: Array) -> bool:
     """Whether, far along the ray, the loss is below its `level` at `point`, and falls no slower than a logarithm does.
 
     One that levels off loses less and less with each power of ten, and rounding error does not fall steadily.
@@ -81,7 +81,7 @@ class _Search:
         self.point = self.start = start
         self.loss, self.gradient = objective.loss_and_gradient(start)
         self.first_loss = self.loss
-        self.flat_at_runaway: int | None = None
+        self.flat_when_diverging: int | None = None
 
     @property
     def scale(self) -> float:
@@ -96,7 +96,7 @@ class _Search:
             length, size = curvature.length(step), curvature.length(self.point)
             last_length = curvature.length(last_step) if last_gain < np.inf else length
             shrinking = length / last_length if last_length else 1.0
-            self._watch_for_runaway(step, gain, shrinking, curvature)
+            self._refuse_if_diverging(step, gain, shrinking, curvature)
             # After a long step, a Hessian that was kept says little about the place that it led to.
             is_near = length <= 1e-6 * size and last_length <= 1e-2 * size
             arrived = is_near and length * np.clip(shrinking, 0.01, 1) <= ACCURACY * size
@@ -107,20 +107,20 @@ class _Search:
                 if found := self._finished(step * arrived, curvature, last_step if shrinking > 0.3 else None):
                     return found
                 curvature, last_gain = None, np.inf
-            elif self._advanced(step, gain, curvature) or is_slight:
+            elif self._line_search(step, gain, curvature) or is_slight:
                 last_gain, last_step = gain, step
             else:
                 break
         raise self._failure()
 
-    def _finished(self, step: Array, curvature: Curvature, creeping: Array | None) -> Minimum | None:
+    def _finished(self, step: Array, curvature: Curvature, slow_step: Array | None) -> Minimum | None:
         """None if there is further to go. Steps that shrank slowly may have been creeping up to an inflection."""
         self.point = self.point + step
-        if creeping is None and curvature.is_positive:
+        if slow_step is None and curvature.is_positive:
             return Minimum(self.point, curvature.flat)
         self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
         self._refuse_if_falling_outwards()
-        return None if self._escaped(curvature, creeping) else self._shortest(curvature)
+        return None if self._left_saddle(curvature, slow_step) else self._least_norm(curvature)
 
     def _next_step(self, curvature: Curvature | None, last_gain: float) -> tuple[Curvature, Array]:
         if curvature and curvature.is_positive:
@@ -130,38 +130,38 @@ class _Search:
         curvature = Curvature(self.objective.hessian(self.point))
         return curvature, curvature.step(self.gradient)
 
-    def _advanced(self, step: Array, gain: float, curvature: Curvature) -> bool:
+    def _line_search(self, step: Array, gain: float, curvature: Curvature) -> bool:
         """Halve the step until the loss falls enough or, where rounding hides that, until the gradient does."""
         for halvings in range(MOST_HALVINGS):
             point = self.point + step / 2**halvings
             loss, gradient = self.objective.loss_and_gradient(point)
-            self._refuse_if_bottomless(loss)
+            self._refuse_if_unbounded(loss)
             falls = loss <= self.loss - 1e-4 * gain / 2**halvings
             settles = loss <= self.loss + 1e-10 * self.scale and -gradient @ curvature.step(gradient) < gain / 2
             if (falls or settles) and np.isfinite(gradient).all():
                 if not halvings and self.point is self.start and gradient @ step < -gain / 8:
-                    point, loss, gradient = self._stretched(step, point, loss, gradient)
-                curvature.learn(point - self.point, gradient - self.gradient)
+                    point, loss, gradient = self._doubled(step, point, loss, gradient)
+                curvature.correct(point - self.point, gradient - self.gradient)
                 self.point, self.loss, self.gradient = point, loss, gradient
                 return True
         return False
 
-    def _stretched(self, step: Array, point: Array, loss: float, gradient: Array) -> tuple[Array, float, Array]:
+    def _doubled(self, step: Array, point: Array, loss: float, gradient: Array) -> tuple[Array, float, Array]:
         """A classifier curves most at zero, so its first step falls far short. Twice that step saves a Hessian."""
         further, slope = self.objective.loss_and_gradient(point + step)
         return (
             (point + step, further, slope) if further < loss and np.isfinite(slope).all() else (point, loss, gradient)
         )
 
-    def _watch_for_runaway(self, step: Array, gain: float, shrinking: float, curvature: Curvature) -> None:
+    def _refuse_if_diverging(self, step: Array, gain: float, shrinking: float, curvature: Curvature) -> None:
         """Steps of one size that gain less and less lead to infinity, if the loss never turns up along them.
 
         A weak penalty looks the same at first, so the verdict waits until the gain or the curvature is gone.
         """
         flat = curvature.flat.shape[1]
-        if self.flat_at_runaway is not None and flat > self.flat_at_runaway:
-            raise ConvergenceError(_RUNAWAY)
-        self.flat_at_runaway = None
+        if self.flat_when_diverging is not None and flat > self.flat_when_diverging:
+            raise ConvergenceError(_DIVERGING)
+        self.flat_when_diverging = None
         if shrinking < 0.7 or gain > 1e-2 * self.scale or (FAR * np.abs(step) < np.abs(self.point)).all():
             return
         ahead = self.objective.loss(self.point + FAR * step)
@@ -171,10 +171,10 @@ class _Search:
         if beyond <= ahead + 1e-6 * (abs(ahead) + min(self.scale, 1)) and not behind <= self.loss + 1e-8 * self.scale:
             if gain < 1e-9 * self.scale:
                 self._refuse_if_falling_outwards()
-                raise ConvergenceError(_RUNAWAY)
-            self.flat_at_runaway = flat
+                raise ConvergenceError(_DIVERGING)
+            self.flat_when_diverging = flat
 
-    def _refuse_if_bottomless(self, loss: float) -> None:
+    def _refuse_if_unbounded(self, loss: float) -> None:
         if loss < -1e100 * (1 + abs(self.first_loss)) or loss == -np.inf:
             raise UnboundedError(_UNBOUNDED)
 
@@ -182,13 +182,13 @@ class _Search:
         """Along the ray through the point, the loss may level off or fall for ever."""
         near, far = (self.objective.loss(times * self.point) for times in (2, FAR))
         if far <= near < self.loss - 1e-6 * abs(self.loss):
-            raise UnboundedError(_UNBOUNDED) if near - far > 5 * (self.loss - near) else ConvergenceError(_RUNAWAY)
+            raise UnboundedError(_UNBOUNDED) if near - far > 5 * (self.loss - near) else ConvergenceError(_DIVERGING)
 
-    def _escaped(self, curvature: Curvature, creeping: Array | None) -> bool:
+    def _left_saddle(self, curvature: Curvature, slow_step: Array | None) -> bool:
         """Leave a saddle, an inflection or a level stretch, if some point along it is plainly lower."""
         slope = -curvature.flat @ (self.gradient @ curvature.flat)
         doubtful = np.vstack([curvature.downward.T[:1], curvature.flat.T[:3]])
-        ways = [*doubtful, *-doubtful, slope, *([] if creeping is None else [creeping])]
+        ways = [*doubtful, *-doubtful, slope, *([] if slow_step is None else [slow_step])]
         directions = [way for way in ways if 0 < curvature.length(way) < np.inf]
         reach = max(curvature.length(self.point), np.sqrt(self.scale)) or 1.0
         points = [self.point + d * (reach * 4.0**k / curvature.length(d)) for d in directions for k in range(-8, 4)]
@@ -200,11 +200,11 @@ class _Search:
             if losses[place] < self.loss - fall and counts:
                 self.point = points[place]
                 self.loss, self.gradient = self.objective.loss_and_gradient(self.point)
-                self._refuse_if_bottomless(self.loss)
+                self._refuse_if_unbounded(self.loss)
                 return True
         return False
 
-    def _shortest(self, curvature: Curvature) -> Minimum:
+    def _least_norm(self, curvature: Curvature) -> Minimum:
         """The point of least norm along the flat directions, if the loss is the same there."""
         free = curvature.free_directions()
         if free.size:
@@ -226,7 +226,7 @@ class _Search:
         )
 
 
-_RUNAWAY = (
+_DIVERGING = (
     "the loss has no minimum within reach: it keeps falling as the unknowns grow. In a classifier, that means that "
     "the classes are separable, wholly or in part. Add a penalty such as λ‖w‖², or raise one that is lost in rounding"
 )

@@ -15,11 +15,13 @@ from symreg.linear.inputs import MOST_NAMED, warn_of_rank
 from symreg.solvers.curvature import ConvergenceError, Curvature, UnboundedError
 from symreg.solvers.formula import require
 from symreg.solvers.model import Model
-from symreg.solvers.newton import Minimum, Objective, StalledError, falls_for_ever, minimise
+from symreg.solvers.newton import Minimum, Objective, StalledError, falls_without_bound, minimise
+from symreg.solvers.squares import Squares
 from symreg.solvers.unknowns import Parts, Unknowns
 
 MOST_UNKNOWNS = 5_000  # for Newton's method, whose every step factors a square matrix of this size
 MOST_GUESSES = 5
+SAMPLE_ROWS = 2_000
 ILL_CONDITIONED = 1e-8  # the least curvature over the largest
 
 
@@ -85,7 +87,7 @@ class Problem:
             self._last = point, self._model.sign * float(loss), self._model.sign * self._unknowns.joined(gradients)
         return self._last[1:]
 
-    def _broken(self, point: Array) -> str | None:
+    def _broken_constraint(self, point: Array) -> str | None:
         faults = (check.fault(self._data, self._unknowns.values(point)) for check in self._model.constraints)
         return next(filter(None, faults), None)
 
@@ -103,11 +105,13 @@ class Problem:
         point = self._by_formula() if method == "formula" else self._in_closed_form() if method == "auto" else None
         if point is None:
             point = self._by_iteration(method, None if start is None else self._flat(start))
-        if fault := self._broken(point):
+        if fault := self._broken_constraint(point):
             raise SymregError(f"the solver does not impose constraints, and the point that it found breaks {fault}")
         if not self._is_convex_quadratic():
             level = self._allowed_loss(point)
-            if any(falls_for_ever(self._allowed_loss, point, level, ray) for ray in self._unknowns.rays(self._data)):
+            if any(
+                falls_without_bound(self._allowed_loss, point, level, ray) for ray in self._unknowns.rays(self._data)
+            ):
                 raise UnboundedError("the loss has no lower bound: the minimum that was found is only a local one")
         return point
 
@@ -115,7 +119,7 @@ class Problem:
         """What is minimised, or infinity where that is undefined or the unknowns may not go."""
         with suppress(FormulaError):
             loss = self._model.sign * self._loss(point)
-            if not (np.isnan(loss) or self._broken(point)):
+            if not (np.isnan(loss) or self._broken_constraint(point)):
                 return loss
         return np.inf
 
@@ -132,7 +136,7 @@ class Problem:
             yield self._by_regression
         self._data.check()
         if (model.formula is None or model.formula_divides_by_data) and self._is_convex_quadratic():
-            yield self._by_stacking
+            yield self._by_stacked_residuals
         if model.formula:
             yield self._by_formula
 
@@ -146,7 +150,7 @@ class Problem:
         self._data.check(but=direct)
         return self._confirmed([function(self._data, {name: self._data.raw[name] for name in direct})])
 
-    def _by_stacking(self) -> Array:
+    def _by_stacked_residuals(self) -> Array:
         assert self._model.squares
         return self._model.squares.solved(self._data, self._unknowns)
 
@@ -186,24 +190,41 @@ class Problem:
                 f"there are {self.size:,} unknown numbers, and the limit for Newton's method is {MOST_UNKNOWNS:,}: "
                 'give .loss and .gradient to scipy.optimize.minimize with method="L-BFGS-B"'
             )
-        starts, squares = self._starts(start), model.squares
+        squares = model.squares
         is_curve = bool(squares and not squares.is_linear and not any(self._unknowns.shapes))
         if method != "newton" and squares and squares.has_no_negative_weight(self._data):
-            if is_curve and start is None:
-                starts += heapq.nsmallest(MOST_GUESSES, self._unknowns.guesses(self._data), key=self._height)
             with suppress(FormulaError):
-                start = squares.descended(self._data, self._unknowns, starts)
-        found = self._minimised(starts[0] if start is None else start, is_chosen=start is not None)
+                if is_curve and start is None:
+                    start = self._sample()._best_curve(squares)
+                start = squares.descended(self._data, self._unknowns, self._starts(start))
+        found = self._minimised(self._starts(start)[0], is_chosen=start is not None)
         if is_curve and (np.count_nonzero(found.flat, axis=0) == 1).any() and self._loss(found.point):
             raise ConvergenceError(
-                f"the fit ended where the curve does not depend on {self._moving(found)}: "
+                f"the fit ended where the curve does not depend on {self._free_names(found)}: "
                 "pass a start= at which the curve is near the data"
             )
         if found.flat.size:
             choice = ", as when columns depend on each other, so this is the solution of least norm"
-            fact = f"the minimum is not unique: {self._moving(found)} can change with no change in the loss"
+            fact = f"the minimum is not unique: {self._free_names(found)} can change with no change in the loss"
             warn_of_rank(fact + choice * found.has_least_norm)
         return found.point
+
+    def _sample(self) -> "Problem":
+        """The same loss on some of the rows, which is enough to choose among starts."""
+        count, compiler = max(self._data.sizes.values(), default=0), self._model.compiler
+        if count <= SAMPLE_ROWS:
+            return self
+        rows = np.sort(np.random.default_rng(0).choice(count, SAMPLE_ROWS, replace=False))
+        arrays = [self._data[compiler.names.symbols[symbol.name].name] for symbol in compiler.data]
+        try:
+            return Problem(self._model, compiler.bind([a[rows] if a.shape[:1] == (count,) else a for a in arrays], {}))
+        except SymregError:  # the rows are not independent of each other
+            return self
+
+    def _best_curve(self, squares: Squares) -> Array:
+        """Curve fits often have poor local minima, so several starts are tried."""
+        guesses = heapq.nsmallest(MOST_GUESSES, self._unknowns.guesses(self._data), key=self._allowed_loss)
+        return squares.descended(self._data, self._unknowns, self._starts(None) + guesses)
 
     def _minimised(self, start: Array, *, is_chosen: bool) -> Minimum:
         """Newton's method, with the columns made orthonormal if they are nearly dependent or if it stalls."""
@@ -222,7 +243,7 @@ class Problem:
         objective = Objective(
             self._loss_and_gradient,
             lambda point: first_hessian if point is start else model.sign * self._hessian(point),
-            lambda point: not self._broken(point),
+            lambda point: not self._broken_constraint(point),
         )
         try:
             return minimise(objective, start)
@@ -231,7 +252,7 @@ class Problem:
                 return found
             raise
 
-    def _height(self, point: Array, *, sloped: bool = False) -> float:
+    def _loss_at_start(self, point: Array, *, sloped: bool = False) -> float:
         """The loss, or infinity where that is no place to start."""
         loss, gradient = self._loss_and_gradient(point)
         level = sloped and not all(map(np.any, self._unknowns.split(gradient)))
@@ -242,17 +263,17 @@ class Problem:
         others = list(self._unknowns.random_starts()) if given is None else [given]
         if given is None:
             for point in self._unknowns.plain_starts():
-                if self._height(point, sloped=True) < np.inf:
+                if self._loss_at_start(point, sloped=True) < np.inf:
                     return [point, *others]
-        others.sort(key=self._height)
-        if self._height(others[0]) == np.inf:
+        others.sort(key=self._loss_at_start)
+        if self._loss_at_start(others[0]) == np.inf:
             raise ConvergenceError(
                 "the loss or its gradient is not finite at the start: pass a start= where both are, "
                 "and check that data under a logarithm or an unknown power is positive"
             )
         return others
 
-    def _moving(self, found: Minimum) -> str:
+    def _free_names(self, found: Minimum) -> str:
         names = self._unknowns.entry_names()
         moving = np.flatnonzero(found.flat.any(axis=1))
         return ", ".join(names[index] for index in moving[:MOST_NAMED]) + ", …" * (len(moving) > MOST_NAMED)

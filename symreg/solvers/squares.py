@@ -97,32 +97,32 @@ class Squares:
         return solution.coef[:, 0]
 
     def descended(self, data: Data, unknowns: Unknowns, starts: list[Array]) -> Array:
-        """Gauss–Newton steps, damped by a trust region, until they gain little.
-
-        Curve fits often have poor local minima, so a small one is tried from every start.
-        """
-        from scipy.optimize import least_squares
+        """The lowest end of Levenberg–Marquardt from these starts, and the first among equals."""
+        from scipy.optimize import leastsq
 
         pairs = zip(self._weights(data), self._residuals(data, unknowns.values(starts[0]), unknowns), strict=True)
         roots = np.sqrt(unknowns.joined([np.broadcast_to(np.ravel(weight), len(part)) for weight, part in pairs]))
-        is_small = not self.is_linear and len(roots) * unknowns.count**2 <= SMALL_STEP
+        if self.is_linear or len(roots) * unknowns.count**2 > SMALL_STEP:
+            starts = starts[:1]
+        padding = np.zeros((max(0, unknowns.count - len(roots)), unknowns.count))  # MINPACK wants a tall Jacobian
 
         def residuals(point: Array) -> Array:
-            return roots * unknowns.joined(self.residuals(data, unknowns.values(point)))
+            return np.append(roots * unknowns.joined(self.residuals(data, unknowns.values(point))), padding[:, 0])
 
         def jacobian(point: Array) -> Array:
             slopes = roots[:, None] * np.block(self._blocks(data, unknowns.values(point)))
             if not np.isfinite(slopes).all():
                 raise FormulaError("the residuals have no derivative at a point on the way")
-            return slopes
+            return np.vstack([slopes, padding])
 
         ends = []
-        for start in starts if is_small else starts[:1]:
+        for start in starts:
             with np.errstate(all="ignore"), suppress(FormulaError):
-                if np.isfinite(np.sum(residuals(start) ** 2)):
-                    ends.append(least_squares(residuals, start, jacobian, x_scale="jac", max_nfev=MOST_EVALUATIONS))
-        lowest = min((end.cost for end in ends), default=0)
-        return next((end.x for end in ends if end.cost <= lowest * (1 + 1e-6)), starts[0])
+                end, _, facts, *_ = leastsq(residuals, start, Dfun=jacobian, full_output=True, maxfev=MOST_EVALUATIONS)
+                if np.isfinite(cost := np.sum(facts["fvec"] ** 2)):
+                    ends.append((cost, end))
+        lowest = min((cost for cost, _ in ends), default=0)
+        return next((end for cost, end in ends if cost <= lowest * (1 + 1e-6)), starts[0])
 
     def _residuals(self, data: Data, point: dict[str, Any], unknowns: Unknowns) -> list[Array]:
         residuals = [np.ravel(residual) for residual in self.residuals(data, point)]

@@ -174,8 +174,9 @@ def test_a_curve_fit_is_not_left_in_the_first_local_minimum():
         ("a e^{-(t_i - b)^2 / c}", lambda t, a, b, c: a * np.exp(-((t - b) ** 2) / c), [5, 2003, 30]),
     ],
 )
-def test_a_curve_is_found_far_from_the_origin(curve, function, right):
-    t = np.arange(1990, 2021)
+@pytest.mark.parametrize("count", [31, 250_000])
+def test_a_curve_is_found_far_from_the_origin(curve, function, right, count):
+    t = np.linspace(1990, 2020, count)
     assert_allclose(solver(rf"\sum_i (y_i - {curve})^2", "a, b, c")(t=t, y=function(t, *right)), right)
 
 
