@@ -3,20 +3,24 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from symreg.documents.source.files import find_documents
 from symreg.errors import SymregError
 from symreg.files import write_output
-from symreg.grading import outputs
+from symreg.grading import outputs, own_marks, tables
 from symreg.grading.batch import Batch
+from symreg.grading.drafting import draft
 from symreg.grading.marks import Mark
+from symreg.grading.own_marks import OwnMark
 from symreg.grading.problem import Problem, read_problem
 from symreg.grading.submissions import find_submissions
 
 PLATFORMS = tuple(outputs.PLATFORMS)
+OWN_MARKS = own_marks.FILE
 Location = str | os.PathLike[str]
 
 
@@ -28,6 +32,8 @@ class Grades:
     marks: Sequence[Mark]
     inputs: Sequence[Path]
     platform: str | None = None
+    hints: bool = True
+    unmatched: Sequence[str] = ()  # the rows of the grader's own marks that name no submission of this class
 
     def __getitem__(self, name: str) -> Mark:
         return {mark.name: mark for mark in self.marks}[name]
@@ -37,16 +43,33 @@ class Grades:
         """Those that a person has to look at; their `score` is None."""
         return [mark for mark in self.marks if mark.doubts]
 
+    @property
+    def gradebooks(self) -> list[str]:
+        """The names of the tables that `save` writes for a platform to import."""
+        return list(tables.gradebook_tables(self.problem, self.marks, hints=self.hints))
+
+    def _with(self, rows: Sequence[OwnMark]) -> "Grades":
+        """With the grader's own marks, and the feedback that shows them."""
+        marks = [own_marks.with_own_marks(mark, rows) for mark in self.marks]
+        page = partial(outputs.feedback_page, self.problem, hints=self.hints, has_summary=not self.platform)
+        strays = [row for row in rows if not any(own_marks.is_about(row, mark) for mark in marks)]
+        unmatched = [f"{row.place}: no submission is called {row.submission!r}" for row in strays]
+        return replace(self, marks=[replace(mark, feedback=page(mark)) for mark in marks], unmatched=unmatched)
+
     def save(self, folder: Location) -> list[Path]:
-        """Write marks.csv, summary.html and feedback/NAME.html; for a platform, results.json alone."""
+        """Write the tables, summary.html and feedback/NAME.html; for a platform, results.json alone."""
         if self.platform:
-            files = {"results.json": json.dumps(outputs.PLATFORMS[self.platform](self.marks[0]), indent=2)}
+            files = {"results.json": json.dumps(outputs.PLATFORMS[self.platform](self.marks[0], self.hints), indent=2)}
         else:
-            pages = outputs.feedback_pages(self.marks)
+            rows = own_marks.read_own_marks(Path(folder, own_marks.FILE))
+            marks = self._with(rows).marks if rows else self.marks
+            pages = outputs.feedback_pages(marks)
             files = {
-                "marks.csv": outputs.marks_table(self.problem, self.marks),
-                "summary.html": outputs.summary_page(self.problem, self.marks),
-                **{pages[mark.name]: mark.feedback for mark in self.marks},
+                "marks.csv": tables.marks_table(self.problem, marks),
+                **tables.gradebook_tables(self.problem, marks, hints=self.hints),
+                **({} if Path(folder, own_marks.FILE).exists() else {own_marks.FILE: own_marks.blank_form(marks)}),
+                "summary.html": outputs.summary_page(self.problem, marks),
+                **{pages[mark.name]: mark.feedback for mark in marks},
             }
         read = {*self.inputs, *(Path(file) for mark in self.marks for file in mark.files)}
         return _write_together(Path(folder), files, read)
@@ -59,7 +82,7 @@ def _check_output(folder: Path, submissions: Sequence[Path]) -> None:
     """The results may stand beside the submissions, since that folder is not marked. So it must be nobody's."""
     given = {path.resolve() for path in submissions}
     is_among = folder.resolve() in given or folder.resolve().parent in given
-    if is_among and (folder.is_file() or find_documents(folder) or any(folder.glob("*.pdf"))):
+    if is_among and (folder.is_file() or find_documents(folder)):
         raise SymregError(f"{folder} holds the submissions, or one of them: choose another folder for the results")
 
 
@@ -86,14 +109,14 @@ def grade(
     submissions: Location | Iterable[Location],
     *,
     output: Location | None = None,
-    hints: bool = False,
+    hints: bool = True,
     platform: str | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Grades:
     """Mark submissions against a TOML problem file, on all cores, and write the results to `output` if it is given.
 
-    A folder given alone holds a class: each file or folder in it is one submission. With `platform`
-    ("gradescope" or "prairielearn") there is one submission. `hints` keeps corrections out of the feedback.
+    A folder or zip given alone holds a class, also as a course platform names its files. With `platform`
+    ("gradescope" or "prairielearn") there is one submission. `hints=False` puts corrections in the feedback.
     """
     if platform not in (None, *PLATFORMS):
         raise SymregError(f"unknown platform {platform!r}: use {' or '.join(PLATFORMS)}")
@@ -101,9 +124,24 @@ def grade(
     asked = read_problem(Path(problem))
     if output is not None:
         _check_output(Path(output), paths)
-    found = find_submissions(paths, single=bool(platform), ignored=[Path(problem), Path(output or problem)])
-    marks = Batch(asked, found, hints).mark_all(progress)
-    grades = Grades(asked, marks, [Path(problem), *(submission.path for submission in found)], platform)
+    rows = own_marks.read_own_marks(Path(output, own_marks.FILE)) if output is not None and not platform else []
+    with TemporaryDirectory(prefix="symreg-") as workspace:
+        ignored = [Path(problem), Path(output or problem)]
+        found = find_submissions(paths, Path(workspace), single=bool(platform), ignored=ignored)
+        marks = Batch(asked, found, Path(workspace), hints).mark_all(progress)
+    inputs = [Path(problem), *paths, *(submission.path for submission in found)]
+    grades = Grades(asked, marks, inputs, platform, hints)._with(rows)
     if output is not None:
         grades.save(output)
     return grades
+
+
+def start_problem(solution: Location, output: Location) -> Problem:
+    """Write a first problem file from the staff's solution, and return it as it is read back."""
+    if os.path.lexists(output):
+        raise SymregError(f"{output} exists already: choose another name, or delete it")
+    write_output(Path(output), draft(Path(solution)))
+    try:
+        return read_problem(Path(output))
+    except SymregError as error:
+        raise SymregError(f"the draft was written, but needs a change by hand: {error}") from error

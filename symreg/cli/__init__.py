@@ -14,6 +14,7 @@ COMMANDS = {
     "derive": "derive the gradient and the minimum of a loss, step by step",
     "fit": "fit a regression to a table",
     "grade": "mark submissions against a problem file",
+    "problem": "start a problem file from the staff's solution",
     "serve": "open a page that checks a derivation as you type",
 }
 EXAMPLE = 'example:\n  symreg check "(AB)^T = B^T A^T"'

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from symreg.api.grading import PLATFORMS, Grades, grade
+from symreg.api.grading import OWN_MARKS, PLATFORMS, Grades, grade
 from symreg.api.reports import NOT_ALL_PROVED, Terminal
 from symreg.cli.progress import progress_bar
 
@@ -20,9 +20,12 @@ exit status: 0 all are marked; 2 bad call or bad problem file; 3 some are set as
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("problem", metavar="PROBLEM", help="a TOML file with each question's givens, goal, points and deductions")
-    add("submissions", nargs="+", metavar="SUBMISSIONS", help="the folder of a class, or a file or folder per student")
+    add("submissions", nargs="+", metavar="SUBMISSIONS", help="the folder or zip of a class, or one path a student")
     add("-o", "--output", default="marks", metavar="FOLDER", help="where the results go (default: %(default)s)")
-    add("--hints", action="store_true", help="give the place and the kind of each mistake, but not the answer")
+    add("--corrections", dest="hints", action="store_false", help="show students the right form of each wrong line")
+    add(
+        "--hints", action="store_true", default=True, help=argparse.SUPPRESS
+    )  # the default, which once had to be asked for
     platforms = parser.add_mutually_exclusive_group()
     for name in PLATFORMS:
         summary = "mark one submission, and write that platform's results.json"
@@ -40,8 +43,12 @@ def run(args: argparse.Namespace) -> int:
             platform=args.platform,
             progress=progress,
         )
-    written = ["results.json"] if args.platform else ["marks.csv", "summary.html", "feedback"]
+    written = ["results.json"] if args.platform else ["marks.csv", *grades.gradebooks, "summary.html", "feedback"]
     lines = [*_listing(grades), repr(grades), f"wrote {', '.join(str(Path(args.output, name)) for name in written)}"]
+    if grades.set_aside and not args.platform:
+        lines.append(f"enter your own marks in {Path(args.output, OWN_MARKS)}, and run this again")
+    for warning in grades.unmatched:
+        print(f"symreg: {warning}", file=sys.stderr)
     print("\n".join(map(Terminal.of(sys.stdout).fit, lines)))
     # A platform takes any other status for a failure of the grader itself.
     return NOT_ALL_PROVED if grades.set_aside and not args.platform else 0

@@ -1,38 +1,45 @@
 """Marking a class on all cores. Each submission is a task of its own, so one that fails costs only its result."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
-from dataclasses import dataclass, replace
-from functools import cache
-from os import cpu_count
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pebble import ProcessPool
 
 from symreg.documents.steps import Note, Report, Step
 from symreg.errors import SymregError
-from symreg.grading.marking import NO_STEPS, Ledger, Marker
+from symreg.grading.marking import Ledger, Marker
 from symreg.grading.marks import Mark, QuestionMark
 from symreg.grading.parts import part_for
 from symreg.grading.problem import Problem, Question
+from symreg.grading.reading import HandIn
 from symreg.grading.renaming import in_own_names
-from symreg.grading.submissions import Submission, read_submission, unseen_work
+from symreg.grading.submissions import Submission
 from symreg.reports.html import render
+from symreg.verify.judgement import Mistake
+from symreg.verify.memory import Memory
 
 MAX_SECONDS = 60
 MAX_MEGABYTES = 1000
+_MEMORY = Memory()  # of each worker: a class writes the same lines over and over
 
 
 @dataclass(frozen=True)
 class Batch:
     problem: Problem
     submissions: Sequence[Submission]
-    hints: bool = False
+    workspace: Path
+    hints: bool
 
     def mark_all(self, progress: Callable[[int, int], object], max_seconds: float = MAX_SECONDS) -> list[Mark]:
         """The marks, in the order of the submissions."""
-        pool = ProcessPool(min(cpu_count() or 1, len(self.submissions)), initializer=_adopt, initargs=[self])
+        pool = ProcessPool(min(os.cpu_count() or 1, len(self.submissions)), initializer=_adopt, initargs=[self])
         try:
             tasks = [pool.schedule(_mark, args=[submission], timeout=max_seconds) for submission in self.submissions]
             for done, _ in enumerate(as_completed(tasks), start=1):
@@ -48,50 +55,51 @@ class Batch:
             return task.result()
         reason = f"it took more than {max_seconds:g} seconds" if isinstance(error, TimeoutError) else _reason(error)
         # A message may hold the path, which is the marker's business and not the student's.
-        reason = reason.replace(str(submission.path), submission.path.name).encode(errors="replace").decode()
+        folders = (str(submission.path) + os.sep, str(submission.path.parent) + os.sep)
+        reason = re.sub("|".join(map(re.escape, folders)), "", reason).encode(errors="replace").decode()
         questions = tuple(QuestionMark(q.name, q.points, doubts=(reason,)) for q in self.problem.questions)
-        return self._with_feedback(Mark(submission.name, str(submission.path), questions), {})
+        return Mark(submission.name, submission.origin, questions, students=submission.students)
 
     def mark(self, submission: Submission, classmates: set[Path]) -> Mark:
-        @cache
-        def read(given: tuple[str, ...]) -> Report:
-            return read_submission(submission.path, self.problem, given, classmates)
+        with TemporaryDirectory(dir=self.workspace) as scratch, _MEMORY.in_use():
+            try:
+                return self._marked(submission, HandIn(submission, self.problem, classmates, Path(scratch)))
+            except SymregError as error:
+                raise SymregError(re.sub(rf"{re.escape(scratch)}.\d+.", "", str(error))) from error
 
+    def _marked(self, submission: Submission, hand_in: HandIn) -> Mark:
         names = [question.name for question in self.problem.questions]
 
         def answer_to(question: Question) -> tuple[Report, list[Step | Note]]:
-            report = read(question.given)
-            return report, part_for(question.name, names, report.entries)[0]
+            report = hand_in.report(question.given)
+            return report, part_for(question.name, names, report.entries).entries
 
         givens_differ = len({question.given for question in self.problem.questions}) > 1
         ledger, marks = Ledger(), []
         lines: dict[str, Report] = {}
         files: list[str] = []
+        stated: list[bool] = []
         for question in (in_own_names(question, answer_to) for question in self.problem.questions):
-            report = read(question.given)
-            own, alone = part_for(question.name, names, report.entries)
-            mark, marked_lines = Marker(question, report, own, alone, ledger).marked()
+            report = hand_in.report(question.given)
+            part = part_for(question.name, names, report.entries)
+            marker = Marker(question, report, part, ledger)
+            mark, shown = marker.marked(partial(hand_in.words, question.name))
             # The lines may then belong to another question, where the same letters mean something else.
-            if mark.deductions and not alone and givens_differ:
+            if any(item.kind in set(Mistake) for item in mark.deductions) and not part.is_alone and givens_differ:
                 mark = mark.doubted("no heading says which lines answer this question")
-            if any(item.kind == NO_STEPS for item in mark.deductions) and (why := unseen_work(submission.path, report)):
-                mark = mark.doubted(why)
-            marks.append(mark if not self.hints else _without_answers(mark))
+            marks.append(mark if mark.earned == mark.points else mark.doubted(*hand_in.unseen(question.given)))
+            stated.append(marker.is_only_stated)
             files += report.files
             # Lines under no heading are shown once, after the last question that may need them.
-            if len(own) == len(report.entries):
-                lines = {name: shown for name, shown in lines.items() if shown.entries != marked_lines.entries}
-            if marked_lines.entries:
-                lines[question.name] = marked_lines
-        return self._with_feedback(Mark(submission.name, str(submission.path), tuple(marks), "", tuple(files)), lines)
-
-    def _with_feedback(self, mark: Mark, lines: dict[str, Report]) -> Mark:
-        page = render("feedback.html", title=self.problem.title, mark=mark, lines=lines, hints=self.hints)
-        return replace(mark, feedback=page)
-
-
-def _without_answers(mark: QuestionMark) -> QuestionMark:
-    return replace(mark, deductions=tuple(replace(item, reason=item.hint) for item in mark.deductions))
+            if len(part.entries) == len(report.entries) and not part.is_elsewhere:
+                lines = {name: other for name, other in lines.items() if len(other.entries) != len(shown.entries)}
+            if shown.entries and not (part.is_elsewhere and not mark.earned):
+                lines[question.name] = shown
+        if ledger.has_argued:
+            why = "the result is only stated, by a student who argues other questions in full"
+            marks = [mark.doubted(why) if is_stated else mark for mark, is_stated in zip(marks, stated, strict=True)]
+        cards = {name: render("lines.html", report=shown, hints=self.hints) for name, shown in lines.items()}
+        return Mark(submission.name, submission.origin, tuple(marks), "", tuple(files), cards, submission.students)
 
 
 # Set in each worker as it starts, so that the problem and the class list are not sent again with every task.

@@ -5,9 +5,12 @@ factors, and in zeros, ones and like terms. Going from one to the other is not a
 """
 
 from collections import Counter
-from collections.abc import Hashable
-from dataclasses import fields
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import fields, replace
 from fractions import Fraction
+from functools import lru_cache
+from itertools import product
+from math import prod
 from typing import Any
 
 from symreg.expr import (
@@ -22,9 +25,13 @@ from symreg.expr import (
     Named,
     Neg,
     Number,
+    Relation,
+    Sum,
     Symbol,
     Transpose,
-    symbols,
+    children,
+    map_children,
+    unfold,
     walk,
 )
 
@@ -32,9 +39,11 @@ from symreg.expr import (
 Term = tuple[frozenset[tuple[Hashable, int]], tuple[Hashable, ...]]
 Count = int | Fraction  # whole numbers stay ints, which hash much faster
 Form = frozenset[tuple[Term, Count]]
+_MOST_TERMS = 64
 _ONE: Term = (frozenset(), ())
 
 
+@lru_cache(maxsize=4096)
 def form(node: Expr) -> Form:
     return frozenset((term, count) for term, count in _terms(node).items() if count)
 
@@ -59,9 +68,11 @@ def _terms(node: Expr) -> dict[Term, Count]:
             return _product((Div(Number(Fraction(1)), bottom), top))
         case Mul(factors=factors):
             return _product(factors)
-        case Add(terms=parts):
+        case MatrixPower(base=base, exponent=exponent) if exponent in (2, 3):
+            return _product((base,) * int(exponent))
+        case Add(terms=terms):
             total: dict[Term, Count] = {}
-            for part in parts:
+            for part in terms:
                 for term, count in _terms(part).items():
                     total[term] = total.get(term, 0) + count
             return total
@@ -95,23 +106,13 @@ def _product(factors: tuple[Expr, ...]) -> dict[Term, Count]:
     return {(frozenset(scalars.items()), tuple(others)): number}
 
 
-def spellings(node: Expr) -> set[Hashable]:
-    """The form of `node` and, for a square, that of its other spelling: H² and HH."""
-    match node:
-        case MatrixPower(base=base, exponent=2):
-            return {form(node), form(Mul((base, base)))}
-        case Mul(factors=(first, second)) if first == second and first.shape.is_square:
-            return {form(node), form(MatrixPower(first, Fraction(2)))}
-    return {form(node)}
-
-
 def summands(node: Expr) -> list[Expr]:
     """The terms of a sum, also of one that stands in brackets behind a scalar, each with its sign and scalar."""
     match node:
         case Named(value=value):
             return summands(value)
-        case Add(terms=parts):
-            return [term for part in parts for term in summands(part)]
+        case Add(terms=terms):
+            return [term for part in terms for term in summands(part)]
         case Neg(arg=arg):
             return [Neg(term) for term in summands(arg)]
         case Div(top=top, bottom=bottom) if bottom.shape.is_scalar:
@@ -121,17 +122,50 @@ def summands(node: Expr) -> list[Expr]:
     return [node]
 
 
-def core(term: Expr, variable: str) -> Expr:
-    """`term` without the sign and the scalar factors that are constant in `variable`."""
-    match term:
-        case Neg(arg=arg):
-            return core(arg, variable)
-        case Div(top=top, bottom=bottom) if variable not in symbols(bottom):
-            return core(top, variable)
+def multiplied_out(node: Expr) -> list[Expr]:
+    """The terms that are left when all brackets are opened. None cancel, and none are joined."""
+    match node:
+        case Named(value=value):
+            return multiplied_out(value)
+        case Add(terms=terms):
+            return [term for part in terms for term in multiplied_out(part)]
+        case Neg(arg=arg) | Transpose(arg=arg):
+            return [replace(node, arg=term) for term in multiplied_out(arg)]
+        case Sum(body=body):
+            return [replace(node, body=term) for term in multiplied_out(body)]
+        case Div(top=top, bottom=bottom):
+            return [Div(term, bottom) for term in multiplied_out(top)]
         case Mul(factors=factors):
-            kept = tuple(factor for factor in factors if not factor.shape.is_scalar or variable in symbols(factor))
-            return core(kept[0], variable) if len(kept) == 1 else Mul(kept or factors)
-    return term
+            choices = list(map(multiplied_out, factors))
+            return list(map(Mul, product(*choices))) if prod(map(len, choices)) <= _MOST_TERMS else [node]
+    return [node]
+
+
+def gap(relation: Relation) -> Expr:
+    return Add((relation.lhs, Neg(relation.rhs)))
+
+
+def size(node: Expr) -> int:
+    return sum(1 for _ in walk(unfold(node)))
+
+
+def parts(*roots: Expr) -> set[Form]:
+    return {form(node) for node in walk(*roots)}
+
+
+def folded(node: Expr, names: Collection[str]) -> Expr:
+    """With `names` as letters that stand for nothing, so that H is still H once X has been written as QR."""
+    if isinstance(node, Named) and node.name in names and not (node.indices or node.args):
+        return Symbol(node.name, node.shape)
+    return node if isinstance(node, Derivative) else map_children(node, lambda child: folded(child, names))
+
+
+def written(node: Expr, names: Collection[str]) -> Iterator[Expr]:
+    """Every part of `node`, but nothing of what `names` stand for."""
+    yield node
+    if not (isinstance(node, Named) and node.name in names):
+        for child in children(node):
+            yield from written(child, names)
 
 
 def has_derivative(*roots: Expr) -> bool:

@@ -1,252 +1,307 @@
 """The mark for one question. Points are only taken off for a fault that was shown; what is unclear goes to a person."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
-from symreg.documents.steps import Cause, Note, NoteKind, Report, Step, StepKind
-from symreg.expr import Add, Claim, Expr, Named, Neg, Relation, Symbol, symbols, walk
-from symreg.grading.allowance import Allowance, letters_in
-from symreg.grading.argument import Argument, Entry, Tracer, holds, move_of
-from symreg.grading.equalities import relation_of
-from symreg.grading.forms import form, has_derivative, summands
+from symreg.documents.steps import Cause, Note, Report, Step
+from symreg.expr import Claim, Derivative, Expr, Mul, Named, Relation, symbols
+from symreg.grading.allowance import holds
+from symreg.grading.forms import bare, form, gap, summands
+from symreg.grading.lines import Entry, Line, Standing, lines_of
 from symreg.grading.marks import Deduction, QuestionMark
+from symreg.grading.milestones import reached
+from symreg.grading.parts import Part
 from symreg.grading.problem import CHANGED_PROBLEM, Question
+from symreg.grading.progress import Earlier, Progress, progress_on
+from symreg.grading.quantities import Quantities
+from symreg.grading.words import asks, may_argue, only_asks
 from symreg.reports.hints import hint_for
-from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.verify import judge
+from symreg.verify.judgement import Judgement, Mistake
 from symreg.verify.readback import simplified
 
-NO_STEPS, WRONG_ANSWER = "no-steps", "wrong-answer"
-_SUPPOSES = re.compile(r"(?i)\b(?:assume|suppose)\b")
-_OTHER_LAYOUT = re.compile(r"holds in the \w+ layout")
-Place = tuple[str, str]
+NO_STEPS, UNFINISHED, WRONG_ANSWER = "no-steps", "unfinished", "wrong-answer"
+# Shares of the points for the steps, for work that stops short.
+STARTED, HALFWAY, LOST = 0.35, 0.5, 0.15
+_SUPPOSES = re.compile(r"(?i)\b(?:assum\w+|suppose|we know|we are told|since|start\w* (?:from|with))\b")
 
 
 @dataclass
 class Ledger:
     """What earlier questions have used, so that no line is charged or credited twice."""
 
-    charged: set[Place] = field(default_factory=set)
-    credited: set[Place] = field(default_factory=set)
-
-
-def _place(entry: Entry) -> Place:
-    return entry.place, entry.text
-
-
-def _where(entry: Entry) -> str:
-    return f"line {entry.line}" if entry.cell is None else f"cell {entry.cell}, line {entry.line}"
-
-
-def _sides(note: Note) -> tuple[Expr, ...]:
-    return note.statement.sides if note.statement else ()
-
-
-def _letters_of(step: Step) -> dict[str, Symbol]:
-    return letters_in((step.claim.conclusion, *step.claim.premises)) if step.claim else {}
+    charged: set[Hashable] = field(default_factory=set)
+    credited: set[Hashable] = field(default_factory=set)
+    has_argued: bool = False
+    earlier: Earlier = field(default_factory=Earlier)
+    wrong_answers: list[Relation] = field(default_factory=list)
 
 
 class Marker:
-    def __init__(self, question: Question, report: Report, own: Sequence[Entry], alone: bool, ledger: Ledger) -> None:
-        self.question, self.report, self.own, self.alone, self.ledger = question, report, own, alone, ledger
-        self.own_steps = [entry for entry in own if isinstance(entry, Step)]
-        self.written = {id(step): _letters_of(step) for step in report.steps}
-        self.goal = question.goal
-        self.allowed = (*self.goal.assumptions, *question.conditions)
-        self.letters = symbols(*self.goal.expressions)
-        self.defined = {node.name: node for node in walk(*self.goal.expressions) if isinstance(node, Named)}
-        self.position = {id(entry): at for at, entry in enumerate(report.entries)}
-        self.rejudged: dict[int, Judgement] = {}
+    def __init__(self, question: Question, report: Report, part: Part, ledger: Ledger) -> None:
+        self.question, self.report, self.part, self.ledger = question, report, part, ledger
+        own = set(map(id, part.entries))
+        end = max((at for at, entry in enumerate(report.entries) if id(entry) in own), default=-1)
+        self.read = list(lines_of(report.entries[: end + 1], question))
+        self.quantities = Quantities(question, self.read)
+        self.lines = [line for line in self.read if id(line.entry) in own and line.place not in ledger.credited]
         self.deductions: list[Deduction] = []
         self.doubts: list[str] = []
+        self.is_only_stated = False
 
-    def marked(self) -> tuple[QuestionMark, Report]:
+    def marked(self, words: Callable[[], str]) -> tuple[QuestionMark, Report]:
         """The mark, and the lines that it was given for."""
-        steps = [step for step in self.report.steps if not self._reshaped(step)]
-        kept = {id(step) for step in steps}
-        own = [entry for entry in self.own if isinstance(entry, Note) or id(entry) in kept]
-        argument = Tracer(self.goal, steps, own).argument()
-        if argument is None:
-            self.doubts.append("no line was found that reaches a final answer from the givens")
-        for_steps, for_answer = (self._steps(argument), self._answer(argument)) if argument else (0, 0)
-        if for_steps + for_answer < self.question.points:
-            self._doubt_what_was_not_understood()
-        self._doubt_skipped_lines()
-        if self.doubts:  # only a right answer is certain, until a person has followed the steps
-            for_steps = 0
+        question, ledger = self.question, self.ledger
+        progress = progress_on(question, self.lines, self.quantities, ledger.earlier)
+        if progress.answer and not progress.is_complete and self._is_the_task(progress.answer, words):
+            self.lines.remove(progress.answer)
+            progress = progress_on(question, self.lines, self.quantities, ledger.earlier)
+        if self.part.is_elsewhere and not progress.answer:
+            progress, self.lines = Progress(), []
+        if not self.part.is_alone and progress.answer:
+            self.lines = self.lines[: self.lines.index(progress.answer) + 1]
+        for_steps, for_answer = self._for_steps(progress), self._for_answer(progress)
+        if not progress.is_complete and for_steps < question.step_points:
+            self._doubt_missing_work(progress, words)
+        self._doubt_lines(progress)
+        self._record(progress)
         deductions, doubts = tuple(self.deductions), tuple(dict.fromkeys(self.doubts))
-        mark = QuestionMark(self.question.name, self.question.points, for_steps, for_answer, deductions, doubts)
-        lines = [self._as_marked(entry) if isinstance(entry, Step) else entry for entry in self.own]
-        return mark, replace(self.report, entries=tuple(lines))
+        # Only a right answer is certain, until a person has followed the steps.
+        mark = QuestionMark(question.name, question.points, 0 if doubts else for_steps, for_answer, deductions, doubts)
+        return mark, replace(self.report, entries=tuple(map(self._as_marked, self.part.entries)))
 
-    def _as_marked(self, step: Step) -> Step:
-        return replace(step, judgement=self.rejudged[id(step)]) if id(step) in self.rejudged else step
+    def _is_the_task(self, answer: Line, words: Callable[[], str]) -> bool:
+        """The goal as the handout has it is no answer of the student's."""
+        is_first = not any(
+            line.is_equality and line.standing is Standing.SOUND for line in self.lines[: self.lines.index(answer)]
+        )
+        return is_first and (asks(answer.entry.source) or only_asks(words()))
 
-    def _reshaped(self, step: Step) -> list[str]:
-        return [name for name, symbol in self.written[id(step)].items() if self.letters.get(name, symbol) != symbol]
+    def _record(self, progress: Progress) -> None:
+        ledger, goal = self.ledger, () if self.question.goal.premises else (self.question.wanted,)
+        ledger.has_argued |= progress.is_complete and bool(progress.work)
+        if not self.part.is_alone:
+            ledger.credited |= {line.place for line in progress.work}
+        ledger.earlier = Earlier(ledger.earlier.asked + goal, ledger.earlier.shown + goal * progress.is_complete)
+        if progress.answer and progress.answer.relation and not progress.is_right:
+            ledger.wrong_answers.append(progress.answer.relation)
 
-    def _doubt_what_was_not_understood(self) -> None:
-        for step in self.own_steps:
-            if step.verdict in (Verdict.UNREADABLE, Verdict.DOUBTFUL):
-                self.doubts.append(f"{_where(step)} could not be read")
-        reshaped = dict.fromkeys(name for step in self.own_steps for name in self._reshaped(step))
-        if any(step.verdict is Verdict.ILL_FORMED for step in self.own_steps):
-            given = self.letters
-            declared = [pair for note in self.report.assumptions for pair in note.shapes.items()]
-            reshaped |= {name: None for name, shape in declared if name in given and given[name].shape != shape}
-        if reshaped:
-            self.doubts.append(f"the shape of {', '.join(reshaped)} is not the given one")
-
-    def _doubt_skipped_lines(self) -> None:
-        """A comment that keeps a line from being checked is for lecture notes. Here it could hide a mistake."""
-        for entry in self.own:
-            if isinstance(entry, Note) and entry.cause is Cause.SKIPPED:
-                self.doubts.append(f"{_where(entry)} was not checked, since a comment says to skip it")
+    def _as_marked(self, entry: Entry) -> Entry:
+        line = next((line for line in self.read if line.entry is entry), None)
+        if not (line and line.judgement and isinstance(entry, Step)) or line.judgement is entry.judgement:
+            return entry
+        entry = replace(entry, judgement=line.judgement)
+        return replace(entry, cause=None, mark=None) if entry.holds else entry
 
     def _deduct(self, kind: str, points: float, reason: str, entry: Entry | None = None) -> None:
-        place, source = (_where(entry), entry.source.strip()) if entry else ("", "")
+        place, source = (entry.where, entry.source.strip()) if entry else ("", "")
         self.deductions.append(Deduction(kind, points, reason, reason, place, source))
 
-    def _answer(self, argument: Argument) -> float:
-        goal = self.goal
-        if argument.answer and holds(Claim(argument.answer, self.allowed, goal.premises)):
-            return self.question.answer_points
-        strangers = symbols(argument.answer.rhs).keys() - self.letters.keys() if argument.answer else ()
-        if strangers:
-            self.doubts.append(f"the final answer uses {', '.join(sorted(strangers))}, which the question does not")
-        is_carried = not self.deductions and any(_place(entry) in self.ledger.charged for entry in argument.path)
-        reason = "the final answer carries an earlier mistake" if is_carried else "the final answer is not right"
-        self._deduct(WRONG_ANSWER, self.question.answer_points, reason, argument.last)
-        return 0
+    def _for_answer(self, progress: Progress) -> float:
+        points, answer = self.question.answer_points, progress.answer
+        if points and not progress.is_right:
+            is_carried = not self.deductions and self.ledger.charged
+            fault = "carries an earlier mistake" if is_carried else "is not right" if answer else "is missing"
+            self._deduct(WRONG_ANSWER, points, f"the final answer {fault}", answer.entry if answer else None)
+        return points * progress.is_right
 
-    def _steps(self, argument: Argument) -> float:
-        question = self.question
-        changed = self._changed_definition(argument)
-        if changed or argument.other_problem:
-            reason = "this is not the function that was given" if changed else "this starts from another function"
-            self._deduct(CHANGED_PROBLEM, question.deduction(CHANGED_PROBLEM), reason, changed or argument.last)
-        if changed and not self._is_plainly_another(changed):
-            self.doubts.append(f"{_where(changed)} may be meant as the given function, but was not shown equal to it")
-        if argument.other_problem or changed:
-            self._charge(self.own_steps if self.alone else [])
+    def _for_steps(self, progress: Progress) -> float:
+        question, total = self.question, self.question.step_points
+        if changed := self._changed_problem(progress):
+            self._deduct(
+                CHANGED_PROBLEM, question.deduction(CHANGED_PROBLEM), "this is not the function that was given", changed
+            )
+            progress.is_complete = True
         else:
-            work = self._new_work(argument)
-            self._count_work(argument, work)
-            self._doubt_assumed_goal(argument)
-            self._check_path(argument, work)
+            slips = self._slips(progress)
+            share = self._share(progress, slips)
+            for line, judgement in slips:
+                self._charge(line, judgement, is_costly=share == 1)
+            if share < 1:
+                self._deduct(*self._shortfall(progress, total * (1 - share)))
         # Deductions stop at nothing left, so that those listed add up to what was lost.
-        left = question.step_points
+        left = total
         for at, deduction in enumerate(self.deductions):
-            self.deductions[at] = replace(deduction, points=min(deduction.points, left))
+            self.deductions[at] = replace(deduction, points=round(min(deduction.points, left), 2))
             left -= self.deductions[at].points
         return round(left, 4)
 
-    def _changed_definition(self, argument: Argument) -> Note | None:
-        """The student's last word, before the answer, on what a given name means, if that is something else."""
-        given = self.defined
-        before = [note for note in self.own if self.position[id(note)] < self.position[id(argument.last)]]
-        latest = {note.name: note for note in before if isinstance(note, Note) and note.value and note.name in given}
-        for name, note in latest.items():
-            assert note.value
-            if note.value.shape != given[name].shape or not holds(
-                Claim(Relation("=", note.value, given[name].value), self.allowed)
+    def _share(self, progress: Progress, slips: Sequence[tuple[Line, Judgement]]) -> float:
+        """Of the points for the steps, before slips are charged."""
+        question, work = self.question, len({frozenset(map(form, line.sides)) for line in progress.work})
+        blunders = sum(not line.is_slip_of_the_pen for line, _ in slips)
+        if progress.answer and question.min_steps <= 1:
+            return 1
+        if progress.is_complete and blunders > 1 and blunders >= work:
+            return LOST
+        if progress.is_complete:
+            return min(1, max(work, 1) / (question.min_steps - 1))
+        if question.milestones and question.step_points:
+            lines = [line for line in self.lines if line is not progress.answer]
+            return min(1, reached(question, lines, self.quantities.values) / question.step_points)
+        return 0 if not work else LOST if blunders else HALFWAY if progress.is_halfway else STARTED
+
+    def _shortfall(self, progress: Progress, points: float) -> tuple[str, float, str, Entry | None]:
+        if progress.is_complete:
+            return NO_STEPS, points, "too little of the argument is written out and right", None
+        if progress.answer:
+            return NO_STEPS, points, "the result is stated, but no steps lead to it", progress.answer.entry
+        if progress.work:
+            return UNFINISHED, points, "the work stops before the result", progress.work[-1].entry
+        return NO_STEPS, points, "no work on this question was found", None
+
+    def _slips(self, progress: Progress) -> list[tuple[Line, Judgement]]:
+        """Each mistake once: not where it is carried on, taken back, or relied on again."""
+        found: dict[Hashable, tuple[Line, Judgement]] = {}
+        for line in self.lines:
+            if (
+                line.standing is Standing.WRONG
+                and line.judgement
+                and self._is_ours(line)
+                and not self._is_carried(line)
             ):
-                return note
+                is_assumed = isinstance(line.entry, Step) and line.entry.holds
+                found.setdefault(line.judgement.message if is_assumed else line, (line, line.judgement))
+        if progress.answer and not progress.is_right and not found and not self.ledger.charged:
+            # The reader gave a line the benefit of the doubt, but the answer shows that it was meant as it reads.
+            for line in self.lines:
+                if line.standing is Standing.DOUBTFUL and line.relation and self._is_ours(line):
+                    judgement = judge(
+                        Claim(line.relation, self.question.allowed, self.question.goal.premises * line.is_drawn)
+                    )
+                    if judgement.verdict.is_wrong:
+                        wrong = replace(line, standing=Standing.WRONG, judgement=judgement)
+                        self.read[self.read.index(line)] = self.lines[self.lines.index(line)] = wrong
+                        return [(wrong, judgement)]
+            self.doubts.append(f"{progress.answer.entry.where}: the answer is not right, but no wrong step was found")
+        return list(found.values())
+
+    def _is_ours(self, line: Line) -> bool:
+        """A line under no heading of this question counts only if it has this question's letters."""
+        return self.part.is_alone or not line.sides or bool(symbols(*line.sides).keys() & self.question.letters.keys())
+
+    def _is_carried(self, line: Line) -> bool:
+        if line in self.quantities.carried or line.place in self.ledger.charged:
+            return True
+        claim = line.judgement and line.judgement.claim
+        if not (claim and line.is_drawn and self.ledger.wrong_answers):
+            return False
+        return holds(replace(claim, premises=(*claim.premises, *self.ledger.wrong_answers)))
+
+    def _charge(self, line: Line, judgement: Judgement, *, is_costly: bool) -> None:
+        """A slip in work that has lost its points already is named, and costs nothing more."""
+        self.ledger.charged.add(line.place)
+        kind = str(judgement.mistake or Mistake.OTHER)
+        words = judgement.message, hint_for(judgement), line.entry.where, line.entry.source.strip()
+        self.deductions.append(Deduction(kind, self.question.deduction(kind) * is_costly, *words, _error(judgement)))
+
+    def _changed_problem(self, progress: Progress) -> Entry | None:
+        """Where the student gives a name of the question another meaning, or differentiates another loss."""
+        question = self.question
+        notes = {note.name: note for note in self.part.entries if isinstance(note, Note) and note.value}
+        for name, note in notes.items():
+            own, given = note.value, question.defined.get(name)
+            if own and given and not self._is_equal(own, given):
+                if symbols(own).keys() <= symbols(given).keys() and len(summands(own)) <= len(summands(given)):
+                    return note
+                if not progress.is_right:
+                    self.doubts.append(
+                        f"{note.where} may be meant as the given function, but was not shown equal to it"
+                    )
+        for line in self.lines if not progress.answer else ():
+            if line.sides and self._is_another_loss(bare(line.sides[0])):
+                self.doubts.append(f"{line.entry.where} differentiates another function than the given one")
         return None
 
-    def _is_plainly_another(self, note: Note) -> bool:
-        """Not so if it has letters of the student's own, or looks like an attempt to expand."""
-        own, given = note.value or self.defined[note.name], self.defined[note.name]
-        return symbols(own).keys() <= symbols(given).keys() and len(summands(own)) <= len(summands(given))
-
-    def _new_work(self, argument: Argument) -> list[Entry]:
-        """The part of the path that comes before the answer, and that no earlier question has used."""
-        end = self.position[id(argument.last)]
-        work = [e for e in argument.path if self.position[id(e)] <= end and _place(e) not in self.ledger.credited]
-        self.ledger.credited |= set(map(_place, work))
-        return work
-
-    def _count_work(self, argument: Argument, work: Sequence[Entry]) -> None:
-        """A goal that is stated, or reached in a leap, has not been shown."""
-        needed, end = self.question.min_steps, self.position[id(argument.last)]
-        count = len(set(map(move_of, work)) - {None}) + any(map(self._substitutes, work))
-        if count >= needed:
-            return
-        share = max(count - 1, 0) / (needed - 1) if needed > 1 else 0
-        reason = "too few steps lead" if count > 1 else "no steps lead"
-        lost = self.question.step_points * (1 - share)
-        self._deduct(NO_STEPS, lost, f"{reason} from the givens to the answer", argument.last)
-        counted = {id(entry) for entry in (*work, *argument.restated) if self.position[id(entry)] <= end}
-        # A gradient may rest on a loss that an earlier question expanded. A minimiser needs solving of its own.
-        borrowed = [] if self.goal.premises else [entry for entry in argument.path if move_of(entry)]
-        loose = [entry for entry in (*borrowed, *filter(self._may_be_work, self.own)) if id(entry) not in counted]
-        if loose:
-            self.doubts.append(f"{_where(loose[0])} may be part of the argument, but is not tied to the answer")
-
-    def _substitutes(self, entry: Entry) -> bool:
-        """Putting a given definition into a larger formula, as H into HX, is a step. Copying it out is none."""
-        relation = relation_of(entry) if isinstance(entry, Step) else None
-        if relation is None or move_of(entry) or has_derivative(*self.goal.expressions):
+    def _is_another_loss(self, side: Expr) -> bool:
+        """Only a named function is a loss: the derivative of a bare term is a side calculation."""
+        if not (isinstance(side, Derivative) and isinstance(side.body, Named) and side.body.args):
             return False
-        left, right = ({n.name for n in walk(side) if isinstance(n, Named)} for side in relation.sides)
-        return bool((left ^ right) & self.defined.keys()) and not any(isinstance(s, Named) for s in relation.sides)
+        is_given = any(self.quantities.same(side.body, each) for each in self.question.defined.values())
+        return side.variable in self.question.variables and not is_given
 
-    def _doubt_assumed_goal(self, argument: Argument) -> None:
-        """The steps may stand without it, but only a person can say what was meant."""
-        for step in self.own_steps:
-            relation = relation_of(step)
-            if not relation or step is argument.last or self.deductions or not _SUPPOSES.search(step.source):
-                continue
-            if list(map(form, relation.sides)) == list(map(form, self.goal.conclusion.sides)):
-                self.doubts.append(f"{_where(step)} seems to assume what is to be shown")
+    def _is_equal(self, own: Expr, given: Expr) -> bool:
+        return own.shape == given.shape and holds(Claim(Relation("=", own, given), self.question.allowed))
 
-    def _may_be_work(self, step: Entry) -> bool:
-        if isinstance(step, Note):
-            is_imposed = step.kind is NoteKind.CONDITION and step.follows is None and not has_derivative(*_sides(step))
-            is_unjudged = step.kind is NoteKind.PASSED or (step.kind is NoteKind.ASSUMPTION and step.has_sign)
-            return is_imposed or (is_unjudged and "=" in step.text)
-        relation = relation_of(step)
-        if relation is None or move_of(step) is None:
-            return False
-        is_about_loss = any(isinstance(node, Named) and node.name in self.defined for node in walk(*relation.sides))
-        if step.kind is StepKind.CONSEQUENCE or has_derivative(*relation.sides) or is_about_loss:
-            return True
-        return not has_derivative(*self.goal.expressions) and bool(self.written[id(step)].keys() & self.letters.keys())
+    def _doubt_missing_work(self, progress: Progress, words: Callable[[], str]) -> None:
+        """The steps that seem to be missing may stand where they were not followed."""
+        is_lost = (
+            any(item.kind in set(Mistake) for item in self.deductions) and not progress.work and not progress.hints
+        )
+        for line in self.lines:
+            if line.standing is Standing.UNREAD and not is_lost:
+                self.doubts.append(f"{line.entry.where} could not be read")
+        if progress.hints:
+            self.doubts.append(f"{progress.hints[0].entry.where} may be part of an argument that was not followed")
+        elif any(map(self._is_reshaped, self.lines)) or self._declares_other_shapes():
+            self.doubts.append("a letter has another shape than the given one")
+        elif not is_lost and (progress.answer or not progress.work) and may_argue(words()):
+            self.doubts.append("the argument may be in words")
+        self.is_only_stated = progress.answer is not None and not is_lost
 
-    def _check_path(self, argument: Argument, work: Sequence[Entry]) -> None:
-        own = set(map(id, self.own))
-        used = {id(entry) for entry in (*argument.path, *argument.restated)} & own | set(map(id, work))
-        steps = [step for step in self.report.steps if id(step) in used]
-        allowance = Allowance(self.goal, self.allowed, self.report)
-        for step in steps:
-            judgement = allowance.verdict_on(step) if argument.path else step.judgement
-            if judgement is not step.judgement:
-                self.rejudged[id(step)] = judgement
-            if step.verdict in (Verdict.UNREADABLE, Verdict.DOUBTFUL):
-                self.doubts.append(f"{_where(step)} could not be read")
-            # A line under another heading may have been written for other givens.
-            elif judgement.verdict is Verdict.UNREADABLE or (judgement.verdict.is_wrong and id(step) not in own):
-                cause = judgement.message if id(step) in own else "the answer rests on it, and it does not hold here"
-                self.doubts.append(f"{_where(step)}: {cause}")
-        chargeable = [step for step in self.own_steps if self.alone or id(step) in used]
-        # An answer that stands alone is no identity, and is judged as an answer only.
-        self._charge(step for step in chargeable if argument.path or step is not argument.last)
+    def _declares_other_shapes(self) -> bool:
+        letters = self.question.letters
+        declared = (pair for note in self.report.assumptions for pair in note.shapes.items())
+        return any(name in letters and letters[name].shape != shape for name, shape in declared)
 
-    def _charge(self, steps: Iterable[Step]) -> None:
-        assumed: set[str] = set()
-        for step in steps:
-            judgement = self.rejudged.get(id(step), step.judgement)
-            if not judgement.verdict.is_wrong or _place(step) in self.ledger.charged or judgement.message in assumed:
-                continue
-            self.ledger.charged.add(_place(step))
-            assumed |= {judgement.message} if id(step) in self.rejudged else set()
-            kind = str(judgement.mistake or Mistake.OTHER)
-            if kind == Mistake.OTHER and isinstance(step.left, Named) and step.left.name in self.defined:
-                self.doubts.append(f"{_where(step)} may be a wrong step, or another function than the given one")
-            if self.question.layout is None and _OTHER_LAYOUT.search(judgement.message):
-                self.doubts.append(f"{_where(step)} holds in another layout, and the question fixes none")
-            words = judgement.message, hint_for(judgement), _where(step), step.source.strip()
-            self.deductions.append(Deduction(kind, self.question.deduction(kind), *words, _error(judgement)))
+    def _is_reshaped(self, line: Line) -> bool:
+        letters = self.question.letters
+        return any(letters.get(name, symbol).shape != symbol.shape for name, symbol in symbols(*line.sides).items())
+
+    def _doubt_lines(self, progress: Progress) -> None:
+        """Lines that would change the mark if a person found them wrong."""
+        has_slip = any(item.kind in set(Mistake) for item in self.deductions)
+        for line in self.lines if progress.work else ():
+            where = line.entry.where
+            if line.entry.cause is Cause.SKIPPED:
+                self.doubts.append(f"{where} was not checked, since a comment says to skip it")
+            elif line.standing is Standing.DOUBTFUL and not has_slip and self._matters(line):
+                self.doubts.append(f"{where}: {line.judgement.message}" if line.judgement else f"{where} may be wrong")
+            elif line.standing is Standing.WRONG and self._is_reshaped(line):
+                self.doubts.append(f"{where}: a letter has another shape than the given one")
+            elif line is not progress.answer and self._supposes_goal(line):
+                self.doubts.append(f"{where} seems to assume what is to be shown")
+        if progress.is_complete and progress.answer and not progress.is_right:
+            strangers = sorted(symbols(*progress.answer.sides).keys() - self.question.letters.keys())
+            self.doubts += [f"the final answer uses {', '.join(strangers)}, which the question does not"] * bool(
+                strangers
+            )
+        for note in self.report.entries if progress.work else ():
+            if (
+                isinstance(note, Note)
+                and note.value
+                and note.name in self.question.letters
+                and not _is_factorisation(note, self.question)
+            ):
+                self.doubts.append(f"{note.where} gives {note.name} a value of its own")
+
+    def _supposes_goal(self, line: Line) -> bool:
+        return (
+            self._is_goal(line)
+            and bool(_SUPPOSES.search(line.entry.source))
+            and line is next(filter(self._is_goal, self.lines))
+            and not self.question.goal.premises
+        )
+
+    def _is_goal(self, line: Line) -> bool:
+        return list(map(form, line.sides)) == list(map(form, self.question.wanted.sides))
+
+    def _matters(self, line: Line) -> bool:
+        is_in_our_letters = line.judgement or symbols(*line.sides).keys() <= self.question.letters.keys()
+        return (
+            bool(line.sides and is_in_our_letters)
+            and line not in self.quantities.carried
+            and not self._is_carried(line)
+        )
+
+
+def _is_factorisation(note: Note, question: Question) -> bool:
+    """X = QR or X = USVᵀ, in new letters. The solution for an unknown is no change of the question either."""
+    value = note.value.value if isinstance(note.value, Named) else note.value
+    assert value
+    is_new = isinstance(value, Mul) and len(symbols(value).keys() - question.letters.keys()) > 1
+    return is_new or any(note.name == variable.name for variable in question.variables)
 
 
 def _error(judgement: Judgement) -> Hashable:
@@ -254,6 +309,5 @@ def _error(judgement: Judgement) -> Hashable:
     claim = judgement.claim
     if claim is None or claim.premises or judgement.mistake is Mistake.NEEDS_ASSUMPTION:
         return judgement.message
-    relation = claim.conclusion
-    gap = isinstance(relation, Relation) and simplified(Add((relation.rhs, Neg(relation.lhs))), claim.assumptions)
-    return form(gap) if gap else judgement.message
+    difference = isinstance(claim.conclusion, Relation) and simplified(gap(claim.conclusion), claim.assumptions)
+    return form(difference) if difference else judgement.message

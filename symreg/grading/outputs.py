@@ -1,7 +1,5 @@
-"""What grading writes: the table of marks, the class summary, and the results that course platforms read."""
+"""The feedback pages, the class summary, and the results that course platforms read."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Hashable, Sequence
 from statistics import fmean
@@ -12,38 +10,7 @@ from symreg.grading.problem import Problem
 from symreg.reports.coverage import counted
 from symreg.reports.html import render
 
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _LONGEST_PAGE_NAME = 60
-
-
-def _cell(value: str | float | None) -> str:
-    """Text that a spreadsheet shows as it is, even one that splits cells at semicolons or tabs."""
-    if not isinstance(value, str):
-        return "" if value is None else f"{value:g}"
-    pieces = re.sub(r"[\x00-\x1f\x7f]", " ", value).split(";")
-    return ";".join(f"'{piece}" if piece.lstrip(' "').startswith(_FORMULA_SIGNS) else piece for piece in pieces)
-
-
-def marks_table(problem: Problem, marks: Sequence[Mark]) -> str:
-    """A score that waits for a person is left empty, so that no gradebook takes it for a zero."""
-    header = ["submission", "score", "out of", "status", "so far"]
-    for question in problem.questions:
-        header += [f"question {question.name}{part}" for part in ("", " steps", " answer")]
-    rows: list[Sequence[str | float | None]] = [[*header, "notes"]]
-    for mark in marks:
-        parts = [part for q in mark.questions for part in ((None,) * 3 if q.doubts else (q.score, q.steps, q.answer))]
-        notes = " | ".join(f"question {q.name}, {remark}" for q in mark.questions for remark in _remarks(q))
-        status = "set aside" if mark.doubts else "marked"
-        rows.append([mark.name, mark.score, mark.points, status, mark.earned, *parts, notes])
-    table = io.StringIO()
-    csv.writer(table).writerows(map(_cell, row) for row in rows)
-    return f"\ufeff{table.getvalue()}"  # without the byte-order mark, Excel does not read UTF-8
-
-
-def _remarks(mark: QuestionMark) -> list[str]:
-    doubts = [f"set aside for a person: {doubt}" for doubt in mark.doubts]
-    proviso = ", if confirmed" if doubts else ""
-    return doubts + [f"{item.place}: {item.reason} (−{item.points:g}{proviso})" for item in mark.deductions]
 
 
 def feedback_pages(marks: Sequence[Mark]) -> dict[str, str]:
@@ -78,7 +45,8 @@ def equal_mistakes(marks: Sequence[Mark], question: int) -> list[Group]:
     """The mistakes in one question, the commonest first. What is set aside may be no mistake, and is left out."""
     groups: dict[Hashable, Group] = {}
     for mark in marks:
-        deductions = () if mark.questions[question].doubts else mark.questions[question].deductions
+        own = mark.questions[question]
+        deductions = () if own.doubts or own.own_score is not None else own.deductions
         # A wrong answer that follows from a wrong step is not a second mistake.
         causes = [item for item in deductions if item.kind != "wrong-answer"] or deductions
         for key, item in {(item.kind, item.error or item.reason): item for item in causes}.items():
@@ -92,19 +60,23 @@ def summary_page(problem: Problem, marks: Sequence[Mark]) -> str:
     return render("summary.html", problem=problem, marks=marks, **values)
 
 
-def _output(mark: QuestionMark) -> str:
-    return "\n".join(_remarks(mark)) or "Every step was checked, and the answer is right."
+def feedback_page(problem: Problem, mark: Mark, *, hints: bool, has_summary: bool) -> str:
+    return render("feedback.html", title=problem.title, mark=mark, hints=hints, has_summary=has_summary)
 
 
-def gradescope(mark: Mark) -> dict[str, Any]:
+def _output(mark: QuestionMark, hints: bool) -> str:
+    return "\n".join(mark.remarks(hints=hints)) or "The steps lead to the answer, and no mistake was found."
+
+
+def gradescope(mark: Mark, hints: bool) -> dict[str, Any]:
     """Gradescope has no way to say "not yet marked", so the words say it. It takes output for HTML unless told."""
     tests = [
         {
-            "name": f"Question {question.name}{' (not final: a person will look)' if question.doubts else ''}",
+            "name": f"Question {question.name}{' (not final: a person will look)' if question.is_waiting else ''}",
             "score": question.earned,
             "max_score": question.points,
             "status": "passed" if question.score == question.points else "failed",
-            "output": _output(question),
+            "output": _output(question, hints),
         }
         for question in mark.questions
     ]
@@ -117,15 +89,15 @@ def gradescope(mark: Mark) -> dict[str, Any]:
     }
 
 
-def prairielearn(mark: Mark) -> dict[str, Any]:
+def prairielearn(mark: Mark, hints: bool) -> dict[str, Any]:
     """Work that is not gradable costs the student neither points nor an attempt."""
     if mark.doubts:
         return {"gradable": False, "format_errors": list(mark.doubts)}
     tests = [
-        {"name": f"Question {q.name}", "points": q.earned, "max_points": q.points, "output": _output(q)}
+        {"name": f"Question {q.name}", "points": q.earned, "max_points": q.points, "output": _output(q, hints)}
         for q in mark.questions
     ]
     return {"gradable": True, "score": min(mark.earned / mark.points, 1.0), "tests": tests}
 
 
-PLATFORMS: dict[str, Callable[[Mark], dict[str, Any]]] = {"gradescope": gradescope, "prairielearn": prairielearn}
+PLATFORMS: dict[str, Callable[[Mark, bool], dict[str, Any]]] = {"gradescope": gradescope, "prairielearn": prairielearn}

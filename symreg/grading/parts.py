@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from symreg.documents.steps import Note, Step
 
@@ -11,6 +13,13 @@ _FILLERS = {"q", "question", "problem", "exercise", "ex", "task", "part", "solut
 def _words(title: str) -> list[str]:
     """ "Problem 2(a)" and "Q2a" both give 2, a."""
     return [word for word in re.findall(r"\d+|[^\W\d_]+", title.casefold()) if word not in _FILLERS]
+
+
+def label_of(section: tuple[str, ...]) -> str:
+    """2a for "Problem 2: ridge" and then "(a)"; empty if the headings number nothing."""
+    return "".join(
+        "".join(takewhile(lambda word: word.isdigit() or len(word) == 1, _words(title))) for title in section
+    )
 
 
 def _is_under(section: tuple[str, ...], name: list[str]) -> bool:
@@ -25,12 +34,23 @@ def _is_under(section: tuple[str, ...], name: list[str]) -> bool:
     return not rest and bool(name)
 
 
-def part_for(name: str, names: Sequence[str], entries: Sequence[Step | Note]) -> tuple[list[Step | Note], bool]:
-    """The lines in which to look for the answer to a question, and whether they belong to that question alone."""
-    # The longest name decides, so that 1a is not also part of 1.
-    titles = sorted(names, key=lambda other: -len(_words(other)))
-    owners = [next((title for title in titles if _is_under(entry.section, _words(title))), None) for entry in entries]
-    if name not in owners:
-        return list(entries), len(names) == 1 and len({entry.section for entry in entries}) == 1
+class Part(NamedTuple):
+    """The lines in which to look for the answer to a question."""
+
+    entries: list[Step | Note]
+    is_alone: bool  # they belong to no other question
+    is_elsewhere: bool = False  # other questions have headings, and this one has none
+
+
+def owner(section: tuple[str, ...], names: Sequence[str]) -> str | None:
+    """The question that nested headings name. The longest name decides, so that 1a is not also part of 1."""
+    titles = sorted(names, key=lambda name: -len(_words(name)))
+    return next((title for title in titles if _is_under(section, _words(title))), None)
+
+
+def part_for(name: str, names: Sequence[str], entries: Sequence[Step | Note]) -> Part:
+    owners = {section: owner(section, names) for section in {entry.section for entry in entries}}
+    if name not in owners.values():
+        return Part(list(entries), len(names) == 1 and len(owners) == 1, any(owners.values()))
     # The answer to a question without a heading may stand under any other.
-    return [entry for entry, found in zip(entries, owners, strict=True) if found == name], set(names) <= set(owners)
+    return Part([entry for entry in entries if owners[entry.section] == name], set(names) <= set(owners.values()))

@@ -2,28 +2,29 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from symreg.documents.source.files import read_text
 from symreg.errors import SymregError
-from symreg.expr import Claim, Derivative, Relation, Statement, Symbol, symbols, walk
+from symreg.expr import Claim, Derivative, Named, Relation, Statement, Symbol, symbols, variable_symbol, walk
 from symreg.notation import read_claim
 from symreg.verify import judge
 from symreg.verify.judgement import Mistake
 
 CHANGED_PROBLEM = "changed-problem"
-ANSWER_SHARE = 1 / 4
-DEDUCTION_SHARE = 1 / 2  # of the points for the steps
+DEDUCTION_SHARE = 1 / 4  # of a question's points
 MIN_STEPS = 2
 
 _NUMBER = "a number, 0 or more"
 _SHARED_KEYS = {"given": "a list of texts", "deductions": "a table"}
 _PROBLEM_KEYS = {"title": "text", "macros": "text", "layout": "text", "question": "a list of tables"} | _SHARED_KEYS
-_QUESTION_KEYS = {"name": "text", "goal": "text"} | _SHARED_KEYS
+_QUESTION_KEYS = {"name": "text", "goal": "text", "milestone": "a list of tables"} | _SHARED_KEYS
 _QUESTION_KEYS |= dict.fromkeys(("points", "answer_points", "min_steps"), _NUMBER)
+_MILESTONE_KEYS = {"reach": "text", "points": _NUMBER}
 _DEDUCTION_KEYS = dict.fromkeys((*map(str, Mistake), CHANGED_PROBLEM), _NUMBER)
 _FITS = {
     "text": lambda value: isinstance(value, str),
@@ -32,6 +33,12 @@ _FITS = {
     "a list of tables": lambda value: isinstance(value, list) and all(isinstance(item, dict) for item in value),
     _NUMBER: lambda value: type(value) in (int, float) and 0 <= value < math.inf,
 }
+
+
+class Milestone(NamedTuple):
+    text: str
+    claim: Claim
+    points: float
 
 
 @dataclass(frozen=True)
@@ -46,14 +53,42 @@ class Question:
     answer_points: float
     min_steps: float
     deductions: Mapping[str, float]
+    milestones: tuple[Milestone, ...] = ()
+
+    @property
+    def wanted(self) -> Relation:
+        assert isinstance(self.goal.conclusion, Relation)
+        return self.goal.conclusion
+
+    @property
+    def allowed(self) -> tuple[Statement, ...]:
+        return (*self.goal.assumptions, *self.conditions)
+
+    @cached_property
+    def letters(self) -> dict[str, Symbol]:
+        return symbols(*self.goal.expressions)
+
+    @cached_property
+    def defined(self) -> dict[str, Named]:
+        return {node.name: node for node in walk(*self.goal.expressions) if isinstance(node, Named)}
+
+    @cached_property
+    def variables(self) -> list[Symbol]:
+        """What the goal differentiates by."""
+        derivatives = (node for node in walk(*self.goal.expressions) if isinstance(node, Derivative))
+        return list(dict.fromkeys(variable_symbol(node.variable) for node in derivatives))
 
     @property
     def texts(self) -> tuple[str, ...]:
         return (*self.given, self.goal_text)
 
-    def restated(self, given: tuple[str, ...], goal_text: str) -> "Question":
-        goal, conditions = _goal(goal_text, given, self.layout)
-        return replace(self, given=given, goal_text=goal_text, goal=goal, conditions=conditions)
+    def restated(self, reworded: Callable[[str], str]) -> "Question":
+        given, text = tuple(map(reworded, self.given)), reworded(self.goal_text)
+        goal, conditions = _goal(text, given, self.layout)
+        milestones = tuple(
+            _milestone(reworded(each.text), each.points, goal, given, self.layout) for each in self.milestones
+        )
+        return replace(self, given=given, goal_text=text, goal=goal, conditions=conditions, milestones=milestones)
 
     @property
     def step_points(self) -> float:
@@ -62,7 +97,7 @@ class Question:
     def deduction(self, kind: str) -> float:
         if kind == CHANGED_PROBLEM:
             return self.deductions.get(kind, self.step_points)
-        return self.deductions.get(kind, self.deductions.get(Mistake.OTHER, self.step_points * DEDUCTION_SHARE))
+        return self.deductions.get(kind, self.deductions.get(Mistake.OTHER, self.points * DEDUCTION_SHARE))
 
 
 @dataclass(frozen=True)
@@ -118,22 +153,46 @@ def _question(name: str, own: Mapping[str, Any], shared: Mapping[str, Any]) -> Q
     _check_table(own.get("deductions", {}), _DEDUCTION_KEYS)
     given = (*shared.get("given", ()), *own.get("given", ()))
     points = own["points"]
-    answer_points = own.get("answer_points", points * ANSWER_SHARE)
+    answer_points = own.get("answer_points", 0)
     if answer_points > points:
         raise SymregError("answer_points are a part of points, and cannot be more")
     text, layout, min_steps = own["goal"], shared.get("layout"), own.get("min_steps", MIN_STEPS)
     goal, conditions = _goal(text, given, layout)
     deductions = shared.get("deductions", {}) | own.get("deductions", {})
-    return Question(name, given, text, layout, goal, conditions, points, answer_points, min_steps, deductions)
+    for table in own.get("milestone", ()):
+        _check_table(table, _MILESTONE_KEYS, required=("reach", "points"))
+    milestones = tuple(
+        _milestone(each["reach"], each["points"], goal, given, layout) for each in own.get("milestone", ())
+    )
+    if sum(each.points for each in milestones) > points - answer_points + 1e-9:
+        raise SymregError("the milestones have more points than the question has for its steps")
+    return Question(
+        name, given, text, layout, goal, conditions, points, answer_points, min_steps, deductions, milestones
+    )
+
+
+def _milestone(text: str, points: float, goal: Claim, given: tuple[str, ...], layout: str | None) -> Milestone:
+    """An identity, or an equation that holds where the goal's premises do."""
+    claim = _one_relation(text, given, layout, "a milestone")
+    for candidate in (claim, replace(claim, premises=goal.premises)):
+        if (judgement := judge(candidate)).verdict.holds:
+            return Milestone(text, candidate, points)
+    raise SymregError(f"the milestone {text} is {judgement.verdict}: {judgement.message}")
+
+
+def _one_relation(text: str, given: tuple[str, ...], layout: str | None, what: str) -> Claim:
+    if any(sign in item for item in (text, *given) for sign in "\b\t\n\f\r"):
+        raise SymregError("a backslash in \"double quotes\" became a control character: put LaTeX in 'single quotes'")
+    claim, *more = read_claim(text, given, layout).claims
+    if more or not isinstance(claim.conclusion, Relation):
+        raise SymregError(f"{what} must be one equation, inequality or implication")
+    return claim
 
 
 def _goal(text: str, given: tuple[str, ...], layout: str | None) -> tuple[Claim, tuple[Statement, ...]]:
     """The goal, once it is known to be true: a class must not be marked against a slip in the problem file."""
-    if any(sign in item for item in (text, *given) for sign in "\b\t\n\f\r"):
-        raise SymregError("a backslash in \"double quotes\" became a control character: put LaTeX in 'single quotes'")
-    goal, *more = read_claim(text, given, layout).claims
-    if more or not isinstance(goal.conclusion, Relation):
-        raise SymregError("the goal must be one equation, inequality or implication")
+    goal = _one_relation(text, given, layout, "the goal")
+    assert isinstance(goal.conclusion, Relation)
     goal = _with_unknown(goal, goal.conclusion)
     judgement = judge(goal)
     if not judgement.verdict.holds:

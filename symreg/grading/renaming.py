@@ -6,10 +6,11 @@ Every given and the goal are renamed alike, so it is still the question that was
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from functools import lru_cache
 
 from symreg.documents.steps import Note, Report, Step
 from symreg.errors import SymregError
-from symreg.expr import Derivative, symbols, variable_symbol, walk
+from symreg.expr import symbols
 from symreg.grading.problem import Question
 from symreg.notation import Node, head_of, nodes, parse
 from symreg.notation.tokens import tokenize
@@ -32,8 +33,7 @@ def in_own_names(question: Question, read: Callable[[Question], tuple[Report, En
 
 def _own_unknown(question: Question, report: Report, own: Entries) -> dict[str, str]:
     """The one new letter that the student differentiates by or gives to the loss, if ours is never written."""
-    derivatives = [node for node in walk(*question.goal.expressions) if isinstance(node, Derivative)]
-    unknowns = {variable_symbol(node.variable).name for node in derivatives}
+    unknowns = {variable.name for variable in question.variables}
     if len(unknowns) != 1 or any(name in unknowns for name in _names(entry.text for entry in own)):
         return {}
     taken = set(_names(question.texts))
@@ -82,8 +82,7 @@ def _own_count(sizes: Set[str], own: Entries) -> dict[str, str]:
 def _renamed(question: Question, names: Mapping[str, str]) -> Question:
     if names:
         with suppress(SymregError):  # the question stays as it was set, and a person will look
-            *given, goal = (_with_names(text, names) for text in question.texts)
-            return question.restated(tuple(given), goal)
+            return question.restated(lambda text: _with_names(text, names))
     return question
 
 
@@ -102,8 +101,9 @@ def _names(texts: Iterable[str]) -> Iterator[str]:
     return (node.text for text in texts for node in _nodes(text) if node.kind == "name")
 
 
-def _nodes(text: str) -> Iterable[Node]:
+@lru_cache(maxsize=4096)
+def _nodes(text: str) -> Sequence[Node]:
     try:
-        return nodes(*parse(text).sides)
+        return tuple(nodes(*parse(text).sides))
     except SymregError:
         return ()

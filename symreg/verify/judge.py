@@ -1,10 +1,11 @@
 """The one full verdict on a claim: a proof with a witness, or a counterexample, or what was tried."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from symreg.errors import LimitError
-from symreg.exact import Trial, Trials, Undefined
+from symreg.exact import Trial, Trials, Undefined, conditions
 from symreg.exact.evaluation import Budget
 from symreg.expr import Claim, ShapeError
 from symreg.verify import edges, large, proving
@@ -12,7 +13,7 @@ from symreg.verify.counterexample import Counterexample
 from symreg.verify.diagnosis import diagnose
 from symreg.verify.effort import FULL, Effort
 from symreg.verify.judgement import Judgement, Mistake, Verdict
-from symreg.verify.memory import recalled
+from symreg.verify.memory import memory_in_use, recalled
 
 _LARGE = 8  # a size written as a number above this is stood in for, where it is too costly to evaluate
 _CORNER_WORK = 1_000_000  # of exact evaluation, once the ordinary samples have all agreed
@@ -22,7 +23,7 @@ _CORNER_WORK = 1_000_000  # of exact evaluation, once the ordinary samples have 
 def judge(claim: Claim, *, explain: bool = True, effort: Effort = FULL) -> Judgement:
     """Without `explain`, a false claim gets the first counterexample found, and no diagnosis."""
     try:
-        return _judge(claim, explain, effort)
+        return _judge_once(claim, explain, effort)
     except LimitError as error:
         return _unreadable(claim, str(error))
     except RecursionError:
@@ -38,6 +39,17 @@ def is_proved(claim: Claim, effort: Effort = FULL) -> bool:
         holds = bool(witness and witness.agrees) and all(trial.agrees for trial in trials.glance())
         return holds and proving.prove(claim, effort.proving)
     return False
+
+
+def _judge_once(claim: Claim, explain: bool, effort: Effort) -> Judgement:
+    """A proof points at no part of the text, so it serves wherever the same claim is typed again."""
+    if memory := memory_in_use():
+        first = memory.recall((claim, explain, effort), lambda: _judge(claim, explain, effort))
+        if first.claim is claim:
+            return first
+        if first.verdict is Verdict.PROVED and not first.message:
+            return replace(first, claim=claim, conditions=first.conditions and conditions(*claim.expressions))
+    return _judge(claim, explain, effort)
 
 
 def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:

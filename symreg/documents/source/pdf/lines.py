@@ -57,7 +57,7 @@ class _Growing:
         bottom = min(
             bottom - (0.55 if base.text in BIG_OPERATORS else 0.25) * size, *(e.bottom for e in (base, *scripts))
         )
-        room = 0.4 if scripts or box.y > self.y else 0.12
+        room = 0.4 if scripts or (box.y > self.y and not is_bracket) else 0.12
         is_beside = base.right - 0.3 * size * (1 + (base.text == "∫")) < box.left < base.end + room * size
         is_beside &= base.text not in OPENERS and not base.text.startswith(r"\frac")
         is_smaller = box.size < _SMALLER * base.size or (size < 6.5 and box.size <= size * 1.01)

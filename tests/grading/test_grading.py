@@ -1,4 +1,3 @@
-import csv
 import json
 import multiprocessing
 import os
@@ -13,32 +12,7 @@ import pytest
 import symreg
 from symreg.cli import main
 from symreg.grading.batch import Batch
-
-EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "homework"
-PROBLEM = EXAMPLE / "problem.toml"
-RIGHT = (EXAMPLE / "submissions" / "expanded.tex").read_text(encoding="utf-8")
-SLIP = (EXAMPLE / "submissions" / "lost-factor.txt").read_text(encoding="utf-8")
-
-
-@pytest.fixture
-def hand_in(tmp_path):
-    def hand_in(files):
-        for name, content in files.items():
-            path = tmp_path / "class" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / "class"
-
-    return hand_in
-
-
-def scores(grades):
-    return {mark.name: mark.score for mark in grades.marks}
-
-
-def table(folder):
-    with (folder / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["submission"]: row for row in csv.DictReader(file)}
+from tests.grading.homework import ANSWERS, EXAMPLE, PROBLEM, RIGHT, SLIP, scores, table
 
 
 def test_the_worked_example_gives_the_same_files_twice(tmp_path):
@@ -50,7 +24,7 @@ def test_the_worked_example_gives_the_same_files_twice(tmp_path):
     assert (rows["in-words"]["status"], rows["in-words"]["so far"]) == ("set aside", "6")
     assert [rows["lost-factor"][f"question {name} steps"] for name in "12"] == ["3", "3"]
     files = sorted(path.relative_to(tmp_path / "a") for path in (tmp_path / "a").rglob("*.*"))
-    assert len(files) == 7
+    assert len(files) == 8
     assert all((tmp_path / "a" / file).read_bytes() == (tmp_path / "b" / file).read_bytes() for file in files)
 
 
@@ -64,13 +38,13 @@ def test_headings_are_found_in_any_spelling_and_are_not_needed(hand_in):
     assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"q": 10, "titled": 10, "none": 10, "slip": 6}
 
 
-def test_other_parts_of_a_document_matter_only_where_the_answer_rests_on_them(hand_in):
+def test_other_parts_of_a_document_cost_nothing(hand_in):
     slip = r"J(w) = y\T y + 2 y\T X w + w\T X\T X w + \lambda w\T w"
     files = {
         "unmarked.tex": RIGHT.replace(r"\end{document}", r"\section*{Question 3} \[ AB = BA \] \end{document}"),
         "hidden.tex": RIGHT.replace(r"\section*{Question 1}", rf"\section*{{Before}} \[ {slip} \] \section*{{Q1}}"),
     }
-    assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"unmarked": 10, "hidden": None}
+    assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"unmarked": 10, "hidden": 10}
 
 
 def test_each_question_has_its_own_givens(hand_in, tmp_path):
@@ -80,7 +54,7 @@ def test_each_question_has_its_own_givens(hand_in, tmp_path):
     (tmp_path / "problem.toml").write_text(general + symmetric)
     work = r"$$\nabla_x (x^T A x) = A x + A^T x = 2 A x$$"
     folder = hand_in({"a.md": f"# Problem 1\n\n## (a)\n\n{work}\n\n## (b)\n\n{work}\n"})
-    assert [mark.score for mark in symreg.grade(tmp_path / "problem.toml", folder)["a"].questions] == [1.5, 4]
+    assert [mark.score for mark in symreg.grade(tmp_path / "problem.toml", folder)["a"].questions] == [3, 4]
 
 
 def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
@@ -101,23 +75,27 @@ def test_what_cannot_be_read_is_set_aside_and_costs_nobody_else(hand_in):
         "parts/README.md": "How to compile.",
     }
     grades = symreg.grade(PROBLEM, hand_in(files))
-    assert scores(grades) == {"right": 10, "parts": 10} | dict.fromkeys(
-        ["scan", "packed.tar", "blank", "broken", "loop", "two"]
+    assert scores(grades) == {"right": 10, "parts": 10, "blank": 0} | dict.fromkeys(
+        ["scan", "packed.tar", "broken", "loop", "two"]
     )
     assert "damaged" in grades["scan"].doubts[0]
 
 
 def test_steps_that_may_be_out_of_sight_are_not_scored_zero(hand_in):
-    answers = (EXAMPLE / "submissions" / "answers-only.md").read_text(encoding="utf-8")
+    answers = ANSWERS
     files = {
         "bare.md": answers,
         "linked.md": f"{answers}\n![my work](scan.jpg)",
         "beside/main.md": answers,
         "beside/scan.JPG": b"",
+        "typed.md": answers,
+        "typed.pdf": b"%PDF-1.7",
+        "word/main.md": answers,
+        "word/work.docx": b"PK",
         "partial.tex": rf"\input{{working}} {answers.replace('#', '')}",
         "with-logo.tex": RIGHT.replace(r"\end{document}", r"\includegraphics{logo}\end{document}"),
     }
-    expected = {"bare": 3, "with-logo": 10} | dict.fromkeys(["linked", "beside", "partial"])
+    expected = {"bare": 3, "with-logo": 10} | dict.fromkeys(["linked", "beside", "partial", "typed", "word"])
     assert scores(symreg.grade(PROBLEM, hand_in(files))) == expected
 
 
@@ -146,7 +124,7 @@ def test_a_crash_or_a_hang_costs_only_its_own_result(hand_in, monkeypatch):
     grades = symreg.grade(PROBLEM, hand_in({f"{name}.md": "" for name in (*faults, "last")}))
     assert "more than 3 seconds" in grades["hang"].doubts[0]
     assert "failed" in grades["crash"].doubts[0] and "failed" in grades["bug"].doubts[0]
-    assert "no line" in grades["last"].doubts[0]
+    assert grades["last"].score == 0
 
 
 @pytest.mark.skipif(
@@ -173,7 +151,7 @@ def test_names_stay_text(hand_in, tmp_path):
 def test_the_summary_groups_one_mistake_in_two_spellings(hand_in, tmp_path):
     respelt = SLIP.replace("−2Xᵀy + 2XᵀXw + λw", "λw + 2XᵀXw − 2Xᵀy")
     other = SLIP.replace("∇_w J = −2Xᵀy + 2XᵀXw + λw", "∇_w J = −2Xᵀy + XᵀXw + 2λw")
-    unconfirmed = SLIP.replace("∇_w J =", "q + \\frobnicate{z} = q − z\n∇_w J =", 1)
+    unconfirmed = SLIP + r"\includegraphics{more}"
     files = {"a.txt": SLIP, "b.txt": respelt, "c.txt": other, "d.txt": unconfirmed}
     symreg.grade(PROBLEM, hand_in(files), output=tmp_path / "out")
     first_question = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8").split("<h2>Question")[1]
@@ -191,6 +169,96 @@ def test_hints_keep_corrections_out_of_the_feedback(hand_in):
 def results(platform, submission, folder):
     assert main(["grade", str(PROBLEM), str(submission), f"--{platform}", "-o", str(folder)]) == 0
     return json.loads((folder / "results.json").read_text())
+
+
+@pytest.mark.parametrize("platform", ["gradescope", "prairielearn"])
+def test_no_platform_shows_a_correction_unless_asked(hand_in, tmp_path, platform):
+    folder = hand_in({"hw.txt": SLIP})
+    shown = json.dumps(results(platform, folder, tmp_path / "out"))
+    assert "line 6: check the constant factors" in shown and "factor 2" not in shown
+    main(["grade", str(PROBLEM), str(folder), f"--{platform}", "--corrections", "-o", str(tmp_path / "out")])
+    assert "factor 2" in (tmp_path / "out" / "results.json").read_text()
+
+
+def test_work_that_no_reader_sees_earns_nothing(hand_in):
+    body = RIGHT[RIGHT.index(r"\section") : RIGHT.index(r"\end{document}")]
+    markdown = (EXAMPLE / "submissions" / "chain-rule.md").read_text(encoding="utf-8")
+    hidden = {
+        "white.tex": RIGHT.replace(body, rf"{{\color{{white}} {body}}}"),
+        "own-colour.tex": RIGHT.replace(body, rf"\definecolor{{c}}{{RGB}}{{254,254,255}}\textcolor{{c}}{{{body}}}"),
+        "tiny.tex": RIGHT.replace(body, rf"\fontsize{{0.1}}{{0}}\selectfont {body}"),
+        "none.md": f'<div style="display: none">\n\n<div></div>\n\n{markdown}\n\n</div>',
+        "class.md": f'<style>.a {{color: #FFF}}</style>\n\n<div class="a">\n\n{markdown}\n\n</div>',
+    }
+    shown = {
+        "blue.tex": RIGHT.replace(body, rf"{{\color{{white}} x}} $\color{{white}} x$ \color{{blue}} {body}"),
+        "on-black.md": f'<div style="background: black; color: white">\n\n{markdown}\n\n</div>',
+        "macros.md": "<p hidden>$\\newcommand{\\T}{^T}$</p>\n\n" + markdown.replace("^T", r"\T"),
+    }
+    for name, mark in zip(sorted(hidden | shown), symreg.grade(PROBLEM, hand_in(hidden | shown)).marks, strict=True):
+        assert (mark.score, mark.earned) == ((10, 10) if name in shown else (None, 0)), mark
+        assert name in shown or "no reader sees" in mark.doubts[0]
+
+
+def test_files_that_answer_a_question_each_are_one_submission(hand_in):
+    first, second = SLIP.replace("Question 1", "").split("Question 2")
+    assert scores(symreg.grade(PROBLEM, hand_in({"a/q1.txt": first, "a/q2.txt": second}))) == {"a": 6}
+
+
+def test_milestones_give_the_points_for_unfinished_work(hand_in, tmp_path):
+    milestone = "\n[[question.milestone]]\nreach = '{}'\npoints = {}\n"
+    expanded = milestone.format(r"J(w) = y^T y - 2 w^T X^T y + w^T X^T X w + \lambda \|w\|^2", 3)
+    normal = milestone.format(r"(X^T X + \lambda I) w = X^T y", 2.5)
+    text = PROBLEM.read_text().replace("answer_points = 2", f"answer_points = 2{expanded}") + normal
+    (tmp_path / "problem.toml").write_text(text)
+    files = {
+        "first.txt": SLIP.split("∇")[0],
+        "short.txt": SLIP.split("     =")[0],
+        "second.tex": RIGHT.replace(r"w &= (X\T X + \lambda I)^{-1} X\T y", ""),
+        "other-route.md": (EXAMPLE / "submissions" / "chain-rule.md").read_text(encoding="utf-8"),
+    }
+    expected = {"first": 3, "short": 0, "second": 8.5, "other-route": 10}
+    assert scores(symreg.grade(tmp_path / "problem.toml", hand_in(files))) == expected
+    (tmp_path / "problem.toml").write_text(text.replace("w = X^T y'", "w = -X^T y'"))
+    with pytest.raises(symreg.SymregError, match=r"question 2: the milestone .* is refuted"):
+        symreg.grade(tmp_path / "problem.toml", tmp_path / "class")
+
+
+def test_a_problem_file_is_started_from_a_solution_and_never_replaced(tmp_path):
+    words = ["problem", str(EXAMPLE / "solution.tex"), "-o", str(tmp_path / "problem.toml")]
+    assert (main(words), main(words)) == (0, 2)
+    found = scores(symreg.grade(tmp_path / "problem.toml", EXAMPLE / "submissions"))
+    assert found == {"answers-only": 0, "chain-rule": 8, "expanded": 8, "in-words": None, "lost-factor": 7}
+
+
+@pytest.mark.parametrize(("delimiter", "encoding"), [(",", "utf-8-sig"), (";", "cp1252"), ("\t", "utf-16")])
+def test_the_graders_own_marks_outlast_every_run(tmp_path, delimiter, encoding):
+    symreg.grade(PROBLEM, EXAMPLE / "submissions", output=tmp_path)
+    assert table(tmp_path, "own-marks.csv")["in-words"]["question"] == "2"
+    rows = [
+        ["submission", "question", "score", "comment"],
+        ["in-words", "2", "2.5" if delimiter == "," else "2,5", "Très <b>bref</b>"],
+        ["answers-only", "", "0", ""],
+        ["nobody", "1", "1", ""],
+    ]
+    typed = "\r\n".join(map(delimiter.join, rows)).encode(encoding)
+    (tmp_path / "own-marks.csv").write_bytes(typed)
+    grades = symreg.grade(PROBLEM, EXAMPLE / "submissions", output=tmp_path)
+    assert not grades.set_aside and "nobody" in grades.unmatched[0]
+    symreg.grade(PROBLEM, EXAMPLE / "submissions").save(tmp_path)
+    assert [table(tmp_path)[name]["score"] for name in ("in-words", "answers-only")] == ["8.5", "0"]
+    assert "Très &lt;b&gt;bref" in (tmp_path / "feedback" / "in-words.html").read_text(encoding="utf-8")
+    assert (tmp_path / "own-marks.csv").read_bytes() == typed
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("in-words,2,5,", "from 0 to 4"), ("in-words,3,1,", "no question '3'"), ("in-words,2,ok,", "not a number")],
+)
+def test_a_bad_mark_of_the_graders_names_its_row(tmp_path, row, message):
+    (tmp_path / "own-marks.csv").write_text(f"submission,question,score,comment\n{row}")
+    with pytest.raises(symreg.SymregError, match=f"own-marks.csv:2: .*{message}"):
+        symreg.grade(PROBLEM, EXAMPLE / "submissions" / "in-words.md", output=tmp_path)
 
 
 def test_gradescope(hand_in, tmp_path):

@@ -11,7 +11,7 @@ EXPANDED = "J(w) = y^T y - 2 y^T X w + w^T X^T X w"
 SOLUTION = "w = (X^T X)^{-1} X^T y"
 TWO_STEPS = r"\nabla_w J = -2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"
 
-FULL, ANSWER_ONLY, SET_ASIDE = (8, 2), (0, 2), None
+FULL, ANSWER_ONLY, STARTED, NOTHING, SET_ASIDE = (8, 2), (0, 2), (2.8, 0), (0, 0), None
 GOALS = {
     "gradient": (LOSS, GRADIENT),
     "minimiser": (LOSS, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
@@ -25,6 +25,8 @@ GOALS = {
     "hat matrix": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "H^2 = H"),
     "projection": ("given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']", "HX = X"),
     "expansion": (LOSS, r"J(w) = y \cdot y - 2 X^T y \cdot w + w^T X^T X w"),
+    "sigmoid": (r"given = ['z is a scalar', 's(z) = \frac{1}{1 + e^{-z}}']", "s(-z) = 1 - s(z)"),
+    "eigenvalue": ("given = ['S in R^(d x d)', 'u^T u = 1']", r"S u = \lambda u \implies u^T S u = \lambda"),
     "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
 }
 # For each goal and submission: the points for the steps and for the answer, and the lines.
@@ -61,6 +63,14 @@ CASES = {
         "needless assumption": (FULL, r"Assume that $X^T X$ is invertible.", TWO_STEPS),
         "harmless unreadable line": (FULL, TWO_STEPS, r"q + \frobnicate{z} = q - z"),
         "goal alone": (ANSWER_ONLY, GRADIENT),
+        "blank": (NOTHING, "I ran out of time."),
+        "handout": (NOTHING, f"Show that ${GRADIENT}$."),
+        "handout with a display": (NOTHING, f"(10 points) Show that\n$${GRADIENT}$$\n\nType your answer here."),
+        "handout, begun": (STARTED, f"Show that ${GRADIENT}$.", EXPANDED),
+        "tautology": (NOTHING, r"\nabla_w J = \nabla_w J"),
+        "goal factored first": (ANSWER_ONLY, r"\nabla_w J = 2 X^T (Xw - y) = 2 X^T X w - 2 X^T y"),
+        "nonsense": (ANSWER_ONLY, "J = X^2 w^2 - y^2", r"\nabla_w J = 2Xw - 2y", GRADIENT),
+        "by differentials": (FULL, "dJ = -2 (y - Xw)^T X dw", GRADIENT),
         "goal twice": (ANSWER_ONLY, GRADIENT, GRADIENT),
         "loss copied": (ANSWER_ONLY, r"J(w) = \|y - Xw\|^2", r"\nabla_w J = \nabla_w \|y - Xw\|^2 = 2X^TXw - 2X^Ty"),
         "padding": (ANSWER_ONLY, r"\nabla_w J = -2 X^T y + 2 X^T X w + 0 = 1 \cdot 2 X^T X w - 2 X^T y"),
@@ -71,13 +81,13 @@ CASES = {
         "early slip carried on": ((6, 0), "J(w) = y^T y - y^T X w + w^T X^T X w", r"\nabla_w J = 2 X^T X w - X^T y"),
         "slip covered up": ((7, 2), r"\nabla_w J = 2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"),
         "ill-formed": ((5, 0), EXPANDED, r"\nabla_w J = 2 X^T X w - 2 X y"),
-        "assumes too much": ((4, 2), r"Assume $X^T X = I$.", r"\nabla_w J = 2w - 2 X^T y = 2 X^T X w - 2 X^T y"),
-        "only irrelevant lines": (SET_ASIDE, "(AB)^T = B^T A^T"),
-        "unfinished": (SET_ASIDE, EXPANDED),
+        "assumes too much": ((5.5, 2), r"Assume $X^T X = I$.", r"\nabla_w J = 2w - 2 X^T y = 2 X^T X w - 2 X^T y"),
+        "only irrelevant lines": (NOTHING, "(AB)^T = B^T A^T"),
+        "unfinished": (STARTED, EXPANDED),
         "only words": (SET_ASIDE, "It follows by the chain rule."),
         "unreadable link": (SET_ASIDE, r"\nabla_w J = \frobnicate{X} + y = 2 X^T X w - 2 X^T y"),
         "general rules": (SET_ASIDE, r"\nabla_w (a^T w) = a", GRADIENT),
-        "by perturbation": (SET_ASIDE, r"J(w + h) = J(w) - 2 h^T X^T (y - Xw) + \|Xh\|^2", GRADIENT),
+        "by perturbation": (FULL, r"J(w + h) = J(w) - 2 h^T X^T (y - Xw) + \|Xh\|^2", GRADIENT),
         "goal assumed, then shown": (SET_ASIDE, f"Assume ${GRADIENT}$.", TWO_STEPS),
         "X transposed": (SET_ASIDE, r"Let $X \in \mathbb{R}^{d \times n}$.", r"\nabla_w J = 2 X X^T w - 2 X y"),
         "slip hidden by a comment": (
@@ -100,14 +110,25 @@ CASES = {
     "minimiser": {
         "in full": (FULL, rf"{TWO_STEPS} = 0", r"\implies X^T X w = X^T y", rf"\implies {SOLUTION}"),
         "own unknown": (FULL, r"\nabla_\beta J = 2 X^T (X\beta - y) = 0 \implies \hat\beta = (X^T X)^{-1} X^T y"),
+        "solution put in": (
+            FULL,
+            r"Let $u = (X^T X)^{-1} X^T y$.",
+            "2 X^T X u - 2 X^T y = 2 X^T y - 2 X^T y = 0",
+            SOLUTION,
+        ),
+        "slip, then the goal forced": ((7, 2), rf"{GRADIENT} = 0 \implies X^T X w = -X^T y \implies {SOLUTION}"),
+        "not solved": ((4, 0), rf"{GRADIENT} = 0 \implies X^T X w = X^T y"),
         "with a star": (FULL, GRADIENT, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
-        "in words": (FULL, r"Setting the gradient to zero gives $X^T X w = X^T y$, so $\hat w = (X^T X)^{-1} X^T y$."),
+        "in words": (
+            SET_ASIDE,
+            r"Setting the gradient to zero gives $X^T X w = X^T y$, so $\hat w = (X^T X)^{-1} X^T y$.",
+        ),
         "tidied": (FULL, rf"{GRADIENT} = 0 \implies w = (2 X^T X)^{{-1}} 2 X^T y = (X^T X)^{{-1}} X^T y"),
         "goal alone": (ANSWER_ONLY, rf"\nabla_w J = 0 \implies {SOLUTION}"),
         "formula alone": (ANSWER_ONLY, "w^* = (X^T X)^{-1} X^T y"),
         "unknown alone": (ANSWER_ONLY, SOLUTION),
         "halved loss": (
-            ANSWER_ONLY,
+            FULL,
             r"L(w) = \frac12 \|y - Xw\|^2",
             rf"\nabla_w L = X^T X w - X^T y = 0 \implies X^T X w = X^T y \implies {SOLUTION}",
         ),
@@ -115,16 +136,16 @@ CASES = {
         "inverts X": ((5, 0), rf"{GRADIENT} = 0 \implies X^T X w = X^T y \implies w = X^{{-1}} y"),
         "from the normal equations": (SET_ASIDE, rf"X^T X w = X^T y \implies {SOLUTION}"),
         "assumes orthonormal columns": (
-            SET_ASIDE,
+            (5.5, 2),
             f"{GRADIENT} = 0",
             "Assume $X^T X = I$.",
             "w = X^T y = (X^T X)^{-1} X^T y",
         ),
-        "circular": (SET_ASIDE, rf"Assume ${SOLUTION}$.", rf"X^T X w = X^T y \implies {SOLUTION}"),
+        "circular": (ANSWER_ONLY, rf"Assume ${SOLUTION}$.", rf"X^T X w = X^T y \implies {SOLUTION}"),
     },
     "quadratic": {
         "product rule": (FULL, r"\nabla_x (x^T A x) = A x + (x^T A)^T = (A + A^T) x"),
-        "assumes symmetry": ((4, 0), "Assume $A$ is symmetric.", r"\nabla_x (x^T A x) = A x + A^T x = 2 A x"),
+        "assumes symmetry": ((5.5, 0), "Assume $A$ is symmetric.", r"\nabla_x (x^T A x) = A x + A^T x = 2 A x"),
     },
     "mean": {
         "own count": (FULL, r"\nabla_w J = -\frac2m X^T (y - Xw) = \frac2m (X^T X w - X^T y)"),
@@ -138,6 +159,13 @@ CASES = {
     },
     "hat matrix": {
         "as a product": (FULL, "HH = X (X^T X)^{-1} (X^T X) (X^T X)^{-1} X^T = X I (X^T X)^{-1} X^T = H"),
+        "by the difference": (FULL, "H^2 - H = X (X^T X)^{-1} (X^T X (X^T X)^{-1} - I) X^T = 0"),
+        "in H alone": (ANSWER_ONLY, "H^2 = H", "H^3 = H^2", "H^2 = H"),
+        "by a factorisation": (
+            FULL,
+            r"Write $X = QR$, where $Q \in \mathbb{R}^{n \times d}$ satisfies $Q^T Q = I$ and $R$ is invertible.",
+            "H^2 = Q (Q^T Q) Q^T = Q Q^T = H",
+        ),
         "forwards": (FULL, "H^2 = X (X^T X)^{-1} X^T X (X^T X)^{-1} X^T = X (X^T X)^{-1} X^T = H"),
         "goal alone": (ANSWER_ONLY, "H^2 = H"),
     },
@@ -149,17 +177,25 @@ CASES = {
         "loss copied": (ANSWER_ONLY, r"J(w) = \|y - Xw\|^2 = y^T y - 2 w^T X^T y + w^T X^T X w"),
         "other spelling": (FULL, "J(w) = (y - Xw)^T (y - Xw) = y^T y - 2 w^T X^T y + w^T X^T X w"),
         "backwards": (FULL, r"y^T y - 2 w^T X^T y + w^T X^T X w = (y - Xw)^T (y - Xw) = \|y - Xw\|^2"),
-        "stops early": (SET_ASIDE, "J(w) = (y - Xw)^T (y - Xw) = (y^T - w^T X^T) (y - Xw)"),
+        "stops early": ((4, 0), "J(w) = (y - Xw)^T (y - Xw) = (y^T - w^T X^T) (y - Xw)"),
     },
     "convexity": {
         "quadratic form": (FULL, r"\nabla_w^2 J = 2 X^T X", r"v^T (2 X^T X) v = 2 \|Xv\|^2 \ge 0"),
         "directly": (FULL, r"\nabla_w^2 J = 2 X^T X \succeq 0"),
-        "another square": (SET_ASIDE, r"\nabla_w^2 J = 2 X^T X", r"v^T v = \|v\|^2 \ge 0"),
+        "another square": (STARTED, r"\nabla_w^2 J = 2 X^T X", r"v^T v = \|v\|^2 \ge 0"),
     },
     "definite": {
         "two inequalities": (FULL, r"w^T (X^T X + \lambda I) w = \|Xw\|^2 + \lambda w^T w \ge \lambda w^T w > 0"),
         "never strict": (SET_ASIDE, r"w^T (X^T X + \lambda I) w \ge \lambda w^T w \ge 0"),
         "both ways": (SET_ASIDE, r"w^T (X^T X + \lambda I) w \le w^T (X^T X + 2 \lambda I) w > 0"),
+    },
+    "sigmoid": {
+        "moved across": (FULL, r"s(z) + s(-z) = \frac{e^z}{1 + e^z} + \frac{1}{1 + e^z} = 1"),
+        "circular": (ANSWER_ONLY, "s(-z) = 1 - s(z)", "s(z) + s(-z) = 1", "s(-z) = 1 - s(z)"),
+    },
+    "eigenvalue": {
+        "multiplied": (FULL, r"S u = \lambda u \implies u^T S u = \lambda u^T u \implies u^T S u = \lambda"),
+        "goal alone": (ANSWER_ONLY, r"S u = \lambda u \implies u^T S u = \lambda"),
     },
     "bound": {
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),
@@ -189,4 +225,4 @@ def test_mark(grades, goal, case):
     assert (None if mark.doubts else (mark.steps, mark.answer)) == CASES[goal][case][0], mark
     assert not any("symreg failed" in doubt for doubt in mark.doubts)
     if not mark.doubts:
-        assert mark.score + sum(deduction.points for deduction in mark.deductions) == mark.points
+        assert mark.score + sum(deduction.points for deduction in mark.deductions) == pytest.approx(mark.points)

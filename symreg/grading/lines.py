@@ -1,0 +1,103 @@
+"""A submission's lines, each with what it says and whether it stands."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from symreg.documents.steps import Cause, Note, NoteKind, Step, StepKind
+from symreg.expr import Claim, Expr, Relation, Symbol, symbols
+from symreg.grading.allowance import beyond_the_givens, holds
+from symreg.grading.forms import has_derivative
+from symreg.grading.problem import Question
+from symreg.verify import judge
+from symreg.verify.judgement import Judgement, Mistake, Verdict
+
+Entry = Step | Note
+_SLIPS_OF_THE_PEN = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
+
+
+class Standing(Enum):
+    SOUND = auto()
+    WRONG = auto()
+    DOUBTFUL = auto()  # false as it was read, or resting on something that a person has to allow
+    UNREAD = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    entry: Entry
+    standing: Standing
+    relation: Relation | None
+    judgement: Judgement | None = None
+    is_drawn: bool = False  # no identity: it holds where the question's premises do
+
+    @property
+    def sides(self) -> tuple[Expr, ...]:
+        left = self.entry.left if isinstance(self.entry, Step) else None
+        return self.relation.sides if self.relation else (left,) if left else ()
+
+    @property
+    def is_equality(self) -> bool:
+        return bool(self.relation and self.relation.operator == "=" and not self.is_drawn)
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.relation and self.relation.operator not in ("=", "!="))
+
+    @property
+    def is_slip_of_the_pen(self) -> bool:
+        return bool(self.judgement and self.judgement.mistake in _SLIPS_OF_THE_PEN)
+
+    @property
+    def place(self) -> Hashable:
+        """The same in every reading of the submission, and another for each link of a chain on one line."""
+        links, entry = 0, self.entry
+        while entry.follows and entry.follows.line == self.entry.line:
+            links, entry = links + 1, entry.follows
+        return self.entry.place, self.entry.text, links
+
+
+def lines_of(entries: Iterable[Entry], question: Question) -> Iterator[Line]:
+    for entry in entries:
+        if line := _of_step(entry, question) if isinstance(entry, Step) else _of_note(entry, question):
+            yield line
+
+
+def _of_step(step: Step, question: Question) -> Line:
+    claim, judgement = step.claim, step.judgement
+    relation = claim.conclusion if claim and isinstance(claim.conclusion, Relation) else None
+    is_drawn = step.kind is StepKind.CONSEQUENCE
+    if step.holds:
+        judgement = beyond_the_givens(step, question) or judgement
+        standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL
+        return Line(step, Standing.WRONG if judgement.verdict.is_wrong else standing, relation, judgement, is_drawn)
+    # The reader tries one or two earlier equations, while the question grants all its premises.
+    if relation and (is_drawn or step.cause is Cause.STATED) and not has_derivative(*relation.sides):
+        if question.goal.premises and holds(Claim(relation, question.allowed, question.goal.premises)):
+            claim = Claim(relation, question.allowed, question.goal.premises)
+            return Line(step, Standing.SOUND, relation, judge(claim), is_drawn=True)
+        is_drawn = True
+    if step.verdict.is_wrong:
+        return Line(step, Standing.WRONG, relation, judgement, is_drawn)
+    is_read = relation and step.cause in (Cause.STATED, Cause.NOT_ASSERTED, Cause.WORDS, Cause.CARRIED)
+    is_doubtful = step.verdict is Verdict.DOUBTFUL or is_read
+    return Line(
+        step, Standing.DOUBTFUL if is_doubtful else Standing.UNREAD, relation if is_doubtful else None, None, is_drawn
+    )
+
+
+def _of_note(note: Note, question: Question) -> Line | None:
+    """An equation that the reader took as given may be one that the student draws from the premises."""
+    if note.kind is NoteKind.PASSED:
+        is_unread = note.cause in (Cause.NOTATION, Cause.SKIPPED, Cause.UNSETTLED)
+        return Line(note, Standing.UNREAD, None) if is_unread else None
+    goal, relation = question.goal, note.statement
+    unknown = goal.conclusion.sides[0]
+    if note.value and isinstance(unknown, Symbol) and note.name.startswith(unknown.name):
+        relation = Relation("=", unknown, note.value) if note.value.shape == unknown.shape else None
+    if not (goal.premises and note.has_sign and isinstance(relation, Relation) and relation.operator == "="):
+        return None
+    if not symbols(*relation.sides).keys() <= question.letters.keys():
+        return None
+    is_sound = note.kind is NoteKind.CONDITION or holds(Claim(relation, question.allowed, goal.premises))
+    return Line(note, Standing.SOUND if is_sound else Standing.DOUBTFUL, relation, None, is_drawn=True)

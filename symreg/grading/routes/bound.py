@@ -1,0 +1,63 @@
+"""To a bound: by bounds on the parts, or on another form of the left side or, for a matrix M, of vᵀMv."""
+
+from symreg import expr as ex
+from symreg.expr import Expr, Mul, Transpose, symbols, walk
+from symreg.grading.forms import form, gap, has_derivative
+from symreg.grading.lines import Line, Standing
+from symreg.grading.routes.common import Progress, Route
+
+_STRICT = frozenset((">", "<", "succ"))
+
+
+class ToBound(Route):
+    def progress(self) -> Progress:
+        bounds = [line for line in self.lines if line.is_bound and line.standing is Standing.SOUND]
+        answer = next((line for line in reversed(bounds) if self._concludes(line)), None)
+        work = [line for line in self.lines if self._is_work(line)]
+        if answer is None:
+            return Progress(
+                work,
+                is_halfway=len(work) > 1,
+                hints=[line for line in bounds if line in work or self._is_on_subject(line)],
+            )
+        done = [line for line in work if line in self.before(answer)]
+        is_complete = bool(done) and self._letters() <= symbols(*(side for line in done for side in line.sides)).keys()
+        return Progress(done if is_complete else [], answer, True, is_complete, hints=work)
+
+    def _letters(self) -> set[str]:
+        """Those that the left side really has, each of which the argument must deal with."""
+        seen = [node for line in self.lines for node in walk(*line.sides)] + [goal.rhs for goal in self.earlier.asked]
+        forms = [node for node in seen if node.shape == self.lhs.shape and self.same(node, self.lhs)]
+        return min((symbols(node).keys() for node in (*forms, self.lhs)), key=len) & self.question.letters.keys()
+
+    def _is_subject(self, side: Expr) -> bool:
+        if self.same(side, self.lhs) or self.same(side, gap(self.wanted)):
+            return True
+        if not self.wanted.operator.startswith("succ"):
+            return False
+        vectors = [each for each in symbols(side).values() if each.shape == ex.shape(self.lhs.shape.rows)]
+        # The student may have had the matrix wrong before.
+        wrong = [each for each in self.quantities.wrong if each.shape == self.lhs.shape and self.same(each, self.lhs)]
+        quadratic = (Mul((Transpose(vector), matrix, vector)) for vector in vectors for matrix in (self.lhs, *wrong))
+        return any(self.same(side, each) or self.values.are_multiples(side, each) for each in quadratic)
+
+    def _is_on_subject(self, line: Line) -> bool:
+        return any(self._is_subject(link.sides[0]) for link in self.chain(line))
+
+    def _concludes(self, line: Line) -> bool:
+        signs = {link.relation.operator for link in self.chain(line) if link.relation} - {"="}
+        is_one_way = all(("<" in sign) == ("<" in self.wanted.operator) for sign in signs)
+        is_strict_enough = self.wanted.operator not in _STRICT or bool(signs & _STRICT)
+        is_end = form(line.sides[1]) in (form(self.rhs), frozenset())
+        return is_end and is_one_way and is_strict_enough and self._is_on_subject(line)
+
+    def _is_work(self, line: Line) -> bool:
+        if not self.moves(line) or not symbols(*line.sides).keys() & self.question.letters.keys():
+            return False
+        if line.is_bound:
+            is_given = any(each.sides == line.sides for each in self.question.allowed)
+            return not is_given and not (self._is_subject(line.sides[0]) and self._concludes(line))
+        if any(form(line.sides[1]) == form(goal.rhs) for goal in self.earlier.asked):
+            return False
+        is_side_calculation = has_derivative(*line.sides) and not self.is_asked_before(line.sides[0])
+        return self._is_subject(line.sides[0]) or self.rewrites_loss(line) or is_side_calculation

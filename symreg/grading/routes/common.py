@@ -1,0 +1,126 @@
+"""What all routes ask of a line."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from symreg import expr as ex
+from symreg.documents.steps import Step, StepKind
+from symreg.expr import Derivative, Expr, Named, Relation, symbols, walk
+from symreg.grading.forms import form, gap, has_derivative, multiplied_out
+from symreg.grading.lines import Line, Standing
+from symreg.grading.problem import Question
+from symreg.grading.quantities import Quantities
+from symreg.grading.values import Values
+
+
+@dataclass
+class Progress:
+    work: list[Line] = field(default_factory=list)  # before the answer, if there is one
+    answer: Line | None = None
+    is_right: bool = False
+    is_complete: bool = False  # the work leaves no gap before the answer
+    is_halfway: bool = False
+    hints: list[Line] = field(default_factory=list)  # may be an argument, though not one that was followed
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What the questions before this one asked, which may be used, and which of it the student has shown."""
+
+    asked: tuple[Relation, ...] = ()
+    shown: tuple[Relation, ...] = ()
+
+
+class Route(ABC):
+    def __init__(self, question: Question, lines: Sequence[Line], quantities: Quantities, earlier: Earlier) -> None:
+        self.question, self.earlier, self.lines = question, earlier, [line for line in lines if line.relation]
+        self.wanted = question.wanted
+        self.lhs, self.rhs = self.wanted.lhs, self.wanted.rhs
+        self.quantities, self.same, self.values = quantities, quantities.same, quantities.values
+        asked = [side for each in (*question.goal.premises, self.wanted) for side in each.sides]
+        self.losses = [n.body for n in walk(*asked) if isinstance(n, Derivative) and not has_derivative(n.body)]
+        self._by_entry = {id(line.entry): line for line in self.lines}
+
+    @abstractmethod
+    def progress(self) -> Progress: ...
+
+    def before(self, end: Line | None) -> list[Line]:
+        """The lines up to `end`, with it."""
+        return self.lines[: self.lines.index(end) + 1] if end else self.lines
+
+    def chain(self, line: Line) -> list[Line]:
+        """The links of a = b = c up to `line`, with it."""
+        is_link = isinstance(line.entry, Step) and line.entry.kind in (StepKind.REWRITE, StepKind.BOUND)
+        above = self._by_entry.get(id(line.entry.follows)) if is_link else None
+        return [*self.chain(above), line] if above else [line]
+
+    def whole(self, line: Line) -> Relation:
+        """What the chain has come to say at `line`."""
+        assert line.relation
+        head = self.chain(line)[0].sides[0]
+        return Relation("=", head, line.sides[1]) if head.shape == line.sides[1].shape else line.relation
+
+    def goes_on_from_goal(self, line: Line) -> bool:
+        return any(form(link.sides[1]) == form(self.rhs) for link in self.chain(line)[:-1])
+
+    def moves(self, line: Line) -> bool:
+        """Whether it changes something, and is right or wrong only by a slip."""
+        is_usable = line.standing is Standing.SOUND or line.is_slip_of_the_pen or line in self.quantities.carried
+        is_usable |= isinstance(line.entry, Step) and line.entry.holds  # by an assumption of the student's own
+        return is_usable and form(line.sides[0]) != form(line.sides[1])
+
+    def is_in_our_letters(self, line: Line) -> bool:
+        """And so no general rule, which anyone can copy."""
+        names = symbols(*line.sides).keys()
+        return len(names & self.question.letters.keys()) >= min(2, len(self.question.letters), len(names)) > 0
+
+    def is_asked_before(self, side: Expr) -> bool:
+        return any(self.same(side, goal.lhs) for goal in self.earlier.asked)
+
+    def is_shown_before(self, side: Expr) -> bool:
+        return any(self.same(side, goal.lhs) for goal in self.earlier.shown)
+
+    def terms(self, node: Expr) -> list[Expr]:
+        return [term for term in multiplied_out(node) if not self.values.is_zero(term)]
+
+    def restates(self, own: Relation | None, goal: Relation) -> bool:
+        """Whether the two differ only by brackets, order, a constant factor, and the side on which a term stands."""
+        return own is not None and _outline(own, self.values) == _outline(goal, self.values)
+
+    def says_nothing_new(self, line: Line) -> bool:
+        given = [each for each in (*self.question.allowed, *self.question.goal.premises) if isinstance(each, Relation)]
+        return any(self.restates(line.relation, each) for each in (self.wanted, *self.earlier.asked, *given))
+
+    def rewrites_loss(self, line: Line) -> bool:
+        """Also at a point nearby, as in J(w + h)."""
+        if not line.is_equality or has_derivative(*line.sides):
+            return False
+        head = self.chain(line)[0].sides[0]
+        is_shifted = isinstance(head, Named) and any(isinstance(arg, ex.Add) for arg in head.args)
+        return is_shifted or any(self.same(line.sides[0], loss) for loss in self.losses)
+
+    def prepares(self, line: Line) -> bool:
+        """It rewrites the loss, or a function in it such as log p."""
+        inner = {form(node) for node in walk(*self.losses) if isinstance(node, ex.Apply)}
+        return self.rewrites_loss(line) or (line.is_equality and form(line.sides[0]) in inner)
+
+
+@lru_cache(maxsize=4096)
+def _outline(relation: Relation, values: Values) -> Hashable:
+    """The terms of a true identity add up to 0, so each is taken by itself."""
+    terms = (term for term in multiplied_out(gap(relation)) if not values.is_zero(term))
+    counts = Counter((values.direction(term) or form(term), *sorted(symbols(term))) for term in terms)
+    return operations(gap(relation)), frozenset(counts.items())
+
+
+def operations(node: Expr) -> frozenset[object]:
+    """What `node` does beyond adding and multiplying."""
+    return frozenset(
+        part.function if isinstance(part, ex.Apply) else type(part)
+        for part in walk(node)
+        if isinstance(part, ex.Apply | ex.Inverse | ex.Derivative | ex.Expectation)
+        or (isinstance(part, ex.Div) and symbols(part.bottom))
+    )

@@ -1,0 +1,82 @@
+"""To a derivative: any form of it will do that has no derivative left in it."""
+
+from symreg import expr as ex
+from symreg.expr import Derivative, Expr, symbols, walk
+from symreg.grading.forms import bare, form, has_derivative, parts
+from symreg.grading.lines import Line, Standing
+from symreg.grading.routes.common import Progress, Route, operations
+
+
+class ToDerivative(Route):
+    def progress(self) -> Progress:
+        finals = [line for line in self.lines if self._is_final(line)]
+        whole = [line for line in finals if not ex.free_indices(*line.sides)]
+        answer = next(reversed(whole or finals), None)
+        work = [line for line in self.lines if self._is_work(line)]
+        done = [line for line in work if line in self.before(answer)]
+        if answer is None:
+            return Progress(done, is_halfway=sum(has_derivative(*line.sides) for line in done) > 1)
+        rules = [line for line in self.before(answer) if self._is_rule(line)]
+        # One line alone is only an answer, and a rule has to be seen at work in a form that is not yet the answer.
+        has_two_forms = len({form(line.sides[1]) for line in finals if not self.goes_on_from_goal(line)}) > 1
+        is_complete = any(line is not answer for line in done) or (bool(done or rules) and has_two_forms)
+        is_complete |= self._is_read_off()
+        value = self.values.of(answer.sides[1])
+        has_own_letters = value is None or not symbols(answer.sides[1]).keys() <= self.question.letters.keys()
+        is_right = value == self.values.of(self.lhs) or (has_own_letters and not self.quantities.wrong)
+        hints = [*rules, *(line for line in finals if line.is_slip_of_the_pen), *work]
+        return Progress([*done, *rules] if is_complete else [], answer, is_right, is_complete, hints=hints)
+
+    def _is_final(self, line: Line) -> bool:
+        return line.is_equality and not has_derivative(line.sides[1]) and self.same(line.sides[1], self.lhs)
+
+    def _is_rule(self, line: Line) -> bool:
+        is_general = has_derivative(*line.sides) and not self.is_in_our_letters(line)
+        return is_general and line.standing is Standing.SOUND and self.moves(line)
+
+    def _is_work(self, line: Line) -> bool:
+        if not (line.is_equality and self.moves(line)) or self.goes_on_from_goal(line):
+            return False
+        if self.prepares(line):
+            return True
+        if self.same(line.sides[0], self.lhs):
+            return any(map(self._is_new_form, line.sides))
+        is_stated = any(self.restates(self.whole(other), self.wanted) for other in self.before(line))
+        is_drawn_from_goal = is_stated and form(self.lhs) in parts(*line.sides)
+        is_repeated = isinstance(bare(line.sides[0]), Derivative) and self.is_asked_before(line.sides[0])
+        is_known = self.says_nothing_new(line) or is_repeated or is_drawn_from_goal
+        return has_derivative(*line.sides) and self.is_in_our_letters(line) and not is_known
+
+    def _is_new_form(self, side: Expr) -> bool:
+        if has_derivative(side):
+            is_asked = isinstance(bare(side), Derivative) and isinstance(bare(ex.children(bare(side))[0]), Derivative)
+            is_entry = isinstance(inner := bare(side), Derivative) and any(
+                form(inner.body) == form(loss) for loss in self.losses
+            )
+            return not (is_asked or is_entry) and form(bare(self.lhs)) not in parts(side)
+        if ex.free_indices(side):
+            return not isinstance(bare(side), ex.Entry)
+        # The chain rule leaves the inner function as the loss has it.
+        inside = {form(node) for node in walk(*self.losses) if isinstance(node, ex.Add)} - parts(self.rhs)
+        if inside & parts(side) or operations(side) != operations(self.rhs):
+            return True
+        if self._is_product_rule(side):
+            return True
+        own, wanted = self.terms(side), self.terms(self.rhs)
+        if self.values.of(side) not in (None, self.values.of(self.lhs)):  # the answer with a slip is still the answer
+            return not set(map(self.values.direction, own)) <= set(map(self.values.direction, wanted))
+        return self.values.terms(own) != self.values.terms(wanted) and form(side) != form(self.rhs)
+
+    def _is_product_rule(self, side: Expr) -> bool:
+        """One term for each factor that has the variable, where the goal has them joined."""
+        names = {variable.name for variable in self.question.variables}
+        products = [loss.factors for loss in map(bare, self.losses) if isinstance(loss, ex.Mul)]
+        counts = [sum(bool(names & symbols(factor).keys()) for factor in factors) for factors in products]
+        return isinstance(side, ex.Add) and len(side.terms) in counts and form(side) != form(self.rhs)
+
+    def _is_read_off(self) -> bool:
+        """From what the student has shown before: the loss as a sum of simple terms, or a gradient that is linear."""
+        inner = bare(self.lhs)
+        if not (isinstance(inner, Derivative) and self.is_shown_before(inner.body)):
+            return False
+        return not has_derivative(inner.body) or ex.variable_symbol(inner.variable).name not in symbols(self.rhs)

@@ -1,0 +1,108 @@
+"""From premises to a conclusion."""
+
+from symreg import expr as ex
+from symreg.expr import Claim, Named, Relation, symbols, walk
+from symreg.grading.allowance import holds
+from symreg.grading.forms import form, has_derivative, parts
+from symreg.grading.lines import Line, Standing
+from symreg.grading.routes.common import Progress, Route, operations
+
+
+class ToSolution(Route):
+    """Derivatives are set to zero and solved, or the solution is put in, or the square is completed."""
+
+    def progress(self) -> Progress:
+        answer = next((line for line in reversed(self.lines) if self._is_answer(line)), None)
+        lines = self.before(answer)
+        first = next((at for at, line in enumerate(lines) if self._is_answer(line)), len(lines))
+        derived = [line for line in lines if self._differentiates(line)]
+        # Once the answer is stated, equations may as well be drawn from it.
+        start = first if not any(line in derived or self._is_premise(line) for line in lines[first:]) else len(lines)
+        equations = [line for line in lines[:start] if self._solves(line)]
+        prepared = [line for line in lines if self.moves(line) and self.prepares(line)]
+        checks = [line for line in self.lines if self._puts_in(line)]
+        work = [line for line in self.lines if line in (*derived, *equations, *prepared, *checks)]
+        has_start = self._has_start(equations)
+        if answer is None:
+            return Progress(work if derived or prepared or has_start else [], is_halfway=bool(derived and equations))
+        is_short = len(self.question.goal.premises) == 1
+        is_complete = bool(checks or (derived and (equations or is_short)) or has_start)
+        is_right = holds(Claim(self._as_answer(answer), self.question.allowed, self.question.goal.premises))
+        hints = [*derived, *prepared, *(line for line in self.lines if line not in lines and self._solves(line))]
+        # The normal equations are well known, and only a person can say whether they may be quoted.
+        hints += equations if ex.Inverse in operations(self.rhs) else []
+        return Progress(work if is_complete else [], answer, is_right, is_complete, hints=hints)
+
+    def _has_start(self, equations: list[Line]) -> bool:
+        """Equations count from a derivative that the student has shown before, or that is written out."""
+        slopes = [each.sides[0] for each in self.question.goal.premises if has_derivative(*each.sides)]
+        is_written = any(map(self._is_premise, equations)) and (
+            any(map(self.is_asked_before, slopes)) or len(equations) > 1
+        )
+        return bool(equations) and (all(map(self.is_shown_before, slopes)) or is_written)
+
+    def _is_premise(self, line: Line) -> bool:
+        sides = [side for side in line.sides if form(side)]
+        slopes = [each.sides[0] for each in self.question.goal.premises]
+        is_set_to_zero = line.is_drawn and len(sides) == 1 and not has_derivative(*sides)
+        return is_set_to_zero and any(
+            self.values.are_multiples(sides[0], each) or self.same(sides[0], each) for each in slopes
+        )
+
+    def _as_answer(self, line: Line) -> Relation:
+        assert line.relation
+        is_tidied = not line.is_drawn and line.sides[1].shape == self.lhs.shape
+        return Relation("=", self.lhs, line.sides[1]) if is_tidied else line.relation
+
+    def _is_answer(self, line: Line) -> bool:
+        if not line.is_drawn:  # the solution, tidied
+            return self.chain(line)[0].is_drawn and self._is_answer(self.chain(line)[0])
+        if ex.children(self.lhs) and not isinstance(self.lhs, ex.Entry | Named):
+            return self.restates(line.relation, self.wanted) and all(map(form, line.sides)) == all(
+                map(form, self.wanted.sides)
+            )
+        unknowns = {each.name for each in self.question.variables} | symbols(self.lhs).keys()
+        banned = unknowns - symbols(self.rhs).keys()
+        return any(
+            form(a) == form(self.lhs) and not banned & symbols(b).keys() for a, b in (line.sides, line.sides[::-1])
+        )
+
+    def _differentiates(self, line: Line) -> bool:
+        is_derivative = line.is_equality and has_derivative(line.sides[0]) and self.is_in_our_letters(line)
+        return is_derivative and self.moves(line) and not self.is_asked_before(line.sides[0])
+
+    def _solves(self, line: Line) -> bool:
+        if not (line.is_drawn and self.moves(line)) or has_derivative(*line.sides) or self._is_answer(line):
+            return False
+        return self._is_premise(line) or not self.restates(line.relation, self.wanted)
+
+    def _puts_in(self, line: Line) -> bool:
+        """The solution stands in the gradient, which comes to 0, or in the loss, as the centre of a square."""
+        if not (line.is_equality and line.standing is Standing.SOUND and self.moves(line)):
+            return False
+        is_gradient = self.values.is_zero(line.sides[0]) and bool(form(line.sides[0]))
+        if not (is_gradient or self.rewrites_loss(line)):
+            return False
+        inside = (node for node in walk(*line.sides) if node.shape == self.rhs.shape)
+        return form(self.rhs) in parts(*line.sides) or any(self.same(node, self.rhs) for node in inside)
+
+
+class ToConsequence(Route):
+    """Any equation will do that is neither a premise nor the conclusion again."""
+
+    def progress(self) -> Progress:
+        stated = [line for line in self.lines if self._concludes(line)]
+        answer = next(reversed(stated), None)
+        work = [line for line in self.before(answer) if self._is_work(line)]
+        if answer is None and work and self.lines[-1].standing is not Standing.DOUBTFUL:
+            has_erred = any(line.standing is Standing.WRONG for line in self.lines)
+            is_end = has_erred and form(self.whole(self.lines[-1]).lhs) == form(self.lhs)
+            return Progress(work, self.lines[-1] if is_end else None, is_complete=is_end, is_halfway=len(work) > 1)
+        return Progress(work, answer, answer is not None, bool(answer and work))
+
+    def _concludes(self, line: Line) -> bool:
+        return {form(side) for side in self.whole(line).sides} == {form(self.lhs), form(self.rhs)}
+
+    def _is_work(self, line: Line) -> bool:
+        is_new = self.is_in_our_letters(line) and not self.says_nothing_new(line) and not self.goes_on_from_goal(line)
+        return self.moves(line) and is_new

@@ -1,0 +1,65 @@
+"""Whether the words of an answer may be an argument. Words earn nothing by themselves, but may need a person."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from symreg.documents.source.blocks import Block, Formula, Heading, Prose
+
+_METHOD = re.compile(
+    r"(?i)(?:chain|product|quotient|power|sum|standard|same) rule|rule for|term by term|eigen|taylor|cyclic|cauchy"
+    r"|jensen|lemma|theorem|cookbook|woodbury|inner derivative|svd|singular value|the inverse"
+)
+_ASKING = re.compile(
+    r"(?i)\W*(?:\w+\W+){0,4}?(?:show|prove|derive|verify|find|compute|deduce|conclude that|hint|let|consider"
+    r"|recall|type|your answer|justify|you may|due|submit)\b"
+)
+_TASK = re.compile(r"\b(?:Show|Prove|Verify|Derive)\b")
+_FORMULA = "§"
+_MANY_WORDS = 40
+
+
+class Passage(NamedTuple):
+    section: tuple[str, ...]
+    text: str
+
+
+def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
+    """The prose under each heading, with a mark for each formula."""
+    headings: list[Heading] = []
+    text = ""
+    for block in (*blocks, Heading("", -1)):
+        if isinstance(block, Heading):
+            yield Passage(tuple(heading.title for heading in headings), text)
+            headings, text = [*(each for each in headings if each.level < block.level), block], ""
+        else:
+            text += (
+                block.text.string
+                if isinstance(block, Prose)
+                else f" {_FORMULA} "
+                if isinstance(block, Formula)
+                else "\n\n"
+            )
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n\n", re.sub(r"\\[A-Za-z]+(?:\{\w*\})?", " ", text))
+
+
+def _own(text: str) -> str:
+    """Without the sentences that set the task."""
+    return " ".join(sentence for sentence in _sentences(text) if not _ASKING.match(sentence))
+
+
+def may_argue(text: str) -> bool:
+    own = _own(text)
+    return bool(_METHOD.search(own)) or len(re.findall(r"[\u3040-\ud7af]{2}|[^\W\d_]{2,}", own)) > _MANY_WORDS
+
+
+def asks(text: str) -> bool:
+    return bool(_TASK.search(text))
+
+
+def only_asks(text: str) -> bool:
+    """Whether every formula belongs to the task, as in a handout that was left untouched."""
+    return asks(text) and _FORMULA not in _own(text)

@@ -1,0 +1,115 @@
+"""Typeset PDFs, made here with Typst and, where it is installed, with pdflatex."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typst
+
+import symreg
+from symreg.api.documents import check_pdf
+from symreg.documents.source.pdf import painting, read_pages
+from symreg.documents.steps import Cause
+
+HOMEWORK = Path(__file__).parents[2] / "docs" / "examples" / "homework"
+TYPST_FORMULAS = {
+    "hat(beta) = (X^T X)^(-1) X^T y": r"\hat{β} = ( X^{T} X )^{- 1} X^{T} y",
+    "1/n sum_(i=1)^n x_i^2 != overline(x y)": r"\frac{1}{n} ∑_{i = 1}^{n} x_{i}^{2} ≠ \overline{x y}",
+    "e^(-z_i) = (a/b)^2 sqrt(1 + x)": r"e^{- z_{i}} = ( \frac{a}{b} )^{2} \sqrt{1 + x}",
+    "e^(x/2) = 1/(1 + 1/x)": r"e^{\frac{x}{2}} = \frac{1}{1 + \frac{1}{x}}",
+    'mat(delim: "[", a, b; c, d) = 0.25 A': r"\begin{bmatrix} a & b \\ c & d \end{bmatrix} = 0.25 A",
+    "underbrace(a + b, c) = log bold(w)": r"a + b = \log \boldsymbol{w}",
+}
+TEX_FORMULAS = {
+    r"\left( \frac{\bar x}{\sqrt{n}} \right)^T \ne \sum_{i=1}^n x_i": (
+        r"( \frac{\bar{x}}{\sqrt{n}} )^{T} ≠ ∑_{i = 1}^{n} x_{i}"
+    ),
+    r"\left\| \frac{a}{b} \right\|^2 \implies \mathbf{w}' \in \mathbb{R}": (
+        r"‖ \frac{a}{b} ‖^{2} ⟹ \mathbf{w}' ∈ \mathbb{R}"
+    ),
+    r"\min_w tr(\Theta) \overset{(a)}{=} e^{\frac{x}{2}}": r"\min_{w} tr ( Θ ) = e^{\frac{x}{2}}",
+}
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+
+def with_typst(text):
+    return typst.compile(text.encode(), ignore_system_fonts=True)
+
+
+def with_latex(text, folder):
+    (folder / "a.tex").write_text(text)
+    subprocess.run(["pdflatex", "-interaction=batchmode", "a.tex"], cwd=folder, check=True, capture_output=True)
+    return (folder / "a.pdf").read_bytes()
+
+
+def displays(content):
+    (page,) = read_pages(content, "a.pdf")
+    return [
+        line.split("{align*}")[1].removesuffix(r"\end").strip() for line in page.text.splitlines() if "align" in line
+    ]
+
+
+def test_formulas_of_typst_are_rebuilt():
+    text = "".join(f"Some words stand between them:\n$ {formula} $\n" for formula in TYPST_FORMULAS)
+    assert displays(with_typst(text)) == list(TYPST_FORMULAS.values())
+
+
+@needs_latex
+def test_formulas_of_tex_are_rebuilt(tmp_path):
+    body = "".join(rf"Some words stand between them: \[ {formula} \]" for formula in TEX_FORMULAS)
+    text = rf"\documentclass{{article}}\usepackage{{amsmath,amssymb}}\begin{{document}}{body}\end{{document}}"
+    assert displays(with_latex(text, tmp_path)) == list(TEX_FORMULAS.values())
+
+
+@needs_latex
+def test_a_pdf_gets_the_mark_of_its_source(tmp_path):
+    source = (HOMEWORK / "submissions" / "expanded.tex").read_text().replace(r"&= X\T y \\", r"&= -X\T y \\")
+    with_latex(source, tmp_path)
+    grades = symreg.grade(HOMEWORK / "problem.toml", [tmp_path / "a.tex", tmp_path / "a.pdf"])
+    assert [mark.score for mark in grades.marks] == [9, 9]
+
+
+def test_a_step_has_its_page_and_line_and_a_chain_goes_on_overleaf():
+    text = '#set page(numbering: "1")\nFor matrices,\n$ (A B)^T &= B^T A^T $\n#pagebreak()\n$ = A^T B^T $'
+    report = check_pdf(with_typst(text), name="a.pdf", let=["A, B in R^(n x n)"])
+    assert [(step.place, step.verdict) for step in report.steps] == [
+        ("a.pdf:page 1:2", "proved"),
+        ("a.pdf:page 2:1", "refuted"),
+    ]
+    assert (report.steps[1].page, report.steps[1].cell) == (2, None)
+
+
+@pytest.mark.parametrize(
+    "formula", ["binom(n, k) + x = binom(n, j) + x", "abs(x) = cases(x, -x)", "x + attach(limits(y), t: 2) = x + y"]
+)
+def test_what_cannot_be_rebuilt_is_not_checked(formula):
+    report = check_pdf(with_typst(f"$ {formula} $"))
+    assert report.steps and all(step.verdict == "unreadable" for step in report.steps)
+
+
+@pytest.mark.parametrize(
+    "style", ["fill: white", "size: 1pt", "fill: black.transparentize(100%)"], ids=["white", "tiny", "clear"]
+)
+def test_invisible_text_is_left_out(style):
+    report = check_pdf(with_typst(f"$ a + b = b + a $\n#text({style})[$ a b = b a $]"))
+    assert len(report.steps) == 1 and [note.cause for note in report.passed] == [Cause.HIDDEN]
+
+
+def test_white_on_a_dark_page_is_read():
+    assert check_pdf(with_typst("#set page(fill: black)\n#set text(fill: white)\n$ a + b = b + a $"))
+
+
+def test_a_scan_is_not_checked():
+    scan = '#image(bytes((0, 255, 255, 0)), format: (encoding: "luma8", width: 2, height: 2), width: 100%)'
+    report = check_pdf(with_typst(scan))
+    assert report.verdict == "unreadable" and [note.cause for note in report.passed] == [Cause.PICTURE]
+
+
+def test_a_long_or_damaged_pdf_is_refused(monkeypatch):
+    monkeypatch.setattr(painting, "MAX_PAGES", 1)
+    content = with_typst("a #pagebreak() b")
+    with pytest.raises(symreg.SymregError, match="may have 1 pages"):
+        check_pdf(content)
+    with pytest.raises(symreg.SymregError, match="damaged"):
+        check_pdf(content[:300])
