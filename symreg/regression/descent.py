@@ -5,7 +5,7 @@ R is quadratic with Hessian H, so its gradient is H(w − w*) and a step needs n
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from symreg.linear import Rows
 from symreg.linear.moments import gram_of
 from symreg.regression.estimates import Estimates
 from symreg.regression.model import Model
+from symreg.regression.summary import aligned, for_json, number
 
 USUAL_RATES = (1e-4, 1e-3, 1e-2, 0.1, 1.0)
 SHARE_OF_STABLE_RATE = 0.9
@@ -48,6 +49,28 @@ class Sweep:
     stable_rate: float
     stable_rate_scaled: float
     least_loss: float
+
+    def __repr__(self) -> str:
+        lines = [f"Gradient descent from 0 on the mean squared error, whose minimum is {number(self.least_loss, 8)}"]
+        for name, stable_rate, runs in self.by_scaling():
+            lines += ["", f"Features {name}: stable for rates below {number(stable_rate, 6)}"]
+            lines += aligned([("rate", "steps", "loss", "outcome"), *map(_cells, runs)], left=(0, 3))
+        return "\n".join(lines)
+
+    def by_scaling(self) -> list[tuple[str, float, list[Run]]]:
+        groups = ((False, "as given", self.stable_rate), (True, "scaled", self.stable_rate_scaled))
+        return [(name, rate, [run for run in self.runs if run.scaled == scaled]) for scaled, name, rate in groups]
+
+    def as_dict(self) -> dict[str, Any]:
+        keys = ("rate", "scaled", "outcome", "steps", "coef")
+        runs = [{key: getattr(run, key) for key in keys} | {"loss": run.losses[-1]} for run in self.runs]
+        return dict(for_json(vars(self) | {"runs": runs}))
+
+
+def _cells(run: Run) -> tuple[str, ...]:
+    words = {"converged": f"converged to {DIGITS} digits", "diverged": "diverged", "unfinished": "not converged yet"}
+    loss = "" if run.outcome == "diverged" else number(run.losses[-1], 8)
+    return f"{run.rate:g}", f"{run.steps:,}", loss, words[run.outcome]
 
 
 @dataclass(frozen=True)

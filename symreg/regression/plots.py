@@ -170,10 +170,10 @@ def descent(sweep: Sweep) -> Picture:
     figure = Picture(figsize=(11, 5.2), layout="constrained")
     start = sweep.runs[0].losses[0] or 1.0
     lowest = max(min(run.losses.min() for run in sweep.runs), sweep.least_loss, start * 1e-12)
-    panels = ((False, "as given", sweep.stable_rate), (True, "scaled", sweep.stable_rate_scaled))
     colours = {rate: f"C{index}" for index, rate in enumerate(sorted({run.rate for run in sweep.runs}))}
-    for axes, (scaled, name, stable_rate) in zip(figure.subplots(1, 2, sharex=True, sharey=True), panels, strict=True):
-        for run in (run for run in sweep.runs if run.scaled == scaled):
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, (name, stable_rate, runs) in zip(panels, sweep.by_scaling(), strict=True):
+        for run in runs:
             label = f"{run.rate:g}: {run.outcome}"
             axes.plot(run.losses, LINE_STYLES[run.outcome], color=colours[run.rate], label=label)
         axes.axhline(sweep.least_loss, color="0.3", linewidth=0.8, label="normal equations", zorder=1)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from symreg.arrays import as_array
 from symreg.errors import SymregError
 from symreg.files import write_output
 from symreg.linear.inputs import describe_dependence, ridge_by_column
-from symreg.regression import descent, summary
+from symreg.regression import summary
+from symreg.regression.descent import Sweep, sweep
 from symreg.regression.estimates import estimate, estimate_exactly
 from symreg.regression.model import Model
 from symreg.regression.statistics import infer
@@ -110,11 +111,11 @@ class Fit:
             results[-1][batch.complete] = self._model.response_of(batch) - fitted if as_residuals else fitted
         return np.concatenate(results)
 
-    def descent(self, rates: Sequence[float] | None = None, steps: int = 1000) -> "Descent":
+    def descent(self, rates: Sequence[float] | None = None, steps: int = 1000) -> Sweep:
         """Gradient descent at each learning rate, with the features as given and scaled to mean 0 and variance 1."""
-        return Descent(**vars(descent.sweep(self._model, self._estimates, self._penalties, rates, steps)))
+        return sweep(self._model, self._estimates, self._penalties, rates, steps)
 
-    def plot(self, kind: str = "fit", path: str | Path | None = None, *, descent: "Descent | None" = None) -> Any:
+    def plot(self, kind: str = "fit", path: str | Path | None = None, *, descent: Sweep | None = None) -> Any:
         """A Matplotlib figure of "fit", "residuals", "pairs" or "descent", saved too if there is a `path`."""
         if kind not in PLOTS:
             raise SymregError(f"there is no plot {kind!r}: choose from {', '.join(PLOTS)}")
@@ -132,36 +133,8 @@ class Fit:
     def as_dict(self) -> dict[str, Any]:
         """For JSON: what is undefined is None, and an exact fit has its fractions as text under "exact"."""
         keys = "formula rows dropped coef stderr t p level intervals r2 r2_adjusted residual_sd df_residual f f_p ridge"
-        result = {key: for_json(getattr(self, key)) for key in (*keys.split(), "dependent", "notes")}
+        result = {key: summary.for_json(getattr(self, key)) for key in (*keys.split(), "dependent", "notes")}
         if self._model.table.exact:
             coef = {name: str(value) for name, value in self.coef.items()}
             result["exact"] = {"coef": coef, "r2": None if result["r2"] is None else str(self.r2)}
         return result
-
-
-class Descent(descent.Sweep):
-    def __repr__(self) -> str:
-        return summary.sweep_text(self)
-
-    def as_dict(self) -> dict[str, Any]:
-        runs = [
-            {
-                "rate": r.rate,
-                "scaled": r.scaled,
-                "outcome": r.outcome,
-                "steps": r.steps,
-                "loss": r.losses[-1],
-                "coef": r.coef,
-            }
-            for r in self.runs
-        ]
-        result: dict[str, Any] = for_json(vars(self) | {"runs": runs})
-        return result
-
-
-def for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: for_json(item) for key, item in value.items()}
-    if isinstance(value, float | Fraction):
-        return float(value) if math.isfinite(value) else None
-    return [for_json(item) for item in value] if isinstance(value, Iterable) and not isinstance(value, str) else value

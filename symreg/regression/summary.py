@@ -1,11 +1,10 @@
-"""A fit and a sweep of learning rates as text."""
+"""Results as text and as JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from symreg.regression.descent import DIGITS, Run, Sweep
 from symreg.regression.estimates import Estimates
 from symreg.regression.model import Model
 from symreg.regression.statistics import Statistics
@@ -26,7 +25,7 @@ def fit_text(model: Model, estimates: Estimates, statistics: Statistics, title: 
             columns[heading] = [number(value, digits) for value in values]
     if "p" in columns:
         columns["p"] = [_probability(value) for value in s.p]
-    lines = [title, "", *_aligned([list(columns), *zip(*columns.values(), strict=True)]), ""]
+    lines = [title, "", *aligned([list(columns), *zip(*columns.values(), strict=True)]), ""]
     r2 = f"{'R²' if estimates.has_constant else 'Uncentred R²'} = {_with_decimal(s.r2)}"
     lines.append(r2 if math.isnan(s.r2_adjusted) else f"{r2}, adjusted {number(float(s.r2_adjusted), 8)}")
     if not math.isnan(s.residual_sd):
@@ -35,22 +34,6 @@ def fit_text(model: Model, estimates: Estimates, statistics: Statistics, title: 
         p = _probability(s.f_p)
         lines.append(f"F({s.df_model}, {s.df_residual}) = {number(s.f, 6)}, p {p if '<' in p else f'= {p}'}")
     return "\n".join(map(printable, lines))
-
-
-def sweep_text(sweep: Sweep) -> str:
-    lines = [f"Gradient descent from 0 on the mean squared error, whose minimum is {number(sweep.least_loss, 8)}"]
-    groups = ((False, "as given", sweep.stable_rate), (True, "scaled", sweep.stable_rate_scaled))
-    for scaled, name, stable_rate in groups:
-        rows = [_run_cells(run) for run in sweep.runs if run.scaled == scaled]
-        lines += ["", f"Features {name}: stable for rates below {number(stable_rate, 6)}"]
-        lines += _aligned([("rate", "steps", "loss", "outcome"), *rows], left=(0, 3))
-    return "\n".join(lines)
-
-
-def _run_cells(run: Run) -> tuple[str, ...]:
-    words = {"converged": f"converged to {DIGITS} digits", "diverged": "diverged", "unfinished": "not converged yet"}
-    loss = "" if run.outcome == "diverged" else number(run.losses[-1], 8)
-    return f"{run.rate:g}", f"{run.steps:,}", loss, words[run.outcome]
 
 
 def number(value: Any, digits: int) -> str:
@@ -71,7 +54,7 @@ def _with_decimal(value: Any) -> str:
     return f"{value} ≈ {decimal}" if is_short_fraction else decimal
 
 
-def _aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{'<' if index in left else '>'}{width}" for index, width in enumerate(widths)]
     return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
@@ -80,3 +63,11 @@ def _aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[
 def printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: for_json(item) for key, item in value.items()}
+    if isinstance(value, float | Fraction):
+        return float(value) if math.isfinite(value) else None
+    return [for_json(item) for item in value] if isinstance(value, Iterable) and not isinstance(value, str) else value

@@ -6,6 +6,7 @@ import scipy.linalg
 from symreg.arrays import Array
 from symreg.errors import SymregError
 
+MOST_UNKNOWNS = 5_000  # each step of Newton's method factors a square matrix of this size
 FLAT = 1e-14  # a curvature this far below the largest is rounding error
 
 

@@ -12,8 +12,11 @@ from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.expr import Symbol, free_indices
 from symreg.notation import printing
+from symreg.solvers.bound import BoundLoss
+from symreg.solvers.curvature import ConvergenceError, UnboundedError
+from symreg.solvers.direct import by_formula, in_closed_form
+from symreg.solvers.iterative import by_iteration, refuse_if_unbounded
 from symreg.solvers.model import Model
-from symreg.solvers.problem import Problem
 from symreg.solvers.unknowns import Parts
 
 METHODS = ("auto", "formula", "newton", "gauss-newton")
@@ -51,36 +54,55 @@ class Solver:
             start = self._point(data, matched(variables, start, {}))
         elif start is not None and len(variables) == 1:
             start = self._point(data, {variables[0]: start})
-        return Problem(self._model, data).solve(self.method, start)
+        bound = BoundLoss(self._model, data)
+        try:
+            return bound.split(self._minimiser(bound, start))
+        except ConvergenceError as error:
+            if self._model.sign < 0:
+                error.args = (f"to be maximised, the function is negated and taken as a loss. Then {error}",)
+            elif isinstance(error, UnboundedError):
+                error.args = (f"{error}. If its maximum is wanted, as a likelihood's is, give solver maximise=True",)
+            raise
 
-    def bind(self, /, *positional: Any, **keywords: Any) -> Problem:
+    def _minimiser(self, bound: BoundLoss, start: Any) -> Array:
+        method = self.method
+        point = by_formula(bound) if method == "formula" else in_closed_form(bound) if method == "auto" else None
+        if point is None:
+            point = by_iteration(bound, method, None if start is None else bound.flat(start))
+        if fault := bound.broken_constraint(point):
+            raise SymregError(f"the solver does not impose constraints, and the point that it found breaks {fault}")
+        if not bound.is_convex_quadratic:
+            refuse_if_unbounded(bound, point)
+        return point
+
+    def bind(self, /, *positional: Any, **keywords: Any) -> BoundLoss:
         """The loss, gradient and Hessian for this data, which is checked only once."""
         data = self._model.compiler.bind(positional, keywords)
         data.check()
-        return Problem(self._model, data)
+        return BoundLoss(self._model, data)
 
     def loss(self, /, *positional: Any, **keywords: Any) -> float:
         """`loss(w, X, y)`, as scipy.optimize.minimize calls it with `args=(X, y)`, or with any of them by name."""
-        problem, point = self._at(positional, keywords)
-        return problem.loss(point)
+        bound, point = self._at(positional, keywords)
+        return bound.loss(point)
 
     def gradient(self, /, *positional: Any, **keywords: Any) -> Array:
         """Called as `loss` is. It has the shape of the unknown, or is flat if the point is."""
-        problem, point = self._at(positional, keywords)
-        return problem.gradient(point)
+        bound, point = self._at(positional, keywords)
+        return bound.gradient(point)
 
     def hessian(self, /, *positional: Any, **keywords: Any) -> Array:
         """Called as `loss` is. It has a row and a column for each unknown number."""
-        problem, point = self._at(positional, keywords)
-        return problem.hessian(point)
+        bound, point = self._at(positional, keywords)
+        return bound.hessian(point)
 
-    def _at(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Problem, Any]:
+    def _at(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[BoundLoss, Any]:
         named = {name: keywords.pop(name) for name in list(keywords) if keyword(name) in self.unknowns}
         if positional and not named:
             return self.bind(*positional[1:], **keywords), positional[0]
         data = self._model.compiler.bind(positional, keywords)
         point = self._point(data, matched(self._model.derivation.variables, (), named))
-        return Problem(self._model, data), point
+        return BoundLoss(self._model, data), point
 
     def _point(self, data: Data, values: Mapping[Symbol, Any]) -> Any:
         """Unknowns given one by one are checked as data is, and can settle sizes that the data leaves open."""

@@ -14,6 +14,7 @@ from symreg.codegen.naming import keyword
 
 MOST_AXES = 20
 GUESSES = 500
+QUANTILES = 41
 GUESSED_ENTRIES = 10_000_000  # guesses × entries of data
 
 
@@ -35,6 +36,10 @@ class Unknowns:
     def values(self, point: Array) -> dict[str, Any]:
         """By their names in generated code."""
         return dict(zip(self._variables, self.split(point), strict=True))
+
+    def listed(self, result: Any) -> list[Any]:
+        """What generated code returns for each unknown."""
+        return list(result) if len(self.names) > 1 else [result]
 
     def joined(self, parts: Sequence[Any]) -> Array:
         return np.concatenate([np.ravel(part) for part in parts], dtype=np.float64)
@@ -73,14 +78,16 @@ class Unknowns:
 
     def guesses(self, data: Data) -> Array:
         """Points made of the data's own centres, widths and rates, which the unknowns of a curve mostly are."""
-        values = [1.0]
+        values, places = [1.0], []
         with np.errstate(all="ignore"):
             for column in (data[name] for name in data.raw):
                 width = np.std(column) or np.float64(1)
                 values += [np.mean(column), np.max(column), width, width**2, 1 / width, -1 / width]
-        return np.random.default_rng(0).choice(
-            values, (min(GUESSES, GUESSED_ENTRIES // (data.entries or 1)), self.count)
-        )
+                places.append(np.quantile(column, np.linspace(0, 1, QUANTILES)))
+        if self.count == 1:  # there is room to try every one
+            return np.unique(np.concatenate([values, np.negative(values), *places]))[:, None]
+        count = min(GUESSES, GUESSED_ENTRIES // (data.entries or 1))
+        return np.random.default_rng(0).choice(values, (count, self.count))
 
 
 class Parts(tuple[Any, ...]):

@@ -4,7 +4,7 @@ A Hessian holds squares, and so loses a column of timestamps beside a column of 
 parts that are affine, such as Xw + b. Each is rewritten as offset + (JT)v, with JT computed once, to full precision.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -19,12 +19,13 @@ from symreg.codegen.calculus import derivative
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Binder, Item, Label, Term, Total, factors, labels, total
 from symreg.codegen.program import Function, compiled
+from symreg.errors import LimitError
 from symreg.linear.precise import column_norms, precise_product
 from symreg.solvers.newton import Minimum, Objective, minimise
 from symreg.solvers.unknowns import Unknowns
 
 MOST_ENTRIES = 10_000_000  # of slopes that are much larger than the data
-MOST_HARMLESS = 1e3  # in the inverse of a design with unit columns
+MOST_HARMLESS, MOST_BEARABLE = 1e3, 1e6  # in the inverse of a design with unit columns
 
 _V, _COUNT = sympy.Symbol("whitened"), sympy.Symbol("count", positive=True)
 
@@ -89,14 +90,20 @@ class Whitening:
             compiled("hessian", self._parameters, code(derivative(gradient, Item(_V, j)), [i, j])),
         )
 
-    def minimised(self, data: Data, unknowns: Unknowns, start: Array | None, *, always: bool) -> Minimum | None:
+    def minimised(
+        self, data: Data, unknowns: Unknowns, start: Array | None, allows: Callable[[Array], bool], *, always: bool
+    ) -> Minimum | None:
         """None if the design is too large to rewrite or, unless `always`, if its columns are far from dependent.
 
         With no `start`, the parts start as near to zero as they can: for a robust loss, that is least squares.
         """
         at_zero, count = unknowns.values(np.zeros(unknowns.count)), unknowns.count
         offsets = self._offsets(data, at_zero)
-        if not any(self._has_data) or count * max(map(np.size, offsets)) > max(MOST_ENTRIES, 4 * data.entries):
+        if not any(self._has_data):
+            return None
+        if count * max(map(np.size, offsets)) > max(MOST_ENTRIES, 4 * data.entries):
+            for name in data.raw:
+                _refuse_near_dependence(name, data[name])
             return None
         parts = [
             linear.Block(np.hstack([np.reshape(b, (np.size(offset), -1)) for b in row]), -np.reshape(offset, (-1, 1)))
@@ -119,10 +126,22 @@ class Whitening:
         objective = Objective(
             lambda v: loss_and_gradient(data, values | {_V.name: v}),
             lambda v: hessian(data, values | {_V.name: v}),
-            to_unknowns=axes.dot,
+            lambda v: allows(axes @ v),
+            axes.dot,
         )
         found = minimise(objective, nearest if start is None else np.linalg.solve(axes, start).astype(float))
         return found._replace(point=axes @ found.point, flat=axes @ found.flat)
+
+
+def _refuse_near_dependence(name: str, X: Array) -> None:
+    if X.ndim == 2 and len(X) > X.shape[1]:
+        norms = column_norms(X)
+        root, _ = _whitening_axes([linear.Block(X, X[:, :1])], norms)
+        if np.abs(root * norms[:, None]).max(initial=0) > MOST_BEARABLE:
+            raise LimitError(
+                f"columns of {name} agree to six digits, as ones and timestamps do, and in a problem this large "
+                "Newton's method cannot tell them apart: subtract each column's mean"
+            )
 
 
 def _symbols(place: int) -> tuple[Term, Term]:

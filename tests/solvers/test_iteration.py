@@ -86,6 +86,17 @@ def test_timestamps_in_softmax_regression():
     assert_allclose(np.diff(late[1:]), np.diff(early[1:]), 1e-8)
 
 
+def test_timestamps_with_an_assumption_about_the_unknown():
+    solve = solver(LOGISTIC, let=("w^T w > 0",))
+    assert_allclose(solve(X=SECONDS + SHIFT, y=LABELS)[1:], solve(X=SECONDS, y=LABELS)[1:], rtol=1e-9)
+
+
+def test_timestamps_in_a_problem_too_large_to_rewrite_are_refused(monkeypatch):
+    monkeypatch.setattr("symreg.solvers.whitening.MOST_ENTRIES", 0)
+    with pytest.raises(SymregError, match="columns of X agree to six digits"):
+        solver(SOFTMAX, "W", let=SOFTMAX_LET)(X=SECONDS + SHIFT, Y=np.eye(9)[np.arange(200) % 9])
+
+
 def test_only_the_repeated_column_is_named_beside_timestamps():
     _, slope, weight = solver(LOGISTIC)(SECONDS, LABELS)
     with pytest.warns(RankWarning, match=r"unique: w\[2\], w\[3\] can change"):
@@ -199,6 +210,13 @@ def test_a_robust_loss_from_far_away():
     y = X @ [50_000, 2_000, -300] + RANDOM.normal(size=200)
     w = solver(r"\sum_i \log \cosh(y_i - w^T x_i)")(X=X, y=y)
     assert_allclose(X.T @ np.tanh(y - X @ w), 0, atol=1e-6)
+
+
+def test_a_lower_minimum_near_the_data_is_not_passed_over():
+    loss, x = r"\sum_i \log(1 + (x_i - m)^2)", np.array([-1, -1.1, 10, 10.1, 10.2])
+    grid = np.linspace(-2, 12, 14_001)
+    assert_allclose(solver(loss, "m")(x=x), grid[np.log1p((x[:, None] - grid) ** 2).sum(axis=0).argmin()], atol=1e-3)
+    assert solver(loss, "m")(x=x, start=-1) < 0
 
 
 def test_a_start_chooses_among_minima():

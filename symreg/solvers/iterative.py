@@ -1,0 +1,117 @@
+"""A minimum by iteration: where to start, and which method to run from there."""
+
+import heapq
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from symreg.arrays import Array
+from symreg.codegen.routines import FormulaError
+from symreg.errors import LimitError
+from symreg.linear.inputs import MOST_NAMED, warn_of_rank
+from symreg.solvers.bound import BoundLoss
+from symreg.solvers.curvature import MOST_UNKNOWNS, ConvergenceError, Curvature, UnboundedError
+from symreg.solvers.newton import Minimum, Objective, StalledError, falls_without_bound, minimise
+
+MOST_GUESSES = 5
+ILL_CONDITIONED = 1e-8  # the least curvature over the largest
+
+
+def by_iteration(bound: BoundLoss, method: str, start: Array | None) -> Array:
+    if not bound.model.is_smooth:
+        raise ConvergenceError(
+            "the loss has corners (from an absolute value, a 1-norm or a maximum), where Newton's method fails: "
+            "smooth them, or use a method for such losses, as coordinate descent is for the lasso"
+        )
+    if bound.size > MOST_UNKNOWNS:
+        raise LimitError(
+            f"there are {bound.size:,} unknown numbers, and the limit for Newton's method is {MOST_UNKNOWNS:,}: "
+            'give .loss and .gradient to scipy.optimize.minimize with method="L-BFGS-B"'
+        )
+    squares, are_scalars = bound.model.squares, not any(bound.unknowns.shapes)
+    is_curve, may_guess = squares and not squares.is_linear and are_scalars, are_scalars and start is None
+    if method != "newton" and squares and squares.has_no_negative_weight(bound.data):
+        with suppress(FormulaError):
+            if is_curve and may_guess:  # curve fits often have poor local minima
+                sample = bound.sample()
+                start = squares.descended(sample.data, sample.unknowns, _starts(sample, None) + _guesses(sample))
+            start = squares.descended(bound.data, bound.unknowns, _starts(bound, start))
+    found = _newton(bound, start)
+    if may_guess and not squares:
+        level = bound.allowed_loss(found.point)
+        for guess in _guesses(bound.sample())[:1]:
+            if bound.allowed_loss(guess) < level - 1e-9 * abs(level) and _loss_at_start(bound, guess) < np.inf:
+                refuse_if_unbounded(bound, found.point)
+                found = _newton(bound, guess)
+    if found.flat.size:
+        _report_free_unknowns(bound, found, bool(is_curve))
+    return found.point
+
+
+def refuse_if_unbounded(bound: BoundLoss, point: Array) -> None:
+    level = bound.allowed_loss(point)
+    if any(falls_without_bound(bound.allowed_loss, point, level, ray) for ray in bound.unknowns.rays(bound.data)):
+        raise UnboundedError("the loss has no lower bound: the minimum that was found is only a local one")
+
+
+def _newton(bound: BoundLoss, given: Array | None) -> Minimum:
+    """Newton's method, with the columns made orthonormal if they are nearly dependent or if it stalls."""
+    start = _starts(bound, given)[0]
+    first_hessian = bound.signed_hessian(start)
+    objective = Objective(
+        bound.signed_loss_and_gradient,
+        lambda point: first_hessian if point is start else bound.signed_hessian(point),
+        lambda point: not bound.broken_constraint(point),
+    )
+
+    def whitened(*, always: bool) -> Minimum | None:
+        kept = start if start.any() else given
+        return bound.model.whitening.minimised(bound.data, bound.unknowns, kept, objective.allows, always=always)
+
+    if Curvature(first_hessian).least_to_largest < ILL_CONDITIONED and (found := whitened(always=False)):
+        return found
+    try:
+        return minimise(objective, start)
+    except StalledError:
+        if found := whitened(always=True):
+            return found
+        raise
+
+
+def _guesses(bound: BoundLoss) -> list[Array]:
+    return heapq.nsmallest(MOST_GUESSES, bound.unknowns.guesses(bound.data), key=bound.allowed_loss)
+
+
+def _starts(bound: BoundLoss, given: Array | None) -> list[Array]:
+    """The most promising first: zeros, unless the loss is not defined there or some unknown has no slope."""
+    others = list(bound.unknowns.random_starts()) if given is None else [given]
+    for point in bound.unknowns.plain_starts() if given is None else ():
+        if _loss_at_start(bound, point, sloped=True) < np.inf:
+            return [point, *others]
+    others.sort(key=partial(_loss_at_start, bound))
+    if _loss_at_start(bound, others[0]) == np.inf:
+        raise ConvergenceError(
+            "the loss or its gradient is not finite at the start: pass a start= where both are, "
+            "and check that data under a logarithm or an unknown power is positive"
+        )
+    return others
+
+
+def _loss_at_start(bound: BoundLoss, point: Array, *, sloped: bool = False) -> float:
+    """Infinity where that is no place to start."""
+    loss, gradient = bound.signed_loss_and_gradient(point)
+    is_level = sloped and not all(map(np.any, bound.unknowns.split(gradient)))
+    return np.inf if is_level or not np.isfinite([loss, *gradient]).all() else loss
+
+
+def _report_free_unknowns(bound: BoundLoss, found: Minimum, is_curve: bool) -> None:
+    names, free = bound.unknowns.entry_names(), np.flatnonzero(found.flat.any(axis=1))
+    listed = ", ".join(names[index] for index in free[:MOST_NAMED]) + ", …" * (len(free) > MOST_NAMED)
+    if is_curve and (np.count_nonzero(found.flat, axis=0) == 1).any() and bound.loss(found.point):
+        raise ConvergenceError(
+            f"the fit ended where the curve does not depend on {listed}: "
+            "pass a start= at which the curve is near the data"
+        )
+    choice = ", as when columns depend on each other, so this is the solution of least norm" * found.has_least_norm
+    warn_of_rank(f"the minimum is not unique: {listed} can change with no change in the loss{choice}")
