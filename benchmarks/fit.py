@@ -45,7 +45,7 @@ def measure(path: Path, count: int) -> Iterator[list[str]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        rows = (row for count in (200_000, 2_000_000) for row in measure(Path(folder, "table.csv"), count))
+        rows = (row for count in (150, 200_000, 2_000_000) for row in measure(Path(folder, "table.csv"), count))
         table("A CSV file to a summary", ["size", "run as", "symreg", "pandas and statsmodels", "speed-up"], rows)
 
 

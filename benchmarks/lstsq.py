@@ -1,6 +1,5 @@
-"""`symreg.lstsq`, input checks included, beside the fastest of NumPy's lstsq and SciPy's gelsd and gelsy."""
+"""`symreg.lstsq`, input checks included, beside NumPy's lstsq and SciPy's gelsy."""
 
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
@@ -32,46 +31,38 @@ def lacking_rank(count: int, width: int) -> Problem:
 
 
 CASES: list[tuple[str, Callable[[], Problem]]] = [
+    ("correlated", lambda: correlated(150, 4)),
+    ("correlated", lambda: correlated(500, 14)),
+    ("correlated", lambda: correlated(10_000, 10)),
+    ("correlated", lambda: correlated(100_000, 20)),
     ("correlated", lambda: correlated(1_000_000, 20)),
     ("correlated", lambda: correlated(100_000, 200)),
     ("correlated", lambda: correlated(20_000, 1000)),
-    ("correlated", lambda: correlated(100_000, 20)),
-    ("small", lambda: correlated(10_000, 10)),
-    ("small", lambda: correlated(100, 3)),
-    ("columns alike to 4 digits", lambda: correlated(100_000, 50, 1e-4)),
-    ("columns alike to 9 digits", lambda: correlated(100_000, 50, 1e-9)),
-    ("lacking rank", lambda: lacking_rank(100_000, 50)),
+    ("lacking rank", lambda: lacking_rank(150, 4)),
+    ("lacking rank", lambda: lacking_rank(60_000, 41)),
+    ("columns alike to 4 digits", lambda: correlated(60_000, 41, 1e-4)),
+    ("columns alike to 9 digits", lambda: correlated(60_000, 41, 1e-9)),
 ]
 
 
-def seconds_once(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
 def measure(kind: str, X: np.ndarray, y: np.ndarray) -> list[str]:
-    peers = {
-        "NumPy": lambda: np.linalg.lstsq(X, y),
-        "gelsd": lambda: scipy.linalg.lstsq(X, y, lapack_driver="gelsd"),
-        "gelsy": lambda: scipy.linalg.lstsq(X, y, lapack_driver="gelsy"),
-    }
-    is_large = X.size > 10**6
-    # On large input one trial picks the peer, so that the whole run stays near a minute.
-    times = map(seconds_once, peers.values()) if is_large else race(*peers.values())
-    best = min(zip(times, peers, strict=True))[1]
-    ours, gram, theirs = race(lambda: symreg.lstsq(X, y), lambda: X.T @ X, peers[best], rounds=3 if is_large else 51)
+    ours, numpy, gelsy = race(
+        lambda: symreg.lstsq(X, y),
+        lambda: np.linalg.lstsq(X, y),
+        lambda: scipy.linalg.lstsq(X, y, lapack_driver="gelsy"),
+        rounds=3 if X.size > 10**6 else 101,
+    )
     tracemalloc.start()
     symreg.lstsq(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    speeds = [duration(ours), f"{duration(theirs)} ({best})", f"{theirs / ours:.2g}×", f"{ours / gram:.1f}"]
+    speeds = [duration(ours), f"{numpy / ours:.2g}×", f"{gelsy / ours:.2g}×"]
     return [f"{len(X):,} × {X.shape[1]}", kind, *speeds, f"{peak / 2**20:.1f} MiB"]
 
 
 def main() -> None:
     warnings.filterwarnings("ignore", ".*least norm")
-    header = ["size", "design", "`lstsq`", "fastest peer", "speed-up", "cost in `X.T @ X`", "extra memory"]
+    header = ["size", "design", "`lstsq`", "against NumPy", "against gelsy", "extra memory"]
     table("Least squares", header, (measure(kind, *make()) for kind, make in CASES))
 
 
