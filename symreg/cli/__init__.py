@@ -1,6 +1,8 @@
 """The `symreg` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -23,6 +25,9 @@ BAD_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # Collecting during imports and at exit finds next to nothing, and takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal or pipe may lack ᵀ and ∇
     try:
