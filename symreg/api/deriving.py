@@ -14,6 +14,7 @@ from symreg.derivation.text import lines
 from symreg.derivation.variances import Variance
 from symreg.errors import SymregError
 from symreg.expr import Block, Expr, Relation, ShapeError, Span
+from symreg.files import write_output
 from symreg.notation import Formula, ReadError, read_expression
 from symreg.notation.printing import unicode
 from symreg.reports.terminal import Terminal
@@ -68,8 +69,8 @@ class DerivedStep:
 class DerivationResult:
     """The steps, and what they arrive at, as SymPy. With several unknowns, a result is a tuple in their order."""
 
-    def __init__(self, derivation: Derivation, like: Originals = None) -> None:
-        self.derivation, self._like = derivation, like
+    def __init__(self, derivation: Derivation, like: Originals = None, inputs: Iterable[str | Path] = ()) -> None:
+        self.derivation, self._like, self._inputs = derivation, like, tuple(inputs)
         self.steps = [DerivedStep(step, like) for step in derivation.steps if step.verdict]
         self.verdict: Verdict = derivation.verdict
 
@@ -105,14 +106,25 @@ class DerivationResult:
         """What the solution needs beyond the assumptions, such as "XᵀX is invertible"."""
         return [plain(clause(condition)) for condition in self.derivation.conditions]
 
-    def save(self, path: str | Path, **options: Any) -> Path:
-        """Write slides, in the format that the suffix names: .tex, .md, .qmd, .html or .pdf.
+    def save(self, path: str | Path, *, backend: str | None = None, **options: Any) -> Path:
+        """Write slides or code, as the suffix says: .tex, .md, .qmd, .html, .pdf or .py.
 
-        The options are `handout`, `blanks`, `question`, `fragment` and `title`.
+        For slides, the options are `handout`, `blanks`, `question`, `fragment` and `title`. For code, `backend` is
+        "numpy", "torch" or "jax".
         """
+        if Path(path).suffix.lower() == ".py":
+            from symreg.codegen.saving import source_of
+
+            if options:
+                raise SymregError(f"{next(iter(options))} is an option for slides, and {path} is code")
+            if self.verdict.is_wrong:
+                raise SymregError(f"a step of this derivation is {self.verdict}, so no code is written")
+            return write_output(path, source_of(self.derivation, backend or "numpy"), inputs=self._inputs)
+        if backend:
+            raise SymregError(f"a back end is for code: end the name in .py, not {path}")
         from symreg import slides
 
-        return slides.save(self.derivation, path, **options)
+        return slides.save(self.derivation, path, inputs=self._inputs, **options)
 
     def to_text(self, *, columns: int = _COLUMNS, terminal: Terminal | None = None) -> str:
         screen = terminal or Terminal()

@@ -7,6 +7,7 @@ import sys
 from symreg.api.deriving import derive
 from symreg.api.reports import Terminal, exit_status
 from symreg.cli.slide_options import add_slide_options, slide_options
+from symreg.errors import SymregError
 
 EXAMPLES = r"""examples:
   symreg derive '\frac1n \|y - Xw\|^2' --wrt w
@@ -38,12 +39,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="multiply out first, or use the chain rule (default: expand a quadratic in matrix notation)",
     )
-    add_slide_options(parser, "-o", "--output")
+    add("--backend", choices=("numpy", "torch", "jax"), help="the library for -o FILE.py (default: numpy)")
+    add_slide_options(parser, "-o", "--output", formats=".tex, .md, .qmd, .html or .pdf, or the code as .py")
     parser.epilog = EXAMPLES
 
 
 def run(args: argparse.Namespace) -> int:
     options = slide_options(args, "-o")
+    if args.backend and not args.slides:
+        raise SymregError("--backend is for code: name a .py file with -o")
     result = derive(
         args.loss,
         args.wrt,
@@ -54,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         detail=args.detail,
         method=args.method,
     )
-    written = args.slides and result.save(args.slides, **options)
+    written = args.slides and result.save(args.slides, backend=args.backend, **options)
     print(result.to_text(columns=shutil.get_terminal_size((120, 24)).columns, terminal=Terminal.of(sys.stdout)))
     if written:
         print(f"wrote {written}", file=sys.stderr)

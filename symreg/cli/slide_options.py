@@ -13,9 +13,11 @@ _SWITCHES = {
 }
 
 
-def add_slide_options(parser: argparse.ArgumentParser, *output_flags: str) -> None:
+def add_slide_options(
+    parser: argparse.ArgumentParser, *output_flags: str, formats: str = ".tex, .md, .qmd, .html or .pdf"
+) -> None:
     group = parser.add_argument_group("slides")
-    group.add_argument(*output_flags, dest="slides", metavar="FILE", help="write .tex, .md, .qmd, .html or .pdf")
+    group.add_argument(*output_flags, dest="slides", metavar="FILE", help=f"write {formats}")
     for option, meaning in _SWITCHES.items():
         group.add_argument(f"--{option}", action="store_true", help=meaning)
     group.add_argument("--title", metavar="TEXT", help="of the first slide")

@@ -7,7 +7,8 @@ import sympy
 from symreg import expr as e
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Term, diagonal_of
-from symreg.codegen.program import Code, Function, written
+from symreg.codegen.program import Code, call, written
+from symreg.codegen.running import Function
 from symreg.expr import SCALAR, Expr
 
 
@@ -92,15 +93,13 @@ def _matched(solution: _Chain, compiler: Compiler) -> tuple[Code, frozenset[str]
     if middle and weights is None:
         inverted = isinstance(middle[0], e.Inverse)
         W = compiler.code(e.children(middle[0])[0] if inverted else middle[0])
-        template = f"generalised_least_squares({{}}, {{}}, {{}}, {{}}, inverted={inverted}, names={_names(X, y, W)})"
-        return ratio * written(template, X, y, ridge, W), frozenset()
-    options = {"ridge": ridge} if ridge != 0 else {}
-    options |= {} if weights is None else {"weights": weights}
-    names = _names(X, y, weights)
-    texts = ["{}, {}", *(f"{name}={{}}" for name in options), *[f"names={names}"] * (names != ("X", "y", "W"))]
-    computed = sympy.Tuple(ratio, *options.values(), *(code for code in (X, y) if not code.is_Symbol))
+        operation = "generalised" if ridge == 0 else "generalised_ridge"
+        return ratio * call(operation, X, y, ridge, W, _names(X, y, W), written(repr(inverted))), frozenset()
+    operation = "_".join(["weighted"] * (weights is not None) + ["ridge"] * (ridge != 0)) or "least_squares"
+    given = sympy.S.One if weights is None else weights
+    computed = sympy.Tuple(ratio, ridge, given, *(code for code in (X, y) if not code.is_Symbol))
     direct = frozenset(code.name for code in (X, y) if code.is_Symbol and not computed.has(code))
-    return ratio * written(f"least_squares({', '.join(texts)})", X, y, *options.values()), direct
+    return ratio * call(operation, X, y, ridge, given, _names(X, y, weights)), direct
 
 
 def _diagonal(matrix: Expr, compiler: Compiler, *, whole: bool = False) -> Code | None:
@@ -112,9 +111,9 @@ def _diagonal(matrix: Expr, compiler: Compiler, *, whole: bool = False) -> Code 
     return compiler.vectoriser.code(diagonal, axes[:1] if whole or axes[0] in diagonal.free_symbols else ())
 
 
-def _names(X: Code, y: Code, weights: Code | None) -> tuple[str, ...]:
+def _names(X: Code, y: Code, weights: Code | None) -> Code:
     """What the routine's messages call its arguments."""
     roles = zip(
         (X, y, sympy.Symbol("W") if weights is None else weights), ("design", "target", "weighting"), strict=True
     )
-    return tuple(code.name if code.is_Symbol else f"the {role}" for code, role in roles)
+    return written(repr(tuple(code.name if code.is_Symbol else f"the {role}" for code, role in roles)))

@@ -11,7 +11,8 @@ from symreg.codegen.calculus import derivative
 from symreg.codegen.indexed import Label, Term
 from symreg.codegen.lowering import Lowering
 from symreg.codegen.naming import CodeNames, keyword
-from symreg.codegen.program import Code, Function, call, compiled, written
+from symreg.codegen.program import Code, call, written
+from symreg.codegen.running import Function, compiled
 from symreg.codegen.vectorising import Vectoriser
 from symreg.errors import SymregError
 from symreg.expr import Expr, Property, Statement, Symbol
@@ -20,15 +21,22 @@ from symreg.expr import Expr, Property, Statement, Symbol
 class Compiler:
     """`data` holds the symbols that are not unknowns: matrices, then vectors, then scalars, each by alphabet.
 
-    So x comes before y, as callers expect, even in y − ax.
+    So x comes before y, as callers expect, even in y − ax. The symbols of `others`, such as constraints, count too.
     """
 
-    def __init__(self, formula: Expr, assumptions: Sequence[Statement], unknowns: Sequence[Symbol] = ()) -> None:
-        symbols = {unknown.name: unknown for unknown in unknowns} | e.symbols(e.unfold(formula))
+    def __init__(
+        self,
+        formula: Expr,
+        assumptions: Sequence[Statement],
+        unknowns: Sequence[Symbol] = (),
+        others: Sequence[Expr] = (),
+    ) -> None:
+        formulas = [e.unfold(each) for each in (formula, *others)]
+        symbols = {unknown.name: unknown for unknown in unknowns} | e.symbols(*formulas)
         self.unknowns = tuple(unknowns)
         given = (symbol for symbol in symbols.values() if symbol not in unknowns)
         self.data = tuple(sorted(given, key=lambda symbol: (-len(stored_axes(symbol)), keyword(symbol.name).lower())))
-        sizes = e.size_names(e.unfold(formula), *unknowns)
+        sizes = e.size_names(*formulas, *unknowns)
         self.assumptions = tuple(
             statement
             for statement in assumptions
@@ -61,7 +69,22 @@ class Compiler:
         rows = (sympy.Tuple(*(self.vectoriser.code(*slope) for slope in row)) for row in slopes)
         return self.function("jacobians", sympy.Tuple(*rows))
 
-    def function(self, name: str, result: Code, symbols: Sequence[Symbol] | None = None) -> Function:
+    def named_values(self, *roots: Expr) -> dict[Code, Code]:
+        """The variable for each layer or other part that has a name, by its code."""
+        found: dict[Code, Code] = {}
+        for node in e.walk(*roots):
+            is_part = isinstance(node, e.Named) and not node.args and not node.indices and not e.free_indices(node)
+            if isinstance(node, e.Named) and is_part and (code := self.code(node)) not in found and code.args:
+                found[code] = self.names.spare(node.name)
+        return found
+
+    def function(
+        self,
+        name: str,
+        result: Code,
+        symbols: Sequence[Symbol] | None = None,
+        called: Mapping[Code, Code] | None = None,
+    ) -> Function:
         """A function of `symbols`, by default the unknowns and the data, and of any size that they leave open."""
         symbols = (*self.unknowns, *self.data) if symbols is None else symbols
         diagonals = (self.names.symbols[s.name] for s in symbols if s.name in self.diagonal and s.shape != e.SCALAR)
@@ -73,7 +96,9 @@ class Compiler:
                 length = written("(({}) // ({}))", length, self.names.size(times))
             steps.append((self.names.sizes[size], length))
         left_open = [size for size in self.names.sizes.values() if size not in dict(steps) and result.has(size)]
-        return compiled(name, [*(self.names.symbols[symbol.name] for symbol in symbols), *left_open], result, steps)
+        return compiled(
+            name, [*(self.names.symbols[symbol.name] for symbol in symbols), *left_open], result, steps, called
+        )
 
     def bind(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Data:
         """A size may be given by name, and must be where no argument shows it."""

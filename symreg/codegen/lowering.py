@@ -10,6 +10,7 @@ from symreg.codegen import indexed, stable
 from symreg.codegen.calculus import derivative
 from symreg.codegen.indexed import Delta, Item, Label, Pair, Shift, Term, diagonal_of, total, totals
 from symreg.codegen.naming import CodeNames
+from symreg.derivation.slopes import RELU_SLOPE
 from symreg.errors import LimitError, SymregError
 from symreg.expr import ONE, SCALAR, Dim, Expr
 
@@ -63,6 +64,8 @@ class Lowering:
                 if i and j and name in self._diagonal:
                     return Delta(i, j) * Item(array, i)
                 return Item(array, *_present(i, j)) if i or j else array
+            case e.Named(name, args=(arg,)) if name == RELU_SLOPE:
+                return stable.Sign(stable.Relu(self.entry(arg, i, j)))  # 0 at the kink, as autograd has it
             case e.Named(value=value) | e.Filled(value=value):
                 return self.entry(value, i, j)
             case e.Identity():

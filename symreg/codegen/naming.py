@@ -1,7 +1,8 @@
-"""The names in generated code. Each comes from the tables here, never from the user's text."""
+"""The names in generated code. A user's name is kept only if it is a letter with a plain ending, as W_1 or y_hat."""
 
+import re
 from collections.abc import Iterable
-from itertools import count, product
+from itertools import count
 from string import ascii_letters
 
 import sympy
@@ -11,8 +12,8 @@ from symreg.expr import Dim
 from symreg.notation.printing.names import GREEK
 
 _STEMS = [*ascii_letters, *(name for name in GREEK if name != "lambda"), "lam"]
-_ENDINGS = ["", *(f"_{ending}" for ending in ("hat", "bar", "tilde", "star", *"0123456789"))]
-_OURS = {stem + ending: stem + ending for stem, ending in product(_STEMS, _ENDINGS)}
+# No such name is a keyword, or one that generated code has a use for.
+_SAFE = re.compile(rf"(?![at][0-9])(?:{'|'.join(_STEMS)})[0-9]*(?:_[A-Za-z0-9]+)*")
 _SPELLINGS = {letter: name for name, letter in GREEK.items()} | {"lamda": "lambda"}
 
 
@@ -32,9 +33,13 @@ class CodeNames:
         self.symbols = {name: sympy.Symbol(self._choose(name)) for name in symbols}
         self.sizes = {name: sympy.Symbol(self._choose(name), positive=True) for name in sizes}
 
+    def spare(self, name: str) -> Term:
+        """A further variable."""
+        return sympy.Symbol(self._choose(name))
+
     def _choose(self, name: str) -> str:
-        chosen = _OURS.get(keyword(name))
-        if chosen is None or chosen in self._taken:
+        chosen = keyword(name)
+        if not _SAFE.fullmatch(chosen) or chosen in self._taken:
             chosen = next(self._spare)
         self._taken.add(chosen)
         return chosen

@@ -1,105 +1,83 @@
-"""Array operations as Python functions, through `sympy.lambdify` with a printer of our own."""
+"""An array program: assignments and a result, in operations that belong to no library."""
 
-import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
-import numpy as np
-import scipy.special
 import sympy
 from sympy.core.symbol import Str
-from sympy.printing.numpy import NumPyPrinter
-from sympy.printing.precedence import PRECEDENCE
 
-from symreg.codegen import routines
 from symreg.errors import SymregError
 
 Code = Any  # a SymPy expression whose symbols stand for arrays, and whose arithmetic acts on entries
 
-_NAMESPACE = {"np": np, "expit": scipy.special.expit} | {name: getattr(routines, name) for name in routines.__all__}
-_MATMUL = "{} @ {}"
-_FREE = re.compile(r"\{\}(\.T|\[[:, None]*\])")  # views, which cost nothing and read best in place
+MATMUL = "{} @ {}"
+_FREE = re.compile(r"\{\}(\.T|\[[:, None]*\])|[^{}]*")  # views and literals, which cost nothing and read best in place
 
 
-class _Written(sympy.Expr):
-    """A template from this package, and the operands that fill it."""
-
+class _Operation(sympy.Expr):
     is_commutative = True
     is_number = False
 
 
+class Written(_Operation):
+    """Python that means the same in every library, as a template from this package and the operands that fill it."""
+
+
+class Call(_Operation):
+    """The name of an operation, which `backends` spells, and its operands."""
+
+
 def written(template: str, *operands: Code) -> Code:
-    return _Written(Str(template), *operands)
+    return Written(Str(template), *operands)
 
 
-def call(function: str, *arguments: Code) -> Code:
-    return written(f"{function}({', '.join(['{}'] * len(arguments))})", *arguments)
+def call(operation: str, *operands: Code, **options: object) -> Code:
+    return Call(Str(operation), *operands, *(written(f"{name}={value!r}") for name, value in options.items()))
 
 
 def matmul(left: Code, right: Code) -> Code:
-    return written(_MATMUL, left, right)
+    return written(MATMUL, left, right)
 
 
-class _Printer(NumPyPrinter):
-    def _module_format(self, fqn: str, register: bool = True) -> str:
-        return fqn.replace("numpy.", "np.")
-
-    def parenthesize(self, item: Code, level: int, strict: bool = False) -> str:
-        """In Python, a*u @ v is (a*u) @ v."""
-        if isinstance(item, _Written) and item.args[0].name == _MATMUL:
-            return f"({self._print(item)})"
-        return super().parenthesize(item, level, strict)
-
-    def _as_ordered_terms(self, node: Code, order: Any = None) -> list[Code]:
-        """p − y, not −y + p."""
-        return sorted(super()._as_ordered_terms(node, order), key=lambda term: term.could_extract_minus_sign())
-
-    def _print__Written(self, node: _Written) -> str:
-        template, operands = node.args[0].name, node.args[1:]
-        tight = len(operands) if template == _MATMUL else int(template.startswith("{}"))
-        texts = [self.parenthesize(operand, PRECEDENCE["Pow"]) for operand in operands[:tight]]
-        return template.format(*texts, *map(self._print, operands[tight:]))
-
-    def _print_Integer(self, number: Any) -> str:
-        """NumPy has no use for an integer beyond 64 bits."""
-        return str(number.p) if abs(number.p) < 2**63 else f"np.float64({str(sympy.Float(number, 17))!r})"
-
-    def _print_Pow(self, node: Any, rational: bool = False) -> str:
-        if node.exp.is_Rational and node.exp < 0 and node.exp != -sympy.S.Half:
-            return f"1/{self.parenthesize(1 / node, PRECEDENCE['Mul'])}"
-        return self._hprint_Pow(node, rational=rational, sqrt="np.sqrt")
+def transposed(code: Code) -> Code:
+    return code.args[1] if code.args[:1] == (Str("{}.T"),) else written("{}.T", code)
 
 
-class Function(NamedTuple):
-    run: Callable[..., Any]
-    parameters: tuple[str, ...]
-    source: str
-
-    def __call__(self, values: Mapping[str, Any], own: Mapping[str, Any] | None = None) -> Any:
-        """Overflow and 0/0 give infinity and NaN in silence: callers look at the result."""
-        with np.errstate(all="ignore"):
-            return self.run(*(own[name] if own and name in own else values[name] for name in self.parameters))
+class Program(NamedTuple):
+    name: str
+    parameters: tuple[Code, ...]
+    opening: tuple[tuple[Code, Code], ...]  # assignments that read the parameters: diagonals and sizes
+    steps: tuple[tuple[Code, Code], ...]
+    result: Code
 
 
-def compiled(name: str, parameters: Sequence[Code], result: Code, given: Sequence[tuple[Code, Code]] = ()) -> Function:
-    """`given` defines further variables, each from the parameters and those before it. Unused ones are left out."""
+def program(
+    name: str,
+    parameters: Sequence[Code],
+    result: Code,
+    given: Sequence[tuple[Code, Code]] = (),
+    called: Mapping[Code, Code] | None = None,
+) -> Program:
+    """`given` defines further variables, each from the parameters and those before it. Unused ones are left out.
+
+    `called` has the variable for each value that the author gave a name.
+    """
     if result.has(sympy.zoo, sympy.nan, sympy.I, sympy.oo):
         raise SymregError("the formula is not defined: it divides by 0, or takes the root or logarithm of a negative")
-    steps, result = _shared_steps(result)
+    steps, result = _shared_steps(result, called or {})
+    opening: list[tuple[Code, Code]] = []
     for variable, value in reversed(given):
-        if any(code.has(variable) for code in (result, *(step for _, step in steps))):
-            steps.insert(0, (variable, value))
-    printer = _Printer({"fully_qualified_modules": False})
-    options = {"printer": printer, "cse": lambda _: (steps, result), "use_imps": False, "docstring_limit": 0}
-    run = sympy.lambdify(list(parameters), result, [_NAMESPACE], **options)
-    source = inspect.getsource(run).replace(run.__name__, name, 1)
-    return Function(run, tuple(parameter.name for parameter in parameters), source)
+        if any(code.has(variable) for code in (result, *(step for _, step in opening + steps))):
+            opening.insert(0, (variable, value))
+    return Program(name, tuple(parameters), tuple(opening), tuple(steps), result)
 
 
-def _shared_steps(result: Code) -> tuple[list[tuple[Code, Code]], Code]:
-    """Assignments that compute each repeated array once."""
+def _shared_steps(result: Code, called: Mapping[Code, Code]) -> tuple[list[tuple[Code, Code]], Code]:
+    """Assignments that compute each repeated or named array once."""
+    result, temporaries = _with_one_orientation(result), (sympy.Symbol(f"t{number}") for number in count(1))
     uses: Counter[Code] = Counter()
     steps: dict[Code, tuple[Code, Code]] = {}
 
@@ -113,9 +91,9 @@ def _shared_steps(result: Code) -> tuple[list[tuple[Code, Code]], Code]:
         if node in steps:
             return steps[node][0]
         new = node.func(*map(rewrite, node.args)) if node.args else node
-        if uses[node] < 2 or not _is_work(node):
+        if not (_is_work(node) and uses[node] > 1) and not (node in called and node.args):
             return new
-        steps[node] = sympy.Symbol(f"t{len(steps) + 1}"), new
+        steps[node] = called[node] if node in called else next(temporaries), new
         return steps[node][0]
 
     tally(result)
@@ -123,7 +101,20 @@ def _shared_steps(result: Code) -> tuple[list[tuple[Code, Code]], Code]:
     return list(steps.values()), rewritten
 
 
+def _with_one_orientation(result: Code) -> Code:
+    """B @ A.T as (A @ B.T).T, where that is computed anyway."""
+    products = sorted(
+        (node for node in result.atoms(Written) if node.args[0].name == MATMUL), key=sympy.default_sort_key
+    )
+    turned: dict[Code, Code] = {}
+    for node in products:
+        other = matmul(transposed(node.args[2]), transposed(node.args[1]))
+        if other in products and other != node and node not in turned:
+            turned[other] = written("{}.T", node)
+    return result.xreplace(turned)
+
+
 def _is_work(node: Code) -> bool:
-    if isinstance(node, _Written):
+    if isinstance(node, Written):
         return not _FREE.fullmatch(node.args[0].name)
-    return (node.is_Add or node.is_Function) and node.has(_Written)
+    return isinstance(node, Call) or ((node.is_Add or node.is_Function) and node.has(_Operation))

@@ -1,4 +1,4 @@
-"""What generated code calls, beside NumPy and SciPy."""
+"""What a program calls when it runs here, beside NumPy and SciPy."""
 
 from typing import Any
 
@@ -21,7 +21,6 @@ __all__ = [
     "root",
     "softplus",
     "solve",
-    "unit",
 ]
 
 GRAM_BYTES = 2**19  # a block of rows, and its weighted copy, stay in the processor's cache
@@ -118,10 +117,6 @@ def softplus(z: Array) -> Array:
 def logsumexp(z: Array, axis: int | None = None) -> Array:
     top = np.max(z, axis=axis, keepdims=True)
     return np.log(np.sum(np.exp(z - top), axis=axis)) + top.squeeze(axis)
-
-
-def unit(place: int, size: int) -> Array:
-    return np.eye(1, size, place)[0]
 
 
 def padded(rows: Array, start: int, size: int) -> Array:

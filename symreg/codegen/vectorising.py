@@ -12,20 +12,20 @@ import sympy
 
 from symreg.codegen import indexed, stable
 from symreg.codegen.indexed import Binder, Delta, Inverse, Item, Label, Pair, Shift, Term, Total, factors
-from symreg.codegen.program import Code, call, matmul, written
+from symreg.codegen.program import Code, call, matmul, transposed, written
 
 # Only the order of these matters: costs are compared before any data is seen.
 MANY, FEW = 100_000, 30
 
 _FUNCTIONS = {
-    stable.Sigmoid: "expit({})",
-    stable.Softplus: "softplus({})",
-    stable.Abs: "np.abs({})",
-    stable.Sign: "np.sign({})",
-    stable.Relu: "np.maximum({}, 0)",
+    stable.Sigmoid: "sigmoid",
+    stable.Softplus: "softplus",
+    stable.Abs: "abs",
+    stable.Sign: "sign",
+    stable.Relu: "relu",
 }
-_REDUCTIONS = {indexed.Product: "np.prod", indexed.LogSumExp: "logsumexp"}
-_OF_MATRICES = {indexed.Det: "np.linalg.det", indexed.LogDet: "logdet", indexed.Root: "root", Inverse: "inverse"}
+_REDUCTIONS = {indexed.Product: "prod", indexed.LogSumExp: "logsumexp"}
+_OF_MATRICES = {indexed.Det: "det", indexed.LogDet: "logdet", indexed.Root: "root", Inverse: "inverse"}
 
 
 class Array(NamedTuple):
@@ -55,14 +55,14 @@ class Vectoriser:
         if isinstance(term, Item):
             return _distinct(Array(term.args[0], term.args[1:]))
         if isinstance(term, Delta):
-            return Array(call("np.eye", term.args[0].size), term.args)
+            return Array(call("eye", term.args[0].size), term.args)
         if isinstance(term, Pair):
             k, i, j = term.args
-            return Array(written("np.eye({}).reshape(-1, {}, {})", k.size, i.size, j.size), term.args)
+            return Array(written("{}.reshape(-1, {}, {})", call("eye", k.size), i.size, j.size), term.args)
         if isinstance(term, Shift):
             start, big, *small = term.args
             if small:
-                return Array(call("np.eye", big.size, small[0].size, -start), (big, *small))
+                return Array(call("shift", big.size, small[0].size, -start), (big, *small))
             return Array(call("unit", start, big.size), (big,))
         if isinstance(term, Total):
             return self._contracted(term)
@@ -70,7 +70,7 @@ class Vectoriser:
             return self._bound(term)
         if type(term) in _FUNCTIONS:
             inner = self._array(term.args[0])
-            return Array(written(_FUNCTIONS[type(term)], inner.code), inner.axes)
+            return Array(call(_FUNCTIONS[type(term)], inner.code), inner.axes)
         return _entrywise(term.func, [self._array(part) for part in term.args])
 
     def _bound(self, node: Binder) -> Array:
@@ -80,8 +80,7 @@ class Vectoriser:
         if type(node) in _OF_MATRICES:
             return _distinct(Array(call(_OF_MATRICES[type(node)], _full(inner, (*batch, *along))), batch + node.outer))
         axes = _union([inner.axes, along])
-        where = f", axis={axes.index(along[0])}" * bool(batch)
-        return Array(written(f"{_REDUCTIONS[type(node)]}({{}}{where})", _full(inner, axes)), batch)
+        return Array(call(_REDUCTIONS[type(node)], _full(inner, axes), axis=axes.index(along[0])), batch)
 
     def _contracted(self, node: Total) -> Array:
         """Nested sums of products are one network, whose labels are summed away one at a time."""
@@ -136,13 +135,19 @@ class Vectoriser:
         kept = inverse.outer[inverse.outer[0] == label]
         matrix = self.code(body, along if label == inverse.outer[1] else along[::-1])
         others = tuple(axis for axis in sides.axes if axis != label)
-        return _distinct(Array(call("solve", matrix, _full(sides, (label, *others))), (kept, *others)))
+        right = _full(sides, (label, *others))
+        if others[1:]:
+            solved = call("solve", matrix, written("{}.reshape({}, -1)", right, label.size))
+            solved = written("{}.reshape({})", solved, sympy.Tuple(*(axis.size for axis in (kept, *others))))
+        else:
+            solved = call("solve", matrix, right)
+        return _distinct(Array(solved, (kept, *others)))
 
     def _multiplied(self, label: Label, local: list[Label], arrays: list[Array]) -> Array:
         arrays.sort(key=lambda array: self._count(array.axes))
         vectors, arrays = sympy.sift(arrays, lambda array: len(array.axes) == 1, binary=True)
         if not arrays and len(vectors) == 1:
-            return Array(call("np.sum", vectors[0].code))
+            return Array(call("sum", vectors[0].code))
         if not arrays:
             arrays = [vectors.pop()]
         if vectors:
@@ -173,16 +178,12 @@ def _union(groups: Iterable[Iterable[Label]]) -> tuple[Label, ...]:
     return tuple(dict.fromkeys(axis for group in groups for axis in group))
 
 
-def _transposed(code: Code) -> Code:
-    return code.args[1] if code.args[:1] == written("{}.T", code).args[:1] else written("{}.T", code)
-
-
 def _aligned(array: Array, axes: Sequence[Label]) -> Code:
     """Code that broadcasts against an array with these axes."""
     order = tuple(array.axes.index(axis) for axis in axes if axis in array.axes)
     code = array.code
     if list(order) != sorted(order):
-        code = _transposed(code) if len(order) == 2 else written(f"{{}}.transpose{order}", code)
+        code = transposed(code) if len(order) == 2 else call("permute", code, sympy.Tuple(*order))
     cuts = [":" if axis in array.axes else "None" for axis in axes]
     cuts = cuts[cuts.index(":") :] if order else []
     return written(f"{{}}[{', '.join(cuts)}]", code) if "None" in cuts else code
@@ -190,10 +191,15 @@ def _aligned(array: Array, axes: Sequence[Label]) -> Code:
 
 def _full(array: Array, axes: Sequence[Label]) -> Code:
     code = _aligned(array, axes)
-    return code if len(array.axes) == len(axes) else call("np.full", sympy.Tuple(*(axis.size for axis in axes)), code)
+    return code if len(array.axes) == len(axes) else call("full", sympy.Tuple(*(axis.size for axis in axes)), code)
 
 
 def _entrywise(function: Term, arrays: list[Array]) -> Array:
+    vectors = _union(array.axes for array in arrays if len(array.axes) == 1)
+    if function is sympy.Mul and len(vectors) > 1:  # an outer product: each side is multiplied out first
+        sides = [[array.code for array in arrays if array.axes == (axis,)] for axis in vectors]
+        grouped = (Array(sympy.Mul(*side), (axis,)) for side, axis in zip(sides, vectors, strict=True))
+        arrays = [array for array in arrays if len(array.axes) != 1] + sorted(grouped, key=lambda a: a.axes[0].tag)
     axes = _union(array.axes for array in sorted(arrays, key=lambda array: -len(array.axes)))
     code = function(*(_aligned(array, axes) for array in arrays))
     return Array(code, () if code.is_number else axes)
@@ -219,8 +225,8 @@ def _einsum(arrays: list[Array], axes: tuple[Label, ...]) -> Array:
     every = _union(array.axes for array in arrays)
     gone = [axis for axis in every if axis not in axes]
     if len(arrays) == 1 and len(every) == len(arrays[0].axes):
-        where = f", axis={tuple(map(every.index, gone)) if len(gone) > 1 else every.index(gone[0])}" * bool(axes)
-        return Array(written(f"np.sum({{}}{where})", arrays[0].code), axes)
+        where = {"axis": tuple(map(every.index, gone)) if gone[1:] else every.index(gone[0])} if axes else {}
+        return Array(call("sum", arrays[0].code, **where), axes)
     if len(arrays) == 2 and len(gone) == 1 and len(every) == sum(len(a.axes) for a in arrays) - 1:
         # A matrix before a vector; then the order with the fewest transposes; then the order of the labels.
         left, right = sorted(arrays, key=lambda a: (-len(a.axes), a.axes[0] == gone[0], sum(k.tag for k in a.axes)))
@@ -232,8 +238,8 @@ def _einsum(arrays: list[Array], axes: tuple[Label, ...]) -> Array:
         return "".join((ascii_lowercase[8:] + ascii_lowercase[:8])[every.index(axis)] for axis in some)
 
     rule = f"{','.join(letters(array.axes) for array in arrays)}->{letters(axes)}"
-    template = f'np.einsum("{rule}"{", {}" * len(arrays)}{", optimize=True" * (len(every) > 2)})'
-    return Array(written(template, *(array.code for array in arrays)), axes)
+    operation = "contract" if len(every) > 2 else "einsum"
+    return Array(call(operation, written(f'"{rule}"'), *(array.code for array in arrays)), axes)
 
 
 def _moved(selector: Term, label: Label, local: list[Label], rest: Array) -> Array | None:

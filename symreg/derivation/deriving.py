@@ -109,7 +109,7 @@ def _planned(author: Author, request: Request, constraints: Sequence[Statement])
         derivation = optimise_subject_to(author, request, relations, opened)
     else:
         derivation = optimise_freely(author, request, opened)
-    return replace(derivation, likelihood=stated if opened else None), author
+    return replace(derivation, likelihood=stated, loss=author.prepared) if opened else derivation, author
 
 
 def _narrated(derivation: Derivation, author: Author, *, brief: bool) -> Derivation:

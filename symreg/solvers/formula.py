@@ -7,6 +7,7 @@ import numpy as np
 
 from symreg import expr as e
 from symreg.codegen.arguments import Data
+from symreg.codegen.backends import BACKENDS
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.naming import keyword
 from symreg.codegen.source import module
@@ -29,7 +30,7 @@ class Formula:
     @property
     def source(self) -> str:
         """The generated NumPy code, as a module that runs without symreg."""
-        return module([self._function])
+        return module(self._compiler, [self._function.program], BACKENDS["numpy"])
 
     def __call__(self, /, *positional: Any, **keywords: Any) -> Any:
         data = self._compiler.bind(positional, keywords)

@@ -1,14 +1,11 @@
-"""The generated functions of one derivation. Most are compiled only when first needed."""
+"""The functions of one derivation, with what a solver has to know about them."""
 
 from functools import cached_property
 
-import sympy
-
 from symreg import expr as e
-from symreg.codegen import closed, stable
-from symreg.codegen.compiler import Compiler
-from symreg.codegen.indexed import Label, Term
-from symreg.codegen.program import Code, Function
+from symreg.codegen import stable
+from symreg.codegen.functions import Functions
+from symreg.codegen.indexed import Term
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.notation import printing
@@ -17,15 +14,13 @@ from symreg.solvers.squares import Squares, find_squares
 from symreg.solvers.whitening import Whitening
 
 
-class Model:
+class Model(Functions):
     """`sign` times the loss is what is minimised."""
 
     def __init__(self, derivation: Derivation, maximise: bool) -> None:
-        self.derivation = derivation
+        super().__init__(derivation)
         self.sign = -1 if maximise or derivation.goal == "maximum" else 1
-        self.compiler = compiler = Compiler(derivation.loss, derivation.assumptions, derivation.variables)
-        self._loss = compiler.lowering.scalar(derivation.loss)
-        self.loss = compiler.function("loss", compiler.vectoriser.code(self._loss))
+        compiler = self.compiler
         checks = [Check(statement, compiler) for statement in compiler.assumptions]
         self.constraints = [check for check in checks if any(u.name in check.symbols for u in compiler.unknowns)]
         for given in derivation.assumptions:
@@ -36,42 +31,9 @@ class Model:
                 )
         self.checks = [check for check in checks if check not in self.constraints]
 
-    @cached_property
-    def _gradients(self) -> list[tuple[Term, list[Label]]]:
-        """As derived, unless that form divides by a probability or relies on an assumption about an unknown."""
-        derived = [self.compiler.lowering.whole(gradient) for gradient in self.derivation.gradients]
-        if not self.constraints and not any(stable.is_fragile(term) for term, _ in derived):
-            return derived
-        return self.compiler.slopes(self._loss, ())
-
-    @cached_property
-    def _gradient_code(self) -> list[Code]:
-        return [self.compiler.vectoriser.code(*gradient) for gradient in self._gradients]
-
-    def _each(self, parts: list[Code]) -> Code:
-        return sympy.Tuple(*parts) if len(self.compiler.variables) > 1 else parts[0]
-
-    @cached_property
-    def gradient(self) -> Function:
-        return self.compiler.function("gradient", self._each(self._gradient_code))
-
-    @cached_property
-    def loss_and_gradient(self) -> Function:
-        both = sympy.Tuple(self.compiler.vectoriser.code(self._loss), *self._gradient_code)
-        return self.compiler.function("loss_and_gradient", both)
-
-    @cached_property
-    def hessian(self) -> Function:
-        code, slopes = self.compiler.vectoriser.code, self.compiler.slopes
-        rows = [self._each([code(*slope) for slope in slopes(*gradient)]) for gradient in self._gradients]
-        return self.compiler.function("hessian", self._each(rows))
-
-    @cached_property
-    def formula(self) -> Function | None:
-        if self.derivation.solutions is None:
-            return None
-        code = self._each([self.compiler.code(solution) for solution in self.derivation.solutions])
-        return self.compiler.function("solution", code, self.compiler.data)
+    @property
+    def _meets_assumptions(self) -> bool:
+        return not self.constraints
 
     @cached_property
     def formula_divides_by_data(self) -> bool:
@@ -80,11 +42,6 @@ class Model:
         divisors = [node.bottom for node in nodes if isinstance(node, e.Div)]
         divisors += [node for node in nodes if isinstance(node, e.Inverse | e.MatrixPower | e.Power)]
         return bool(e.symbols(*divisors))
-
-    @cached_property
-    def regression(self) -> closed.Regression | None:
-        solutions = self.derivation.solutions or ()
-        return closed.regression(solutions[0], self.compiler) if len(solutions) == 1 else None
 
     @cached_property
     def squares(self) -> Squares | None:

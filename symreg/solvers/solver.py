@@ -5,12 +5,13 @@ from typing import Any
 
 from symreg.arrays import Array
 from symreg.codegen.arguments import Data, matched
+from symreg.codegen.backends import BACKENDS
 from symreg.codegen.naming import keyword
 from symreg.codegen.source import module
 from symreg.derivation.constraints import refuse_constraints
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
-from symreg.expr import Symbol, free_indices
+from symreg.expr import Symbol
 from symreg.notation import printing
 from symreg.solvers.bound import BoundLoss
 from symreg.solvers.curvature import ConvergenceError, UnboundedError
@@ -32,8 +33,6 @@ class Solver:
     def __init__(self, derivation: Derivation, method: str = "auto", maximise: bool = False) -> None:
         if method not in METHODS:
             raise SymregError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
-        if free := free_indices(derivation.loss):
-            raise SymregError(f"the index {free[0].name} is not summed over, so the loss has no single value")
         self._model = Model(derivation, maximise)
         if method == "formula" and derivation.solutions is None:
             raise SymregError(
@@ -111,7 +110,7 @@ class Solver:
 
     @property
     def source(self) -> str:
-        """The generated NumPy code, as a module that runs without symreg. It has few of the checks that a call has."""
+        """The generated NumPy code, as a module that runs without symreg. It checks only shapes."""
         model = self._model
         refuse_constraints(model.derivation)
         functions = [model.loss, model.gradient, model.hessian]
@@ -121,7 +120,7 @@ class Solver:
             functions.append(model.formula)
         elif model.squares:
             functions += [model.squares.residuals, model.squares.jacobians]
-        return module(functions)
+        return module(model.compiler, [function.program for function in functions], BACKENDS["numpy"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Generated functions cannot be pickled, so they are generated again."""

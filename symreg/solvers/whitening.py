@@ -18,7 +18,7 @@ from symreg.codegen.arguments import Data
 from symreg.codegen.calculus import derivative
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Binder, Item, Label, Term, Total, factors, labels, total
-from symreg.codegen.program import Function, compiled
+from symreg.codegen.running import Function, compiled
 from symreg.errors import LimitError
 from symreg.linear.precise import column_norms, precise_product
 from symreg.solvers.newton import Minimum, Objective, minimise

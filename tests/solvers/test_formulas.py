@@ -27,19 +27,19 @@ def test_random_formulas_have_their_exact_values():
     [
         ("X^T X w", "X.T @ (X @ w)"),
         ("X X^T y", "X @ (X.T @ y)"),
-        ("(X^T X)^{-1} X^T y", "solve(X.T @ X, X.T @ y)"),
-        ("(I - X (X^T X)^{-1} X^T) y", "y - (X @ solve(X.T @ X, X.T @ y))"),
+        ("(X^T X)^{-1} X^T y", "np.linalg.solve(X.T @ X, X.T @ y)"),
+        ("(I - X (X^T X)^{-1} X^T) y", "y - (X @ np.linalg.solve(X.T @ X, X.T @ y))"),
         ("X^T diag(y) X", "gram(X, y)"),
         ("tr(X A X^T)", None),
         (r"\log \det A", "logdet(A)"),
-        (r"\log(1 + \exp(Xw))", "softplus(X @ w)"),
-        (r"\log(\mathbf{1}^T \exp(w))", "logsumexp(w)"),
+        (r"\log(1 + \exp(Xw))", "np.logaddexp(0, X @ w)"),
+        (r"\log(\mathbf{1}^T \exp(w))", "logsumexp(w, axis=0)"),
     ],
 )
 def test_the_code_is_the_cheap_and_stable_one(formula, code):
     function = symreg.lambdify(formula, let=SHAPES)
     if code:
-        assert function.source.endswith(f"return {code}\n")
+        assert f"return {code}\n" in function.source
     else:
         X = np.ones((200_000, 2))
         assert function(X=X, A=np.eye(2)) == 400_000

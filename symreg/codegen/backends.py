@@ -1,0 +1,121 @@
+"""How NumPy, PyTorch and JAX spell the operations of an array program.
+
+An operation that a table does not list is the library's function of that name. In a template, `{}` stands for all the
+operands, `{0}` for the first, and `{like}` for an array whose type and device a new one takes.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from symreg.errors import SymregError
+
+
+class Backend(NamedTuple):
+    module: str
+    spellings: Mapping[str, str]
+    definitions: Mapping[str, str]  # the import or the source of each name that is not in `portable`
+    numbers: str  # the module for a function of plain numbers
+
+
+_HELPED = ("diagonal", "gram", "logdet", "padded", "root")
+_SAVED = {
+    **{name: f"{name}({{}})" for name in _HELPED},
+    "solve": "{module}.linalg.solve({})",
+    "inverse": "{module}.linalg.inv({})",
+    "det": "{module}.linalg.det({})",
+    "eigenvector": "{module}.linalg.eigh({0})[1][:, {1}]",
+    "least_squares": "least_squares({0}, {1})",
+    "ridge": "least_squares(*penalised({0}, {1}, {2}))",
+    "weighted": "least_squares(*weighted({0}, {1}, {3}))",
+    "weighted_ridge": "least_squares(*penalised(*weighted({0}, {1}, {3}), {2}))",
+    "generalised": "least_squares(*whitened({0}, {1}, {3}, inverted={5}))",
+    "generalised_ridge": "least_squares(*penalised(*whitened({0}, {1}, {3}, inverted={5}), {2}))",
+}
+_LIKE_NUMPY = {
+    "contract": "{module}.einsum({}, optimize=True)",
+    "permute": "{module}.transpose({})",
+    "relu": "{module}.maximum({}, 0)",
+    "shift": "{module}.eye({})",
+    "unit": "{module}.eye(1, {1}, {0})[0]",
+    "sigmoid": "expit({})",
+    "softplus": "{module}.logaddexp(0, {})",
+    "logsumexp": "logsumexp({})",
+}
+_ARRAYS = "def arrays(*values):\n    return [{module}.asarray(value, dtype=float) for value in values]"
+_TENSORS = '''def arrays(*values):
+    """As tensors of the widest floating type among them, or else of float64. Gradients still flow."""
+    given = [value for value in values if torch.is_tensor(value) and value.is_floating_point()]
+    like = max(given, key=torch.Tensor.element_size, default=torch.empty(0, dtype=torch.float64))
+    return [torch.as_tensor(value, dtype=like.dtype, device=like.device) for value in values]'''
+
+BACKENDS = {
+    "numpy": Backend(
+        "np",
+        _SAVED | _LIKE_NUMPY,
+        {
+            "np": "import numpy as np",
+            "expit": "from scipy.special import expit",
+            "logsumexp": "from scipy.special import logsumexp",
+            "lstsq": "from numpy.linalg import lstsq",
+            "arrays": _ARRAYS.format(module="np"),
+        },
+        "np",
+    ),
+    "torch": Backend(
+        "torch",
+        _SAVED
+        | {
+            "contract": "torch.einsum({})",
+            "eye": "torch.eye({}).to({like})",
+            "full": "{like}.new_ones({0}).mul({1})",
+            "shift": "(torch.arange({0})[:, None] + {2} == torch.arange({1})).to({like})",
+            "unit": "(torch.arange({1}) == {0}).to({like})",
+            "softplus": "torch.logaddexp({like}.new_zeros(()), {})",
+            "constant": "{like}.new_tensor({})",
+        },
+        {
+            "math": "import math",
+            "torch": "import torch",
+            "lstsq": 'def lstsq(A, b):\n    return torch.linalg.lstsq(A, b, driver="gelsd")',
+            "arrays": _TENSORS,
+        },
+        "math",
+    ),
+    "jax": Backend(
+        "jnp",
+        _SAVED | _LIKE_NUMPY,
+        {
+            "jnp": "import jax.numpy as jnp",
+            "expit": "from jax.scipy.special import expit",
+            "logsumexp": "from jax.scipy.special import logsumexp",
+            "lstsq": "from jax.numpy.linalg import lstsq",
+            "arrays": _ARRAYS.format(module="jnp"),
+        },
+        "jnp",
+    ),
+}
+
+# A solver runs on NumPy too, but with `routines`, which are faster and name the cause when they fail.
+RUNNING = Backend(
+    "np",
+    _SAVED
+    | _LIKE_NUMPY
+    | {name: f"{name}({{}})" for name in ("inverse", "softplus", "solve")}
+    | {
+        "least_squares": "least_squares({0}, {1}, names={4})",
+        "ridge": "least_squares({0}, {1}, {2}, names={4})",
+        **dict.fromkeys(("weighted", "weighted_ridge"), "least_squares({0}, {1}, {2}, {3}, names={4})"),
+        **dict.fromkeys(
+            ("generalised", "generalised_ridge"),
+            "generalised_least_squares({0}, {1}, {2}, {3}, names={4}, inverted={5})",
+        ),
+    },
+    {},
+    "np",
+)
+
+
+def backend_named(name: str) -> Backend:
+    if name not in BACKENDS:
+        raise SymregError(f"there is no back end {name!r}: choose from {', '.join(BACKENDS)}")
+    return BACKENDS[name]

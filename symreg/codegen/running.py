@@ -1,0 +1,40 @@
+"""An array program as a function to call here, through `sympy.lambdify`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.special
+import sympy
+
+from symreg.codegen import routines
+from symreg.codegen.backends import RUNNING
+from symreg.codegen.printing import Printer
+from symreg.codegen.program import Code, Program, program
+
+_NAMESPACE = {"np": np, "expit": scipy.special.expit} | {name: getattr(routines, name) for name in routines.__all__}
+
+
+class Function(NamedTuple):
+    run: Callable[..., Any]
+    parameters: tuple[str, ...]
+    program: Program
+
+    def __call__(self, values: Mapping[str, Any], own: Mapping[str, Any] | None = None) -> Any:
+        """Overflow and 0/0 give infinity and NaN in silence: callers look at the result."""
+        with np.errstate(all="ignore"):
+            return self.run(*(own[name] if own and name in own else values[name] for name in self.parameters))
+
+
+def compiled(
+    name: str,
+    parameters: Sequence[Code],
+    result: Code,
+    given: Sequence[tuple[Code, Code]] = (),
+    called: Mapping[Code, Code] | None = None,
+) -> Function:
+    found = program(name, parameters, result, given, called)
+    steps = [*found.opening, *found.steps], found.result
+    options = {"printer": Printer(RUNNING), "cse": lambda _: steps, "use_imps": False, "docstring_limit": 0}
+    run = sympy.lambdify(list(parameters), found.result, [_NAMESPACE], **options)
+    return Function(run, tuple(parameter.name for parameter in parameters), found)
