@@ -40,6 +40,7 @@ _LIKE_NUMPY = {
     "sigmoid": "expit({})",
     "softplus": "{module}.logaddexp(0, {})",
     "logsumexp": "logsumexp({})",
+    "loggamma": "gammaln({})",
 }
 _ARRAYS = "def arrays(*values):\n    return [{module}.asarray(value, dtype=float) for value in values]"
 _TENSORS = '''def arrays(*values):
@@ -55,6 +56,7 @@ BACKENDS = {
         {
             "np": "import numpy as np",
             "expit": "from scipy.special import expit",
+            "gammaln": "from scipy.special import gammaln",
             "logsumexp": "from scipy.special import logsumexp",
             "lstsq": "from numpy.linalg import lstsq",
             "arrays": _ARRAYS.format(module="np"),
@@ -71,6 +73,7 @@ BACKENDS = {
             "shift": "(torch.arange({0})[:, None] + {2} == torch.arange({1})).to({like})",
             "unit": "(torch.arange({1}) == {0}).to({like})",
             "softplus": "torch.logaddexp({like}.new_zeros(()), {})",
+            "loggamma": "torch.lgamma({})",
             "constant": "{like}.new_tensor({})",
         },
         {
@@ -87,6 +90,7 @@ BACKENDS = {
         {
             "jnp": "import jax.numpy as jnp",
             "expit": "from jax.scipy.special import expit",
+            "gammaln": "from jax.scipy.special import gammaln",
             "logsumexp": "from jax.scipy.special import logsumexp",
             "lstsq": "from jax.numpy.linalg import lstsq",
             "arrays": _ARRAYS.format(module="jnp"),

@@ -21,6 +21,7 @@ MOST_MATRIX_POWER = 32
 _FUNCTIONS: dict[str, Callable[[Term], Term]] = {
     **{name: getattr(sympy, name) for name in ("exp", "sin", "cos", "tanh", "sinh", "cosh")},
     "log": stable.log,
+    "loggamma": stable.LogGamma,
     "abs": stable.Abs,
     "sign": stable.Sign,
     "relu": stable.Relu,

@@ -66,7 +66,7 @@ class Printer(NumPyPrinter):
         return self._hprint_Pow(node, rational=rational, sqrt="numpy.sqrt")
 
 
-_ON_ENTRIES = ("abs", "relu", "sigmoid", "sign", "softplus")
+_ON_ENTRIES = ("abs", "loggamma", "relu", "sigmoid", "sign", "softplus")
 
 
 def _is_plain_number(node: Code) -> bool:

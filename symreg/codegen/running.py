@@ -12,7 +12,9 @@ from symreg.codegen.backends import RUNNING
 from symreg.codegen.printing import Printer
 from symreg.codegen.program import Code, Program, program
 
-_NAMESPACE = {"np": np, "expit": scipy.special.expit} | {name: getattr(routines, name) for name in routines.__all__}
+_NAMESPACE = {"np": np, "expit": scipy.special.expit, "gammaln": scipy.special.gammaln} | {
+    name: getattr(routines, name) for name in routines.__all__
+}
 
 
 class Function(NamedTuple):

@@ -40,6 +40,10 @@ class Relu(sympy.Function):
         return Sign(self)
 
 
+class LogGamma(sympy.Function):
+    """Only of data, as in the log of a factorial."""
+
+
 def add(terms: Iterable[Term]) -> Term:
     """t − t·σ(u) is t·σ(−u)."""
     result = sympy.Add(*terms)

@@ -20,6 +20,7 @@ MANY, FEW = 100_000, 30
 _FUNCTIONS = {
     stable.Sigmoid: "sigmoid",
     stable.Softplus: "softplus",
+    stable.LogGamma: "loggamma",
     stable.Abs: "abs",
     stable.Sign: "sign",
     stable.Relu: "relu",

@@ -95,7 +95,9 @@ def _deserves_name(part: Expr, author: Author, *, in_long_line: bool) -> bool:
         argument = children(part)[-1]
         is_of_loss = symbols(part).keys() <= symbols(author.setting.loss).keys()
         return is_of_loss and not isinstance(argument, Symbol | Named) and len(free_indices(part)) < 2
-    is_closed = isinstance(part, Inverse | Sum) or (isinstance(part, Mul) and part.shape == SCALAR)
+    is_closed = isinstance(part, Inverse | Sum) or (
+        isinstance(part, Mul) and part.shape == SCALAR and SCALAR not in (f.shape for f in part.factors)
+    )
     if not (in_long_line and is_closed and length(part) >= _SHORTEST_PART) or free_indices(part):
         return False
     has_data_only = symbols(part).keys() <= author.setting.data_names

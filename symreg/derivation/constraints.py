@@ -51,8 +51,8 @@ def unmet_constraints(derivation: Derivation) -> list[Statement]:
     def is_met(statement: Statement) -> bool:
         if prove(Claim(statement, (*of_data, *domain))):
             return True
-        known = tuple(_at(solution, given) for given in (*of_data, *derivation.conditions, *domain))
-        return bool(solution) and prove(Claim(_at(solution, statement), known))
+        known = tuple(statement_at(solution, given) for given in (*of_data, *derivation.conditions, *domain))
+        return bool(solution) and prove(Claim(statement_at(solution, statement), known))
 
     def is_idle(constraint: Statement) -> bool:
         """Symmetry has no force if the gradient keeps it. Nor has definiteness, if det Σ > 0 bars the way out."""
@@ -82,7 +82,7 @@ def _domain(loss: Expr) -> Iterator[Statement]:
             yield Property("invertible", node.arg)
 
 
-def _at(values: dict[str, Expr], statement: Statement) -> Statement:
+def statement_at(values: dict[str, Expr], statement: Statement) -> Statement:
     if isinstance(statement, Property):
         return replace(statement, subject=substitute(statement.subject, values))
     return replace(statement, lhs=substitute(statement.lhs, values), rhs=substitute(statement.rhs, values))

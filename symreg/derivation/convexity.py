@@ -8,7 +8,7 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
-from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, provided
+from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, look_alike, provided
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import column
 from symreg.expr import (
@@ -98,8 +98,8 @@ def show_sign(
     kind = "quadratic forms" if found.weights else "squares"
     why: list[Words] = ["group the factors" if found.weights else "write with squares"]
     if is_scalar:
-        script.begin(second_derivative(algebra, name, variables[0]), blocks[0][0] if blocks else None)
-        why = why if blocks else ["differentiate twice"]
+        script.begin(second_derivative(algebra, name, variables[0]))
+        why = ["differentiate twice"] if not blocks else ["as found above"] if look_alike(blocks[0][0], value) else why
     elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
         why = ["differentiate twice along any ", *listed(directions.values())]
@@ -156,7 +156,7 @@ def _why_signed(found: Squares) -> list[Words]:
     if found.weights:
         return [*_why_semidefinite(found), *provided(found.conditions)]
     if isinstance(found.value, Number):
-        return ["it is ", found.value, " everywhere"]
+        return ["it is a ", "positive" if found.sign > 0 else "negative", " number"]
     fact = "no square is negative" + ", nor is any factor beside it" * found.has_factors
     return [fact if found.has_squares else "by the sign of each factor", *provided(found.conditions)]
 

@@ -44,7 +44,7 @@ def derive(
     Without `narrate` there are no sections, and only the gradients and the solving are checked. The loss is then taken
     as it stands, and constraints are left to the caller, who can test them on numbers.
     """
-    _check_call(loss, variables, detail=detail, method=method, until=until)
+    _check_call(loss, variables, assumptions if narrate else (), detail=detail, method=method, until=until)
     request = Request(method, "maximum" if maximise else None, until == "gradient")
 
     def author() -> Author:
@@ -63,7 +63,7 @@ def derive(
     return _narrated(derivation, writer, brief=detail == "brief")
 
 
-def _check_call(loss: Expr, variables: Sequence[Symbol], **options: str) -> None:
+def _check_call(loss: Expr, variables: Sequence[Symbol], assumptions: Sequence[Statement], **options: str) -> None:
     for option, kind in (("detail", Detail), ("method", Method), ("until", Until)):
         if options[option] not in get_args(kind):
             raise SymregError(f"{option} is {options[option]!r}, and must be one of {', '.join(get_args(kind))}")
@@ -74,7 +74,7 @@ def _check_call(loss: Expr, variables: Sequence[Symbol], **options: str) -> None
     if len(set(variables)) < len(variables):
         raise SymregError("name each unknown once")
     for variable in variables:
-        if variable.name not in symbols(loss):
+        if variable.name not in symbols(loss, *(side for given in assumptions for side in given.sides)):
             raise SymregError(f"the loss does not depend on {unicode(variable)}; it holds {', '.join(symbols(loss))}")
 
 

@@ -21,6 +21,7 @@ from symreg.expr import (
     Block,
     Div,
     Expr,
+    Filled,
     Inverse,
     Mul,
     Neg,
@@ -163,8 +164,10 @@ class Isolator:
 
     def in_function(self, left: list[Term], rhs: Expr) -> Solved | None:
         """c·f(unknown) = rhs, for a square or a function that has an inverse."""
+        if self.shape != SCALAR:
+            return self._in_denominator(left, rhs)
         parts = {power for term in left for power in term.scalars if self.unknown.occur_in(power[0])}
-        if self.shape != SCALAR or len(parts) != 1 or not self.algebra.terms(rhs):
+        if len(parts) != 1 or not self.algebra.terms(rhs):
             return None
         alone = write([function := Term(UNIT, tuple(parts))], SCALAR)
         is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and alone.arg == self.variable
@@ -176,6 +179,20 @@ class Isolator:
         if isinstance(alone, Apply):
             return self._finish(_INVERSES[alone.function](value), [], "apply the inverse function")
         return self._root(value)
+
+    def _in_denominator(self, left: list[Term], rhs: Expr) -> Solved | None:
+        """c/p = λ𝟏, entry by entry, as for the probabilities of counts c."""
+        right = self.algebra.terms(rhs)
+        if len(left) != 1 or len(right) != 1 or len(right[0].word) != 1 or not is_ones(right[0].word[0]):
+            return None
+        match left[0].word:
+            case (Div(top, bottom),) if bottom == self.variable and not self.unknown.occur_in(top):
+                level = write(divided(self.algebra, [right[0].coefficient], left[0].coefficient), SCALAR)
+                counts = top if top.shape == self.shape else Filled(top, self.shape)
+                scaled = self.algebra.tidy(Mul((level, self.variable)))
+                self.script.follows(scaled, counts, "multiply each entry by that of ", self.variable)
+                return self.linear(scaled, counts)
+        return None
 
     def _root(self, value: Expr) -> Solved | None:
         """The negative root may be another kind of point, unless the loss rules it out or is the same there."""

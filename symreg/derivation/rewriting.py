@@ -57,7 +57,7 @@ class Rewriter:
         """Bring the unknowns into view. Returns the names that were written out, each with its value as rewritten."""
         names = [node for node in walk(self.script.current) if isinstance(node, Named) and self._hides_unknown(node)]
         self.script.equals(
-            self._everywhere(self._unfolded(self.script.current), flattened), "write out ", *listed(names)
+            self._everywhere(self._unfolded(self.script.current), flattened), "write ", *listed(names), " out"
         )
         table: list[tuple[Rule, Change]] = [
             (rules.LOGISTIC, _as_logistic),

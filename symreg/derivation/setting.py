@@ -7,6 +7,7 @@ from symreg.expr import (
     ONE,
     SCALAR,
     Add,
+    Apply,
     Build,
     Claim,
     Derivative,
@@ -23,6 +24,7 @@ from symreg.expr import (
     Named,
     Number,
     Pi,
+    Det,
     Position,
     Power,
     Product,
@@ -83,7 +85,9 @@ class Setting:
         """Without what is assumed of these unknowns, since a derivative moves all their entries freely."""
         names = {variable.name for variable in variables}
         kept = [given for given in self.assumptions if _is_open(given) or not names & symbols(*given.sides).keys()]
-        return self if len(kept) == len(self.assumptions) else self._with(kept)
+        definite = (variable for variable in variables if self.is_given(variable, "positive definite"))
+        still = [Relation(">", Det(matrix), number(0)) for matrix in definite]
+        return self if len(kept) == len(self.assumptions) else self._with([*kept, *still])
 
     def assuming(self, *more: Statement) -> "Setting":
         return self._with((*self.assumptions, *more))
@@ -135,6 +139,10 @@ class Setting:
         match node:
             case Number(value):
                 return value > 0
+            case Apply("exp" | "sigmoid"):
+                return True
+            case Named(value=value) if self.is_positive(value):
+                return True
             case Mul((Transpose(ones), Inverse(matrix) | matrix, Filled(Number(value)) as same)) if (
                 ones == same and value
             ):
@@ -245,6 +253,10 @@ class Setting:
 
     def new_index(self, size: Dim) -> Index:
         return Index(self.new_name("ijklm"), size)
+
+    def adopt_names(self) -> None:
+        """From now on, the names made so far count as the author's."""
+        self._given_names = frozenset(self._names)
 
     def is_authors_name(self, name: str) -> bool:
         return name in self._given_names

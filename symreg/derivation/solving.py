@@ -172,7 +172,11 @@ class Solver:
             *(power for power in common.scalars if power[1] > 0),
             *(power for power in main.scalars if power[1] < 0),
         )
-        number = main.number if len(main.word) > 1 else common.number * (1 if main.number > 0 else -1)
+        number = (
+            main.number
+            if len(main.word) > 1 or abs(main.number) == 1
+            else common.number * (1 if main.number > 0 else -1)
+        )
         return Term(number, tuple(power for power in powers if not self.unknown.occur_in(power[0])))
 
     def _short(self, terms: list[Term]) -> Expr:

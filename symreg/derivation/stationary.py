@@ -125,7 +125,7 @@ def solve_in_order(
             continue
         script.impose(algebra.setting.derivative(name, variable), gradients[variable])
         is_coupled = eliminate and any(other.name in symbols(gradients[variable]) for other in found.solved)
-        known = {other: solved.value for other, solved in found.solved.items() if is_coupled}
+        known = {other: _short_value(algebra, other, found, order) for other in found.solved if is_coupled}
         # The equation of a covariance is shorter, and no harder, with the mean still in it.
         waits = variable.shape.cols != ONE and Unknowns(variable).degree(gradients[variable]) == inf
         if known and not waits:
@@ -145,6 +145,14 @@ def solve_in_order(
     return found
 
 
+def _short_value(algebra: Algebra, variable: Symbol, found: Stationary, unknowns: Sequence[Symbol]) -> Expr:
+    """A finished solution with an inverse in it goes into the next equation by its name, as ŵ."""
+    value = found.solved[variable].value
+    is_long = any(isinstance(node, Inverse) for node in walk(value))
+    is_finished = not Unknowns(*unknowns).occur_in(value)
+    return replace(algebra.setting.at_best(variable), value=value) if is_long and is_finished else value
+
+
 def _never_vanishes(algebra: Algebra, gradient: Expr) -> bool:
     """Asked only of a term without a sum in it, as exp(x), since a search that fails is slow."""
     terms = algebra.terms(gradient)
@@ -153,7 +161,7 @@ def _never_vanishes(algebra: Algebra, gradient: Expr) -> bool:
     return algebra.setting.is_positive(write([terms[0]._replace(number=UNIT)], gradient.shape))
 
 
-def _at(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
+def with_values(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
     for variable, value in values.items():
         node = bottom_up(substitute(node, {variable.name: value}), spliced)
     return node
@@ -164,14 +172,14 @@ def put_in(
 ) -> None:
     using = [Relation("=", variable, value) for variable, value in values.items()]
     named = [setting.at_best(variable) for variable in values if variable.name in symbols(side)]
-    script.put_in(side, _at(values, side), using, "put in ", *listed(named), conditions=conditions)
+    script.put_in(side, with_values(values, side), using, "put in ", *listed(named), conditions=conditions)
 
 
 def _put_in_solution(
     script: Script, setting: Setting, values: Mapping[Symbol, Expr], variable: Symbol, solved: Solved
 ) -> Solved:
     conditions = tuple(
-        replace(given, subject=_at(values, given.subject)) if isinstance(given, Property) else given
+        replace(given, subject=with_values(values, given.subject)) if isinstance(given, Property) else given
         for given in solved.conditions
     )
     script.rename(variable)
@@ -180,4 +188,4 @@ def _put_in_solution(
     put_in(script, setting, values, solved.value, [given for given in conditions if given not in solved.conditions])
     script.rename(setting.at_best(variable))
     script.call(called)
-    return replace(solved, value=_at(values, solved.value), conditions=conditions)
+    return replace(solved, value=with_values(values, solved.value), conditions=conditions)

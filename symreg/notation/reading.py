@@ -185,8 +185,11 @@ def read_expression(text: str, let: Items = (), wrt: Items = (), subject_to: Ite
 
     _, attempt, ((expr, *others), assumptions) = scope.solve([body, *variables], job)
     for part in walk(expr):
-        is_special = isinstance(part, ex.Apply) and part.function in ex.SPECIAL_FUNCTIONS
-        if what := "an indicator or a factorial" if is_special else _ONLY_IN_CLAIMS.get(type(part)):
+        function = part.function if isinstance(part, ex.Apply) else ""
+        is_special = function in ex.SPECIAL_FUNCTIONS
+        if function == "loggamma" and not scope.sought & ex.symbols(part).keys():
+            continue  # the factorial of a count, in a likelihood
+        if what := "an indicator, or a factorial of an unknown," if is_special else _ONLY_IN_CLAIMS.get(type(part)):
             raise ReadError(f"{what} can be checked in a claim, but not used in a loss", part.span or body.span)
     symbols = tuple(
         replace(other, look=attempt.unknowns[other.name].look)

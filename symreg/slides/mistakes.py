@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from itertools import zip_longest
 
 from symreg import expr as e
+from symreg.derivation.slopes import is_call, is_softmax
+from symreg.derivation.terms import bare_one, is_ones, minus
 from symreg.expr import Expr
 
 _TWO = e.number(2)
@@ -41,12 +44,71 @@ def _wrong_sign(node: Expr) -> Iterator[Expr]:
 
 
 def _lost_term(node: Expr) -> Iterator[Expr]:
-    if isinstance(node, e.Add):
-        # The cross term of a square is the one that goes missing most.
-        for place in (*range(1, len(node.terms)), 0):
-            rest = _without(node.terms, place)
-            if e.symbols(*rest):
-                yield replace(node, terms=rest) if rest[1:] else rest[0]
+    """Of three terms or more, since nobody loses half of a difference."""
+    if isinstance(node, e.Add) and node.terms[2:]:
+        # The cross term of a square is the one that goes missing most, and the penalty after it.
+        for place in (1, len(node.terms) - 1):
+            yield replace(node, terms=_without(node.terms, place))
+
+
+def _turned_difference(node: Expr) -> Iterator[Expr]:
+    match node:
+        case e.Add((first, e.Neg(second))) if not _is_one(first):
+            yield replace(node, terms=(second, e.Neg(first)))
+
+
+def _lost_inner_slope(node: Expr) -> Iterator[Expr]:
+    """The xᵢ of (yᵢ − wxᵢ)xᵢ, or the slope of an activation."""
+    match node:
+        case e.Mul((*front, e.Add() as bracket, last)) if last.shape.is_scalar:
+            yield _product((*front, bracket), node)
+        case e.Hadamard(e.Hadamard(first, _), _) | e.Hadamard(first, _) if first not in e.walk(e.children(node)[1]):
+            yield first
+
+
+def _half_a_slope(node: Expr) -> Iterator[Expr]:
+    """p for p(1 − p)."""
+    factors = (
+        node.factors if isinstance(node, e.Mul) else (node.left, node.right) if isinstance(node, e.Hadamard) else ()
+    )
+    for place, factor in enumerate(factors):
+        if isinstance(factor, e.Add) and _is_one(factor.terms[0]):
+            yield _product(_without(factors, place), node)
+
+
+def _kept_slope(node: Expr) -> Iterator[Expr]:
+    """σ(z) − y times σ′(z), as for a squared loss."""
+    for share in map(_unsigned, node.terms) if isinstance(node, e.Add) else ():
+        if _is_logistic(share) and isinstance(node, e.Add) and not _is_one(node.terms[0]):
+            factors = (node, share, minus(bare_one(share.shape), share))
+            yield e.Mul(factors) if share.shape.is_scalar else reduce(e.Hadamard, factors)
+
+
+def _lost_activation(node: Expr) -> Iterator[Expr]:
+    """z for σ(z), be that written out or named."""
+    applied = node.value if isinstance(node, e.Named) and not node.args else node
+    if isinstance(applied, e.Apply) and applied.function != "log":
+        yield applied.arg
+    elif is_softmax(applied):
+        yield applied.args[0]
+
+
+def _unchanged_power(node: Expr) -> Iterator[Expr]:
+    if isinstance(node, e.Power) and isinstance(node.exponent, e.Number) and node.exponent.value > 1:
+        lower = e.number(node.exponent.value - 1)
+        yield node.base if node.exponent == _TWO else replace(node, exponent=lower)
+
+
+def _is_one(node: Expr) -> bool:
+    return node == e.number(1) or is_ones(node)
+
+
+def _is_logistic(node: Expr) -> bool:
+    return is_call(node.value if isinstance(node, e.Named) else node, "sigmoid")
+
+
+def _unsigned(node: Expr) -> Expr:
+    return node.arg if isinstance(node, e.Neg) else node
 
 
 def _lost_transpose(node: Expr) -> Iterator[Expr]:
@@ -73,15 +135,22 @@ def _lost_constant(node: Expr) -> Iterator[Expr]:
                 yield _product(_without(node.factors, place), node)
 
 
+# The likeliest first.
 _SLIPS: dict[str, Callable[[Expr], Iterator[Expr]]] = {
+    "the chain rule's inner derivative is missing": _lost_inner_slope,
+    "the slope of σ has not cancelled": _kept_slope,
+    "a factor of the slope is missing": _half_a_slope,
     "a constant factor is lost": _lost_factor,
-    "a sign is wrong": _wrong_sign,
+    "a difference is the wrong way round": _turned_difference,
+    "a term is missing": _lost_term,
+    "a function's input stands for its output": _lost_activation,
     "a transpose is missing": _lost_transpose,
     "two matrices are swapped": _swapped,
-    "a term is missing": _lost_term,
     "an inverse is missing": _lost_inverse,
-    "there is a factor 2 too many": _extra_factor,
+    "a sign is wrong": _wrong_sign,
+    "an exponent is off by one": _unchanged_power,
     "a scalar factor is missing": _lost_constant,
+    "there is a factor 2 too many": _extra_factor,
 }
 
 
@@ -90,8 +159,6 @@ def mistakes(right: Expr) -> Iterator[tuple[Expr, str]]:
     for turn in zip_longest(*(_applied(right, slip) for slip in _SLIPS.values())):
         yield from ((wrong, name) for wrong, name in zip(turn, _SLIPS, strict=True) if wrong)
     yield (right.arg if isinstance(right, e.Neg) else e.Neg(right)), "the sign is wrong"
-    yield e.Div(right, _TWO), "it is half of what it should be"
-    yield e.Mul((_TWO, *(right.factors if isinstance(right, e.Mul) else (right,)))), "it is twice what it should be"
 
 
 def _applied(root: Expr, slip: Callable[[Expr], Iterator[Expr]]) -> Iterator[Expr]:
@@ -103,9 +170,9 @@ def _applied(root: Expr, slip: Callable[[Expr], Iterator[Expr]]) -> Iterator[Exp
 
 
 def _visible(node: Expr) -> Iterator[Expr]:
-    """A change inside a name would not show."""
+    """A change inside a name would not show, and one inside a function is a slip of copying."""
     yield node
-    if not isinstance(node, e.Named | e.Filled):
+    if not isinstance(node, e.Named | e.Filled | e.Apply):
         for child in e.children(node):
             yield from _visible(child)
 

@@ -8,6 +8,7 @@ from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.author import Author
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.concluding import MEANINGS, opening
+from symreg.derivation.constraints import statement_at
 from symreg.derivation.convexity import show_sign
 from symreg.derivation.curvature import is_smooth
 from symreg.derivation.factoring import plus_first
@@ -38,10 +39,14 @@ def solve_equalities(author: Author, derivation: Derivation, constraints: Sequen
         return _choose_eigenvalue(author, derivation, constraints[0], point)
     author.scripts += point.scripts
     if len(point.solved) == len(variables) + len(multipliers):
-        solutions = tuple(_put_back(author, point, variable) for variable in variables)
-        derivation = replace(derivation, solutions=solutions, conditions=point.conditions)
+        script = author.section("Put the multiplier back" if len(multipliers) == 1 else "Put the multipliers back")
+        solutions = tuple(_put_back(script, author, point, variable) for variable in variables)
+        conditions = tuple(dict.fromkeys(statement_at(point.values(), given) for given in point.conditions))
+        derivation = replace(derivation, solutions=solutions, conditions=conditions)
     else:
-        point.scripts[-1].say("No closed form is found, so these equations have to be solved together, by iteration.")
+        for script in point.scripts[len(variables) :]:
+            script.remark = script.remark if len(script.lines) > 1 else []
+        point.scripts[-1].say("The best point is to be sought among the solutions of these equations.")
     conclude_under_constraints(author, constraints, derivation.goal)
     return derivation
 
@@ -49,12 +54,12 @@ def solve_equalities(author: Author, derivation: Derivation, constraints: Sequen
 def _slope(author: Author, multiplier: Symbol) -> Expr:
     """d − Cx, and not −(Cx − d)."""
     algebra = author.informed
-    gradient = algebra.tidy(Calculus(algebra, multiplier).gradient(author.name.value))
+    gradient = algebra.tidy(Calculus(algebra, multiplier).gradient(author.prepared))
     bracket = gradient.arg if isinstance(gradient, Neg) else None
     return write(plus_first(algebra.opening(lambda part: part is bracket).terms(gradient)), multiplier.shape)
 
 
-def _put_back(author: Author, point: Stationary, variable: Symbol) -> Expr:
+def _put_back(script: Script, author: Author, point: Stationary, variable: Symbol) -> Expr:
     setting, algebra, solved = author.setting, author.informed, point.solved[variable]
     values = {
         other: value
@@ -71,7 +76,6 @@ def _put_back(author: Author, point: Stationary, variable: Symbol) -> Expr:
         other.lines = [
             replace(line, why=tuple(variable if word == best else word for word in line.why)) for line in other.lines
         ]
-    script = author.section("Put the multiplier back" if len(values) == 1 else "Put the multipliers back")
     script.require(Relation("=", variable, solved.value), "as found above")
     put_in(script, setting, values, solved.value, point.conditions)
     forms = [algebra.tidy(script.current)]

@@ -13,7 +13,7 @@ from symreg.derivation.script import Script, listed
 from symreg.derivation.steps import Derivation
 from symreg.derivation.structure import flattened
 from symreg.errors import SymregError
-from symreg.expr import SCALAR, Add, Claim, Derivative, Expr, Neg, Relation, Statement, Sum, free_indices
+from symreg.expr import SCALAR, Add, Claim, Derivative, Expr, Neg, Power, Relation, Statement, Sum, free_indices
 from symreg.notation.printing import unicode
 from symreg.verify import judge
 
@@ -36,10 +36,13 @@ def optimise_subject_to(
     name = setting.new_function(("L", "F", "Lambda"), value, (*author.variables, *multipliers), font="cal")
     lagrangian = Author(setting, name, author.scripts)
     script = lagrangian.section("Form the Lagrangian")
+    for given, constraint in zip(relations, constraints, strict=True):
+        if isinstance(constraint.relation.lhs, Power) and constraint.relation.lhs not in given.sides:
+            script.announce("Squared, the constraint is ", constraint.relation, ".")
     script.announce(
         "Give the constraint a multiplier, " if len(multipliers) == 1 else "Give each constraint a multiplier: ",
         *listed(multipliers),
-        ", with an entry for each of its own" * (len(multipliers) == 1 and multipliers[0].shape != SCALAR),
+        ", with one entry for each of its entries" * (len(multipliers) == 1 and multipliers[0].shape != SCALAR),
         ".",
     )
     script.define(name, "the Lagrangian")

@@ -11,6 +11,7 @@ from symreg.derivation.structure import Unknowns
 from symreg.derivation.terms import total
 from symreg.derivation.vectorising import matrix_of_row
 from symreg.expr import (
+    ONE,
     SCALAR,
     Add,
     Apply,
@@ -22,6 +23,7 @@ from symreg.expr import (
     Neg,
     Sum,
     Symbol,
+    Transpose,
     children,
     free_indices,
     map_children,
@@ -57,16 +59,17 @@ def layers_of(root: Expr, unknowns: Unknowns) -> list[Named]:
 def with_layers_named(author: Author, request: Request) -> Author | None:
     """An author for the same loss with a name for every layer; None unless it calls for backpropagation."""
     loss, unknowns = author.setting.loss, author.unknowns
-    hidden = [part for node in walk(loss) for part in _hidden_inputs(node, unknowns)]
+    hidden = [part for node in walk(loss) for part in _hidden_inputs(node, unknowns, loosely=request.ends_at_gradient)]
     is_chain = any(layers_of(layer.value, unknowns) for layer in layers_of(loss, unknowns))
     if request.method != "auto" or not (hidden or (is_chain and request.ends_at_gradient)):
         return None
-    named = _Namer(author, len(set(hidden))).visit(loss)
+    named = _Namer(author, hidden, loosely=request.ends_at_gradient).visit(loss)
     layers = layers_of(named, unknowns)
     indices = {index for layer in layers for index in free_indices(layer)}
     sums = [node for node in walk(named) if isinstance(node, Sum) and node.index in indices and unknowns.occur_in(node)]
     if len(indices) > 1 or len(sums) > 1 or not _has_one_form(named, layers, unknowns):
         return None
+    author.setting.adopt_names()
     return Author(author.setting.about(named), replace(author.name, value=named, args=()))
 
 
@@ -78,21 +81,25 @@ def _has_one_form(loss: Expr, layers: list[Named], unknowns: Unknowns) -> bool:
 def _activation(node: Expr, unknowns: Unknowns) -> Expr | None:
     """`node` if it is one, looking through names and transposes."""
     if is_softmax(node) or (isinstance(node, Apply) and node.function in _ACTIVATIONS):
-        return node if unknowns.occur_in(node) and node.shape != SCALAR else None
-    return _activation(children(node)[0], unknowns) if len(children(node)) == 1 and node.shape != SCALAR else None
+        return node if unknowns.occur_in(node) else None
+    return _activation(children(node)[0], unknowns) if isinstance(node, Named | Transpose) else None
 
 
-def _hidden_inputs(node: Expr, unknowns: Unknowns) -> list[Expr]:
-    """The activations that a product weighs by another unknown."""
+def _hidden_inputs(node: Expr, unknowns: Unknowns, *, loosely: bool) -> list[Expr]:
+    """The vectors of activations that a product weighs by another unknown; `loosely`, scalars too, or by a matrix."""
     factors = children(node) if isinstance(node, Mul | Dot) else []
-    has_weights = any(unknowns.degree(factor) == 1 for factor in factors)
-    return [found for factor in factors if has_weights and (found := _activation(factor, unknowns))]
+    has_matrix = any(isinstance(factor, Symbol) and ONE not in factor.shape for factor in factors)
+    if not (any(unknowns.degree(factor) == 1 for factor in factors) or (loosely and has_matrix)):
+        return []
+    found = (_activation(factor, unknowns) for factor in factors)
+    return [each for each in found if each and (loosely or each.shape != SCALAR)]
 
 
 class _Namer:
-    def __init__(self, author: Author, depth: int) -> None:
+    def __init__(self, author: Author, hidden: list[Expr], *, loosely: bool) -> None:
+        self.hidden, self.loosely = set(hidden), loosely
         self.author, self.unknowns = author, author.unknowns
-        self.numbers = {letter: count(1) for letter in "zh"} if depth > 1 else {}
+        self.numbers = {letter: count(1) for letter in "zh"} if len(self.hidden) > 1 else {}
         self.done: dict[Expr, Expr] = {}
 
     def visit(self, node: Expr) -> Expr:
@@ -106,9 +113,13 @@ class _Namer:
     def _changed(self, node: Expr) -> Expr:
         if isinstance(node, Named) and is_layer(node, self.unknowns):
             return replace(node, value=self._value(node.value))
-        if isinstance(node, Apply) and _activation(node, self.unknowns) is node:
+        if isinstance(node, Apply) and node.function in _ACTIVATIONS and self._is_hidden(node):
             return self._name(self._value(node), "hau")
         return self._with_output_named(node) if isinstance(node, Add) else self._value(node)
+
+    def _is_hidden(self, activation: Expr) -> bool:
+        """A scalar one that nothing weighs is the output, which goes with the loss."""
+        return activation.shape != SCALAR or activation in self.hidden
 
     def _value(self, node: Expr) -> Expr:
         """With names for the layers inside it, but none for itself."""
@@ -121,7 +132,8 @@ class _Namer:
     def _with_output_named(self, node: Add) -> Expr:
         """The terms of ŷ − y that hold unknowns, if they are the last layer's."""
         is_output = any(
-            _hidden_inputs(term.arg if isinstance(term, Neg) else term, self.unknowns) for term in node.terms
+            _hidden_inputs(term.arg if isinstance(term, Neg) else term, self.unknowns, loosely=self.loosely)
+            for term in node.terms
         )
         changed = map_children(node, self.visit)
         assert isinstance(changed, Add)

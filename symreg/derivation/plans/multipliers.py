@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symreg.derivation.author import Author
-from symreg.derivation.terms import minus
+from symreg.derivation.terms import minus, square
 from symreg.errors import SymregError
 from symreg.expr import (
     ONE,
@@ -14,6 +14,7 @@ from symreg.expr import (
     Entry,
     Expr,
     Filled,
+    Norm,
     Operator,
     Position,
     Relation,
@@ -44,7 +45,7 @@ class Constraint(NamedTuple):
 
 
 def with_multipliers(author: Author, relations: Sequence[Relation]) -> list[Constraint]:
-    return [_constraint(author, _unknown_first(author, relation)) for relation in relations]
+    return [_constraint(author, _without_root(author, _unknown_first(author, relation))) for relation in relations]
 
 
 def _unknown_first(author: Author, relation: Relation) -> Relation:
@@ -57,6 +58,14 @@ def _unknown_first(author: Author, relation: Relation) -> Relation:
         sizes = [index.size for index in free_indices(lhs)]
         if sizes == [size for size in lhs.base.shape if size != ONE]:
             return replace(relation, lhs=lhs.base, rhs=Filled(rhs, lhs.base.shape, style="bare"))
+    return relation
+
+
+def _without_root(author: Author, relation: Relation) -> Relation:
+    """‖u‖ = 1 as ‖u‖² = 1, which says the same and has no kink."""
+    lhs, rhs = relation.sides
+    if isinstance(lhs, Norm) and lhs.order == 2 and author.setting.is_positive(rhs):
+        return replace(relation, lhs=square(lhs), rhs=author.informed.tidy(square(rhs)))
     return relation
 
 

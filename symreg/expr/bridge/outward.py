@@ -13,6 +13,7 @@ from symreg.expr.bridge.names import UnsupportedError
 from symreg.expr.bridge.shaped import EvaluatedAt, Shaped
 
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "loggamma": sympy.loggamma,
     **{name: getattr(sympy, name) for name in ("exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "sign")},
     "abs": sympy.Abs,
     "relu": lambda x: sympy.Max(0, x),
