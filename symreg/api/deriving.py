@@ -73,6 +73,7 @@ class DerivationResult:
         self.derivation, self._like, self._inputs = derivation, like, tuple(inputs)
         self.steps = [DerivedStep(step, like) for step in derivation.steps if step.verdict]
         self.verdict: Verdict = derivation.verdict
+        self.fitted: Any = None  # the value of each unknown on the data, if any was given
 
     def _each(self, results: Iterable[Expr | Relation] | None) -> Any:
         converted = tuple(_sympy(result, self._like) for result in results or ())
@@ -152,12 +153,15 @@ def derive(
     until: str = "solution",
     detail: str = "full",
     method: str = "auto",
+    data: Any = None,
+    use: Mapping[str, Any] | None = None,
 ) -> DerivationResult:
     r"""Differentiate a loss, given as text or in SymPy, solve for its best point, and prove every step.
 
     `wrt` is one unknown or several, as in "w, b". `subject_to` holds equations and bounds on them. With `maximise`, a
     product of densities is taken through its logarithm. `until="gradient"` stops there. `detail` is "full" or "brief".
-    `method` is "expand" to multiply out first, "chain" for the chain rule, or "auto".
+    `method` is "expand" to multiply out first, "chain" for the chain rule, or "auto". With `data`, a file or a data
+    frame, the derivation ends in the fit on it; `use` gives a symbol its columns or its number.
 
     >>> d = derive(r"\frac1n \|y - Xw\|^2", wrt="w")
     >>> d.solution
@@ -168,7 +172,17 @@ def derive(
     A.T*(A*A.T)**(-1)*b
     """
     options = {"maximise": maximise, "until": until, "detail": detail, "method": method}
-    return DerivationResult(*derivation_of(loss, wrt, let, subject_to, **options))
+    if use and data is None:
+        raise SymregError("use says what stands for each symbol in a table: name the table with data")
+    derivation, like = derivation_of(loss, wrt, let, subject_to, **options)
+    if data is None:
+        return DerivationResult(derivation, like)
+    from symreg.api.example import example_on
+
+    example, best = example_on(derivation, data, use or {})
+    result = DerivationResult(replace(derivation, example=example), like, [data] * isinstance(data, str | Path))
+    result.fitted = best if len(best) > 1 else best[0]
+    return result
 
 
 def derivation_of(

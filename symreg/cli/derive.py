@@ -39,9 +39,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="multiply out first, or use the chain rule (default: expand a quadratic in matrix notation)",
     )
+    add("--data", metavar="FILE", help="a table, to end with the fit on it")
+    add("--use", action="append", default=[], metavar="NAME=WHAT", help="columns or a number, as X=1,area or lambda=2")
     add("--backend", choices=("numpy", "torch", "jax"), help="the library for -o FILE.py (default: numpy)")
     add_slide_options(parser, "-o", "--output", formats=".tex, .md, .qmd, .html or .pdf, or the code as .py")
     parser.epilog = EXAMPLES
+
+
+def _use(item: str) -> tuple[str, str]:
+    name, sign, value = item.partition("=")
+    if not sign:
+        raise SymregError(f"--use takes a symbol and what stands for it, as in y=rent, and not {item!r}")
+    return name.strip(), value
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,6 +66,8 @@ def run(args: argparse.Namespace) -> int:
         until=args.until,
         detail=args.detail,
         method=args.method,
+        data=args.data,
+        use=dict(map(_use, args.use)),
     )
     written = args.slides and result.save(args.slides, backend=args.backend, **options)
     print(result.to_text(columns=shutil.get_terminal_size((120, 24)).columns, terminal=Terminal.of(sys.stdout)))

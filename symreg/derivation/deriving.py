@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from math import inf
 from typing import Literal, get_args
 
 from symreg.derivation.abbreviating import abbreviate
 from symreg.derivation.author import Author, Method
 from symreg.derivation.constraints import refuse_constraints, unmet_constraints
+from symreg.derivation.judging import verdicts_on
 from symreg.derivation.plans import Request
 from symreg.derivation.plans.backpropagation import backpropagate
 from symreg.derivation.plans.free import optimise_freely
@@ -115,8 +116,11 @@ def _planned(author: Author, request: Request, constraints: Sequence[Statement])
 def _narrated(derivation: Derivation, author: Author, *, brief: bool) -> Derivation:
     scripts = [script for script in author.scripts if script.lines or script.remark]
     abbreviate(scripts, author)
-    verdict_on = cache(lambda claim: judge(claim, explain=False).verdict)  # a line may repeat an earlier claim
-    sections = tuple(script.judged(author.setting, verdict_on, brief=brief) for script in scripts)
+    setting = author.setting
+    written = [list(script.claims(setting, brief=brief)) for script in scripts]
+    claims = (claim for lines in written for _, claim in lines if claim)
+    verdicts = iter(verdicts_on(claims, are_polynomial=author.unknowns.degree(setting.loss) < inf))
+    sections = tuple(script.judged(setting, lines, verdicts) for script, lines in zip(scripts, written, strict=True))
     cited = (rule for script in scripts for line in script.lines for rule in line.rules)
     narrated = replace(derivation, sections=sections, recalled=recalled(cited, author.setting))
     return replace(narrated, solutions=None, eigenproblem=None) if narrated.verdict.is_wrong else narrated

@@ -1,6 +1,6 @@
 """Writing a derivation down line by line, and then having every line judged."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
@@ -154,9 +154,11 @@ class Script:
             claim = line.judged_as or Claim(line.statement, premises=(line.before,) if line.before else ())
             yield line, replace(claim, assumptions=assumptions) if is_claim else None
 
-    def judged(self, setting: Setting, verdict_on: Callable[[Claim], Verdict], *, brief: bool) -> Section:
-        claims = self.claims(setting, brief=brief)
-        steps = [_step(line, setting, claim, verdict_on(claim) if claim else None) for line, claim in claims]
+    def judged(
+        self, setting: Setting, lines: Iterable[tuple[Line, Claim | None]], verdicts: Iterator[Verdict]
+    ) -> Section:
+        """`lines` are its `claims`, and `verdicts` goes on with one for each claim among them."""
+        steps = [_step(line, setting, claim, next(verdicts) if claim else None) for line, claim in lines]
         is_sound = not any(step.verdict and step.verdict.is_wrong for step in steps)
         return Section(self.title, tuple(steps), _prose(self.remark, setting) if is_sound else ())
 

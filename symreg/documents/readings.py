@@ -139,7 +139,12 @@ def _in_full(question: Question, context: Context) -> Setting:
 
 
 def _with_all_facts(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:
-    yield _like(_in_full(question, context), outcomes)
+    full = _in_full(question, context)
+    yield _like(full, outcomes)
+    # In ∇ by zᵢ of a later layer, zᵢ is free to vary, whatever it is made of.
+    varied = keys_in(*(each for node in nodes(*question.sides) if node.kind == "derivative" for each in node.args[1:]))
+    made_of = context.definitions(varied)
+    yield _like(replace(full, facts=tuple(fact for fact in full.facts if fact not in made_of)), outcomes)
 
 
 def _without_assumptions(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:

@@ -204,6 +204,6 @@ def heads(steps: Iterable[Step]) -> dict[int, Expr]:
             found[id(step)] = ends[step.lhs]
         elif step.role in (Role.STARTS, Role.DEFINES):
             found[id(step)] = step.lhs
-        if id(step) in found and step.relation == "=":
+        if id(step) in found and step.relation == "=" and not step.conditions:
             ends[step.rhs] = found[id(step)]
     return found

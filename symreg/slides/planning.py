@@ -19,7 +19,9 @@ def lecture_of(derivation: Derivation, *, with_summary: bool = True) -> Lecture:
     for count, section in enumerate(derivation.sections):
         told = (setting.tell(replace(step, why=_shortened(step.why, derivation))) for step in section.steps)
         items = (*unbroken(item for some in told for item in some), *[Remark(section.remark)] * bool(section.remark))
-        topics.append(Topic(section.title, items, new_frame=not count, is_aside=any(map(_is_demand, section.steps))))
+        topics.append(
+            Topic(section.title, items, new_frame=not count, is_aside=any(map(_claims_nothing, section.steps)))
+        )
     if with_summary and len(results := _results(derivation)) > 2:
         topics.append(Topic(("Summary",), tuple(results), is_list=True, is_aside=True))
     if example := derivation.example:
@@ -32,9 +34,10 @@ def lecture_of(derivation: Derivation, *, with_summary: bool = True) -> Lecture:
     return Lecture(title, tuple(topics), givens=(*setting.unsaid, *equations))
 
 
-def _is_demand(step: Step) -> bool:
-    """A KKT or subgradient condition, which is neither an identity nor a gradient set to zero."""
-    return step.role is Role.IMPOSED and bool(step.called or (step.claim and step.claim.premises))
+def _claims_nothing(step: Step) -> bool:
+    """An update, or a KKT or subgradient condition: neither an identity nor a gradient set to zero."""
+    is_demand = step.role is Role.IMPOSED and bool(step.called or (step.claim and step.claim.premises))
+    return is_demand or step.role is Role.UPDATES
 
 
 def _shortened(why: Prose, derivation: Derivation) -> Prose:

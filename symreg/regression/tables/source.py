@@ -99,7 +99,19 @@ def filled(row: Sequence[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
-    """The first row that holds all the names. A title may hold them too, but then so does the next row."""
+    """The first row that holds all the names. A title may hold them too, but then so does the next row.
+
+    With no names, it is the first row that is about as wide as the table, unless that holds a number.
+    """
+    if not names:
+        widest = max(map(filled, rows), default=0)
+        wide = (index for index, row in enumerate(rows) if filled(row) >= max(widest - 1, min(widest, 2), 1))
+        first = next(wide, None)
+        return (
+            None
+            if first is None or any(cell.strip(" +-.,0123456789") == "" != cell.strip() for cell in rows[first])
+            else first
+        )
     found, wanted = None, set(map(folded, names))
     for index, row in enumerate(rows):
         if filled(row) >= max(1, len(wanted)) and wanted <= set(map(folded, row)):
@@ -113,6 +125,8 @@ def no_header(table: str, rows: Sequence[Sequence[str]], names: Sequence[str]) -
     """Name what is missing from the row that is most like a header."""
     if not any(map(filled, rows)):
         return SymregError(f"{table} is empty")
+    if not names:
+        return SymregError(f"{table} has no row of column names above its numbers")
     nearest = max(rows, key=lambda row: (len(names_in(row, names)), filled(row)))
     present = names_in(nearest, names)
     return missing_column(table, next(name for name in names if name not in present), nearest)

@@ -1,0 +1,195 @@
+"""Constraints, likelihoods, networks and kinks come out as a lecturer would write them."""
+
+import numpy as np
+import pytest
+import sympy
+from numpy.testing import assert_allclose
+from scipy.optimize import nnls
+
+import symreg
+from symreg.cli import main
+from symreg.derivation import Role
+from symreg.derivation.judging import verdicts_on
+from symreg.expr import Relation, unfold
+from symreg.notation import read_claim
+from symreg.notation.printing import unicode
+from symreg.solvers.formula import Formula
+from tests.derivation.lectures import LECTURES, derived
+
+SQUARES = r"\|y - Xw\|^2"
+
+
+def results(result):
+    """Each named result, as it is shown."""
+    named = (step for step in result.derivation.steps if step.called)
+    return [
+        unicode(step.rhs if step.role is Role.CONTINUES else Relation(step.relation, step.lhs, step.rhs))
+        for step in named
+    ]
+
+
+@pytest.mark.parametrize("name", LECTURES)
+def test_every_step_is_proved_and_has_a_reason(name):
+    assert derived(name).verdict == "proved"
+    assert all(step.reason for step in derived(name).derivation.steps)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("Gaussian", ["μ̂ = x̄", "σ̂² = (1/n) ∑ᵢ₌₁ⁿ (xᵢ − x̄)²"]),
+        ("multivariate", ["μ̂ = x̄", "Σ̂ = (1/n) ∑ᵢ₌₁ⁿ (xᵢ − x̄)(xᵢ − x̄)ᵀ"]),
+        ("Bernoulli", ["p̂ = (1/n) ∑ᵢ₌₁ⁿ xᵢ"]),
+        ("PCA", ["Su = λu", "J(u) = λ"]),
+        ("least norm", ["x* = Aᵀ(AAᵀ)⁻¹b"]),
+        ("portfolio", ["w* = (1/(𝟏ᵀΣ⁻¹𝟏))Σ⁻¹𝟏"]),
+        ("constrained", ["x* = M(Aᵀb + Cᵀ(CMCᵀ)⁻¹(d − CMAᵀb))"]),
+        ("network", ["ŷ − y", "∇_{W₂} L = δ₂hᵀ", "∇_{b₂} L = δ₂", "(W₂ᵀδ₂) ⊙ h ⊙ (1 − h)", "∇_{W₁} L = δ₁xᵀ"]),
+        ("classifier", ["p − y", "(W₂ᵀδ₂) ⊙ relu′(z₁)"]),
+        ("batch", ["∇_{W₂} J = HᵀΔ₂", "∇_{W₁} J = 2λW₁ + XᵀΔ₁"]),
+        ("lasso", ["Xᵀ(y − Xw) = λs"]),
+        ("not negative", ["−2Xᵀ(y − Xw) − μ = 0", "w ≥ 0", "μ ≥ 0", "μ ⊙ w = 0"]),
+    ],
+)
+def test_results(name, lines):
+    assert set(lines) <= set(results(derived(name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("multiple", "divide by 2: the normal equations"),
+        ("Gaussian", "so the pair is a maximum"),
+        ("PCA", "largest at a unit eigenvector of S for its largest eigenvalue"),
+        ("median", "it is a median"),
+        ("hinge", "∑ᵢ₌₁ⁿ max(0, 1 − yᵢwᵀxᵢ)"),
+        ("lasso", "marks a global minimum"),
+    ],
+)
+def test_wording(name, words):
+    assert words in derived(name).to_text(columns=400)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "wrt", "estimator"),
+    [
+        (r"\prod_{i=1}^n \frac{\lambda^{x_i} e^{-\lambda}}{x_i!}", r"\lambda", "λ̂ = (1/n) ∑ᵢ₌₁ⁿ xᵢ"),
+        (r"\theta^k (1 - \theta)^{n - k}", r"\theta", "θ̂ = k/n"),
+        (r"\prod_{i=1}^n N(y_i | w^T x_i, \sigma^2)", r"w, \sigma^2", "σ̂² = (1/n) ∑ᵢ₌₁ⁿ (yᵢ − ŵᵀxᵢ)²"),
+    ],
+)
+def test_more_likelihoods(likelihood, wrt, estimator):
+    result = symreg.derive(likelihood, wrt, maximise=True)
+    assert (result.verdict, results(result)[-1]) == ("proved", estimator)
+
+
+def iterated(result, values, rounds):
+    """Where the updates on the last slide lead."""
+    updates = [
+        (step.lhs.name, Formula(unfold(step.rhs))) for step in result.derivation.steps if step.role is Role.UPDATES
+    ]
+    for _ in range(rounds):
+        for name, update in updates:
+            values[name] = update(**{argument: values[argument] for argument in update.arguments})
+    return values
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(0)
+    X = np.linalg.qr(random.normal(size=(8, 3)))[0] @ (np.eye(3) + 0.2)
+    return {"X": X, "y": X @ [2, -1, 0.05], "w": np.zeros(3), "eta": 0.2}
+
+
+def test_the_proximal_steps_reach_the_lasso(table):
+    found = iterated(derived("lasso"), table | {"lam": 0.5}, 300)["w"]
+    slopes = table["X"].T @ (table["y"] - table["X"] @ found)
+    assert 0 < np.count_nonzero(found) < 3
+    assert_allclose(slopes[found != 0], 0.5 * np.sign(found[found != 0]))
+    assert np.all(np.abs(slopes) <= 0.5 + 1e-9)
+
+
+def test_the_projected_steps_reach_the_bounded_minimum(table):
+    assert_allclose(iterated(derived("not negative"), table, 200)["w"], nnls(table["X"], table["y"])[0], atol=1e-9)
+
+
+@pytest.mark.parametrize(("sign", "maximise"), [("", False), ("-", True)])
+@pytest.mark.parametrize("constraint", [r"\|w\| \le 1", r"1 \ge w^T w"])
+def test_the_multiplier_of_a_bound_settles_where_the_bound_is_reached(table, sign, maximise, constraint):
+    result = symreg.derive(sign + SQUARES, "w", subject_to=constraint, maximise=maximise)
+    found = iterated(result, table | {"mu": 0.0}, 200)
+    assert found["mu"] > 0 and np.linalg.norm(found["w"]) == pytest.approx(1)
+    assert result.solution is None
+
+
+def test_an_unknown_may_stand_in_the_constraint_alone():
+    result = symreg.derive(r"\frac12 \|w\|^2", "w, b", subject_to=r"y_i (w^T x_i + b) \ge 1")
+    assert {"w − ∑ᵢ₌₁ⁿ αᵢyᵢxᵢ = 0", "αᵢ(yᵢ(wᵀxᵢ + b) − 1) = 0"} <= set(results(result))
+
+
+def test_a_constraint_with_a_name_on_its_left_is_no_definition():
+    assert results(symreg.derive(r"\|x\|^2", "x", subject_to="b = Ax"))[-1] == "x* = Aᵀ(AAᵀ)⁻¹b"
+
+
+def test_under_constraints_the_results_are_those_of_the_loss():
+    x, y = sympy.symbols("x y")
+    result = symreg.derive(x**2 + 3 * y**2, [x, y], subject_to=sympy.Eq(x + y, 4))
+    assert (result.gradient, result.solution) == ((2 * x, 6 * y), (3, 1))
+
+
+def test_the_conditions_of_a_solution_speak_of_no_multiplier():
+    result = symreg.derive(r"\sum_k c_k \log p_k", "p", subject_to=r"\sum_k p_k = 1", maximise=True)
+    assert (results(result)[-1], result.conditions) == ("p* = (1/(𝟏ᵀc))c", ["𝟏ᵀc ≠ 0"])
+
+
+def test_the_smallest_eigenvalue_is_chosen_for_a_minimum():
+    assert "for its smallest eigenvalue" in str(
+        symreg.derive("u^T S u", "u", let="S symmetric", subject_to=r"\|u\| = 1")
+    )
+
+
+@pytest.mark.parametrize("loss", ["x^2 - |x|", "|x^2 - 1|", r"x^4 - x^2 + |x|"])
+def test_a_kink_that_is_not_convex_marks_no_global_minimum(loss):
+    assert "need not be a minimum" in str(symreg.derive(loss, "x"))
+
+
+def test_until_the_gradient_nothing_is_solved():
+    result = symreg.derive(SQUARES, "w", until="gradient")
+    assert result.solution is None and all(step.is_identity for step in result.steps)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"maximise": True}, "leave out maximise"),
+        ({"maximise": True, "subject_to": "Aw = b"}, "leave out maximise"),
+        ({"subject_to": "X^T X = I"}, "no equation or bound on an unknown"),
+        ({"subject_to": "w > 0"}, "is a constraint on an unknown"),
+        ({"subject_to": "w +"}, "w +"),
+        ({"until": "hessian"}, "gradient, solution"),
+        ({"wrt": "w^2"}, "square of a scalar"),
+    ],
+)
+def test_bad_calls_name_their_cause(options, message):
+    with pytest.raises(symreg.SymregError, match=message):
+        symreg.derive(SQUARES, **{"wrt": "w"} | options)
+
+
+def test_the_command_takes_constraints(capsys):
+    assert (
+        main(["derive", "u^T S u", "--wrt", "u", "--let", "S symmetric", "--subject-to", "u^T u = 1", "--maximise"])
+        == 0
+    )
+    assert "Su = λu" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("texts", "verdicts"),
+    [
+        (["a + b = b + a + 1", "a b = b a - 1", "a = a"], ["refuted", "refuted", "proved"]),
+        ([r"\sqrt{a}^2 = a", "|a| = a"], ["proved", "refuted"]),
+    ],
+    ids=["slips that cancel", "a condition of another step"],
+)
+def test_steps_that_are_judged_together_cannot_cover_for_each_other(texts, verdicts):
+    assert verdicts_on((read_claim(text).claims[0] for text in texts), are_polynomial=True) == verdicts
