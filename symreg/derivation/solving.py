@@ -1,5 +1,7 @@
 """Solving gradient = 0 for one unknown: first the steps that bring it to one side."""
 
+from math import lcm
+
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.factoring import common_coefficient, divided, factored, plus_first, shared_length
@@ -103,7 +105,8 @@ class Solver:
         for base, power in (power for term in self.terms for power in term.scalars):
             if power < lowest.get(self.algebra.key(base), (base, 0))[1] and self.unknown.occur_in(base):
                 lowest[self.algebra.key(base)] = base, power
-        divisor = Term(UNIT, tuple(lowest.values()))
+        below = lcm(*(term.number.denominator for term in self.terms)) if lowest else 1
+        divisor = Term(UNIT / below, tuple(lowest.values()))
         self._restate(divided(self.algebra, self.terms, divisor), *self._scaling(divisor))
 
     def _as_eigenvalue_problem(self) -> bool:

@@ -102,12 +102,12 @@ def _entry(step: Step, blanks: bool) -> Entry:
 
 
 def _teaches(step: Step) -> bool:
-    """A step that only sets out which derivatives are still to be taken leaves nothing to work out."""
+    """A step that only sets out which derivatives are still to be taken leaves nothing to work out, nor does ≥ 0."""
     subject = step.lhs
     while isinstance(subject, Derivative):
         subject = subject.body
     is_of_whole = isinstance(subject, Named) and any(isinstance(node, Derivative) for node in walk(step.rhs))
-    return step.verdict is not None and step.role is not Role.IMPOSED and not is_of_whole
+    return step.verdict is not None and step.role is not Role.IMPOSED and step.relation == "=" and not is_of_whole
 
 
 def _with_one_blank(left: Box, right: Box, step: Step) -> tuple[Box, Box]:

@@ -73,7 +73,10 @@ def _results(derivation: Derivation) -> list[Item]:
     elif derivation.solutions and len(derivation.variables) > 1:
         named = [step for step in named if step.called in (SOLUTION, ESTIMATOR)] or named
     used = {node for step in named for node in walk(step.rhs) if isinstance(node, Named)}
-    results = [Step(stated, stated.value, ("the likelihood" if derivation.likelihood else "the loss",))]
+    kind = "likelihood" if derivation.likelihood else "loss" if derivation.goal == "minimum" else "objective"
+    results = [Step(stated, stated.value, (f"the {kind}",))]
+    if not any(step.role is Role.IMPOSED for step in named):
+        results += [Step(c.lhs, c.rhs, ("the constraint",), relation=c.operator) for c in derivation.constraints]
     for step in derivation.steps:
         if any(step is other for other in named):
             needs = derivation.conditions if step is named[-1] else ()
