@@ -47,8 +47,12 @@ def abbreviate(scripts: Sequence[Script], author: Author) -> None:
             names.append(name)
             _write_with(script, name)
             if not own:
-                why = "the predicted probabilities" if _is_probability(part) else "a name for a part that repeats"
-                why = "the vector of them" if any(other.name == name.name for other in names[:-1]) else why
+                why = "the predicted probabilities" if _is_probability(part) else "for short"
+                why = (
+                    "the vector of predicted probabilities"
+                    if any(other.name == name.name for other in names[:-1])
+                    else why
+                )
                 place = sum(line.role is Role.DEFINES and line.lhs in names for line in script.lines)
                 script.lines.insert(place, Line(name, name.value, (why,), Role.DEFINES))
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from symreg.derivation.steps import ESTIMATOR, GRADIENTS, SOLUTION, Derivation, Prose, Role, Step, clause
-from symreg.derivation.structure import length
 from symreg.expr import Expr, Named, Relation, Statement, walk
+from symreg.notation.printing import unicode
 from symreg.slides.lecture import Item, Lecture, Remark, Sentence, Setting, Topic, Values, heads, sentence_of, unbroken
 
-_LONGEST_CITED = 17  # nodes; a longer formula that has been recalled is cited by its name
+_LONGEST_CITED = 42  # characters; a longer formula that has been recalled is cited by its name
 
 
 def lecture_of(derivation: Derivation, *, with_summary: bool = True) -> Lecture:
@@ -44,7 +44,7 @@ def _shortened(why: Prose, derivation: Derivation) -> Prose:
     names = {Relation("=", fact.lhs, fact.rhs): fact.why[0] for fact in derivation.recalled}
     parts: list[str | Expr | Statement] = []
     for part in why:
-        name = names.get(part) if isinstance(part, Relation) and length(*part.sides) > _LONGEST_CITED else None
+        name = names.get(part) if isinstance(part, Relation) and len(unicode(part)) > _LONGEST_CITED else None
         if name and parts and isinstance(parts[-1], str):
             parts[-1] = parts[-1].removesuffix(f"{name}: ")
         parts.append(name or part)
