@@ -18,7 +18,7 @@ _FAMILIES = {
     "italic": r"cmti|cmsl|cmssi|sfti|sfsl|ital|oblique|slant",
 }
 _SPELLINGS = {"{": r"\{", "}": r"\}", "−": "-", "∥": "‖", "∣": "|", "〈": "⟨", "〉": "⟩", "\u2329": "⟨", "\u232a": "⟩"}
-_SPELLINGS |= {"′": "'", "″": "''", "∗": "*", "∆": "Δ", "Ω": "Ω", "⊺": "⊤", "∕": "/", "◦": "∘", "∶": ":"}
+_SPELLINGS |= {"′": "'", "″": "''", "∗": "*", "∆": "Δ", "\u2126": "Ω", "⊺": "⊤", "∕": "/", "◦": "∘", "∶": ":"}
 _SPELLINGS |= {"%": r"\%", "&": r"\&", "#": r"\#", "$": r"\$", "\\": UNKNOWN, "∖": UNKNOWN}
 for _bracket, _pieces in {"(": "⎛⎜⎝", ")": "⎞⎟⎠", "[": "⎡⎢⎣", "]": "⎤⎥⎦", r"\{": "⎧⎨⎩⎪", r"\}": "⎫⎬⎭"}.items():
     _SPELLINGS |= dict.fromkeys(_pieces, _bracket)
@@ -80,6 +80,7 @@ def meaning(font: str, code: int, name: str, text: str) -> Meaning:
     if family == "extension":
         sized = _SIZED_NAME.fullmatch(name)
         text, length = (_NAMED[sized[1]], _NAMED_SIZES[sized[2]]) if sized else _EXTENSION.get(code, (UNKNOWN, 0))
+        length = {1.0: 1.1, 1.4: 2.2}.get(length, length) if text == "∫" else length
         return Meaning(_SPELLINGS.get(text, text), Face.MATH, length)
     text = re.sub("[\ufe00-\ufe0f\u2061-\u2064\u200b]", "", _NAMED.get(name) or text or UNKNOWN)
     if len(text) == 2 and text[0] == text[1] and not text.isascii():  # Word writes a letter of a formula twice

@@ -57,9 +57,10 @@ class _Growing:
         bottom = min(
             bottom - (0.55 if base.text in BIG_OPERATORS else 0.25) * size, *(e.bottom for e in (base, *scripts))
         )
-        room = 0.4 if scripts or (box.y > self.y and not is_bracket) else 0.12
+        is_letter = not is_bracket and not base.text.startswith(r"\frac")  # which may lean to the right
+        room = 0.6 if base.text == "∫" else 0.4 if scripts or (box.y > self.y and is_letter) else 0.14
         is_beside = base.right - 0.3 * size * (1 + (base.text == "∫")) < box.left < base.end + room * size
-        is_beside &= base.text not in OPENERS and not base.text.startswith(r"\frac")
+        is_beside &= base.text not in OPENERS and not (base.text.startswith(r"\frac") and box.y < self.y)
         is_smaller = box.size < _SMALLER * base.size or (size < 6.5 and box.size <= size * 1.01)
         return is_smaller and is_beside and bottom <= box.y <= top
 
@@ -146,7 +147,7 @@ def _give(limit: Line, host: _Growing) -> bool:
     units = words(host.boxes)
     for before, word in pairwise([units[0], *units]):
         text, last = spelling(word), word[-1]
-        starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left,)
+        starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left, word[-3:][0].left)
         is_centred = any(abs((start + last.right) / 2 - middle) < 0.12 * host.size for start in starts)
         if is_centred and abs(last.order - limit[0].order) < 60:
             if text in _WITH_LIMITS and not (last.upper if is_upper else last.lower):
@@ -186,12 +187,12 @@ def formula(line: Line) -> str:
         is_number = (
             last and space < SPACE and not (last.upper or last.lower) and {last.text, first.text} <= {*"0123456789."}
         )
-        is_one_sign = last and last.text + first.text in (":=", "=:", "..", "''") and not last.upper
+        is_one_sign = last and last.text + first.text in (":=", "=:", "''") and not last.upper
         is_apart = last and space > GAP and not any(b.text in BIG_OPERATORS or b.lower for b in (last, first))
         text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
         text += letters_as_math(word) + _scripts(last := word[-1])
     text = _ITALIC_NAME.sub(lambda name: name[0].replace(" ", ""), text)
-    return text.replace("· · ·", r"\cdots").replace("| |", "||")
+    return text.replace("| |", "||")
 
 
 def _scripts(box: Box) -> str:

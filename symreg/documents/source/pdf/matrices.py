@@ -1,8 +1,9 @@
 """Folding the rows between two tall brackets into a matrix."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from symreg.documents.source.pdf.boxes import CLOSERS, OPENERS, UNKNOWN, Box, Line, joined, split_at_gaps
+from symreg.documents.source.pdf.boxes import CLOSERS, GAP, OPENERS, UNKNOWN, Box, Line, gap, joined, split_at_gaps
 from symreg.documents.source.pdf.lines import formula, lines_of
 
 _COLUMN_GAP = 0.42
@@ -27,10 +28,14 @@ def laid_out(boxes: Sequence[Box]) -> list[Line]:
 def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     size = opener.size
     is_pair = abs(opener.y - closer.y) < 0.1 * size and all(opener.left < box.left < closer.right for box in inside)
-    if not (inside and is_pair) or all(abs(box.y - opener.y) < 0.13 * size for box in inside):
+    if not (inside and is_pair):
+        return None
+    is_flat = all(abs(box.y - opener.y) < 0.13 * size for box in inside)
+    if is_flat and not any(gap(*pair) > GAP for pair in pairwise(inside)):
         return None
     rows = lines_of(inside)
-    if len(rows) < 2:
+    is_row = len(split_at_gaps(rows[0], GAP)) > 1 and not any(box.is_text_letter or box.text in ",=" for box in rows[0])
+    if len(rows) < 2 and not is_row:
         return None
     cells = [split_at_gaps(row, _COLUMN_GAP) for row in rows]
     is_grid = len(set(map(len, cells))) == 1 and all(

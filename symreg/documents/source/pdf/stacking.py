@@ -16,7 +16,7 @@ from symreg.documents.source.pdf.matrices import laid_out
 _ACCENTS = {"hat": "ˆ^\u0302", "bar": "¯ˉ‾\u0304\u0305", "tilde": "˜~\u0303", "vec": "\u20d7", "dot": "˙\u0307"}
 _ACCENTS |= {"ddot": "¨\u0308", "check": "ˇ\u030c", "acute": "´\u0301", "grave": "`\u0300"}
 _ACCENT_OF = {mark: name for name, marks in _ACCENTS.items() for mark in marks}
-_PIECES = (*OPENERS, *CLOSERS, *BARS, "√", UNKNOWN)
+_PIECES = (*OPENERS, *CLOSERS, *BARS, "√", ".", UNKNOWN)
 # Signs that TeX makes of two glyphs which overlap.
 _LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", ("-", "→"): "⟶", ("←", "-"): "⟵"}
 _LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
@@ -48,6 +48,7 @@ def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:
             yield from pieces
             continue
         text = next((box.text for box in pieces if box.text != UNKNOWN), UNKNOWN)
+        text = "⋮" if text == "." else text
         size, top, bottom = pieces[0].size, max(box.top for box in pieces), min(box.bottom for box in pieces)
         yield replace(joined(text, pieces, (top + bottom) / 2 - AXIS * size, size), is_loose=True)
 
@@ -63,6 +64,8 @@ def _with_ligatures(boxes: list[Box]) -> list[Box]:
             and (box.left < last.right - 0.1 * box.size or "\u0338" in last.text + box.text)
         ):
             found[-1] = joined(sign, (last, box), last.y, last.size)
+        elif len(dots := [each for each in (*found[-2:], box) if each.text == box.text in ".·" and each.y == box.y]) == 3:
+            found[-2:] = [joined(r"\dots", dots, box.y, box.size)]
         else:
             found.append(box)
     return found
@@ -103,16 +106,17 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
         return rule.left - 0.1 * box.size <= box.left and box.right <= rule.right + 0.1 * box.size
 
     below = [
-        at for at, box in enumerate(boxes) if 0 < rule.y - box.y < (box.height + 0.7) * box.size and is_within(box)
+        at for at, box in enumerate(boxes) if 0 < rule.y - box.y < (box.height + 0.95) * box.size and is_within(box)
     ]
     if not below:
         return
     start = stop = max(below, key=lambda at: (boxes[at].size, boxes[at].top))
-    full = boxes[start].size
+    full, baseline = boxes[start].size, boxes[start].y
 
     def is_part(box: Box, *, may_be_script: bool) -> bool:
         distance = max(box.bottom - rule.y, rule.y - box.top) / full
-        return is_within(box) and distance < (1.7 if may_be_script and box.size < 0.88 * full else 0.6)
+        is_near = distance < (1.7 if may_be_script and box.size < 0.88 * full else 0.6)
+        return is_within(box) and (is_near or abs(box.y - baseline) < 0.1 * full)
 
     while start and is_part(boxes[start - 1], may_be_script=True):
         start -= 1
@@ -138,6 +142,8 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     elif upper:
         y, size = _baseline(rule, upper[0][0], base, neighbours)
         made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}", parts, y, size)
+    elif rule.y - max(box.top for box in parts) > 0.22 * size:
+        return  # it underlines the line above
     elif any(box.text in "=≥≤>≻" for line in lower for box in line) or sum(box.is_text_letter for box in parts) > 3:
         return  # the top of a box around a result, or a line above words
     else:

@@ -106,7 +106,7 @@ def _role(word: Line, has_math_font: bool) -> _Role:
     if first.face is Face.CODE:
         return _Role.WORD
     if not first.is_text_letter:
-        if text in _PUNCTUATION or text in (*OPENERS, *CLOSERS, *"-/*'", UNKNOWN) or text.isdigit():
+        if text in _PUNCTUATION or text in (*OPENERS, *CLOSERS, *"-/*'", UNKNOWN, r"\dots") or text.isdigit():
             return _Role.MATH if (last.upper or last.lower) and text not in _PUNCTUATION else _Role.EITHER
         return _Role.MATH if first.face is Face.MATH or text[0] in (*TOKENS, UNKNOWN) else _Role.WORD
     is_name = len(text) <= 3 and text.lower() not in _SHORT_WORDS - {"a"}
@@ -158,7 +158,7 @@ def _is_operand(units: list[Line], roles: list[_Role], at: int) -> bool:
     if after and touches_next and after.text in OPENERS:
         return _Role.MATH in roles[at + 2 : at + 5]
     if after and roles[at + 1] is _Role.MATH:
-        return (touches_next and len(word) == 1) or (after.text in "=+" and (len(word) == 1 or word[0].text.isupper()))
+        return (touches_next and len(word) == 1) or after.text == "=" or (after.text == "+" and len(word) == 1)
     return False
 
 
