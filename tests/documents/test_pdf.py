@@ -19,6 +19,7 @@ TYPST_FORMULAS = {
     "e^(-z_i) = (a/b)^2 sqrt(1 + x)": r"e^{- z_{i}} = ( \frac{a}{b} )^{2} \sqrt{1 + x}",
     "e^(x/2) = 1/(1 + 1/x)": r"e^{\frac{x}{2}} = \frac{1}{1 + \frac{1}{x}}",
     'mat(delim: "[", a, b; c, d) = 0.25 A': r"\begin{bmatrix} a & b \\ c & d \end{bmatrix} = 0.25 A",
+    'mat(delim: "[", 1, 2) = integral_0^1 x': r"\begin{bmatrix} 1 & 2 \end{bmatrix} = ∫_{0}^{1} x",
     "underbrace(a + b, c) = log bold(w)": r"a + b = \log \boldsymbol{w}",
 }
 TEX_FORMULAS = {
@@ -94,6 +95,11 @@ def test_what_cannot_be_rebuilt_is_not_checked(formula):
 def test_invisible_text_is_left_out(style):
     report = check_pdf(with_typst(f"$ a + b = b + a $\n#text({style})[$ a b = b a $]"))
     assert len(report.steps) == 1 and [note.cause for note in report.passed] == [Cause.HIDDEN]
+
+
+def test_words_that_are_smaller_than_the_formulas_are_no_scripts():
+    text = "#show math.equation: set text(size: 1.2em)\nWe have $(A B)^T = B^T A^T$, and so on for more of them."
+    assert check_pdf(with_typst(text))
 
 
 def test_white_on_a_dark_page_is_read():

@@ -14,15 +14,22 @@ def laid_out(boxes: Sequence[Box]) -> list[Line]:
     """The lines that boxes make, which are given in the order of painting."""
     found: list[Box] = []
     opened: list[int] = []
-    for box in boxes:
+    for at, box in enumerate(boxes):
         found.append(box)
         if box.text in OPENERS:
             opened.append(len(found) - 1)
         elif box.text in CLOSERS and opened:
             start = opened.pop()
             if len(found) - start < _MOST_PARTS and (matrix := _matrix(found[start], found[start + 1 : -1], box)):
-                found[start:] = [matrix]
+                # A browser may paint the parts of a formula in another order, and then these are only some of them.
+                others = (*found[:start], *boxes[at + 1 :])
+                if not any(_is_inside(other, matrix) for other in others):
+                    found[start:] = [matrix]
     return lines_of(found)
+
+
+def _is_inside(box: Box, matrix: Box) -> bool:
+    return matrix.left < box.middle < matrix.right and abs(box.y - matrix.y) < matrix.size / 2
 
 
 def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:

@@ -17,7 +17,7 @@ from pdfminer.pdftypes import dict_value, list_value, resolve1
 from pdfminer.psparser import literal_name
 from pdfminer.utils import apply_matrix_pt, get_bound
 
-from symreg.documents.source.pdf.boxes import Box, Rule
+from symreg.documents.source.pdf.boxes import UNKNOWN, Box, Face, Rule
 from symreg.documents.source.pdf.fonts import Meaning, meaning
 from symreg.errors import LimitError, SymregError
 
@@ -174,10 +174,14 @@ class _Device(PDFTextDevice):
         if not found.text.strip() or abs(matrix[1]) > abs(matrix[0]) / 20:  # a space, or a stamp in the margin
             return advance
         y -= found.drop * size
+        right = left + advance * matrix[0]
+        if abs(matrix[0]) > 3 * abs(matrix[3]):  # MathJax stretches a bar far past its formula, and clips it
+            found, left = Meaning(UNKNOWN, Face.MATH), (left + right) / 2
+            right = left + size / 2
         if size < _SMALLEST or not self._shows(left, y, state):
             page.has_hidden_text = True
             return advance
-        box = Box(found.text, found.face, left, left + advance * matrix[0], y, size, self._marks)
+        box = Box(found.text, found.face, left, right, y, size, self._marks)
         if found.length:
             box.height, box.depth = found.length / 2 + 0.25, found.length / 2 - 0.25
         page.glyphs.append(box)

@@ -4,11 +4,23 @@ Every typesetter paints the parts of such a thing one after another, so they are
 the order of painting. Their positions then have to agree.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
 
-from symreg.documents.source.pdf.boxes import AXIS, BARS, BIG_OPERATORS, CLOSERS, OPENERS, UNKNOWN, Box, Rule, joined
+from symreg.documents.source.pdf.boxes import (
+    AXIS,
+    BARS,
+    BIG_OPERATORS,
+    CLOSERS,
+    OPENERS,
+    UNKNOWN,
+    Box,
+    Face,
+    Rule,
+    joined,
+)
 from symreg.documents.source.pdf.boxes import letters_as_math as as_math
 from symreg.documents.source.pdf.lines import one_formula
 from symreg.documents.source.pdf.matrices import laid_out
@@ -24,11 +36,22 @@ _BRACES = ("⏟", "⏞")
 
 
 def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
+    _resize_text(glyphs)
     _resize_operators(glyphs)
     boxes = _with_accents(_with_ligatures(list(_with_tall_brackets(glyphs))))
     for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
         _fold(boxes, rule)
     return _without_braces(boxes)
+
+
+def _resize_text(glyphs: list[Box]) -> None:
+    """A browser sets formulas larger than the words around them, which must not pass for their scripts."""
+    signs = Counter(round(box.size, 1) for box in glyphs if box.text == "=")
+    letters = Counter(round(box.size, 1) for box in glyphs if box.is_text_letter and box.face is not Face.CODE)
+    if signs and letters:
+        (text, _), formulas = letters.most_common(1)[0], max(size for size, _ in signs.most_common(2))
+        for box in glyphs if 1.04 < formulas / text < 1.3 else ():
+            box.size = formulas if round(box.size, 1) == text else box.size
 
 
 def _resize_operators(glyphs: list[Box]) -> None:
@@ -64,7 +87,9 @@ def _with_ligatures(boxes: list[Box]) -> list[Box]:
             and (box.left < last.right - 0.1 * box.size or "\u0338" in last.text + box.text)
         ):
             found[-1] = joined(sign, (last, box), last.y, last.size)
-        elif len(dots := [each for each in (*found[-2:], box) if each.text == box.text in ".·" and each.y == box.y]) == 3:
+        elif (
+            len(dots := [each for each in (*found[-2:], box) if each.text == box.text in ".·" and each.y == box.y]) == 3
+        ):
             found[-2:] = [joined(r"\dots", dots, box.y, box.size)]
         else:
             found.append(box)
@@ -110,7 +135,9 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     ]
     if not below:
         return
-    start = stop = max(below, key=lambda at: (boxes[at].size, boxes[at].top))
+    nearest = max(below, key=lambda at: boxes[at].top)
+    run = [at for at in below if all(map(is_within, boxes[min(at, nearest) : max(at, nearest)]))]
+    start = stop = max(run, key=lambda at: (boxes[at].size, boxes[at].top))
     full, baseline = boxes[start].size, boxes[start].y
 
     def is_part(box: Box, *, may_be_script: bool) -> bool:
@@ -131,7 +158,10 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     size = max(box.size for box in parts)
     left, right = min(box.left for box in parts), max(box.right for box in parts)
     if max(left - rule.left, rule.right - right) > 0.45 * size or any(box.text in _BRACES for box in parts):
-        return  # it belongs to a table or a frame
+        # It belongs to a table or a frame. If it may be a fraction's, its parts must not pass for scripts.
+        if rule.right - rule.left < 12 * size and parts[0].y > rule.y:
+            parts[0].text += f" {UNKNOWN}"
+        return
     upper, lower = (laid_out([box for box in parts if (box.y > rule.y) == side]) for side in (True, False))
     base, inside = lower[0][0], one_formula(lower)
     neighbours = [*boxes[max(start - 3, 0) : start], *boxes[stop : stop + 3]]
