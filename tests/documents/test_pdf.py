@@ -19,7 +19,7 @@ TYPST_FORMULAS = {
     "e^(-z_i) = (a/b)^2 sqrt(1 + x)": r"e^{- z_{i}} = ( \frac{a}{b} )^{2} \sqrt{1 + x}",
     "e^(x/2) = 1/(1 + 1/x)": r"e^{\frac{x}{2}} = \frac{1}{1 + \frac{1}{x}}",
     'mat(delim: "[", a, b; c, d) = 0.25 A': r"\begin{bmatrix} a & b \\ c & d \end{bmatrix} = 0.25 A",
-    'mat(delim: "[", 1, 2) = integral_0^1 x': r"\begin{bmatrix} 1 & 2 \end{bmatrix} = ∫_{0}^{1} x",
+    "y = integral_0^1 x": r"y = ∫_{0}^{1} x",
     "underbrace(a + b, c) = log bold(w)": r"a + b = \log \boldsymbol{w}",
 }
 TEX_FORMULAS = {
@@ -82,7 +82,13 @@ def test_a_step_has_its_page_and_line_and_a_chain_goes_on_overleaf():
 
 
 @pytest.mark.parametrize(
-    "formula", ["binom(n, k) + x = binom(n, j) + x", "abs(x) = cases(x, -x)", "x + attach(limits(y), t: 2) = x + y"]
+    "formula",
+    [
+        "binom(n, k) + x = binom(n, j) + x",
+        "abs(x) = cases(x, -x)",
+        'mat(delim: "[", 2, 3) = 6',
+        "x + attach(limits(y), t: 2) = x + y",
+    ],
 )
 def test_what_cannot_be_rebuilt_is_not_checked(formula):
     report = check_pdf(with_typst(f"$ {formula} $"))

@@ -59,7 +59,7 @@ class _Growing:
         )
         is_letter = not is_bracket and not base.text.startswith(r"\frac")  # which may lean to the right
         room = 0.6 if base.text == "∫" else 0.4 if scripts or (box.y > self.y and is_letter) else 0.14
-        is_beside = base.right - 0.3 * size * (1 + (base.text == "∫")) < box.left < base.end + room * size
+        is_beside = base.right - (0.75 if base.text == "∫" else 0.3) * size < box.left < base.end + room * size
         is_beside &= base.text not in OPENERS and not (base.text.startswith(r"\frac") and box.y < self.y)
         is_smaller = box.size < _SMALLER * base.size or (size < 6.5 and box.size <= size * 1.01)
         return is_smaller and is_beside and bottom <= box.y <= top

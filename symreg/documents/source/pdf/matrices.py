@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from symreg.documents.source.pdf.boxes import CLOSERS, GAP, OPENERS, UNKNOWN, Box, Line, gap, joined, split_at_gaps
+from symreg.documents.source.pdf.boxes import (
+    BIG_OPERATORS,
+    CLOSERS,
+    GAP,
+    OPENERS,
+    UNKNOWN,
+    Box,
+    Line,
+    gap,
+    joined,
+    split_at_gaps,
+)
 from symreg.documents.source.pdf.lines import formula, lines_of
 
 _COLUMN_GAP = 0.42
@@ -38,10 +49,13 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     if not (inside and is_pair):
         return None
     is_flat = all(abs(box.y - opener.y) < 0.13 * size for box in inside)
-    if is_flat and not any(gap(*pair) > GAP for pair in pairwise(inside)):
+    least = _COLUMN_GAP if opener.text == "[" and not any(box.text in BIG_OPERATORS for box in inside) else GAP
+    if is_flat and not any(gap(*pair) > least for pair in pairwise(inside)):
         return None
     rows = lines_of(inside)
-    is_row = len(split_at_gaps(rows[0], GAP)) > 1 and not any(box.is_text_letter or box.text in ",=" for box in rows[0])
+    is_row = len(split_at_gaps(rows[0], least)) > 1 and not any(
+        box.is_text_letter or box.text in ",=" for box in rows[0]
+    )
     if len(rows) < 2 and not is_row:
         return None
     cells = [split_at_gaps(row, _COLUMN_GAP) for row in rows]
@@ -51,6 +65,7 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     )
     # Two single entries in round brackets may be a binomial coefficient.
     is_plain = opener.text == "[" or (opener.text == "(" and (len(rows), len(cells[0])) != (2, 1))
+    is_plain &= len(rows) > 1 or len(split_at_gaps(rows[0], GAP)) == len(cells[0])  # a narrow gap may be a space
     body = r" \\ ".join(" & ".join(map(formula, row)) for row in cells)
     text = rf"\begin{{bmatrix}} {body} \end{{bmatrix}}" if is_grid and is_plain else UNKNOWN
     y = (rows[0][0].y + rows[-1][0].y) / 2 if opener.is_loose else opener.y

@@ -57,7 +57,9 @@ def _resize_text(glyphs: list[Box]) -> None:
 def _resize_operators(glyphs: list[Box]) -> None:
     """Times and Palatino have no large ∑, so a small one is set in a larger size and lowered."""
     for at, box in enumerate(glyphs):
-        if box.text in BIG_OPERATORS:
+        if box.text == "∫" and box.right - box.left > 0.9 * box.size:  # the tall one, which a font does not say
+            box.height, box.depth = 1.35, 0.85
+        elif box.text in BIG_OPERATORS:
             near = [other.size for other in glyphs[max(at - 8, 0) : at + 9] if other.text not in BIG_OPERATORS]
             usual = max(near, default=box.size)
             if box.size > 1.15 * usual:
