@@ -175,6 +175,11 @@ def test_totals_are_never_fitted(fit, rows, row, order):
     assert symreg.fit(frame, "y ~ x", keep_totals=True).rows == len(frame.drop_nulls())
 
 
+@pytest.mark.parametrize("unused", ["abc", ["Total"], {1: 2, 3: 4, 5: 6}, None, np.eye(3), [[1], [2, 3], ()]])
+def test_an_unused_entry_of_a_dict_may_hold_anything(unused):
+    assert symreg.fit({"other": unused, "x": [1, 2, 3], "y": [2, 3, 7]}, "y ~ x").coef["x"] == 2.5
+
+
 def test_a_sum_with_an_empty_label_needs_no_other_evidence(fit):
     with pytest.raises(SymregError, match="row 4 is the sum of the rows next to it"):
         fit("who,x,y\na,1,2\nb,2,4\n,3,6\nc,2,5\nd,4,9\n", "y ~ x")

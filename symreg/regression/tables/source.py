@@ -39,7 +39,8 @@ class Source(ABC):
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         """All rows but blank ones. Columns in `floats` may be parsed already, if they hold only plain numbers."""
 
-    def text_columns(self) -> list[int]:
+    def text_columns(self, beside: int) -> list[int]:
+        """Those that may hold a label for each row of the column `beside`."""
         return [column for column in range(len(self.columns)) if self.head(column).dtype in TEXT_TYPES]
 
     def marks(self, used: Collection[int]) -> frozenset[str]:

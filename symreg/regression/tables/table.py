@@ -64,7 +64,7 @@ class Table:
         return np.array([Fraction(str(value)) for value in floats], dtype=object) if self.exact else floats
 
     def _read(self, totals: TotalFinder | None) -> Iterator[Batch]:
-        watched = label_columns(self.source) if totals else []
+        watched = label_columns(self.source, min(self._positions.values())) if totals else []
         plain = {self._positions[name] for name, column in self.numbers.items() if column.expects_plain_numbers()}
         floats = set() if self.exact else plain - {self._positions[name] for name in self.labels}
         for cells in _with_progress(self.source, sorted({*self._positions.values(), *watched}), floats):

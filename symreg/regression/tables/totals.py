@@ -38,9 +38,9 @@ class NamedRow(NamedTuple):
     before: Array
 
 
-def label_columns(source: Source) -> list[int]:
+def label_columns(source: Source, beside: int) -> list[int]:
     """Those in which a total may be named: the first, and any other whose first cells name one."""
-    texts = source.text_columns()
+    texts = source.text_columns(beside)
     heads = {column: source.head(column) for column in texts if column}
     named = [column for column, head in heads.items() if not holds_plain_numbers(head) and _named_places(head)]
     return [0, *named] if 0 in texts else named

@@ -1,6 +1,6 @@
 """Tables whose columns have types already: data frames, mappings of columns, and Parquet files."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
@@ -38,11 +38,13 @@ class InMemory(Source):
             values = getattr(values, "iloc", values)[:HEAD_ROWS]
         return as_series(self.columns[column], values).head(HEAD_ROWS)
 
-    def text_columns(self) -> list[int]:
+    def text_columns(self, beside: int) -> list[int]:
         def holds_text(column: int) -> bool:
-            with suppress(SymregError):
-                is_numeric = getattr(getattr(self.values[column], "dtype", None), "kind", "O") in "biuf"
-                return not is_numeric and self.head(column).dtype in TEXT_TYPES
+            values = self.values[column]
+            with suppress(SymregError, TypeError, ValueError):
+                is_numeric = getattr(getattr(values, "dtype", None), "kind", "O") in "biuf"
+                is_column = not isinstance(values, str | Mapping | Set) and len(values) == len(self.values[beside])
+                return is_column and not is_numeric and self.head(column).dtype in TEXT_TYPES
             return False
 
         return list(filter(holds_text, range(len(self.columns))))
