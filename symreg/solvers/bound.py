@@ -10,8 +10,8 @@ from symreg.arrays import Array, as_array
 from symreg.codegen.arguments import Data
 from symreg.codegen.routines import FormulaError
 from symreg.errors import SymregError
+from symreg.solvers.compiled import CompiledLoss
 from symreg.solvers.formula import require
-from symreg.solvers.model import Model
 from symreg.solvers.unknowns import Parts, Unknowns
 
 SAMPLE_ROWS = 2_000
@@ -23,7 +23,7 @@ class BoundLoss:
     `size` is how many numbers that has. What is "signed" is negated if the loss is to be maximised.
     """
 
-    def __init__(self, model: Model, data: Data) -> None:
+    def __init__(self, model: CompiledLoss, data: Data) -> None:
         self.model, self.data, self.unknowns = model, data, Unknowns(model.compiler, data)
         self.size = self.unknowns.count
         self._last: tuple[Array, float, Array] | None = None

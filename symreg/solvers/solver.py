@@ -14,10 +14,10 @@ from symreg.errors import SymregError
 from symreg.expr import Symbol
 from symreg.notation import printing
 from symreg.solvers.bound import BoundLoss
+from symreg.solvers.compiled import CompiledLoss
 from symreg.solvers.curvature import ConvergenceError, UnboundedError
 from symreg.solvers.direct import by_formula, in_closed_form
 from symreg.solvers.iterative import by_iteration, refuse_if_unbounded
-from symreg.solvers.model import Model
 from symreg.solvers.unknowns import Parts
 
 METHODS = ("auto", "formula", "newton", "gauss-newton")
@@ -33,7 +33,7 @@ class Solver:
     def __init__(self, derivation: Derivation, method: str = "auto", maximise: bool = False) -> None:
         if method not in METHODS:
             raise SymregError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
-        self._model = Model(derivation, maximise)
+        self._model = CompiledLoss(derivation, maximise)
         if method == "formula" and derivation.solutions is None:
             raise SymregError(
                 'no closed form was found for this loss, so there is no formula: leave out method="formula"'

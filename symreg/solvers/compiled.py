@@ -14,7 +14,7 @@ from symreg.solvers.squares import Squares, find_squares
 from symreg.solvers.whitening import Whitening
 
 
-class Model(Functions):
+class CompiledLoss(Functions):
     """`sign` times the loss is what is minimised."""
 
     def __init__(self, derivation: Derivation, maximise: bool) -> None:
