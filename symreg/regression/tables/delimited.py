@@ -151,7 +151,8 @@ class Delimited(Source):
             separator=self.separator,
             schema={str(i): pl.Float64 if i in floats else pl.String for i in range(len(self.columns) + 1)},
             columns=wanted,
-            null_values={str(i): "NA" for i in floats} or None,  # only there: among labels it may be one
+            # Only among numbers, since NA may be a label, and only if need be, since it slows the parser.
+            null_values={str(i): "NA" for i in floats} if floats and b"N" in chunk else None,
             truncate_ragged_lines=True,
             encoding="utf8-lossy",
         )
