@@ -114,13 +114,9 @@ class DerivationResult:
         "numpy", "torch" or "jax".
         """
         if Path(path).suffix.lower() == ".py":
-            from symreg.codegen.saving import source_of
-
             if options:
                 raise SymregError(f"{next(iter(options))} is an option for slides, and {path} is code")
-            if self.verdict.is_wrong:
-                raise SymregError(f"a step of this derivation is {self.verdict}, so no code is written")
-            return write_output(path, source_of(self.derivation, backend or "numpy"), inputs=self._inputs)
+            return write_output(path, code_of(self.derivation, backend or "numpy"), inputs=self._inputs)
         if backend:
             raise SymregError(f"a back end is for code: end the name in .py, not {path}")
         from symreg import slides
@@ -183,6 +179,14 @@ def derive(
     result = DerivationResult(replace(derivation, example=example), like, [data] * isinstance(data, str | Path))
     result.fitted = best if len(best) > 1 else best[0]
     return result
+
+
+def code_of(derivation: Derivation, backend: str) -> str:
+    from symreg.codegen.saving import source_of
+
+    if derivation.verdict.is_wrong:
+        raise SymregError(f"a step of this derivation is {derivation.verdict}, so no code is written")
+    return source_of(derivation, backend)
 
 
 def derivation_of(

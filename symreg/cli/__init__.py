@@ -18,6 +18,7 @@ COMMANDS = {
     "grade": "mark submissions against a problem file",
     "problem": "start a problem file from the staff's solution",
     "serve": "open a page that checks a derivation as you type",
+    "site": "write that page as static files, for any web host",
 }
 EXAMPLE = 'example:\n  symreg check "(AB)^T = B^T A^T"'
 BAD_CALL, INTERRUPTED, PIPE_CLOSED = 2, 130, 141

@@ -1,7 +1,6 @@
 """Parsing and reading that are looked up in the memory of earlier checks, if one is in use."""
 
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy
 from typing import Any, TypeVar
 
 from symreg import notation
@@ -13,6 +12,8 @@ from symreg.notation.syntax import remembered
 from symreg.verify.memory import memory_in_use
 
 Result = TypeVar("Result")
+
+_CONTAINERS, _SEQUENCES = (dict, set, list), (tuple, list)
 
 
 def parse(text: str, offset: int, words: frozenset[str]) -> Row:
@@ -54,22 +55,23 @@ class Scope(notation.Scope):
         return result
 
 
-def _unshared(value: Any) -> Any:
+def _unshared(original: Any) -> Any:
     """A copy that later readings can add to without changing the original."""
-    if not isinstance(value, Scope | Evidence):
-        return value.copy() if isinstance(value, dict | set | list) else value
-    twin = copy(value)
-    vars(twin).update({name: _unshared(held) for name, held in vars(value).items()})
+    twin = object.__new__(type(original))
+    vars(twin).update(vars(original))
+    for name, held in vars(original).items():
+        if isinstance(held, _CONTAINERS):
+            vars(twin)[name] = held.copy()
+        elif isinstance(held, Evidence):
+            vars(twin)[name] = _unshared(held)
     return twin
 
 
 def _frozen(value: Any) -> Hashable:
-    if isinstance(value, dict | set | list | tuple) and not value:
-        return ()
     if isinstance(value, Node):
         return _as_typed(value)
-    if isinstance(value, tuple | list):
-        return tuple(map(_frozen, value))
+    if isinstance(value, _SEQUENCES):
+        return tuple([_frozen(each) if each else None if isinstance(each, _CONTAINERS) else each for each in value])
     if isinstance(value, set):
         return frozenset(map(_frozen, value))
     if isinstance(value, dict):

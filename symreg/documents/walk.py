@@ -155,7 +155,7 @@ class Walk:
 
     def _step(self, link: Link, decision: Decision, chain: Chain, follows: Entry | None, context: Context) -> Step:
         step = entries.step_for(link, decision, chain, follows, context)
-        if step.judgement.repair:
+        if step.judgement.repair and step.kind is not StepKind.OBJECTIVE:  # there the repair is of a gradient
             left = None if link.before else self._extent(link.left.text)
             return replace(step, extents=(left, self._extent(link.right.text)))
         if not (step.holds and decision.outcome):

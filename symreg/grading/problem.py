@@ -115,7 +115,7 @@ class Problem:
 def read_problem(path: Path) -> Problem:
     text = read_text(path)
     try:
-        return _problem(tomllib.loads(text), path.stem)
+        return problem_of(tomllib.loads(text), path.stem)
     except tomllib.TOMLDecodeError as error:
         raise SymregError(f"{path} is not a TOML problem file: {error}. Put LaTeX in 'single quotes'.") from error
     except SymregError as error:
@@ -133,7 +133,7 @@ def _check_table(table: Mapping[str, Any], keys: Mapping[str, str], required: tu
             raise SymregError(f"{key} is missing" if key not in table else f"{key} cannot be {table[key]!r}")
 
 
-def _problem(table: Mapping[str, Any], stem: str) -> Problem:
+def problem_of(table: Mapping[str, Any], stem: str) -> Problem:
     _check_table(table, _PROBLEM_KEYS, required=("question",))
     _check_table(table.get("deductions", {}), _DEDUCTION_KEYS)
     questions: dict[str, Question] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -12,6 +13,8 @@ from symreg.expr import Claim, Expr, Relation
 from symreg.notation.printing import Printable, mathml
 from symreg.reports.coverage import counted, coverage
 from symreg.reports.findings import Finding, declarations, findings, urgent
+from symreg.reports.wrapping import wrapped
+from symreg.verify.memory import memory_in_use
 
 TEMPLATES = Path(__file__).parent / "templates"
 SIGNS = {"proved": "✓", "tested": "≈", "unreadable": "?", "doubtful": "!", "refuted": "✗", "ill-formed": "✗"}
@@ -20,6 +23,16 @@ SIGNS["carried on"] = "↳"
 
 def _math(thing: Printable, highlight: Iterable[Expr] = ()) -> Markup:
     return Markup(mathml(thing, highlight))
+
+
+def _wrapped(thing: Printable, highlight: Iterable[Expr] = (), after: str = "") -> Markup:
+    if memory := memory_in_use():
+        return memory.recall_for(_typeset, thing, intern(after), *highlight)
+    return _typeset(thing, after, *highlight)
+
+
+def _typeset(thing: Printable, after: str, *highlight: Expr) -> Markup:
+    return Markup(wrapped(thing, highlight, after))
 
 
 def _continuation(finding: Finding, above: Finding | None) -> tuple[str, Printable] | None:
@@ -41,7 +54,7 @@ _PAGES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_PAGES.filters |= {"math": _math, "points": "{:g}".format, "counted": counted}
+_PAGES.filters |= {"math": _math, "wrapped": _wrapped, "points": "{:g}".format, "counted": counted}
 _PAGES.globals |= {
     "SIGNS": SIGNS,
     "continuation": _continuation,

@@ -50,6 +50,10 @@ class Memory:
             raise kept[1].with_traceback(None)
         return kept[1]
 
+    def recall_for(self, function: Callable[..., Result], *objects: object) -> Result:
+        """For these very objects, which is quicker than comparing them. They are kept, so their ids stay theirs."""
+        return self.recall((function, *map(id, objects)), lambda: (function(*objects), objects))[0]
+
 
 @contextmanager
 def _using(memory: Memory | None) -> Iterator[None]:
@@ -65,14 +69,17 @@ def memory_in_use() -> Memory | None:
 
 
 def recalled(function: Callable[Concatenate[Claim, Options], Result]) -> Callable[Concatenate[Claim, Options], Result]:
-    """Equal claims may be typed in other places or fonts, which a result shows, so those are part of the key."""
-
     @wraps(function)
     def recall(claim: Claim, /, *args: Options.args, **options: Options.kwargs) -> Result:
         if (memory := memory_in_use()) is None:
             return function(claim, *args, **options)
-        typed = tuple((node.span, node.style, getattr(node, "look", None)) for node in walk(*claim.expressions))
-        key = function, claim, claim.conclusion.span, typed, args, tuple(options.items())
+        key = function, memory.recall_for(_as_typed, claim), args, tuple(options.items())
         return memory.recall(key, lambda: function(claim, *args, **options))
 
     return recall
+
+
+def _as_typed(claim: Claim) -> Hashable:
+    """Equal claims may be typed in other places or fonts, which a result shows. A frozenset keeps its hash."""
+    typed = tuple((node.span, node.style, getattr(node, "look", None)) for node in walk(*claim.expressions))
+    return frozenset([(claim, claim.conclusion.span, typed)])

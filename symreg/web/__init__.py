@@ -1,1 +1,1 @@
-"""The page of `symreg serve`: static files, and a server that hands each request to the public API."""
+"""The page: one set of static files, whose requests go to a server (`serve`) or to Pyodide in a worker (`site`)."""

@@ -5,6 +5,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_REQUEST_BYTES = 1_000_000
+MAX_FILE_BYTES = 20_000_000  # a notebook or a PDF carries its pictures
+_BASE64_GROWTH = 1.4
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 RESPONSE_HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -18,7 +20,7 @@ def refusal(status: int, message: str) -> JSONResponse:
     return JSONResponse({"error": message}, status)
 
 
-def _objection(method: str, headers: Headers) -> JSONResponse | None:
+def _objection(method: str, path: str, headers: Headers) -> JSONResponse | None:
     host = headers.get("host", "")
     # Another site can point its own name at loopback, but then the browser sends that name here.
     if host.partition(":")[0] not in LOOPBACK_NAMES:
@@ -33,8 +35,9 @@ def _objection(method: str, headers: Headers) -> JSONResponse | None:
     length = headers.get("content-length", "")
     if not length.isdecimal() or "transfer-encoding" in headers:
         return refusal(411, "the request must state its length")
-    if int(length) > MAX_REQUEST_BYTES:
-        return refusal(413, f"the page takes up to {MAX_REQUEST_BYTES // 10**6} MB: run symreg check on the file")
+    limit = MAX_FILE_BYTES if path == "/api/open" else MAX_REQUEST_BYTES
+    if int(length) > limit * _BASE64_GROWTH:
+        return refusal(413, f"the page takes up to {limit // 10**6} MB: run symreg check on the file")
     return None
 
 
@@ -48,5 +51,7 @@ class Guard:
                 MutableHeaders(scope=message).update(RESPONSE_HEADERS)
             await send(message)
 
-        objection = _objection(scope["method"], Headers(scope=scope)) if scope["type"] == "http" else None
+        objection = (
+            _objection(scope["method"], scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
+        )
         await (objection or self.app)(scope, receive, send_with_headers)

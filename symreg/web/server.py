@@ -1,12 +1,13 @@
 """The server. All work is done in other processes, so that a slow request holds up nothing and can be stopped."""
 
 import asyncio
-import inspect
-import json
 import multiprocessing
 import os
 import socket
-from collections.abc import AsyncIterator, Callable
+import threading
+import time
+from _thread import interrupt_main
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -23,42 +24,42 @@ from starlette.staticfiles import StaticFiles
 from symreg.api import page
 from symreg.errors import SymregError
 from symreg.web.guard import Guard, refusal
+from symreg.web.jobs import JOBS, Job, arguments
 
 LOOPBACK = "127.0.0.1"
 WORKERS = 4
-MAX_SECONDS = 30
+MAX_SECONDS = 60
 # Stopping a request costs its worker a restart, so one that is nearly done is left to finish.
 GRACE_SECONDS = 1.0
-
-Job = Callable[..., Any]
-JOBS: dict[str, Job] = {
-    "check": page.check_view,
-    "derive": page.derive_view,
-    "download": page.download,
-    "open": page.file_text,
-}
+TICK_SECONDS = 0.25
 
 
-def create_app(jobs: dict[str, Job] = JOBS, *, max_seconds: float = MAX_SECONDS) -> Starlette:
+def create_app(course: dict[str, Any], jobs: dict[str, Job] = JOBS, *, max_seconds: float = MAX_SECONDS) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
         # A worker forked from this process would inherit its open connections.
         multiprocessing.set_forkserver_preload([__name__])
         context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-        pool = ProcessPool(WORKERS, initializer=page.warm_up, context=context)
+        workers = [ProcessPool(1, initializer=_start, context=context) for _ in range(WORKERS)]
+        # The worker that answered last is asked first, since it remembers the document.
+        idle: asyncio.LifoQueue[ProcessPool] = asyncio.LifoQueue()
+        for worker in workers:
+            idle.put_nowait(worker)
         try:
-            await asyncio.wrap_future(pool.schedule(int))
-            yield {"pool": pool}
+            await asyncio.wrap_future(workers[-1].schedule(page.warm_up))
+            yield {"idle": idle}
         finally:
-            pool.stop()
-            pool.join()
+            for worker in workers:
+                worker.stop()
+            for worker in workers:
+                worker.join()
 
     async def call(request: Request) -> Response:
         job = jobs.get(request.path_params["job"])
         if job is None:
             return refusal(404, "there is no such request")
         try:
-            result = await _run(request, job, _arguments(job, await request.body()), max_seconds)
+            result = await _run(request, job, arguments(job, await request.body()), max_seconds)
         except SymregError as error:
             return refusal(400, str(error))
         except TimeoutError:
@@ -69,46 +70,39 @@ def create_app(jobs: dict[str, Job] = JOBS, *, max_seconds: float = MAX_SECONDS)
             return Response(result, media_type="application/octet-stream")
         return JSONResponse(result)
 
-    async def stylesheet(request: Request) -> Response:
-        return Response(page.report_style(), media_type="text/css")
-
     routes = [
         Route("/api/{job}", call, methods=["POST"]),
-        Route("/report.css", stylesheet),
+        Route("/report.css", Response(page.report_style(), media_type="text/css")),
+        Route("/site.json", JSONResponse({"course": course})),
         Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
     ]
     return Starlette(routes=routes, middleware=[Middleware(Guard)], lifespan=lifespan)
 
 
-def _arguments(job: Job, body: bytes) -> dict[str, Any]:
-    """The request's fields, held against the job's own signature."""
-    signature = inspect.signature(job)
-    try:
-        fields = json.loads(body)
-        json.dumps(fields, ensure_ascii=False).encode()  # JSON can spell half a character, which no answer can hold
-        arguments = signature.bind(**fields).arguments
-    except (ValueError, TypeError, RecursionError) as error:
-        raise SymregError(f"the request is malformed: {error}") from error
-    for name, value in arguments.items():
-        expected = signature.parameters[name].annotation
-        if not isinstance(value, expected):
-            raise SymregError(f"the request is malformed: {name} must be a {expected.__name__}")
-    return arguments
+def _start() -> None:
+    def tick() -> None:
+        while True:
+            time.sleep(TICK_SECONDS)
+            interrupt_main(page.TICK)
+
+    page.listen_for_ticks()
+    threading.Thread(target=tick, daemon=True).start()
 
 
-def _work(job: Job, arguments: dict[str, Any]) -> Any:
+def _work(job: Job, fields: dict[str, Any]) -> Any:
     """Errors leave the worker as plain ones: one that cannot be rebuilt from its message would break the pool."""
     try:
-        return job(**arguments)
+        return job(**fields)
     except SymregError as error:
         raise SymregError(str(error)) from None
     except Exception as error:
         raise RuntimeError(repr(error)) from error
 
 
-async def _run(request: Request, job: Job, arguments: dict[str, Any], max_seconds: float) -> Any:
+async def _run(request: Request, job: Job, fields: dict[str, Any], max_seconds: float) -> Any:
     """The job's result. It is stopped if the page has meanwhile asked for something newer."""
-    work = asyncio.wrap_future(request.state.pool.schedule(_work, args=[job, arguments], timeout=max_seconds))
+    worker = await request.state.idle.get()
+    work = asyncio.wrap_future(worker.schedule(_work, args=[job, fields], timeout=max_seconds))
     try:
         while not (await asyncio.wait([work], timeout=GRACE_SECONDS))[0]:
             if await request.is_disconnected():
@@ -116,13 +110,16 @@ async def _run(request: Request, job: Job, arguments: dict[str, Any], max_second
         return work.result()
     finally:
         work.cancel()
+        request.state.idle.put_nowait(worker)
 
 
 def listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise SymregError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms after its headers
+    return listener
 
 
 def server_for(app: Starlette) -> uvicorn.Server:

@@ -32,6 +32,7 @@ def test_every_example_in_the_help_runs(command, capsys, tmp_path, monkeypatch):
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path / "homework" if "docs/examples/homework" in text else tmp_path)
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: None)
+    monkeypatch.setattr("symreg.cli.site.write_site", lambda *_: 0)
     examples = [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("  symreg ")]
     assert examples
     for words in examples:

@@ -39,7 +39,7 @@ def work(monkeypatch):
     return done
 
 
-@pytest.mark.parametrize("name", ["ridge_unicode.txt", "mse_gradient.tex", "logistic_convexity.md"])
+@pytest.mark.parametrize("name", ["ridge_unicode.txt", "mse_gradient.tex", "ridge_towards_prior.md"])
 def test_reports_are_those_of_a_fresh_check(name):
     text, kind = (CORPUS / name).read_text(encoding="utf-8"), name.rpartition(".")[2]
     memory, chance = Memory(), random.Random(name)

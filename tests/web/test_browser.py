@@ -1,21 +1,38 @@
-import os
-import shutil
+import json
+from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=30_000)
+from symreg.api.page.course import course
+from symreg.web import server
+
+HOMEWORK = Path(__file__).parents[2] / "docs" / "examples" / "homework"
+CUT_OFF = "[...document.querySelectorAll('.formula, .repair')].filter((e) => e.scrollWidth > e.clientWidth + 1).length"
+NOTEBOOK = json.dumps(
+    {
+        "cells": [
+            {"cell_type": "markdown", "source": ["# Transposes\n", "$$(AB)^T = B^T A^T$$"]},
+            {"cell_type": "code", "source": "x = 1", "outputs": [{"data": {"image/png": "AAAA"}}]},
+            {"cell_type": "markdown", "source": "Squares:\n\n$$(a + b)^2 = a^2 - 2ab + b^2$$"},
+        ]
+    }
+)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    assert chromium, "CI must install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+def settled(page, panel="check"):
+    expect(page.locator(f"#{panel} .answer")).to_have_attribute("aria-busy", "false")
+
+
+def choose(page, name, content):
+    page.set_input_files("#file", {"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def derived(page, example):
+    page.click("#derive-tab")
+    page.select_option("#derive-example", example)
+    settled(page, "derive")
 
 
 @pytest.fixture
@@ -64,6 +81,7 @@ def test_a_reload_a_link_and_the_back_button_lose_nothing(page, browser):
     typed = "∇_x (xᵀAx) = 2Ax\n\n50% & #1 + <img src=x onerror=alert(1)> = = x"
     page.fill("#text", typed)
     page.fill("#let", "A symmetric")
+    page.wait_for_url("**/*symmetric*")
     page.reload()
     other = browser.new_page()
     other.goto(page.url)
@@ -86,54 +104,152 @@ def test_a_shape_is_corrected_by_keyboard(page):
     expect(page.locator("#check-summary")).to_contain_text("1 ill-formed")
 
 
-def test_a_late_answer_does_not_replace_a_newer_one(page):
+def test_one_press_applies_a_repair_which_can_be_undone(page):
+    typed, verdicts = page.input_value("#text"), page.locator("#findings .verdict")
+    expect(verdicts.last).to_have_text("↳ carried on")
+    for _ in range(2):
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".finding.refuted", has_text="line 5")).to_have_count(0)
+        settled(page)
+    expect(page.locator("#check-summary")).to_have_text("checked 4 of 4 steps: 4 proved")
+    mended = typed.replace("+ \\lambda w\n", "+ 2 \\lambda w\n").replace(r"\lambda I", r"2 \lambda I")
+    assert page.input_value("#text") == mended
+    page.keyboard.press("Control+z")
+    page.keyboard.press("Control+Shift+z")
+    for _ in range(2):
+        page.get_by_role("button", name="Undo repair").click()
+    expect(page.locator("#text")).to_have_value(typed)
+    expect(page.locator("#undo")).to_be_hidden()
+
+
+def test_no_old_verdict_looks_current_while_an_answer_is_on_its_way(page):
     held = []
-    page.route("**/api/check", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/check"):
-        page.fill("#text", "AB = BA")
-    page.fill("#text", "(AB)^T = B^T A^T")
-    expect(page.locator("#check-summary")).to_have_text("checked 1 of 1 step: 1 proved")
-    held[0].fulfill(json={"summary": "stale", "html": "", "shapes": []})
-    page.evaluate("fetch('icon.svg').then(response => response.text())")
-    expect(page.locator("#check-summary")).to_have_text("checked 1 of 1 step: 1 proved")
+    page.route("**/api/check", lambda route: held.append(route), times=2)
+    for count, text in enumerate(("AB = BA", "(AB)^T = B^T A^T")):
+        page.fill("#text", text)
+        while not held:
+            page.wait_for_timeout(10)
+        if count:
+            with page.expect_request("**/api/check"):
+                held[0].fulfill(json={"summary": "stale", "html": "", "shapes": []})
+        assert page.locator("#findings .verdict:visible").count() == 0
+    assert page.text_content("#check-summary") != "stale"
+    while not held[1:]:
+        page.wait_for_timeout(10)
+    held[1].continue_()
+    expect(page.locator("#findings .verdict:visible")).to_have_text(["✓ proved"])
+
+
+def test_a_link_of_the_first_format_opens_whole(page, address):
+    check = {"text": NOTEBOOK, "hints": "true", "kind": "ipynb", "layout": "numerator", "let": "a > 0"}
+    derive = {"loss": r"\|y - Xw\|^2", "wrt": "w", "method": "chain", "detail": "brief", "let": "X in R^(n x d)"}
+    fields = {
+        f"{tab}.{name}": value for tab, own in (("check", check), ("derive", derive)) for name, value in own.items()
+    }
+    page.goto("about:blank")
+    page.goto(f"{address}/#{urlencode({'tab': 'derive', **fields})}")
+    expect(page.locator("#derive-summary")).to_contain_text("Step 1 of")
+    assert {name: page.input_value(f"#derive [name={name}]") for name in derive} == derive
+    page.click("#check-tab")
+    expect(page.locator(".finding.refuted")).to_contain_text("check the signs")
+    assert page.input_value("#text").startswith("<!-- cell 1 -->\n# Transposes")
+    assert (page.input_value("#let"), page.input_value("[name=layout]")) == ("a > 0", "numerator")
+
+
+def test_a_notebook_opens_as_its_cells_and_each_step_leads_to_its_source(page):
+    choose(page, "hw.ipynb", NOTEBOOK.replace("AAAA", "A" * 2_000_000).encode())
+    page.get_by_role("button", name="cell 3, line 3").click()
+    selected = page.locator("#text").evaluate("(area) => area.value.slice(area.selectionStart, area.selectionEnd)")
+    assert selected == "$$(a + b)^2 = a^2 - 2ab + b^2$$"
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#check-summary")).to_have_text("checked 2 of 2 steps: 2 proved")
 
 
 def test_opening_a_file(page):
-    def choose(name, content):
-        page.set_input_files("#file", {"name": name, "mimeType": "text/plain", "buffer": content})
-
-    choose("hw.md", b"\xef\xbb\xbf# One\r\n\r\n$$(AB)^T = B^T A^T$$\r\n")
+    choose(page, "hw.md", b"\xef\xbb\xbf# One\r\n\r\n$$(AB)^T = B^T A^T$$\r\n")
     expect(page.locator("#check-summary")).to_have_text("checked 1 of 1 step: 1 proved")
     assert page.input_value("#let") == ""
     page.fill("#let", "x > 0")
     for encoding, power in (("cp1252", "²"), ("utf-16", "³")):
-        choose("hw.txt", f"(AB)^T = B^T A^T\nx{power} = x{power}".encode(encoding))
+        choose(page, "hw.txt", f"(AB)^T = B^T A^T\nx{power} = x{power}".encode(encoding))
         expect(page.locator("#text")).to_have_value(f"(AB)^T = B^T A^T\nx{power} = x{power}")
     assert page.input_value("#let") == "x > 0"
-    choose("hw.pdf", b"%PDF-1.7")
-    expect(page.locator("#check-summary")).to_contain_text("Open the source")
+    choose(page, "hw.pdf", b"%PDF-1.7")
+    expect(page.locator("#notice")).to_contain_text("this PDF is damaged")
     assert "(AB)^T" in page.input_value("#text")
 
 
 def test_stepping_through_a_derivation_and_downloading_it(page):
     page.locator("#check-tab").press("ArrowRight")
-    steps = page.locator("#steps .finding:visible")
-    expect(steps).to_have_count(1)
+    expect(page.locator("#steps .finding:visible")).to_have_count(1)
     page.locator("#next").press("Enter")
     page.keyboard.press("ArrowRight")
-    expect(steps).to_have_count(3)
+    expect(page.locator("#derive-summary")).to_contain_text("Step 3 of")
     page.click("#all")
-    expect(page.locator("#steps .finding[hidden]")).to_have_count(0)
-    for name, content in {"Beamer": r"\begin{frame}", "NumPy code": "def "}.items():
+    expect(page.locator("#steps > [hidden]")).to_have_count(0)
+    for name, content in {"Beamer": r"\begin{frame}", "NumPy code": "import numpy", "JAX code": "import jax"}.items():
         with page.expect_download() as download:
             page.get_by_role("button", name=name).click()
         assert content in download.value.path().read_text(encoding="utf-8")
 
 
-def test_nothing_overflows_a_phone(page):
+def test_a_derivation_shows_its_goal_first_and_only_words_and_formulas(page):
+    derived(page, "Weighted least squares")
+    assert "(y−Xw)TW(y−Xw)" in page.locator("#steps .formula:visible").text_content()
+    derived(page, "A straight line")
+    headings = page.locator("#steps h2")
+    assert headings.locator("math").count() and not set("('=") & set("".join(headings.all_text_contents()))
+    derived(page, "The first principal component")
+    assert "uTu=1" in "".join(page.locator("#steps > :visible").all_text_contents())
+    assert "eigenv" in page.text_content("#steps")
+
+
+def test_blanks_are_filled_by_the_next_press_and_a_quiz_keeps_its_key_back(page):
+    derived(page, "Ridge")
+    page.select_option("[name=show]", "blanks")
+    settled(page, "derive")
+    for _ in range(2):
+        page.click("#next")
+    changed = page.locator("#steps .current .formula .highlight").first
+    expect(changed).to_have_css("color", "rgba(0, 0, 0, 0)")
+    page.click("#next")
+    expect(changed).not_to_have_css("color", "rgba(0, 0, 0, 0)")
+    page.select_option("[name=show]", "quiz")
+    expect(page.locator("#steps .choice:visible")).to_have_count(4)
+    expect(page.get_by_text("the answer is").first).to_be_hidden()
+
+
+def test_long_lines_break_on_a_phone(page):
     page.set_viewport_size({"width": 340, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    page.click("#derive-tab")
-    expect(page.locator("#derive-summary")).to_contain_text("Step 1")
+    page.fill(
+        "#text", r"\|y - Xw\|^2 + \|w\|^2 = \frac12 (2 y^T y - 2 y^T X w + 2 w^T X^T y + 2 w^T X^T X w + 2 w^T w)"
+    )
+    settled(page)
+    assert page.evaluate(CUT_OFF) == 0 and page.evaluate("document.documentElement.scrollWidth") <= 340
+    derived(page, "Logistic regression")
     page.click("#all")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    assert page.evaluate(CUT_OFF) == 0 and page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_practising_with_what_a_course_has_built_in(browser, serving, tmp_path):
+    (tmp_path / "macros.tex").write_text(r"\newcommand{\T}{^\top}")
+    built_in = course(
+        title="<b>Learning</b>", macros=[tmp_path / "macros.tex"], hints=True, problems=[HOMEWORK / "problem.toml"]
+    )
+    work = r"""J = y\T y - 2 y\T X w + w\T X\T X w + \lambda w\T w
+\nabla_w J = -2 X\T y + 2 X\T X w + %s \lambda w"""
+    with serving(server.create_app(built_in)) as address, browser.new_page() as page:
+        page.goto(address)
+        expect(page.locator("#task")).to_contain_text("Work out ∇wJ.")
+        expect(page.locator("#subtitle")).to_have_text("<b>Learning</b>")
+        expect(page.locator("#derive-tab")).to_be_hidden()
+        page.fill("#text", work % "")
+        expect(page.locator(".finding.refuted")).to_contain_text("check the constant factors")
+        expect(page.locator("#progress")).to_contain_text("Not solved")
+        assert "should be" not in page.content()
+        page.fill("#text", work % "2")
+        expect(page.locator("#progress")).to_contain_text("Solved")
+        page.select_option("#problem", index=2)
+        expect(page.locator("#text")).to_have_value("")
+        page.select_option("#problem", index=1)
+        expect(page.locator("#text")).to_have_value(work % "2")

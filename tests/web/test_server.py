@@ -8,8 +8,10 @@ from pathlib import Path
 import httpx
 import pytest
 
+from symreg.api.page import patience
+from symreg.api.page.course import course
 from symreg.cli import main
-from symreg.errors import MissingExtraError
+from symreg.errors import MissingExtraError, Stopped
 from symreg.web import server
 
 
@@ -74,6 +76,15 @@ def wait_for(path: str):
     return "done"
 
 
+def spin():
+    try:
+        with patience.within(0.1):
+            while True:
+                pass
+    except Stopped:
+        return "stopped"
+
+
 def lack_extra():
     raise MissingExtraError("PDF", "pdf")
 
@@ -83,7 +94,9 @@ def crash():
 
 
 def test_a_slow_or_crashing_request_costs_only_itself(serving, tmp_path):
-    app = server.create_app(server.JOBS | {"wait": wait_for, "crash": crash, "lack": lack_extra})
+    app = server.create_app(
+        course(), server.JOBS | {"spin": spin, "wait": wait_for, "crash": crash, "lack": lack_extra}
+    )
     with serving(app) as address, ThreadPoolExecutor() as threads:
 
         def post(job, **fields):
@@ -93,6 +106,7 @@ def test_a_slow_or_crashing_request_costs_only_itself(serving, tmp_path):
         while not (tmp_path / "go.started").exists() and not slow.done():
             time.sleep(0.01)
         assert "pip install" in post("lack").json()["error"]
+        assert post("spin").json() == "stopped"
         assert post("crash").status_code == 422
         assert post("check", text="(AB)^T = B^T A^T").json()["summary"].endswith("1 proved")
         assert not slow.done()

@@ -58,7 +58,7 @@ def read_source(
     if kind not in (*readers, "ipynb"):
         raise SymregError(f"unknown kind of document {kind!r}: the kinds are {', '.join(readers)} and ipynb")
     content = content.removeprefix("\ufeff")
-    cells = _cells(content, name) if kind == "ipynb" else {None: content}
+    cells = markdown_cells(content, name) if kind == "ipynb" else {None: content}
     texts = [reader.sources.add(name, cell, number) for number, cell in cells.items()]
     reader.habits = Habits.of("\n".join([*let, *cells.values()]))
     if folder and not folder.is_sealed and r"\documentclass" not in content:
@@ -81,7 +81,7 @@ def read_pdf(content: bytes, name: str) -> Source:
     return reader.source(reader.latex(Text.join(texts).replace(_BLANK_LINES, lambda _: "\n")), name)
 
 
-def _cells(content: str, name: str) -> dict[int | None, str]:
+def markdown_cells(content: str, name: str) -> dict[int | None, str]:
     try:
         cells = json.loads(content)["cells"]
         return {n: "".join(cell["source"]) for n, cell in enumerate(cells, 1) if cell["cell_type"] == "markdown"}

@@ -39,11 +39,15 @@ _NOT_TEXT = {
 
 
 def kind_of(path: Path) -> str:
+    if path.is_dir():
+        raise SymregError(f"{path} is a folder, not a file")
+    return kind_of_name(path)
+
+
+def kind_of_name(path: Path) -> str:
     suffix = path.suffix.lower()
     if suffix in KINDS:
         return KINDS[suffix]
-    if path.is_dir():
-        raise SymregError(f"{path} is a folder, not a file")
     advice = next((advice for (suffixes, _), advice in _NOT_TEXT.items() if suffix in suffixes.split()), None)
     raise SymregError(f"{path}: {advice or 'this kind of file cannot be checked: ' + _HAND_IN}")
 
@@ -62,7 +66,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    content = read_bytes(path)
+    return text_of(read_bytes(path), path)
+
+
+def text_of(content: bytes, path: Path) -> str:
     for (_, signature), advice in _NOT_TEXT.items():
         if content.startswith(signature):
             raise SymregError(f"{path}: {advice}")
@@ -139,8 +146,10 @@ def nearest_settings(folder: Path) -> Settings:
     """From the settings file in `folder`, or else in the nearest folder above it."""
     folder = folder.resolve()
     path = next((parent / SETTINGS for parent in (folder, *folder.parents) if (parent / SETTINGS).is_file()), None)
-    if path is None:
-        return Settings()
+    return read_settings(path) if path else Settings()
+
+
+def read_settings(path: Path) -> Settings:
     try:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

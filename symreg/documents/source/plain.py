@@ -117,7 +117,7 @@ def _unbalanced(formula: Text, is_opened: bool, is_closed: bool) -> tuple[Text, 
 
 def _line(line: Text, above: str, below: str, habits: Habits) -> Iterator[Block]:
     line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash").replace(_POINTER, lambda _: "#")
-    line = habits.with_subscripts(line) if _RELATION.search(line.string) else line
+    line = habits.with_subscripts(line) if habits.entries and _RELATION.search(line.string) else line
     runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad "), habits))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):

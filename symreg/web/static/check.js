@@ -1,17 +1,42 @@
+import { course, keepDraft, showTask, withCourse } from "./course.js";
+import { offerDownloads } from "./downloads.js";
+import { caretLine, retype, selectLine } from "./editor.js";
 import { CHECK_EXAMPLES } from "./examples.js";
 import { byId, fieldsOf, offerExamples, replaceFields, say } from "./forms.js";
-import { latestOnly, textOf } from "./requests.js";
+import { ask, liveAnswer, opened } from "./requests.js";
 
 const form = byId("check-form");
+const text = byId("text");
 const summary = byId("check-summary");
 const findings = byId("findings");
+const notice = byId("notice");
+const isWide = matchMedia("(min-width: 821px)");
+const request = () => withCourse(fieldsOf(form));
+let lastRepair = null;
 
-function show(answer) {
-  say(summary, answer.summary);
-  findings.innerHTML = answer.html; // the server has escaped everything that was typed
-  if (form.elements.kind.value !== "ipynb") findings.querySelectorAll(".place[data-line]").forEach(linkToLine);
-  byId("shapes").replaceChildren(...answer.shapes.map(shapeButton));
-  byId("shapes-row").hidden = answer.shapes.length === 0;
+function show({ summary: count, html, shapes, progress }) {
+  say(summary, text.value.trim() ? count : "");
+  showCards(html); // symreg has escaped everything that was typed
+  byId("shapes").replaceChildren(...shapes.map(shapeButton));
+  byId("shapes-row").hidden = shapes.length === 0;
+  say(byId("progress"), progress && text.value.trim() ? progress.message : "");
+  byId("progress").classList.toggle("solved", Boolean(progress?.is_solved));
+  if (isWide.matches && document.activeElement === text) cardAt(caretLine(text))?.scrollIntoView({ block: "nearest" });
+}
+
+/** Laying out formulas is slow, so the cards that are the same stay. */
+function showCards(html) {
+  const cards = [...Object.assign(document.createElement("template"), { innerHTML: html }).content.children];
+  const old = [...findings.children];
+  cards.forEach((card, at) => {
+    if (!old[at]) findings.append(card);
+    else if (!old[at].isEqualNode(card)) old[at].replaceWith(card);
+  });
+  for (const card of old.slice(cards.length)) card.remove();
+}
+
+function cardAt(line) {
+  return findings.querySelector(`button.place[value="${line}"]`)?.parentElement;
 }
 
 function fail(message) {
@@ -19,26 +44,9 @@ function fail(message) {
   say(summary, message, true);
 }
 
-function button(text, action) {
-  return Object.assign(document.createElement("button"), { type: "button", textContent: text, onclick: action });
-}
-
-function selectLine(area, number) {
-  const lines = area.value.split("\n");
-  const start = lines.slice(0, number - 1).reduce((count, line) => count + line.length + 1, 0);
-  area.focus();
-  area.setSelectionRange(start, start + (lines[number - 1] ?? "").length);
-}
-
-function linkToLine(place) {
-  const link = button(place.textContent, () => selectLine(byId("text"), Number(place.dataset.line)));
-  link.className = "place quiet";
-  place.replaceWith(link);
-}
-
 /** A shape is corrected by declaring it among the givens and editing that line. */
 function shapeButton({ mathml, name, declaration }) {
-  const chip = button("", () => {
+  const onclick = () => {
     const givens = byId("let");
     const lines = givens.value.split("\n").filter((line) => line.trim());
     let at = lines.findIndex((line) => line.startsWith(`${name} in `));
@@ -47,35 +55,80 @@ function shapeButton({ mathml, name, declaration }) {
     selectLine(givens, at + 1);
     givens.selectionStart += `${name} in `.length;
     form.dispatchEvent(new Event("input"));
-  });
-  return Object.assign(chip, { innerHTML: mathml, ariaLabel: declaration });
+  };
+  return Object.assign(document.createElement("button"), { type: "button", innerHTML: mathml, ariaLabel: declaration, onclick });
 }
 
-async function openFile(input) {
-  const [file] = input.files;
-  const kind = file.name.split(".").pop().toLowerCase();
+async function applyRepair(button) {
+  const before = text.value;
   try {
-    if (!input.accept.split(",").includes(`.${kind}`)) {
-      throw new Error(`${file.name} cannot be checked. Open the source that you typed: ${input.accept}`);
-    }
-    const text = await textOf(file);
+    const after = await ask("repair", { ...request(), entry: Number(button.value) });
+    if (text.value !== before) return;
+    lastRepair = { before, after, previous: lastRepair?.after === before ? lastRepair : null };
+    retype(text, after);
+  } catch (error) {
+    say(notice, error.message, true);
+  }
+}
+
+function undoRepair() {
+  const { before, previous } = lastRepair;
+  lastRepair = previous;
+  retype(text, before);
+}
+
+async function openFile(file) {
+  try {
+    const { notice: words, ...content } = await opened(file);
     const typed = fieldsOf(form);
     // An example's givens go with it. Your own stay, for when you open the mended file.
     const isExample = Object.values(CHECK_EXAMPLES).some((example) => example.text === typed.text);
-    replaceFields(form, { ...(isExample ? { hints: typed.hints } : typed), text, kind });
+    replaceFields(form, { ...(isExample ? { hints: typed.hints } : typed), ...content });
+    say(notice, words);
   } catch (error) {
-    say(summary, error.message, true);
+    say(notice, error.message, true);
   }
-  input.value = "";
 }
 
+/** Older links hold a notebook's JSON, and people paste it. */
+async function unpackNotebook() {
+  const json = text.value;
+  try {
+    const cells = await opened(new File([json], "notebook.ipynb"));
+    if (text.value !== json) return;
+    text.value = cells.text;
+    form.dispatchEvent(new Event("input"));
+  } catch (error) {
+    fail(error.message);
+    findings.parentElement.ariaBusy = false;
+  }
+}
+
+const answer = liveAnswer("check", findings.parentElement, show, fail);
+
+function outdate() {
+  answer.outdate();
+  showTask();
+  keepDraft();
+  say(notice, "");
+  byId("undo").hidden = lastRepair?.after !== text.value;
+}
+
+function update() {
+  if (form.elements.kind.value === "ipynb" && /^\s*\{\s*"/.test(text.value)) unpackNotebook();
+  else answer.update(request());
+}
+
+findings.onclick = ({ target }) => {
+  if (target.matches("button.place")) selectLine(text, Number(target.value));
+  if (target.matches("button.apply") && findings.parentElement.ariaBusy === "false") applyRepair(target);
+};
+byId("undo").onclick = undoRepair;
 byId("open").onclick = () => byId("file").click();
 byId("file").oninput = (event) => event.stopPropagation();
-byId("file").onchange = (event) => openFile(event.target);
+byId("file").onchange = ({ target }) => target.files[0] && openFile(target.files[0]).then(() => (target.value = ""));
 offerExamples(byId("check-example"), form, CHECK_EXAMPLES);
+offerDownloads(byId("check-downloads"), request);
 
-export const check = {
-  form,
-  opening: Object.values(CHECK_EXAMPLES)[0],
-  ask: latestOnly("check", findings.parentElement, show, fail),
-};
+const opening = byId("check-example").hidden ? { problem: course.problems[0]?.name ?? "" } : Object.values(CHECK_EXAMPLES)[0];
+export const check = { form, opening, pause: 0, outdate, update };

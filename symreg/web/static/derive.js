@@ -1,55 +1,72 @@
+import { offerDownloads } from "./downloads.js";
 import { DERIVE_EXAMPLES } from "./examples.js";
 import { byId, fieldsOf, offerExamples, say } from "./forms.js";
-import { latestOnly, post } from "./requests.js";
+import { liveAnswer } from "./requests.js";
 
 const form = byId("derive-form");
 const summary = byId("derive-summary");
 const list = byId("steps");
-const steps = () => [...list.querySelectorAll(".finding")];
+let stages = [];
 let shown = 0;
 
-/** Show the first `count` steps, with the headings above them and the remarks that close their sections. */
-function reveal(count) {
-  const total = steps().length;
-  shown = Math.min(Math.max(count, 1), total);
-  let passed = 0;
-  for (const part of list.children) {
-    if (part.matches(".finding")) part.classList.toggle("current", ++passed === shown);
-    part.hidden = passed + (part.matches("h2") && shown < total) > shown;
+/** What each press of Next adds: a step with the words before it and the remarks after it, a list, or a question. */
+function stagesOf(parts, isQuiz) {
+  const found = [[]];
+  let isWhole = false;
+  for (const part of parts) {
+    const isHeading = part.matches("h2");
+    const isFull = found.at(-1).some((each) => each.matches(".finding, .choice"));
+    const isLast = !part.nextElementSibling || part.nextElementSibling.matches("h2");
+    const closes = part.matches(".remark") || (isLast && part.matches(".sentence"));
+    if (isHeading) isWhole = isQuiz || part.matches(".whole");
+    if (isFull && (isHeading || !(isWhole || closes))) found.push([]);
+    found.at(-1).push(part);
   }
-  say(summary, `Step ${shown} of ${total}`);
+  // A step with a blank in it takes a second press, which fills that in.
+  const hasBlank = (stage) => list.className === "blanks" && stage.some((part) => part.querySelector(".formula .highlight"));
+  return found.filter((stage) => stage.length).flatMap((stage) => (hasBlank(stage) ? [stage, stage] : [stage]));
+}
+
+function reveal(count) {
+  shown = Math.min(Math.max(count, 1), stages.length);
+  const current = stages[shown - 1];
+  const seen = new Set(stages.slice(0, shown));
+  for (const stage of stages) {
+    for (const part of stage) {
+      part.hidden = !seen.has(stage);
+      part.classList.toggle("current", stage === current && !stage[0].matches(".whole"));
+      part.classList.toggle("blank", stage === current && stage === stages[shown]);
+    }
+  }
+  say(summary, `Step ${seen.size} of ${new Set(stages).size}`);
   // A button that is really disabled would drop the keyboard's focus.
   byId("back").ariaDisabled = shown <= 1;
-  byId("next").ariaDisabled = byId("all").ariaDisabled = shown === total;
+  byId("next").ariaDisabled = byId("all").ariaDisabled = shown === stages.length;
 }
 
 function move(count) {
   if (!shown) return;
   reveal(count);
-  steps()[shown - 1].scrollIntoView({ block: "nearest" });
+  stages[shown - 1].at(-1).scrollIntoView({ block: "nearest" });
 }
 
 function show(answer) {
-  list.innerHTML = answer.html; // the server has escaped everything that was typed
-  reveal(1);
+  // Whoever has all the steps in view, and changes a detail, keeps them in view.
+  const wasWhole = shown > 1 && shown === stages.length && answer.show === list.className;
+  list.innerHTML = answer.html; // symreg has escaped everything that was typed
+  list.className = answer.show;
+  stages = stagesOf([...list.children], answer.show === "quiz");
+  reveal(wasWhole ? Infinity : 1);
 }
 
 function fail(message) {
-  show({ html: "" });
+  show({ html: "", show: "" });
   say(summary, message, true);
 }
 
-async function download(button) {
-  button.ariaDisabled = true;
-  try {
-    const response = await post("download", { ...fieldsOf(form), suffix: button.value });
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: `derivation.${button.value}` }).click();
-    URL.revokeObjectURL(href);
-  } catch (error) {
-    say(summary, error.message, true);
-  }
-  button.ariaDisabled = false;
+function fieldsFor(job) {
+  const { show, handout, title, ...loss } = fieldsOf(form);
+  return job === "code" ? loss : { ...loss, show, handout, title };
 }
 
 byId("back").onclick = () => move(shown - 1);
@@ -59,11 +76,16 @@ list.parentElement.onkeydown = ({ key }) => {
   if (key === "ArrowLeft") move(shown - 1);
   if (key === "ArrowRight") move(shown + 1);
 };
-for (const button of byId("downloads").querySelectorAll("button")) button.onclick = () => download(button);
+form.addEventListener("beforereplace", () => (shown = 0));
+offerDownloads(byId("downloads"), fieldsFor);
 offerExamples(byId("derive-example"), form, DERIVE_EXAMPLES);
+
+const answer = liveAnswer("derive", list.parentElement, show, fail);
 
 export const derive = {
   form,
   opening: Object.values(DERIVE_EXAMPLES)[0],
-  ask: latestOnly("derive", list.parentElement, show, fail),
+  pause: 250, // a half-typed loss can take seconds
+  outdate: answer.outdate,
+  update: () => answer.update(fieldsFor("derive")),
 };

@@ -54,4 +54,12 @@ export const DERIVE_EXAMPLES = {
   "Ridge": { loss: tex`J(w) = \|y - Xw\|^2 + \lambda \|w\|^2`, wrt: "w", let: tex`\lambda > 0` },
   "Weighted least squares": { loss: "(y - Xw)^T W (y - Xw)", wrt: "w", let: "W positive definite" },
   "Logistic regression": { loss: tex`\sum_i \log(1 + \exp(-y_i x_i^T w))`, wrt: "w", let: "x_i^T rows of X" },
+  "A straight line": { loss: tex`\sum_{i=1}^n (y_i - (w_0 + w_1 x_i))^2`, wrt: "w_0, w_1", let: "" },
+  "The first principal component": {
+    loss: "u^T S u",
+    wrt: "u",
+    let: "S symmetric",
+    subject_to: "u^T u = 1",
+    maximise: true,
+  },
 };

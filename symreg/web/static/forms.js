@@ -18,9 +18,11 @@ export function fill(form, values) {
 
 /** Replace what was typed, in a way that the browser's Back button undoes. */
 export function replaceFields(form, values) {
+  form.dispatchEvent(new Event("beforereplace"));
   history.pushState(null, "", location.href);
   fill(form, values);
   form.dispatchEvent(new Event("input"));
+  form.dispatchEvent(new Event("afterreplace"));
 }
 
 export function offerExamples(select, form, examples) {

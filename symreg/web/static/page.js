@@ -1,38 +1,41 @@
 // Everything typed lives in the address after the #, so a link restores it and a reload loses nothing.
 import { check } from "./check.js";
+import { course } from "./course.js";
 import { derive } from "./derive.js";
 import { byId, fieldsOf, fill } from "./forms.js";
 
-const PANELS = { check, derive };
-const TYPING_PAUSE_MS = 120;
+const PANELS = course.hints ? { check } : { check, derive };
+const ADDRESS_PAUSE_MS = 200; // a change of address is costly, and browsers limit how often it may happen
 let current = "check";
+let pauses = [];
 
 function remember() {
   const state = new URLSearchParams({ tab: current });
   for (const [name, { form }] of Object.entries(PANELS)) {
     for (const [key, value] of Object.entries(fieldsOf(form))) state.set(`${name}.${key}`, value);
   }
-  try {
-    history.replaceState(null, "", `#${state}`);
-  } catch {
-    // Safari limits how often the address may change; it is set again at the next pause.
-  }
+  history.replaceState(null, "", `#${state}`);
 }
 
-function restore() {
+function restore(event) {
+  pauses.forEach(clearTimeout);
   const state = new URLSearchParams(location.hash.slice(1));
   for (const [name, panel] of Object.entries(PANELS)) {
     const saved = [...state].filter(([key]) => key.startsWith(`${name}.`));
     const values = Object.fromEntries(saved.map(([key, value]) => [key.slice(name.length + 1), value]));
-    fill(panel.form, saved.length ? values : panel.opening);
+    // On a slow connection, someone may have begun to type before this script arrived.
+    const early = event ? "" : panel.form.querySelector("textarea").value;
+    const own = early && { [panel.form.querySelector("textarea").name]: early };
+    fill(panel.form, saved.length ? values : own || panel.opening);
+    panel.outdate();
     panel.asked = false;
   }
-  open(state.get("tab") === "derive" ? "derive" : "check");
+  open(state.get("tab") === "derive" && PANELS.derive ? "derive" : "check");
 }
 
 function refresh(panel) {
   panel.asked = true;
-  panel.ask(fieldsOf(panel.form));
+  panel.update();
 }
 
 function open(chosen) {
@@ -45,16 +48,16 @@ function open(chosen) {
 }
 
 for (const [name, panel] of Object.entries(PANELS)) {
-  let pause;
   panel.form.onsubmit = (event) => event.preventDefault();
   panel.form.oninput = () => {
-    remember();
-    clearTimeout(pause);
-    pause = setTimeout(() => {
-      remember();
-      refresh(panel);
-    }, TYPING_PAUSE_MS);
+    panel.outdate();
+    panel.asked = false;
+    pauses.forEach(clearTimeout);
+    pauses = [setTimeout(remember, ADDRESS_PAUSE_MS)];
+    if (panel.pause) pauses.push(setTimeout(refresh, panel.pause, panel));
+    else refresh(panel);
   };
+  for (const moment of ["beforereplace", "afterreplace"]) panel.form.addEventListener(moment, remember);
   byId(`${name}-tab`).onclick = () => {
     open(name);
     remember();
@@ -69,10 +72,10 @@ for (const [name, panel] of Object.entries(PANELS)) {
 
 byId("copy-link").onclick = async ({ target }) => {
   remember();
-  const copied = navigator.clipboard.writeText(location.href);
+  const copied = navigator.clipboard?.writeText(location.href) ?? Promise.reject();
   target.textContent = await copied.then(() => "Link copied", () => "Copy the address bar");
   setTimeout(() => (target.textContent = "Copy link"), 2000);
 };
 
-addEventListener("hashchange", restore);
+addEventListener("popstate", restore);
 restore();

@@ -1,0 +1,24 @@
+"""Whether a derivation answers a practice problem, as `symreg grade` would decide."""
+
+from typing import Any
+
+from symreg.api.page.fields import Document, items
+from symreg.documents.steps import Report
+from symreg.grading.marking import Ledger, Marker
+from symreg.grading.parts import Part
+from symreg.grading.problem import problem_of
+from symreg.verify.judgement import Mistake
+
+
+def marked(report: Report, document: Document) -> tuple[Report, dict[str, Any]]:
+    """The lines as they were marked, and how far they get."""
+    asked = {"given": items(document.given), "goal": document.goal, "min_steps": document.min_steps, "points": 1}
+    layout = {"layout": document.layout} if document.layout else {}
+    (question,) = problem_of({"question": [asked], **layout}, "").questions
+    part = Part(list(report.entries), is_alone=True)
+    mark, lines = Marker(question, report, part, Ledger()).marked(lambda: document.text)
+    if mark.score == mark.points and not lines.wrong:
+        return lines, {"is_solved": True, "message": "Solved: the answer is right, and your steps lead to it."}
+    faults = [f"in {each.place}, {each.hint}" if each.kind in set(Mistake) else each.hint for each in mark.deductions]
+    reason = next(iter((*faults, *mark.doubts)), "a step is wrong")
+    return lines, {"is_solved": False, "message": f"Not solved yet: {reason}."}
