@@ -25,6 +25,7 @@ from symreg.expr import (
     Named,
     Neg,
     Number,
+    Power,
     Relation,
     Sum,
     Symbol,
@@ -68,6 +69,11 @@ def _terms(node: Expr) -> dict[Term, Count]:
             return _product((Div(Number(Fraction(1)), bottom), top))
         case Mul(factors=factors):
             return _product(factors)
+        case Sum(index=index, body=body):
+            inner, sign = _unsigned(body)
+            return {_atom((Sum, index.size, inner), node): sign} if inner else {}
+        case Power(base=base, exponent=Number(value=2)):
+            return {_atom((Power, _unsigned(base)[0]), node): 1}
         case MatrixPower(base=base, exponent=exponent) if exponent in (2, 3):
             return _product((base,) * int(exponent))
         case Add(terms=terms):
@@ -78,6 +84,13 @@ def _terms(node: Expr) -> dict[Term, Count]:
             return total
     inside = [_spelling(getattr(node, field.name)) for field in fields(node) if field.compare]
     return {_atom((type(node), *inside), node): 1}
+
+
+def _unsigned(node: Expr) -> tuple[Form, int]:
+    """One form for a − b and b − a, and the sign that it stands with."""
+    own = form(node)
+    sign = 1 if not own or min(own, key=lambda pair: hash(pair[0]))[1] > 0 else -1
+    return frozenset((term, sign * count) for term, count in own), sign
 
 
 def _spelling(held: Any) -> Hashable:

@@ -67,6 +67,10 @@ def _of_step(step: Step, question: Question) -> Line:
     claim, judgement = step.claim, step.judgement
     relation = claim.conclusion if claim and isinstance(claim.conclusion, Relation) else None
     is_drawn = step.kind is StepKind.CONSEQUENCE
+    letters = symbols(*claim.expressions) if claim else {}
+    if any(question.letters.get(name, symbol).shape != symbol.shape for name, symbol in letters.items()):
+        reshaped = Judgement(Verdict.UNREADABLE, claim, "a letter has another shape than the given one")
+        return Line(step, Standing.DOUBTFUL, relation, reshaped, is_drawn)
     if step.holds:
         judgement = beyond_the_givens(step, question) or judgement
         standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL

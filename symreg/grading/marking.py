@@ -15,7 +15,7 @@ from symreg.grading.parts import Part
 from symreg.grading.problem import CHANGED_PROBLEM, Question
 from symreg.grading.progress import Earlier, Progress, progress_on
 from symreg.grading.quantities import Quantities
-from symreg.grading.words import asks, may_argue, only_asks
+from symreg.grading.words import asks, concludes, may_argue, only_asks
 from symreg.reports.hints import hint_for
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake
@@ -226,18 +226,25 @@ class Marker:
 
     def _doubt_missing_work(self, progress: Progress, words: Callable[[], str]) -> None:
         """The steps that seem to be missing may stand where they were not followed."""
-        is_lost = (
-            any(item.kind in set(Mistake) for item in self.deductions) and not progress.work and not progress.hints
-        )
+        slips = [line for line in self.lines if line.standing is Standing.WRONG and self._is_ours(line)]
+        has_blundered = any(not line.is_slip_of_the_pen for line in slips)
+        hints = [
+            line
+            for line in progress.hints
+            if not has_blundered or (line.is_equality and line.standing is Standing.SOUND)
+        ]
+        is_lost = bool(slips) and not (progress.work or hints)
         for line in self.lines:
             if line.standing is Standing.UNREAD and not is_lost:
                 self.doubts.append(f"{line.entry.where} could not be read")
-        if progress.hints:
-            self.doubts.append(f"{progress.hints[0].entry.where} may be part of an argument that was not followed")
+        if hints:
+            self.doubts.append(f"{hints[0].entry.where} may be part of an argument that was not followed")
         elif any(map(self._is_reshaped, self.lines)) or self._declares_other_shapes():
             self.doubts.append("a letter has another shape than the given one")
         elif not is_lost and (progress.answer or not progress.work) and may_argue(words()):
             self.doubts.append("the argument may be in words")
+        elif progress.work and not progress.answer and concludes(words()):
+            self.doubts.append("the last step may be in words")
         self.is_only_stated = progress.answer is not None and not is_lost
 
     def _declares_other_shapes(self) -> bool:
@@ -258,8 +265,6 @@ class Marker:
                 self.doubts.append(f"{where} was not checked, since a comment says to skip it")
             elif line.standing is Standing.DOUBTFUL and not has_slip and self._matters(line):
                 self.doubts.append(f"{where}: {line.judgement.message}" if line.judgement else f"{where} may be wrong")
-            elif line.standing is Standing.WRONG and self._is_reshaped(line):
-                self.doubts.append(f"{where}: a letter has another shape than the given one")
             elif line is not progress.answer and self._supposes_goal(line):
                 self.doubts.append(f"{where} seems to assume what is to be shown")
         if progress.is_complete and progress.answer and not progress.is_right:

@@ -15,7 +15,12 @@ _ASKING = re.compile(
     r"|recall|type|your answer|justify|you may|due|submit)\b"
 )
 _TASK = re.compile(r"\b(?:Show|Prove|Verify|Derive)\b")
+_CONCLUDING = re.compile(
+    r"(?i)\b(?:so|hence|thus|therefore|which|as|since|because|qed|done|same|equals?|zero|vanish\w*|cancel\w*|positive)\b"
+)
+_GIVING_UP = re.compile(r"(?i)\b(?:not|no|stuck|todo|time|unsure|sorry|far)\b|n['’]t\b|\?")
 _FORMULA = "§"
+_NAMES_RESULT = re.compile(rf"\b(?:is|equals)\s+{_FORMULA}\W*$")
 _MANY_WORDS = 40
 
 
@@ -54,6 +59,13 @@ def _own(text: str) -> str:
 def may_argue(text: str) -> bool:
     own = _own(text)
     return bool(_METHOD.search(own)) or len(re.findall(r"[\u3040-\ud7af]{2}|[^\W\d_]{2,}", own)) > _MANY_WORDS
+
+
+def concludes(text: str) -> bool:
+    """Whether the answer ends in words that claim the result, rather than in a formula or by giving up."""
+    last = next((each for each in reversed(_sentences(text)) if re.search(r"\w", each)), "")
+    ending = last if _NAMES_RESULT.search(last) else last.rpartition(_FORMULA)[2]
+    return bool(_CONCLUDING.search(ending)) and not _GIVING_UP.search(last)
 
 
 def asks(text: str) -> bool:

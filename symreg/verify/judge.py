@@ -19,11 +19,23 @@ _LARGE = 8  # a size written as a number above this is stood in for, where it is
 _CORNER_WORK = 1_000_000  # of exact evaluation, once the ordinary samples have all agreed
 
 
-@recalled
 def judge(claim: Claim, *, explain: bool = True, effort: Effort = FULL) -> Judgement:
     """Without `explain`, a false claim gets the first counterexample found, and no diagnosis."""
+    if memory := memory_in_use():
+        # A proof points at no part of the text, so it serves wherever the same claim is typed again.
+        proofs: list[Judgement] = memory.recall((judge, claim, effort), list)
+        if proofs:
+            return replace(proofs[0], claim=claim, conditions=proofs[0].conditions and conditions(*claim.expressions))
+        found = _judge_as_typed(claim, explain, effort)
+        proofs += [found] * (found.verdict is Verdict.PROVED)
+        return found
+    return _judge_as_typed(claim, explain, effort)
+
+
+@recalled
+def _judge_as_typed(claim: Claim, explain: bool, effort: Effort) -> Judgement:
     try:
-        return _judge_once(claim, explain, effort)
+        return _judge(claim, explain, effort)
     except LimitError as error:
         return _unreadable(claim, str(error))
     except RecursionError:
@@ -39,17 +51,6 @@ def is_proved(claim: Claim, effort: Effort = FULL) -> bool:
         holds = bool(witness and witness.agrees) and all(trial.agrees for trial in trials.glance())
         return holds and proving.prove(claim, effort.proving)
     return False
-
-
-def _judge_once(claim: Claim, explain: bool, effort: Effort) -> Judgement:
-    """A proof points at no part of the text, so it serves wherever the same claim is typed again."""
-    if memory := memory_in_use():
-        first = memory.recall((claim, explain, effort), lambda: _judge(claim, explain, effort))
-        if first.claim is claim:
-            return first
-        if first.verdict is Verdict.PROVED and not first.message:
-            return replace(first, claim=claim, conditions=first.conditions and conditions(*claim.expressions))
-    return _judge(claim, explain, effort)
 
 
 def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:

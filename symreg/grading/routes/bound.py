@@ -2,7 +2,7 @@
 
 from symreg import expr as ex
 from symreg.expr import Expr, Mul, Transpose, symbols, walk
-from symreg.grading.forms import form, gap, has_derivative
+from symreg.grading.forms import form, gap, has_derivative, summands
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
 
@@ -51,12 +51,19 @@ class ToBound(Route):
         is_end = form(line.sides[1]) in (form(self.rhs), frozenset())
         return is_end and is_one_way and is_strict_enough and self._is_on_subject(line)
 
+    def _shows_its_sign(self, line: Line) -> bool:
+        """The chain has come to a single term, such as a square."""
+        side = line.sides[0]
+        is_rewritten = form(side) != form(self.chain(line)[0].sides[0]) and not has_derivative(side)
+        return is_rewritten and len(summands(side)) == 1
+
     def _is_work(self, line: Line) -> bool:
         if not self.moves(line) or not symbols(*line.sides).keys() & self.question.letters.keys():
             return False
         if line.is_bound:
             is_given = any(each.sides == line.sides for each in self.question.allowed)
-            return not is_given and not (self._is_subject(line.sides[0]) and self._concludes(line))
+            is_goal = self._is_subject(line.sides[0]) and self._concludes(line)
+            return not is_given and (not is_goal or self._shows_its_sign(line))
         if any(form(line.sides[1]) == form(goal.rhs) for goal in self.earlier.asked):
             return False
         is_side_calculation = has_derivative(*line.sides) and not self.is_asked_before(line.sides[0])

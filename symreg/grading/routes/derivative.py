@@ -54,7 +54,7 @@ class ToDerivative(Route):
                 form(inner.body) == form(loss) for loss in self.losses
             )
             return not (is_asked or is_entry) and form(bare(self.lhs)) not in parts(side)
-        if ex.free_indices(side):
+        if ex.free_indices(side) and not ex.free_indices(self.rhs):
             return not isinstance(bare(side), ex.Entry)
         # The chain rule leaves the inner function as the loss has it.
         inside = {form(node) for node in walk(*self.losses) if isinstance(node, ex.Add)} - parts(self.rhs)

@@ -6,6 +6,7 @@ from symreg.grading.allowance import holds
 from symreg.grading.forms import folded, form, parts, size, summands, written
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
+from symreg.verify.judgement import Mistake
 
 _NOTATIONS = (ex.Norm, ex.Trace, ex.Dot, ex.Sum, ex.Det, ex.Inverse, ex.Expectation)
 
@@ -22,7 +23,10 @@ class ToIdentity(Route):
             return Progress([line for line in usable if line in (*main, *lemmas)], is_halfway=len(main) > 1)
         done, helping = ([line for line in some if line in self.before(answer)] for some in (main, lemmas))
         is_put_to_use = any(map(self._substitutes, self.before(answer))) or len(helping) > 2 or self._covers(helping)
-        is_complete = bool(done or (helping and is_put_to_use))
+        is_followed = any(line.standing is Standing.SOUND for line in (*done, *helping)) or any(
+            map(_is_sign_slip, done)
+        )
+        is_complete = bool((done and is_followed) or (helping and is_put_to_use))
         work = [*done, *helping] if is_complete else []
         return Progress(work, answer, self._arrives(answer), is_complete, hints=[*helping, *main])
 
@@ -114,6 +118,7 @@ class ToIdentity(Route):
 
     def _is_an_end(self, side: Expr) -> bool:
         is_respelt = self._looks_like(side, self.rhs) and _notations(side) <= _notations(self.rhs)
+        is_respelt &= len(summands(side)) == len(summands(self.rhs))
         return (
             is_respelt or form(side) in (form(self.lhs), form(self.rhs)) or (isinstance(side, Named) and not side.args)
         )
@@ -135,6 +140,11 @@ class ToIdentity(Route):
         return (
             is_about and self.moves(line) and not self.same(line.sides[0], self.lhs) and not self.says_nothing_new(line)
         )
+
+
+def _is_sign_slip(line: Line) -> bool:
+    """A factor may happen to repair a formula that was made up. A sign hardly does."""
+    return line.judgement is not None and line.judgement.mistake is Mistake.SIGN
 
 
 def _notations(node: Expr) -> set[type]:

@@ -30,7 +30,7 @@ class ToSolution(Route):
         is_right = holds(Claim(self._as_answer(answer), self.question.allowed, self.question.goal.premises))
         hints = [*derived, *prepared, *(line for line in self.lines if line not in lines and self._solves(line))]
         # The normal equations are well known, and only a person can say whether they may be quoted.
-        hints += equations if ex.Inverse in operations(self.rhs) else []
+        hints += equations if ex.Inverse in operations(self.rhs) and not self.earlier.asked else []
         return Progress(work if is_complete else [], answer, is_right, is_complete, hints=hints)
 
     def _has_start(self, equations: list[Line]) -> bool:
