@@ -136,11 +136,11 @@ def grade(
     return grades
 
 
-def start_problem(solution: Location, output: Location) -> Problem:
+def start_problem(solution: Location, output: Location, *, let: Sequence[str] = ()) -> Problem:
     """Write a first problem file from the staff's solution, and return it as it is read back."""
     if os.path.lexists(output):
         raise SymregError(f"{output} exists already: choose another name, or delete it")
-    write_output(Path(output), draft(Path(solution)))
+    write_output(Path(output), draft(Path(solution), let))
     try:
         return read_problem(Path(output))
     except SymregError as error:

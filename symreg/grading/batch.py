@@ -97,7 +97,7 @@ class Batch:
                 lines[question.name] = shown
         if ledger.has_argued:
             why = "the result is only stated, by a student who argues other questions in full"
-            marks = [mark.doubted(why) if is_stated else mark for mark, is_stated in zip(marks, stated, strict=True)]
+            marks = [mark.doubted(why) if is_stated and not mark.doubts else mark for mark, is_stated in zip(marks, stated, strict=True)]
         cards = {name: render("lines.html", report=shown, hints=self.hints) for name, shown in lines.items()}
         return Mark(submission.name, submission.origin, tuple(marks), "", tuple(files), cards, submission.students)
 

@@ -15,23 +15,26 @@ from symreg.grading.parts import label_of
 from symreg.notation.printing import Declaration, latex
 
 POINTS = 4
+_ADVICE = " (give with --let whatever the question says and the solution does not repeat)"
 
 
-def draft(solution: Path) -> str:
+def draft(solution: Path, let: Sequence[str]) -> str:
     """Each heading with steps is a question, and its last result the goal."""
-    report = check_file(solution)
+    report = check_file(solution, let=let)
     if report.wrong:
-        raise SymregError(f"{report.wrong[0].place}: this step of the solution is wrong: {report.wrong[0].message}")
+        raise SymregError(
+            f"{report.wrong[0].place}: this step of the solution is wrong: {report.wrong[0].message}{_ADVICE}"
+        )
     steps = [step for step in report.steps if step.holds and step.claim and isinstance(step.claim.conclusion, Relation)]
     if not steps:
-        raise SymregError(f"{solution}: no step was found that could be a question's goal")
+        raise SymregError(f"{solution}: no step was found that could be a question's goal{_ADVICE}")
     sections = [(label_of(section), list(own)) for section, own in groupby(steps, lambda step: step.section)]
     sections = [each for each in sections if each[0]] or sections
     labels = [label for label, _ in sections]
     names = labels if all(labels) and len(set(labels)) == len(labels) else list(map(str, range(1, len(labels) + 1)))
     goals = [_goal(own, steps) for _, own in sections]
     lines = ["# Check the givens and the goals, and set the points.", f"title = {_text(solution.stem)}", "given = ["]
-    lines += [*(f"    {_text(item)}," for item in _givens(report, goals)), "]"]
+    lines += [*(f"    {_text(item)}," for item in (*let, *_givens(report, goals, let))), "]"]
     for name, goal, (_, own) in zip(names, goals, sections, strict=True):
         *premises, conclusion = map(latex, goal)
         text = " \\implies ".join(filter(None, (r" \text{ and } ".join(premises), conclusion)))
@@ -85,11 +88,11 @@ def _milestones(own: Sequence[Step], goal: Sequence[Relation]) -> list[Relation]
     return [each for each in fitting if form(each.rhs) not in (form(goal[-1].rhs), form(each.lhs))]
 
 
-def _givens(report: Report, goals: Sequence[Sequence[Relation]]) -> list[str]:
-    """The shapes, assumptions and definitions of the letters that the goals use."""
+def _givens(report: Report, goals: Sequence[Sequence[Relation]], let: Sequence[str]) -> list[str]:
+    """The shapes, assumptions and definitions of the letters that the goals use. `let` has the shapes, if given."""
     sides: list[Expr] = [side for goal in goals for each in goal for side in each.sides]
     letters, defined = symbols(*sides), {node.name for node in walk(*sides) if isinstance(node, Named)}
-    shapes = [latex(Declaration(symbol)) for symbol in letters.values()]
+    shapes = [] if let else [latex(Declaration(symbol)) for symbol in letters.values()]
     notes = [entry for entry in report.entries if isinstance(entry, Note) and entry.kind is not NoteKind.PASSED]
     assumed = [note.text for note in notes if note.kind is NoteKind.ASSUMPTION and _is_about(note.statement, letters)]
     named = [note for note in notes if note.name in defined and note.kind is not NoteKind.ASSUMPTION]

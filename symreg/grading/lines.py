@@ -9,6 +9,7 @@ from symreg.expr import Claim, Expr, Relation, Symbol, symbols
 from symreg.grading.allowance import beyond_the_givens, holds
 from symreg.grading.forms import has_derivative
 from symreg.grading.problem import Question
+from symreg.grading.values import values_for
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
@@ -71,6 +72,18 @@ def _of_step(step: Step, question: Question) -> Line:
     if any(question.letters.get(name, symbol).shape != symbol.shape for name, symbol in letters.items()):
         reshaped = Judgement(Verdict.UNREADABLE, claim, "a letter has another shape than the given one")
         return Line(step, Standing.DOUBTFUL, relation, reshaped, is_drawn)
+    if (
+        step.holds
+        and step.kind is not StepKind.REWRITE
+        and relation
+        and relation.operator == "="
+        and letters.keys() <= question.names
+    ):
+        # The reader may prove an identity from an equation, or an equation from what was solved before it.
+        left, right = map(values_for(question.goal).of, relation.sides)
+        is_drawn = is_drawn if None in (left, right) or not (is_drawn or question.goal.premises) else left != right
+        if is_drawn and not question.goal.premises and isinstance(step.follows, Note):
+            return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
     if step.holds:
         judgement = beyond_the_givens(step, question) or judgement
         standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL
@@ -101,7 +114,7 @@ def _of_note(note: Note, question: Question) -> Line | None:
         relation = Relation("=", unknown, note.value) if note.value.shape == unknown.shape else None
     if not (goal.premises and note.has_sign and isinstance(relation, Relation) and relation.operator == "="):
         return None
-    if not symbols(*relation.sides).keys() <= question.letters.keys():
+    if not symbols(*relation.sides).keys() <= question.names:
         return None
     is_sound = note.kind is NoteKind.CONDITION or holds(Claim(relation, question.allowed, goal.premises))
     return Line(note, Standing.SOUND if is_sound else Standing.DOUBTFUL, relation, None, is_drawn=True)

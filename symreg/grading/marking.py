@@ -237,9 +237,16 @@ class Marker:
         for line in self.lines:
             if line.standing is Standing.UNREAD and not is_lost:
                 self.doubts.append(f"{line.entry.where} could not be read")
+            elif (
+                line.standing is Standing.DOUBTFUL
+                and isinstance(line.entry, Step)
+                and line.entry.cause is not Cause.STATED
+                and not is_lost
+            ):
+                self.doubts.append(f"{line.entry.where} may be a step, and may be wrong")
         if hints:
             self.doubts.append(f"{hints[0].entry.where} may be part of an argument that was not followed")
-        elif any(map(self._is_reshaped, self.lines)) or self._declares_other_shapes():
+        elif self._declares_other_shapes():
             self.doubts.append("a letter has another shape than the given one")
         elif not is_lost and (progress.answer or not progress.work) and may_argue(words()):
             self.doubts.append("the argument may be in words")
@@ -251,10 +258,6 @@ class Marker:
         letters = self.question.letters
         declared = (pair for note in self.report.assumptions for pair in note.shapes.items())
         return any(name in letters and letters[name].shape != shape for name, shape in declared)
-
-    def _is_reshaped(self, line: Line) -> bool:
-        letters = self.question.letters
-        return any(letters.get(name, symbol).shape != symbol.shape for name, symbol in symbols(*line.sides).items())
 
     def _doubt_lines(self, progress: Progress) -> None:
         """Lines that would change the mark if a person found them wrong."""
@@ -268,7 +271,7 @@ class Marker:
             elif line is not progress.answer and self._supposes_goal(line):
                 self.doubts.append(f"{where} seems to assume what is to be shown")
         if progress.is_complete and progress.answer and not progress.is_right:
-            strangers = sorted(symbols(*progress.answer.sides).keys() - self.question.letters.keys())
+            strangers = sorted(symbols(*progress.answer.sides).keys() - self.question.names)
             self.doubts += [f"the final answer uses {', '.join(strangers)}, which the question does not"] * bool(
                 strangers
             )
@@ -293,7 +296,7 @@ class Marker:
         return list(map(form, line.sides)) == list(map(form, self.question.wanted.sides))
 
     def _matters(self, line: Line) -> bool:
-        is_in_our_letters = line.judgement or symbols(*line.sides).keys() <= self.question.letters.keys()
+        is_in_our_letters = line.judgement or symbols(*line.sides).keys() <= self.question.names
         return (
             bool(line.sides and is_in_our_letters)
             and line not in self.quantities.carried

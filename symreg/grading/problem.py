@@ -10,7 +10,18 @@ from typing import Any, NamedTuple
 
 from symreg.documents.source.files import read_text
 from symreg.errors import SymregError
-from symreg.expr import Claim, Derivative, Named, Relation, Statement, Symbol, symbols, variable_symbol, walk
+from symreg.expr import (
+    Claim,
+    Derivative,
+    Named,
+    Relation,
+    Statement,
+    Symbol,
+    size_names,
+    symbols,
+    variable_symbol,
+    walk,
+)
 from symreg.notation import read_claim
 from symreg.verify import judge
 from symreg.verify.judgement import Mistake
@@ -67,6 +78,11 @@ class Question:
     @cached_property
     def letters(self) -> dict[str, Symbol]:
         return symbols(*self.goal.expressions)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The letters and the sizes."""
+        return frozenset((*self.letters, *size_names(*self.goal.expressions)))
 
     @cached_property
     def defined(self) -> dict[str, Named]:

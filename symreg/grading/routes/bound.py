@@ -61,7 +61,9 @@ class ToBound(Route):
         if not self.moves(line) or not symbols(*line.sides).keys() & self.question.letters.keys():
             return False
         if line.is_bound:
-            is_given = any(each.sides == line.sides for each in self.question.allowed)
+            is_given = any(each.sides == line.sides for each in self.question.allowed) or self.restates(
+                line.relation, self.wanted
+            )
             is_goal = self._is_subject(line.sides[0]) and self._concludes(line)
             return not is_given and (not is_goal or self._shows_its_sign(line))
         if any(form(line.sides[1]) == form(goal.rhs) for goal in self.earlier.asked):
