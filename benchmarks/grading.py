@@ -1,4 +1,4 @@
-"""A class of one-page submissions, no two alike: wall time and the peak memory of all processes together."""
+"""A class of one-page submissions, hardly two alike: wall time and the peak memory of all processes together."""
 
 import random
 import subprocess

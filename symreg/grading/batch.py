@@ -1,5 +1,6 @@
 """Marking a class on all cores. Each submission is a task of its own, so one that fails costs only its result."""
 
+import gc
 import os
 import re
 import sys
@@ -27,7 +28,7 @@ from symreg.verify.memory import Memory
 
 MAX_SECONDS = 60
 MAX_MEGABYTES = 1000
-_MEMORY = Memory()  # of each worker: a class writes the same lines over and over
+_MEMORY = Memory(kept_for=60)  # of each worker: a class writes the same lines over and over
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ class Batch:
                 lines[question.name] = shown
         if ledger.has_argued:
             why = "the result is only stated, by a student who argues other questions in full"
-            marks = [mark.doubted(why) if is_stated and not mark.doubts else mark for mark, is_stated in zip(marks, stated, strict=True)]
+            marks = [
+                mark.doubted(why) if is_stated and not mark.doubts else mark
+                for mark, is_stated in zip(marks, stated, strict=True)
+            ]
         cards = {name: render("lines.html", report=shown, hints=self.hints) for name, shown in lines.items()}
         return Mark(submission.name, submission.origin, tuple(marks), "", tuple(files), cards, submission.students)
 
@@ -108,6 +112,8 @@ _adopted: list[tuple[Batch, set[Path]]] = []
 
 def _adopt(batch: Batch) -> None:
     _adopted.append((batch, {submission.path.resolve() for submission in batch.submissions}))
+    gc.freeze()
+    gc.set_threshold(100_000)  # the memory makes each collection long, and little of it is garbage
     if sys.platform == "linux":  # other systems do not enforce a limit
         _cap_memory()
 

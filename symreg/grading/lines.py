@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from symreg.documents.steps import Cause, Note, NoteKind, Step, StepKind
-from symreg.expr import Claim, Expr, Relation, Symbol, symbols
+from symreg.expr import Claim, Expr, Named, Relation, Symbol, symbols, walk
 from symreg.grading.allowance import beyond_the_givens, holds
-from symreg.grading.forms import has_derivative
+from symreg.grading.forms import folded, has_derivative
 from symreg.grading.problem import Question
 from symreg.grading.values import values_for
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
 Entry = Step | Note
+_READ_BUT_NOT_JUDGED = (Cause.STATED, Cause.NOT_ASSERTED, Cause.WORDS, Cause.CARRIED)
 _SLIPS_OF_THE_PEN = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
 
 
@@ -65,42 +66,52 @@ def lines_of(entries: Iterable[Entry], question: Question) -> Iterator[Line]:
 
 
 def _of_step(step: Step, question: Question) -> Line:
-    claim, judgement = step.claim, step.judgement
-    relation = claim.conclusion if claim and isinstance(claim.conclusion, Relation) else None
-    is_drawn = step.kind is StepKind.CONSEQUENCE
-    letters = symbols(*claim.expressions) if claim else {}
+    relation, letters = _relation(step, question), symbols(*step.claim.expressions) if step.claim else {}
     if any(question.letters.get(name, symbol).shape != symbol.shape for name, symbol in letters.items()):
-        reshaped = Judgement(Verdict.UNREADABLE, claim, "a letter has another shape than the given one")
-        return Line(step, Standing.DOUBTFUL, relation, reshaped, is_drawn)
+        reshaped = Judgement(Verdict.UNREADABLE, step.claim, "a letter has another shape than the given one")
+        return Line(step, Standing.DOUBTFUL, relation, reshaped)
+    if not step.holds:
+        return _not_confirmed(step, relation, question)
+    is_drawn = step.kind is StepKind.CONSEQUENCE
     if (
-        step.holds
-        and step.kind is not StepKind.REWRITE
-        and relation
+        relation
         and relation.operator == "="
         and letters.keys() <= question.names
+        and (is_drawn or (question.goal.premises and step.kind is StepKind.CLAIM))
     ):
         # The reader may prove an identity from an equation, or an equation from what was solved before it.
         left, right = map(values_for(question.goal).of, relation.sides)
-        is_drawn = is_drawn if None in (left, right) or not (is_drawn or question.goal.premises) else left != right
+        is_drawn = is_drawn if None in (left, right) else left != right
         if is_drawn and not question.goal.premises and isinstance(step.follows, Note):
             return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
-    if step.holds:
-        judgement = beyond_the_givens(step, question) or judgement
-        standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL
-        return Line(step, Standing.WRONG if judgement.verdict.is_wrong else standing, relation, judgement, is_drawn)
-    # The reader tries one or two earlier equations, while the question grants all its premises.
+    judgement = beyond_the_givens(step, question) or step.judgement
+    standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL
+    return Line(step, Standing.WRONG if judgement.verdict.is_wrong else standing, relation, judgement, is_drawn)
+
+
+def _relation(step: Step, question: Question) -> Relation | None:
+    relation = step.claim.conclusion if step.claim else None
+    if not isinstance(relation, Relation):
+        return None
+    names = (node.name for node in walk(*relation.sides) if isinstance(node, Named))
+    if not question.goal.premises or question.letters.keys().isdisjoint(names):
+        return relation
+    lhs, rhs = (folded(side, question.letters) for side in relation.sides)  # one that was solved for is still a letter
+    return Relation(relation.operator, lhs, rhs)
+
+
+def _not_confirmed(step: Step, relation: Relation | None, question: Question) -> Line:
+    is_drawn = step.kind is StepKind.CONSEQUENCE
     if relation and (is_drawn or step.cause is Cause.STATED) and not has_derivative(*relation.sides):
-        if question.goal.premises and holds(Claim(relation, question.allowed, question.goal.premises)):
-            claim = Claim(relation, question.allowed, question.goal.premises)
-            return Line(step, Standing.SOUND, relation, judge(claim), is_drawn=True)
-        is_drawn = True
+        # The reader tries one or two earlier equations, while the question grants all its premises.
+        claim, is_drawn = Claim(relation, question.allowed, question.goal.premises), True
+        if claim.premises and holds(claim):
+            return Line(step, Standing.SOUND, relation, judge(claim), is_drawn)
     if step.verdict.is_wrong:
-        return Line(step, Standing.WRONG, relation, judgement, is_drawn)
-    is_read = relation and step.cause in (Cause.STATED, Cause.NOT_ASSERTED, Cause.WORDS, Cause.CARRIED)
-    is_doubtful = step.verdict is Verdict.DOUBTFUL or is_read
-    return Line(
-        step, Standing.DOUBTFUL if is_doubtful else Standing.UNREAD, relation if is_doubtful else None, None, is_drawn
-    )
+        return Line(step, Standing.WRONG, relation, step.judgement, is_drawn)
+    if step.verdict is Verdict.DOUBTFUL or (relation and step.cause in _READ_BUT_NOT_JUDGED):
+        return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
+    return Line(step, Standing.UNREAD, None)
 
 
 def _of_note(note: Note, question: Question) -> Line | None:

@@ -21,7 +21,8 @@ _IN_USE: ContextVar["Memory | None"] = ContextVar("memory", default=None)
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, kept_for: int = KEPT_FOR) -> None:
+        self._kept_for = kept_for
         self._results: dict[Hashable, list[Any]] = {}  # the number of the last check that used it, and the result
         self._checks = 0
 
@@ -33,7 +34,7 @@ class Memory:
             with _using(self):
                 yield
         finally:
-            for key in [key for key, (used, _) in self._results.items() if used + KEPT_FOR < self._checks]:
+            for key in [key for key, (used, _) in self._results.items() if used + self._kept_for < self._checks]:
                 del self._results[key]
 
     def recall(self, key: Hashable, work_out: Callable[[], Result]) -> Result:

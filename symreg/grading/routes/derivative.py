@@ -41,8 +41,8 @@ class ToDerivative(Route):
             return True
         if self.same(line.sides[0], self.lhs):
             return any(map(self._is_new_form, line.sides))
-        is_stated = any(self.restates(self.whole(other), self.wanted) for other in self.before(line))
-        is_drawn_from_goal = is_stated and form(self.lhs) in parts(*line.sides)
+        stated = (self.restates(self.whole(other), self.wanted) for other in self.before(line))
+        is_drawn_from_goal = form(self.lhs) in parts(*line.sides) and any(stated)
         is_repeated = isinstance(bare(line.sides[0]), Derivative) and self.is_asked_before(line.sides[0])
         is_known = self.says_nothing_new(line) or is_repeated or is_drawn_from_goal
         return has_derivative(*line.sides) and self.is_in_our_letters(line) and not is_known
