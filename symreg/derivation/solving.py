@@ -115,7 +115,13 @@ class Solver:
             return False
         first, second = sorted(self.terms, key=lambda term: (-len(term.word), term.number < 0))
         can_divide = self._safe(first) == first.coefficient or self._varies(first.coefficient)
-        if first.number * second.number > 0 or len(first.word) < 2 or not second.scalars or not can_divide:
+        is_multiplier = any(base in self.setting.variables for base, _ in second.scalars)  # which may have either sign
+        if (
+            (first.number * second.number > 0 and not is_multiplier)
+            or len(first.word) < 2
+            or not second.scalars
+            or not can_divide
+        ):
             return False
         (right,) = divided(self.algebra, negated([second]), first.coefficient)
         moved = write([first], self.shape), write(negated([second]), self.shape)

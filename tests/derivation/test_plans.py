@@ -142,6 +142,12 @@ def test_the_conditions_of_a_solution_speak_of_no_multiplier():
     assert (results(result)[-1], result.conditions) == ("p* = (1/(𝟏ᵀc))c", ["𝟏ᵀc ≠ 0"])
 
 
+@pytest.mark.parametrize("loss", ["-u^T S u", r"u^T S u + \|Xu\|^2"])
+def test_zero_is_no_solution_on_the_unit_sphere(loss):
+    text = str(symreg.derive(loss, "u", let="S symmetric", subject_to="u^T u = 1"))
+    assert "eigenvalue problem" in text and "u* =" not in text
+
+
 def test_the_smallest_eigenvalue_is_chosen_for_a_minimum():
     assert "for its smallest eigenvalue" in str(
         symreg.derive("u^T S u", "u", let="S symmetric", subject_to=r"\|u\| = 1")

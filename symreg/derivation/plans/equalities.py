@@ -12,6 +12,7 @@ from symreg.derivation.constraints import statement_at
 from symreg.derivation.convexity import show_sign
 from symreg.derivation.curvature import is_smooth
 from symreg.derivation.factoring import plus_first
+from symreg.derivation.isolating import Solved
 from symreg.derivation.plans.multipliers import Constraint
 from symreg.derivation.script import Script, listed
 from symreg.derivation.stationary import Stationary, put_in, solve_in_order
@@ -19,7 +20,7 @@ from symreg.derivation.steps import ESTIMATOR, SOLUTION, Derivation, Goal, Role
 from symreg.derivation.structure import length
 from symreg.derivation.terms import product, write
 from symreg.errors import SymregError
-from symreg.expr import Expr, Mul, Neg, Relation, Symbol, filled, number, substitute, symbols
+from symreg.expr import Expr, Mul, Neg, Property, Relation, Symbol, filled, number, substitute, symbols
 
 
 def solve_equalities(author: Author, derivation: Derivation, constraints: Sequence[Constraint]) -> Derivation:
@@ -37,6 +38,12 @@ def solve_equalities(author: Author, derivation: Derivation, constraints: Sequen
     if point.eigenvalue and len(variables) == len(constraints) == 1:
         author.scripts.append(point.scripts[0])
         return _choose_eigenvalue(author, derivation, constraints[0], point)
+    if len(variables) == 1 and (solved := point.solved.get(variables[0])) and _is_only_zero(author, solved):
+        script = point.scripts[0]
+        del script.lines[-1]
+        script.say("Unless ", variables[0], " is zero, this matrix has to be singular, as in an eigenvalue problem.")
+        author.scripts.append(script)
+        return derivation
     author.scripts += point.scripts
     if len(point.solved) == len(variables) + len(multipliers):
         script = author.section("Put the multiplier back" if len(multipliers) == 1 else "Put the multipliers back")
@@ -49,6 +56,11 @@ def solve_equalities(author: Author, derivation: Derivation, constraints: Sequen
         point.scripts[-1].say("The best point is to be sought among the solutions of these equations.")
     conclude_under_constraints(author, constraints, derivation.goal)
     return derivation
+
+
+def _is_only_zero(author: Author, solved: Solved) -> bool:
+    """Whether it came out as 0 only because a matrix with a multiplier in it was taken to be invertible."""
+    return not author.informed.terms(solved.value) and any(isinstance(given, Property) for given in solved.conditions)
 
 
 def _slope(author: Author, multiplier: Symbol) -> Expr:
