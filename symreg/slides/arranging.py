@@ -9,7 +9,8 @@ from symreg.slides.deck import Chain, Frame, Grid, Page, Paragraph
 from symreg.slides.entries import Entry, Piece, pieces_by_topic, words
 from symreg.slides.fitting import Fitter
 from symreg.slides.lecture import Lecture, Topic
-from symreg.slides.metrics import LINE, Words, prose_height
+from symreg.slides.metrics import LINE, prose_height
+from symreg.slides.words import Words
 
 _SHORT = 0.36  # of a frame
 _HEADING = 2.9

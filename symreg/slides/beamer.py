@@ -7,8 +7,8 @@ from symreg.notation.printing.boxes import ACCENTS, Box, Table, leading, render
 from symreg.notation.printing.latex_table import COMMANDS, LATEX, escape
 from symreg.slides.breaking import has_half_bracket
 from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Line, Paragraph, Row
-from symreg.slides.metrics import Strong, Words
 from symreg.slides.styles import style
+from symreg.slides.words import Words, spelled
 
 _PARAGRAPHS = {"text": "{}", "remark": r"\remark{{{}}}", "heading": r"\nexttopic{{{}}}"}
 _ACCENTS = {mark: f"\\{name}" for name, mark in ACCENTS.items()}
@@ -56,13 +56,7 @@ def _as_formula(found: re.Match[str]) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(map(_word, words)).strip()
-
-
-def _word(word: str | Box) -> str:
-    if isinstance(word, Box):
-        return f"${render(word, LATEX)}$"
-    return rf"\textbf{{{_text(word)}}}" if isinstance(word, Strong) else _text(word)
+    return "".join(spelled(words, _text, lambda box: f"${render(box, LATEX)}$", r"\textbf{{{}}}")).strip()
 
 
 def _frame(frame: Frame, deck: Deck) -> str:

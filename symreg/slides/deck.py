@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from symreg.notation.printing.boxes import Box
-from symreg.slides.metrics import Words
+from symreg.slides.words import Words
 
 REASON_SIZE = 0.78  # of the size of the text
 GUTTER = 1.2

@@ -11,7 +11,8 @@ from symreg.notation.printing.boxes import Box, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
 from symreg.slides.deck import Grid, Paragraph
 from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, Values, heads
-from symreg.slides.metrics import Strong, Words, extent
+from symreg.slides.metrics import extent
+from symreg.slides.words import Strong, Words
 from symreg.verify.judgement import Verdict
 
 

@@ -7,8 +7,8 @@ from symreg.notation.printing.boxes import Box, Table, render
 from symreg.notation.printing.latex_table import LATEX
 from symreg.slides.beamer import line_text
 from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Paragraph, Row
-from symreg.slides.metrics import Strong, Words
 from symreg.slides.styles import style
+from symreg.slides.words import Words, spelled
 
 _TABLE: Table = {
     **LATEX,
@@ -53,13 +53,7 @@ def _text(text: str) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(map(_word, words)).strip()
-
-
-def _word(word: str | Box) -> str:
-    if isinstance(word, Box):
-        return f"${render(word, LATEX)}$"
-    return f"**{_text(word)}**" if isinstance(word, Strong) else _text(word)
+    return "".join(spelled(words, _text, lambda box: f"${render(box, LATEX)}$", "**{}**")).strip()
 
 
 def _aside(words: Words) -> str:

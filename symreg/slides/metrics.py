@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from symreg.notation.printing.boxes import FENCES, SCRIPTS, Box, is_tall
 from symreg.notation.printing.unicode_table import width as columns
-
-
-class Strong(str):
-    """Words to set in bold, such as the name of a result."""
-
-
-Words = tuple[str | Box, ...]
+from symreg.slides.words import Words
 
 LINE = 1.25
 _SCRIPT = 0.8

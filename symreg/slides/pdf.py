@@ -6,8 +6,9 @@ from symreg.errors import MissingExtraError
 from symreg.notation.printing.boxes import Box, Table, leading, render
 from symreg.notation.printing.typst_table import TYPST, string
 from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Line, Paragraph, Row
-from symreg.slides.metrics import Strong, Words, extent
+from symreg.slides.metrics import extent
 from symreg.slides.styles import style
+from symreg.slides.words import Words, spelled
 
 
 def _blank(box: Box, body: str) -> str:
@@ -48,13 +49,8 @@ def _pages(frame: Frame, number: int, deck: Deck) -> Iterable[str]:
 
 
 def _prose(words: Words) -> str:
-    return f"[{''.join(f'#({_word(word)})' for word in words)}]"
-
-
-def _word(word: str | Box) -> str:
-    if isinstance(word, Box):
-        return f"${render(word, TYPST)}$"
-    return f"strong({string(word)})" if isinstance(word, Strong) else string(word)
+    parts = spelled(words, string, lambda box: f"${render(box, TYPST)}$", "strong({})")
+    return f"[{''.join(f'#({part})' for part in parts)}]"
 
 
 def _block(block: Chain | Paragraph | Grid, reveal: int | None) -> str:

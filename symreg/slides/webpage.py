@@ -5,8 +5,9 @@ from html import escape
 from symreg.notation.printing.boxes import Box, Table, render
 from symreg.notation.printing.mathml_table import MATHML
 from symreg.slides.deck import REASON_SIZE, Chain, Deck, Frame, Grid, Paragraph, Row
-from symreg.slides.metrics import Strong, Words, extent
+from symreg.slides.metrics import extent
 from symreg.slides.styles import style
+from symreg.slides.words import Words, spelled
 
 
 def _blank(box: Box, body: str) -> str:
@@ -45,13 +46,7 @@ def _frame(frame: Frame, deck: Deck, number: int) -> str:
 
 
 def _prose(words: Words) -> str:
-    return "".join(map(_word, words))
-
-
-def _word(word: str | Box) -> str:
-    if isinstance(word, Box):
-        return f"<math>{render(word, MATHML)}</math>"
-    return f"<strong>{escape(word)}</strong>" if isinstance(word, Strong) else escape(word)
+    return "".join(spelled(words, escape, lambda box: f"<math>{render(box, MATHML)}</math>", "<strong>{}</strong>"))
 
 
 def _block(block: Chain | Paragraph | Grid) -> str:
