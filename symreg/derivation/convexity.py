@@ -8,7 +8,7 @@ from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
-from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, look_alike, provided
+from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, provided
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import column
 from symreg.expr import (
@@ -99,7 +99,10 @@ def show_sign(
     why: list[Words] = ["group the factors" if found.weights else "write with squares"]
     if is_scalar:
         script.begin(second_derivative(algebra, name, variables[0]))
-        why = ["differentiate twice"] if not blocks else ["as found above"] if look_alike(blocks[0][0], value) else why
+        if not blocks:
+            why = ["differentiate twice"]
+        elif algebra.sum_key(blocks[0][0]) == algebra.sum_key(value):
+            value, why = blocks[0][0], ["as found above"]
     elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
         why = ["differentiate twice along any ", *listed(directions.values())]

@@ -170,15 +170,26 @@ class Isolator:
         if len(parts) != 1 or not self.algebra.terms(rhs):
             return None
         alone = write([function := Term(UNIT, tuple(parts))], SCALAR)
-        is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and alone.arg == self.variable
+        is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and self._is_plain(alone)
         coefficient = self._coefficient(divided(self.algebra, left, function))
         if coefficient is None or not (is_invertible or parts == {(self.variable, 2)}):
             return None
         value, conditions = self._quotient(coefficient, rhs, number(1)), self._conditions(coefficient)
+        if is_invertible and isinstance(rhs, Add):
+            value = Div(rhs, coefficient)
         self.script.follows(alone, value, *self._why_divide(coefficient), conditions=conditions)
+        if isinstance(alone, Apply) and alone.arg != self.variable:
+            self.script.follows(Apply("log", alone), level := Apply("log", value), "take the logarithm")
+            self.script.follows(alone.arg, level, rules.LOG_OF_EXP)
+            return self.linear(alone.arg, level)
         if isinstance(alone, Apply):
             return self._finish(_INVERSES[alone.function](value), [], "apply the inverse function")
         return self._root(value)
+
+    def _is_plain(self, function: Apply) -> bool:
+        """Of the unknown itself or, for exp, of a multiple of it."""
+        is_multiple = [term.scalars for term in self.algebra.terms(function.arg)] == [((self.variable, 1),)]
+        return function.arg == self.variable or (function.function == "exp" and is_multiple)
 
     def _in_denominator(self, left: list[Term], rhs: Expr) -> Solved | None:
         """c/p = λ𝟏, entry by entry, as for the probabilities of counts c."""

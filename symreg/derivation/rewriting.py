@@ -131,7 +131,7 @@ class Rewriter:
         is_nested = is_call(node, "exp") and any(
             isinstance(part, Div) and isinstance(part.top, Div | Mul) for part in walk(node)
         )
-        return map_children(node, self.algebra.tidy) if is_nested else node
+        return map_children(node, self.algebra.tidy) if is_nested else spliced(node)
 
     def _everywhere(self, root: Expr, change: Change) -> Expr:
         return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)

@@ -115,6 +115,7 @@ class Script:
         last = next(line for line in reversed(self.lines) if line.role is not Role.DEFINES)
         if not (look_alike(last.lhs, lhs) and look_alike(last.rhs, rhs)):
             claim = Claim(Relation("=", lhs, rhs), premises=(last.statement, *using)) if using else None
+            lhs, rhs = _unenclosed(lhs), _unenclosed(rhs)
             self._add(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor, claim))
 
     def put_in(

@@ -1,5 +1,6 @@
 """Solving gradient = 0 for one unknown: first the steps that bring it to one side."""
 
+from dataclasses import replace
 from math import lcm
 
 from symreg.derivation import rules
@@ -9,8 +10,8 @@ from symreg.derivation.isolating import Isolator, Solved
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import UNIT, Term, atom, negated, write
-from symreg.expr import SCALAR, Expr, Inverse, Relation, Sum, Symbol, Transpose, filled, walk
+from symreg.derivation.terms import UNIT, Term, atom, minus, negated, write
+from symreg.expr import SCALAR, Apply, Expr, Inverse, Relation, Sum, Symbol, Transpose, filled, walk
 
 _WORTH_A_BRACKET = 3  # the ink that taking out a factor has to save
 
@@ -40,6 +41,7 @@ class Solver:
         for _ in range(2):  # multiplying out may bring a denominator out of a sum
             self._clear_denominators()
             self._multiply_out()
+        self._clear_exponential()
         factors = [factor for term in self.terms for factor in term.word]
         if self.shape.is_square and Transpose(self.variable) in factors and self.variable not in factors:
             self._restate([self.algebra.transposed(term) for term in self.terms], "transpose both sides")
@@ -108,6 +110,20 @@ class Solver:
         below = lcm(*(term.number.denominator for term in self.terms)) if lowest else 1
         divisor = Term(UNIT / below, tuple(lowest.values()))
         self._restate(divided(self.algebra, self.terms, divisor), *self._scaling(divisor))
+
+    def _clear_exponential(self) -> None:
+        """b·e⁻ᵗ + c·eᵗ as b + c·e²ᵗ."""
+        found = [
+            [power for power in term.scalars if self.unknown.occur_in(power[0])] for term in self.terms if not term.word
+        ]
+        match found:
+            case [[(Apply("exp", first) as one, 1)], [(Apply("exp", second) as other, 1)]] if len(self.terms) == 2:
+                gap = self.algebra.tidy(minus(second, first))
+                if self.unknown.degree(gap) == 1:
+                    plain, rest = (
+                        divided(self.algebra, [t], atom(e))[0] for t, e in zip(self.terms, (one, other), strict=True)
+                    )
+                    self._restate([plain, self.algebra.times(rest, atom(replace(other, arg=gap)))], "divide by ", one)
 
     def _as_eigenvalue_problem(self) -> bool:
         """a·Ax − b·Bx = 0 has solutions other than zero just where b/a is an eigenvalue."""

@@ -83,6 +83,11 @@ def test_more_likelihoods(likelihood, wrt, estimator):
     assert (result.verdict, results(result)[-1]) == ("proved", estimator)
 
 
+def test_two_exponentials_are_balanced():
+    result = symreg.derive(r"(1 - \epsilon) e^{-\alpha} + \epsilon e^{\alpha}", r"\alpha", let=r"0 < \epsilon < 1")
+    assert (result.verdict, results(result)[-1]) == ("proved", "α* = (1/2) log((1 − ε)/ε)")
+
+
 def iterated(result, values, rounds):
     """Where the updates on the last slide lead."""
     updates = [
