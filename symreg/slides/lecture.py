@@ -102,15 +102,6 @@ class Setting:
         before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
         if defines and isinstance(step.lhs, Named):
             self.definitions[step.lhs.name] = step.lhs
-        if (
-            self.keeps_meanings
-            and isinstance(step.lhs, Named)
-            and step.lhs.args
-            and defines
-            and step.why
-            and not step.lead
-        ):
-            before.append(("Define",))
         return [*[Remark(step.lead, leads=True)] * bool(step.lead), *before, step]
 
     def knows(self, named: Named) -> bool:

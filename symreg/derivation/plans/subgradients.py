@@ -52,9 +52,8 @@ def impose_subgradients(script: Script, author: Author) -> None:
         premises = tuple(Relation("=", letter, value) for value, letter in slopes)
         script.require(
             Relation("=", lettered, filled(0, variable.shape)),
-            "set a subgradient",
+            "zero must be a subgradient",
             *(" in ", variable) * (len(gradients) > 1),
-            " to zero",
             judged_as=Claim(Relation("=", derivative, lettered), premises=premises),
         )
         _separate(script, author, lettered, {name for slope in slopes for name in symbols(slope.letter)})
