@@ -59,6 +59,8 @@ def _results(steps: list[Step]) -> list[_Question]:
     starts = heads(steps)
     for step in steps:
         head = starts.get(id(step)) if step.relation == "=" else None
+        if isinstance(head, e.Named) and head.value == step.rhs:
+            head = step.lhs  # δ = ∇L = …, where to say what δ is would give the answer away
         if head and step.claim and step.verdict is Verdict.PROVED and not step.claim.premises:
             ends[head] = _Question(head, step.rhs, step.claim.assumptions)
     worked = [end for end in ends.values() if not _has_derivative(end.answer)]

@@ -6,6 +6,7 @@ import pytest
 
 import symreg
 from symreg import slides
+from symreg.derivation import Step
 from symreg.expr import Claim, Property, Relation, symbols
 from symreg.notation.printing import unicode
 from symreg.slides.entries import Entry, pieces_by_topic
@@ -87,3 +88,10 @@ def test_a_step_has_one_blank_and_no_summary_gives_it_away(name):
 def test_the_wrong_choices_are_those_that_students_give(name, slips):
     keys = (topic for topic in questions_on(lecture_of(derived(name).derivation)).topics if "Answer" in topic.title[0])
     assert slips <= {unicode(choice.value) for topic in keys for choice in topic.items[1:]}
+
+
+def test_a_question_does_not_define_its_own_answer():
+    topics = questions_on(lecture_of(derived("network").derivation)).topics
+    keys = [topic.items[0] for topic in topics if "Answer" in topic.title[0]]
+    for topic, key in zip(topics, keys, strict=False):
+        assert key.rhs not in [item.rhs for item in topic.items if isinstance(item, Step)]
