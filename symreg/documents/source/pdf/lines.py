@@ -116,9 +116,11 @@ def _with_limits(growing: list[_Growing]) -> list[Line]:
             left = [cluster for cluster in _regrouped(clusters, hosts) if not _spoils(cluster, hosts)]
             small.boxes = [box for cluster in left for box in cluster]
     found = [line for line in growing if line.boxes]
-    for above, below in pairwise(found):
+    for above, below in ((line, lower) for at, line in enumerate(found) for lower in found[at + 1 : at + 5]):
         # Rows as close as this are the cases of one formula, or parts of something that was not recognised.
-        if above.y - below.y < 0.8 * min(above.size, below.size) and _overlap(above.boxes, below.boxes):
+        distance = (above.y - below.y) / min(above.size, below.size)
+        is_a_mark = all(box.text == UNKNOWN for box in above.boxes) and distance < 2
+        if is_a_mark or (distance < 0.8 and _overlap(above.boxes, below.boxes)):
             for box in (*above.boxes, *below.boxes):
                 box.text = f"{UNKNOWN} = {UNKNOWN}" if box.text == "=" else box.text
     return [line.boxes for line in found]

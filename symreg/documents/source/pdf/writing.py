@@ -32,6 +32,7 @@ _PUNCTUATION = (*",.;:?!", "’", "”", "“", "–", "—", "•", "□", "■
 _BULLETS = (UNKNOWN, *"•‣▶▸►▪◦∘–")
 _PAGE_NUMBER = re.compile(r"(?i)(page)?\d+((of|/)\d+)?")
 _EQUATION_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|\*+)\)|[□■∎]")
+_SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)* (?=(?:Problem|Question|Exercise|Part|Task|Q) ?[(\d]|\(?\w{1,2}[.)]?$)")
 _ITEM = re.compile(r"(\d{1,2}[.)]|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
 _SHORT_WORDS = frozenset("a an as at be by if in is it of on or so to we no do".split())
 
@@ -87,12 +88,12 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_
             yield _Row([])
             continue
         row = _Row(_runs(line, has_math_font))
-        is_words = not any(run.is_math for run in row.runs)
+        is_words = not any(run.is_math for run in row.runs) or all(box.face is Face.BOLD for box in line)
         if is_words and len(line) < 70 and line[0].size > size + 0.6:
-            row.text = rf"\{'sub' * (line[0].size < 1.3 * size)}section*{{{_words(line)}}}"
+            row.text = rf"\{'sub' * (line[0].size < 1.3 * size)}section*{{{_SECTION_NUMBER.sub('', _words(line))}}}"
         is_indented, is_wrapped = line[0].left > margin + 2.8 * size, not last.is_display and last.has_sign_at(-1)
         has_words = any(box.is_text_letter for run in row.runs if not run.is_math for box in run.boxes)
-        row.is_display = row.runs[0].is_math and not is_wrapped and (not has_words or (is_indented and _has_gap(line)))
+        row.is_display = not row.text and row.runs[0].is_math and not is_wrapped and (not has_words or (is_indented and _has_gap(line)))
         last = row
         yield row
 
