@@ -76,11 +76,12 @@ class Batch:
             return report, part_for(question.name, names, report.entries).entries
 
         givens_differ = len({question.given for question in self.problem.questions}) > 1
-        ledger, marks = Ledger(), []
+        ledger, marks = Ledger(list(self.problem.questions)), []
         lines: dict[str, Report] = {}
         files: list[str] = []
         stated: list[bool] = []
         for question in (in_own_names(question, answer_to) for question in self.problem.questions):
+            del ledger.later[0]
             report = hand_in.report(question.given)
             part = part_for(question.name, names, report.entries)
             marker = Marker(question, report, part, ledger)

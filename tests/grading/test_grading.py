@@ -38,6 +38,20 @@ def test_headings_are_found_in_any_spelling_and_are_not_needed(hand_in):
     assert scores(symreg.grade(PROBLEM, hand_in(files))) == {"q": 10, "titled": 10, "none": 10, "slip": 6}
 
 
+def test_without_headings_each_question_takes_only_its_own_lines(hand_in, tmp_path):
+    question = "[[question]]\ngoal = '{}'\npoints = 4\n"
+    text = (
+        "given = ['X in R^(n x d)', 'H = X (X^T X)^{-1} X^T']\n"
+        + question.format("H^T = H")
+        + question.format("H^2 = H")
+    )
+    (tmp_path / "problem.toml").write_text(text)
+    square = "$$H^2 = X (X^T X)^{-1} (X^T X) (X^T X)^{-1} X^T = H$$"
+    files = {"both.md": f"$$H^T = X ((X^T X)^{{-1}})^T X^T = H$$\n\n{square}", "second.md": f"$$H^T = H$$\n\n{square}"}
+    grades = symreg.grade(tmp_path / "problem.toml", hand_in(files))
+    assert [[each.score for each in mark.questions] for mark in grades.marks] == [[4, 4], [None, 4]]
+
+
 def test_other_parts_of_a_document_cost_nothing(hand_in):
     slip = r"J(w) = y\T y + 2 y\T X w + w\T X\T X w + \lambda w\T w"
     files = {

@@ -93,7 +93,12 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_
             row.text = rf"\{'sub' * (line[0].size < 1.3 * size)}section*{{{_SECTION_NUMBER.sub('', _words(line))}}}"
         is_indented, is_wrapped = line[0].left > margin + 2.8 * size, not last.is_display and last.has_sign_at(-1)
         has_words = any(box.is_text_letter for run in row.runs if not run.is_math for box in run.boxes)
-        row.is_display = not row.text and row.runs[0].is_math and not is_wrapped and (not has_words or (is_indented and _has_gap(line)))
+        row.is_display = (
+            not row.text
+            and row.runs[0].is_math
+            and not is_wrapped
+            and (not has_words or (is_indented and _has_gap(line)))
+        )
         last = row
         yield row
 

@@ -1,0 +1,147 @@
+"""A student's attempt at one question: its lines, how far they lead, and their mistakes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from symreg.documents.steps import Note, Report, Step, StepKind
+from symreg.expr import Claim, Relation, symbols
+from symreg.grading.allowance import holds
+from symreg.grading.forms import form, summands
+from symreg.grading.lines import Line, Standing, lines_of
+from symreg.grading.parts import Part
+from symreg.grading.problem import Question
+from symreg.grading.progress import Earlier, Progress, progress_on
+from symreg.grading.quantities import Quantities
+from symreg.grading.words import asks, only_asks
+from symreg.verify import judge
+from symreg.verify.judgement import Judgement
+
+
+@dataclass
+class Ledger:
+    """What earlier questions have used, so that no line is charged or credited twice."""
+
+    later: list[Question] = field(default_factory=list)  # those after the one that is being marked
+    charged: set[Hashable] = field(default_factory=set)
+    credited: set[Hashable] = field(default_factory=set)
+    has_argued: bool = False
+    earlier: Earlier = field(default_factory=Earlier)
+    wrong_answers: list[Relation] = field(default_factory=list)
+
+
+class Slip(NamedTuple):
+    line: Line
+    judgement: Judgement
+
+
+class Attempt:
+    def __init__(
+        self, question: Question, report: Report, part: Part, ledger: Ledger, words: Callable[[], str]
+    ) -> None:
+        self.question, self.report, self.part, self.ledger, self.words = question, report, part, ledger, words
+        own = set(map(id, part.entries))
+        end = max((at for at, entry in enumerate(report.entries) if id(entry) in own), default=-1)
+        self.read = list(lines_of(report.entries[: end + 1], question))
+        self.quantities = Quantities(question, self.read)
+        self.lines = [line for line in self.read if id(line.entry) in own and line.place not in ledger.credited]
+        self.progress = self._followed()
+        self.slips = self._slips()
+
+    def _followed(self) -> Progress:
+        """Also narrows the lines to those that are this question's, where no heading does."""
+        if not self.part.is_alone and self._progress(first := self._until_a_later_question()).answer:
+            self.lines = first
+        progress = self._progress(self.lines)
+        if progress.answer and not progress.is_complete and self._is_the_task(progress.answer):
+            self.lines.remove(progress.answer)
+            progress = self._progress(self.lines)
+        if self.part.is_elsewhere and not progress.answer:
+            progress, self.lines = Progress(), []
+        if not self.part.is_alone and progress.answer and self.ledger.later:
+            self.lines = self.lines[: self.lines.index(progress.answer) + 1]
+        return progress
+
+    def _progress(self, lines: Sequence[Line]) -> Progress:
+        return progress_on(self.question, lines, self.quantities, self.ledger.earlier)
+
+    def _until_a_later_question(self) -> list[Line]:
+        def subjects(question: Question) -> set[Hashable]:
+            return {form(each.sides[0]) for each in (question.wanted, *question.goal.premises)}
+
+        later = set[Hashable]().union(*map(subjects, self.ledger.later)) - subjects(self.question)
+        for at, line in enumerate(self.lines):
+            opens = not (isinstance(line.entry, Step) and line.entry.kind is StepKind.REWRITE)
+            if opens and line.sides and form(line.sides[0]) in later and self._progress(self.lines[:at]).answer:
+                return self.lines[:at]
+        return self.lines
+
+    def _is_the_task(self, answer: Line) -> bool:
+        """The goal as the handout has it is no answer of the student's."""
+        before = self.lines[: self.lines.index(answer)]
+        is_first = not any(line.is_equality and line.standing is Standing.SOUND for line in before)
+        return is_first and (asks(answer.entry.source) or only_asks(self.words()))
+
+    def _slips(self) -> list[Slip]:
+        """Each mistake once: not where it is carried on, taken back, or relied on again."""
+        found: dict[Hashable, Slip] = {}
+        for line in self.wrong_lines():
+            if line.judgement and not self.is_carried(line):
+                is_assumed = isinstance(line.entry, Step) and line.entry.holds
+                found.setdefault(line.judgement.message if is_assumed else line, Slip(line, line.judgement))
+        if found or self.ledger.charged or self.progress.is_right or not self.progress.answer:
+            return list(found.values())
+        # The reader gave a line the benefit of the doubt, but the wrong answer shows that it was meant as it reads.
+        for line in filter(self._is_ours, self.lines):
+            if line.standing is Standing.DOUBTFUL and line.relation:
+                premises = self.question.goal.premises if line.is_drawn else ()
+                judgement = judge(Claim(line.relation, self.question.allowed, premises))
+                if judgement.verdict.is_wrong:
+                    wrong = replace(line, standing=Standing.WRONG, judgement=judgement)
+                    self.read[self.read.index(line)] = self.lines[self.lines.index(line)] = wrong
+                    return [Slip(wrong, judgement)]
+        return []
+
+    def wrong_lines(self) -> list[Line]:
+        return [line for line in self.lines if line.standing is Standing.WRONG and self._is_ours(line)]
+
+    def _is_ours(self, line: Line) -> bool:
+        """A line under no heading of this question counts only if it has this question's letters."""
+        return self.part.is_alone or not line.sides or bool(symbols(*line.sides).keys() & self.question.letters.keys())
+
+    def is_carried(self, line: Line) -> bool:
+        if line in self.quantities.carried or line.place in self.ledger.charged:
+            return True
+        claim = line.judgement and line.judgement.claim
+        if not (claim and line.is_drawn and self.ledger.wrong_answers):
+            return False
+        return holds(replace(claim, premises=(*claim.premises, *self.ledger.wrong_answers)))
+
+    def redefinitions(self) -> list[tuple[Note, bool]]:
+        """Where a name of the question gets another meaning, and whether that is plainly another function.
+
+        It is not if it has letters of the student's own, or looks like an attempt to expand.
+        """
+        found = []
+        for note in {note.name: note for note in self.part.entries if isinstance(note, Note) and note.value}.values():
+            own, given = note.value, self.question.defined.get(note.name)
+            if not (own and given) or (
+                own.shape == given.shape and holds(Claim(Relation("=", own, given), self.question.allowed))
+            ):
+                continue
+            found.append(
+                (note, symbols(own).keys() <= symbols(given).keys() and len(summands(own)) <= len(summands(given)))
+            )
+        return found
+
+    def record(self) -> None:
+        """Enter in the ledger what later questions need to know."""
+        ledger, progress = self.ledger, self.progress
+        goal = () if self.question.goal.premises else (self.question.wanted,)
+        ledger.has_argued |= progress.is_complete and bool(progress.work)
+        ledger.charged |= {slip.line.place for slip in self.slips}
+        if not self.part.is_alone:
+            ledger.credited |= {line.place for line in (self.lines if progress.answer else progress.work)}
+        ledger.earlier = Earlier(ledger.earlier.asked + goal, ledger.earlier.shown + goal * progress.is_complete)
+        if progress.answer and progress.answer.relation and not progress.is_right:
+            ledger.wrong_answers.append(progress.answer.relation)

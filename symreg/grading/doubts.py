@@ -1,0 +1,113 @@
+"""Why a person has to look at an attempt: something that was not followed, and that the mark depends on."""
+
+import re
+from collections.abc import Iterator
+
+from symreg.documents.steps import Cause, Note, Step
+from symreg.expr import Derivative, Mul, Named, symbols
+from symreg.grading.attempt import Attempt
+from symreg.grading.forms import bare, form
+from symreg.grading.lines import Line, Standing
+from symreg.grading.words import concludes, may_argue
+
+_SUPPOSES = re.compile(r"(?i)\b(?:assum\w+|suppose|we know|we are told|since|start\w* (?:from|with))\b")
+
+
+def _hints(attempt: Attempt) -> list[Line]:
+    """After a blunder, only a line that is true by itself may be an argument."""
+    has_blundered = any(not line.is_slip_of_the_pen for line in attempt.wrong_lines())
+    return [
+        line
+        for line in attempt.progress.hints
+        if not has_blundered or (line.is_equality and line.standing is Standing.SOUND)
+    ]
+
+
+def is_lost(attempt: Attempt) -> bool:
+    """Something is wrong, and nothing is a step: no reading of the rest would save it."""
+    unread = sum(line.standing is Standing.UNREAD for line in attempt.lines)
+    return len(attempt.wrong_lines()) >= max(unread, 1) and not (attempt.progress.work or _hints(attempt))
+
+
+def about_missing_steps(attempt: Attempt) -> Iterator[str]:
+    """Steps that seem to be missing may stand where they were not followed."""
+    progress, may_be_saved, letters = attempt.progress, not is_lost(attempt), attempt.question.letters
+    for line in attempt.lines if may_be_saved else ():
+        if line.standing is Standing.UNREAD:
+            yield f"{line.entry.where} could not be read"
+        elif (
+            line.standing is Standing.DOUBTFUL and isinstance(line.entry, Step) and line.entry.cause is not Cause.STATED
+        ):
+            yield f"{line.entry.where} may be a step, and may be wrong"
+    for line in attempt.lines if not progress.answer else ():
+        if _differentiates_another_loss(attempt, line):
+            yield f"{line.entry.where} differentiates another function than the given one"
+    declared = (pair for note in attempt.report.assumptions for pair in note.shapes.items())
+    if hints := _hints(attempt):
+        yield f"{hints[0].entry.where} may be part of an argument that was not followed"
+    elif any(name in letters and letters[name].shape != shape for name, shape in declared):
+        yield "a letter has another shape than the given one"
+    elif may_be_saved and (progress.answer or not progress.work) and may_argue(attempt.words()):
+        yield "the argument may be in words"
+    elif progress.work and not progress.answer and concludes(attempt.words()):
+        yield "the last step may be in words"
+
+
+def _differentiates_another_loss(attempt: Attempt, line: Line) -> bool:
+    """Only a named function is a loss: the derivative of a bare term is a side calculation."""
+    side = bare(line.sides[0]) if line.sides else None
+    if not (isinstance(side, Derivative) and isinstance(side.body, Named) and side.body.args):
+        return False
+    is_given = any(attempt.quantities.same(side.body, each) for each in attempt.question.defined.values())
+    return side.variable in attempt.question.variables and not is_given
+
+
+def about_the_answer(attempt: Attempt) -> Iterator[str]:
+    progress = attempt.progress
+    if progress.is_right:
+        return
+    for note, _ in attempt.redefinitions():
+        yield f"{note.where} may be meant as the given function, but was not shown equal to it"
+    if progress.answer and not (attempt.slips or attempt.ledger.charged):
+        yield f"{progress.answer.entry.where}: the answer is not right, but no wrong step was found"
+    if (
+        progress.answer
+        and progress.is_complete
+        and (strangers := symbols(*progress.answer.sides).keys() - attempt.question.names)
+    ):
+        yield f"the final answer uses {', '.join(sorted(strangers))}, which the question does not"
+
+
+def about_the_work(attempt: Attempt) -> Iterator[str]:
+    """Lines that would lower the mark if a person found them wrong."""
+    question = attempt.question
+    for line in attempt.lines:
+        where = line.entry.where
+        if line.entry.cause is Cause.SKIPPED:
+            yield f"{where} was not checked, since a comment says to skip it"
+        elif line.standing is Standing.DOUBTFUL and not attempt.slips and _matters(attempt, line):
+            yield f"{where}: {line.judgement.message}" if line.judgement else f"{where} may be wrong"
+    goal = list(map(form, question.wanted.sides))
+    stated = next((line for line in attempt.lines if list(map(form, line.sides)) == goal), None)
+    if (
+        stated
+        and stated is not attempt.progress.answer
+        and not question.goal.premises
+        and _SUPPOSES.search(stated.entry.source)
+    ):
+        yield f"{stated.entry.where} seems to assume what is to be shown"
+    for note in attempt.report.entries:
+        if isinstance(note, Note) and note.name in question.letters and note.value and not _is_a_device(attempt, note):
+            yield f"{note.where} gives {note.name} a value of its own"
+
+
+def _matters(attempt: Attempt, line: Line) -> bool:
+    is_in_our_letters = line.judgement or symbols(*line.sides).keys() <= attempt.question.names
+    return bool(line.sides and is_in_our_letters) and not attempt.is_carried(line)
+
+
+def _is_a_device(attempt: Attempt, note: Note) -> bool:
+    """A factorisation in new letters, as X = QR, or the solution for an unknown."""
+    value, question = note.value.value if isinstance(note.value, Named) else note.value, attempt.question
+    is_factorised = isinstance(value, Mul) and len(symbols(value).keys() - question.letters.keys()) > 1
+    return is_factorised or any(note.name == variable.name for variable in question.variables)
