@@ -23,6 +23,7 @@ from symreg.documents.source.pdf.boxes import (
     split_at_gaps,
     words,
 )
+from symreg.documents.source.rows import RELATIONS
 
 _SMALLER = 0.88  # a script is below this share of its base's size
 # People leave out the backslash of \tr, and then its letters are set as a product.
@@ -122,7 +123,10 @@ def _with_limits(growing: list[_Growing]) -> list[Line]:
         is_a_mark = all(box.text == UNKNOWN for box in above.boxes) and distance < 2
         if is_a_mark or (distance < 0.8 and _overlap(above.boxes, below.boxes)):
             for box in (*above.boxes, *below.boxes):
-                box.text = f"{UNKNOWN} = {UNKNOWN}" if box.text == "=" else box.text
+                if box.text == "=":
+                    box.text = f"{UNKNOWN} = {UNKNOWN}"
+                elif box.face is Face.MATH and box.text not in RELATIONS and "=" not in box.text:
+                    box.text, box.upper, box.lower = UNKNOWN, [], []
     return [line.boxes for line in found]
 
 
@@ -194,6 +198,7 @@ def formula(line: Line) -> str:
         text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
         text += letters_as_math(word) + _scripts(last := word[-1])
     text = _ITALIC_NAME.sub(lambda name: name[0].replace(" ", ""), text)
+    text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
     return text.replace("| |", "||")
 
 
