@@ -1,11 +1,13 @@
 """`symreg.lstsq`, input checks included, beside NumPy's lstsq and SciPy's gelsy."""
 
+import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
 
 import numpy as np
 import scipy.linalg
+from threadpoolctl import threadpool_limits
 
 import symreg
 from benchmarks.timing import duration, race, table
@@ -51,6 +53,7 @@ def measure(kind: str, X: np.ndarray, y: np.ndarray) -> list[str]:
         lambda: np.linalg.lstsq(X, y),
         lambda: scipy.linalg.lstsq(X, y, lapack_driver="gelsy"),
         rounds=3 if X.size > 10**6 else 101,
+        clock=time.process_time,
     )
     tracemalloc.start()
     symreg.lstsq(X, y)
@@ -63,7 +66,8 @@ def measure(kind: str, X: np.ndarray, y: np.ndarray) -> list[str]:
 def main() -> None:
     warnings.filterwarnings("ignore", ".*least norm")
     header = ["size", "design", "`lstsq`", "against NumPy", "against gelsy", "extra memory"]
-    table("Least squares", header, (measure(kind, *make()) for kind, make in CASES))
+    with threadpool_limits(1):  # on a busy machine, threads that wait for each other would decide the result
+        table("Least squares", header, (measure(kind, *make()) for kind, make in CASES))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
 """Solvers made from a loss, beside the libraries that have that loss built in. Input checks are included."""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
-import scipy.linalg
+import scipy.optimize
 import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import symreg
 from benchmarks.timing import duration, race, table
@@ -23,18 +25,17 @@ def design(n: int, d: int, random: np.random.Generator) -> np.ndarray:
 
 def least_squares_rows() -> Iterator[list[str]]:
     solve, random = symreg.solver(SQUARES, wrt="w"), np.random.default_rng(0)
-    for n, d in ((100, 3), (100_000, 20), (1_000_000, 20), (100_000, 200)):
+    for n, d in ((150, 4), (1_000_000, 20)):
         X = design(n, d, random)
         y = X @ random.standard_normal(d) + random.standard_normal(n)
-        ours, direct, *peers = race(
+        ours, direct, peer = race(
             lambda X=X, y=y: solve(X=X, y=y),
             lambda X=X, y=y: symreg.lstsq(X, y),
             lambda X=X, y=y: np.linalg.lstsq(X, y),
-            lambda X=X, y=y: scipy.linalg.lstsq(X, y, lapack_driver="gelsd"),
-            lambda X=X, y=y: scipy.linalg.lstsq(X, y, lapack_driver="gelsy"),
-            rounds=3 if n > 100 else 101,
+            rounds=3 if n > 1000 else 101,
+            clock=time.process_time,
         )
-        yield [f"{n:,}×{d}", duration(ours), duration(direct), duration(min(peers)), f"{min(peers) / ours:.2g}"]
+        yield [f"{n:,}×{d}", duration(ours), duration(direct), duration(peer), f"{peer / ours:.2g}"]
 
 
 def logistic_rows() -> Iterator[list[str]]:
@@ -54,10 +55,25 @@ def logistic_rows() -> Iterator[list[str]]:
         best = rivals["statsmodels"]()
         p = expit(X @ best)
         best -= np.linalg.solve((X.T * (p * (1 - p))) @ X, X.T @ (p - y))
-        seconds = race(*rivals.values(), rounds=5)
+        seconds = race(*rivals.values(), rounds=3, clock=time.process_time)
         for (name, rival), taken in zip(rivals.items(), seconds, strict=True):
             error = np.abs(rival() / best - 1).max()
             yield [f"{n:,}×{d}", name, duration(taken), f"{taken / seconds[0]:.2g}", f"{error:.0e}"]
+
+
+def curve_rows() -> Iterator[list[str]]:
+    """SciPy runs from one start, and symreg from about ten."""
+    solve, random = symreg.solver(r"\sum_i (y_i - a e^{-b x_i})^2", wrt="a, b"), np.random.default_rng(2)
+    for n in (150, 1_000_000):
+        x = random.uniform(0, 4, n)
+        y = 3 * np.exp(-0.7 * x) + 0.05 * random.standard_normal(n)
+        ours, peer = race(
+            lambda x=x, y=y: solve(x=x, y=y),
+            lambda x=x, y=y: scipy.optimize.curve_fit(lambda x, a, b: a * np.exp(-b * x), x, y),
+            rounds=3,
+            clock=time.process_time,
+        )
+        yield [f"{n:,}", duration(ours), duration(peer), f"{peer / ours:.2g}"]
 
 
 def building_rows() -> Iterator[list[str]]:
@@ -66,10 +82,12 @@ def building_rows() -> Iterator[list[str]]:
         yield [name, duration(*race(lambda loss=loss: symreg.solver(loss, wrt="w")(X=X, y=y), rounds=3))]
 
 
+@threadpool_limits.wrap(1)
 def main() -> None:
-    header = ["X", "solver", "lstsq", "fastest of NumPy, gelsd and gelsy", "peer ÷ solver"]
+    header = ["X", "solver", "lstsq", "NumPy", "peer ÷ solver"]
     table("Least squares through a solver", header, least_squares_rows())
     table("Logistic regression", ["X", "library", "time", "time ÷ symreg's", "error"], logistic_rows())
+    table("A curve fit", ["points", "solver", "curve_fit", "peer ÷ solver"], curve_rows())
     table("From the text of a loss to a first result", ["loss", "time"], building_rows())
 
 

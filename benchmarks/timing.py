@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
 
-def race(*rivals: Callable[[], object], rounds: int = 7) -> list[float]:
+def race(*rivals: Callable[[], object], rounds: int = 7, clock: Callable[[], float] = time.perf_counter) -> list[float]:
     """Median seconds of each rival. They take turns, after one warm-up, so that a busy moment slows all alike."""
     seconds: list[list[float]] = [[] for _ in rivals]
     for _ in range(rounds + 1):
         for rival, record in zip(rivals, seconds, strict=True):
-            start = time.perf_counter()
+            start = clock()
             rival()
-            record.append(time.perf_counter() - start)
+            record.append(clock() - start)
     return [median(record[1:]) for record in seconds]
 
 
