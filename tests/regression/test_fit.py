@@ -231,7 +231,7 @@ def test_limits(formula):
 @pytest.mark.parametrize("df", [1, 2, 7, 501, 2_000_000])
 def test_distributions_equal_scipys(df):
     for top, f in [(1, 1e-8), (1, 3.84), (1, 400), (5, 0.7), (300, 1.1)]:
-        right = 2 * stats.t.sf(f**0.5, df) if top == 1 else stats.f.sf(f, top, df)  # an older f.sf loses digits near 0
+        right = stats.beta.sf(top * f / (top * f + df), top / 2, df / 2)  # an older f.sf loses digits at a large df
         assert f_tail(f, top, df) == pytest.approx(right, rel=1e-9, abs=0)
     for level in (0.5, 0.95, 0.9999):
         assert t_bound(level, df) == pytest.approx(stats.t.isf((1 - level) / 2, df), rel=1e-9)
