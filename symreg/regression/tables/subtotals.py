@@ -73,8 +73,8 @@ def _resolution(column: Array) -> float:
 def _odds(rows: Array) -> float:
     """Against the last row being the sum of the rest. A column counts by the steps that coarser ones do not explain."""
     run, rises = rows[:-1], np.diff(rows[:, 0])
-    if np.allclose(rises, rises[0]):  # as in 0, 1, 2, 3
-        return 1
+    if np.allclose(rises, rises[0]):  # as in 0, 1, 2, 3, which is no evidence at all
+        return 0
     spreads = np.abs(np.diagonal(np.linalg.qr(run, mode="r")))
     spreads[0] = min(spreads[0], GRID_ODDS)
     return math.factorial(min(len(run), 4)) * float(spreads.cumprod()[1:].max())
