@@ -4,7 +4,18 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from symreg.documents.facts import Assumption, Definition, Equation, Fact, Gradient, Item, Shape, Standing, Unexplained
+from symreg.documents.facts import (
+    Assumption,
+    Definition,
+    Equation,
+    Fact,
+    Gradient,
+    Item,
+    Law,
+    Shape,
+    Standing,
+    Unexplained,
+)
 from symreg.documents.outline import Formulas
 from symreg.documents.prose.cues import Cue
 from symreg.documents.source.blocks import Heading, Level
@@ -188,6 +199,8 @@ class Context:
         """A name that is introduced again, after the section that last introduced it has ended, starts afresh."""
         if new.about == old.about and new.about <= INDEX_LETTERS and len(new.about) == 2:
             return True
+        if isinstance(new, Law) and isinstance(old, Law):
+            return new.text == old.text or (new.about == old.about and new.is_drawn_from and old.is_drawn_from)
         if isinstance(new, Definition) and isinstance(old, Definition):
             return new.is_name == old.is_name and (new.is_name or new.head == old.head)
         if old.is_lasting or new.until is not None:

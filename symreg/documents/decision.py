@@ -16,7 +16,7 @@ from symreg.documents.objectives import same_optimum
 from symreg.documents.outline import OPTIMA, Link
 from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import AS_IDENTITY, readings
-from symreg.documents.roles import in_another_role, is_rounded, may_carry_a_slip
+from symreg.documents.roles import in_another_role, is_decimal, is_rounded, may_carry_a_slip
 from symreg.documents.slips import refuted
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
@@ -49,6 +49,10 @@ def decide(link: Link, chain: Chain, context: Context) -> Decision:
 def _decided(link: Link, chain: Chain, context: Context) -> Decision:
     if link.sign == "in":
         return _granted(link, NoteKind.DECLARATION, context) or passed_over(Cause.NO_CLAIM, "a range or a set")
+    if link.sign == "sim" and link.before is None and (law := _granted(link, NoteKind.ASSUMPTION, context)):
+        return law
+    if link.sign in ("approx", "propto") and (loose := _holding(link, chain, link.sign, context)):
+        return loose
     if link.sign in (*_NO_CLAIMS, "=>", "<=>", "<=="):
         return passed_over(Cause.NO_CLAIM, _NO_CLAIMS.get(link.sign, "a limit or a map"))
     if link.sign in ("=", "!=") and all(is_name(side, *"ijkl") for side in link.nodes):
@@ -73,6 +77,14 @@ def _kind(chain: Chain) -> StepKind:
 def _question(link: Link, chain: Chain, sign: str = "=") -> Question:
     earlier = [chain.head, *([link.before.left.node] if link.before else [])]
     return Question(Relation(sign, chain.last, link.right.node), nearby=tuple(earlier) if link.before else ())
+
+
+def _holding(link: Link, chain: Chain, sign: str, context: Context) -> Decision | None:
+    """The step with ≈ or ∝ for its sign, if it then holds. One that does not may be meant more loosely still."""
+    is_fit = is_decimal(link.right.node) if sign == "approx" else not head_of(chain.last) or link.before
+    outcomes = readings(_question(link, chain, sign), context, AS_IDENTITY) if is_fit else []
+    reason = "after rounding" if sign == "approx" else "up to a constant factor"
+    return replace(accepted(outcomes[-1], _kind(chain)), reason=reason) if outcomes and outcomes[-1].holds else None
 
 
 def _granted(link: Link, kind: NoteKind, context: Context) -> Decision | None:
@@ -135,6 +147,8 @@ def _equation(link: Link, chain: Chain, context: Context) -> Decision:
     if other := in_another_role(link, question, chain, context):
         return other if other.holds else naming.unless_renamed(link, other, chain, context)
     if is_rounded(question):
+        if rounded := _holding(link, chain, "approx", context):
+            return rounded
         slip = near_miss(link, kind, outcomes, context)
         if slip and slip.judgement and slip.judgement.mistake is Mistake.SIGN:
             return slip

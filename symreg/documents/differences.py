@@ -4,7 +4,7 @@ from symreg.notation import Node
 from symreg.notation.syntax import EMPTY, addition, unwrapped
 
 _SAME_WRAPPERS = {"neg", "frac", "sum", "prod", "call", "apply", "transpose", "norm", "bars", "angle", "derivative"}
-_SAME_WRAPPERS |= {"argmin", "argmax", "min", "max", "group", "sup", "sub", "at"}
+_SAME_WRAPPERS |= {"argmin", "argmax", "min", "max", "group", "sup", "sub", "at", "moment", "integral"}
 
 
 def differing(left: Node, right: Node) -> tuple[Node, Node]:
@@ -17,7 +17,7 @@ def differing(left: Node, right: Node) -> tuple[Node, Node]:
 def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:
     if "add" in (left.kind, right.kind):
         return _own_terms(left, right)
-    if (left.kind, left.text, len(left.args)) != (right.kind, right.text, len(right.args)):
+    if (left.kind, left.text, len(left.args), left.marks) != (right.kind, right.text, len(right.args), right.marks):
         return None
     changed = [
         (place, pair) for place, pair in enumerate(zip(left.args, right.args, strict=True)) if pair[0] != pair[1]
@@ -38,6 +38,7 @@ def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:
     is_operand = (
         place == 0 if left.kind not in ("frac", "call", "apply", "angle", "group") else place or left.kind != "apply"
     )
+    is_operand = place == 1 if left.kind == "moment" else is_operand
     is_name = left.kind in ("sub", "sup") and first.kind != "group"
     return (first, second) if left.kind in _SAME_WRAPPERS and is_operand and not is_name else None
 

@@ -8,7 +8,7 @@ from symreg import expr as ex
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision
 from symreg.documents.examining import Setting, scope_for, value_of
-from symreg.documents.facts import Definition, Fact, Gradient, Shape
+from symreg.documents.facts import Definition, Fact, Gradient, Law, Shape
 from symreg.documents.outline import Link
 from symreg.documents.readings import unavoidable
 from symreg.documents.source.blocks import Prose
@@ -113,7 +113,11 @@ def described(note: Note, facts: tuple[Fact, ...], context: Context) -> Note:
     statement = None
     with suppress(SymregError):
         statement = next(iter(scope.solve([], lambda attempt: lambda: None)[2][1]), None) if scope.assumptions else None
-    kind = NoteKind.ASSUMPTION if scope.assumptions else NoteKind.DECLARATION
+    kind = (
+        NoteKind.ASSUMPTION
+        if scope.assumptions or any(isinstance(fact, Law) for fact in facts)
+        else NoteKind.DECLARATION
+    )
     return replace(note, kind=kind, name=names[0] if names else "", shapes=shapes, statement=statement)
 
 

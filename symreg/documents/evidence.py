@@ -13,14 +13,13 @@ from symreg.documents.facts import Definition, Shape, Unexplained
 from symreg.documents.misreadings import misreadings, unexplained, unread
 from symreg.documents.outline import Link
 from symreg.documents.prose.cues import Cue
-from symreg.documents.slips import Diagnosis, diagnoses, refuted
+from symreg.documents.slips import COVARIANCES, Diagnosis, diagnoses, refuted
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import head_of
 from symreg.verify import Mistake, Verdict
 from symreg.verify.effort import BRISK
 from symreg.verify.text import ill_formed, stray_scalar
 
-_COVARIANCES = frozenset(("Sigma", "Lambda", "Omega"))
 _QUOTED = 3  # sentences that were not understood
 
 
@@ -141,5 +140,5 @@ def _has_no_excuse(
     if evidence is Evidence.SLIP:
         return not any(each.may_suppose or (each.sentence == context.sentence and not is_consequence) for each in words)
     # A matrix is divided by without a word, and Σ is seldom said to be symmetric.
-    is_usual = is_consequence or not _COVARIANCES.isdisjoint(found.outcome.question.letters)
+    is_usual = is_consequence or not COVARIANCES.isdisjoint(found.outcome.question.letters)
     return not (words or (is_usual and found.judgement.mistake is Mistake.NEEDS_ASSUMPTION) or Cue.CITES in link.cues)

@@ -16,6 +16,7 @@ from symreg.notation import Node, ReadError, Reading, Step, head_of, nodes
 from symreg.notation.knowledge import Declared
 from symreg.notation.meaning.attempt import Opaque
 from symreg.notation.printing import unicode
+from symreg.notation.syntax import OperatorError
 from symreg.verify import Judgement, Verdict, judge
 from symreg.verify.effort import BRISK, FULL
 from symreg.verify.proving import prove
@@ -54,6 +55,7 @@ class Setting:
     facts: tuple[Fact, ...] = ()
     layout: str | None = None
     is_afresh: bool = False  # the names are not held to the shapes that they had before
+    reads_operators: bool = False  # E[…], ∫, p(…) and unknown functions are no opaque parts
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Outcome:
     reading: Reading | None = None
     clash: ex.ShapeError | None = None
     customs: tuple[ex.Statement, ...] = ()  # signs that were taken for granted
+    is_blocked: bool = False  # by an operator that could not be opaque, as under a derivative
 
     @property
     def holds(self) -> bool:
@@ -118,8 +121,9 @@ class Outcome:
     @property
     def licences(self) -> tuple[Licence, ...]:
         usual = (Licence(f"{unicode(sign)}, as is usual") for sign in self.customs)
+        taken = (Licence(each) for each in (self.reading.taken[:1] if self.reading else ()))
         shown = (fact for fact in self.setting.facts if not (isinstance(fact, Definition) and fact.is_name))
-        return (*dict.fromkeys(fact.licence for fact in shown), *usual)
+        return (*dict.fromkeys(fact.licence for fact in shown), *usual, *taken)
 
 
 def kind_of(shape: ex.Shape) -> Declared:
@@ -136,7 +140,7 @@ def scope_for(sides: Sequence[Node], setting: Setting, context: Context) -> Scop
     sizes = sizes_in(*sides)
     shapes = [fact for fact in shapes if fact.bold.isdisjoint(plain) and not fact.about <= sizes]
     scope = Scope(setting.layout or context.layout)
-    scope.work = context.work
+    scope.work, scope.reads_operators = context.work, setting.reads_operators
     scope.attempts, scope.typed = MAX_ATTEMPTS, lambda span: context.formulas.at(span).string
     scope.words |= context.words
     for shape in sorted(shapes, key=lambda fact: fact.order):
@@ -187,9 +191,8 @@ def examine(question: Question, setting: Setting, context: Context) -> Outcome:
     try:
         reading = scope.read_steps([outcome.step])
     except (ReadError, LimitError) as error:
-        return replace(
-            outcome, judgement=Judgement(Verdict.UNREADABLE, None, str(error), span=getattr(error, "span", None))
-        )
+        failed = Judgement(Verdict.UNREADABLE, None, str(error), span=getattr(error, "span", None))
+        return replace(outcome, judgement=failed, is_blocked=isinstance(error, OperatorError))
     except ex.ShapeError as error:
         return replace(outcome, judgement=shapes_clash(error), clash=error)
     return judged(replace(outcome, reading=reading), reading.claims[0])

@@ -104,6 +104,17 @@ class Assumption(Item):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Law(Item):
+    """That names are random or independent, their distribution or a moment; or that a name is a function."""
+
+    is_drawn_from: bool = False  # it names a distribution, which ends any that was named before
+
+    def tell(self, scope: Scope) -> None:
+        if scope.reads_operators:
+            scope.let(self.text)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Definition(Fact):
     """What a name means, or a part that cannot be read, such as p(y | x)."""
 

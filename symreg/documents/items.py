@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from symreg.documents.context import Context
-from symreg.documents.facts import Assumption, Definition, Fact, Shape, letters_in
+from symreg.documents.facts import Assumption, Definition, Fact, Law, Shape, letters_in
 from symreg.documents.steps import Licence
-from symreg.notation import Node, Scope
+from symreg.notation import Node, Scope, nodes
 from symreg.notation.names import keys_in
 from symreg.notation.syntax import product
 from symreg.notation.vocabulary import INDEX_LETTERS
@@ -22,7 +22,23 @@ def facts_in(item: str, licence: Licence, context: Context, until: int | None = 
 def _facts(scope: Scope, item: str, licence: Licence, until: int | None) -> Iterator[Fact]:
     matrices = [family.matrix for family in scope.families.values() if family.matrix]
     shaped = frozenset({*scope.declared, *scope.families, *scope.aliases, *keys_in(*matrices)})
-    if scope.assumptions:
+    random = [name for said in scope.randomness if said.kind != "constant" for group in said.groups for name in group]
+    random += [
+        each
+        for link in scope.assumptions
+        for node in nodes(link.lhs)
+        if node.kind == "moment"
+        for each in node.args[1:]
+    ]
+    if random or scope.signatures:
+        yield Law(
+            about=letters_in(*random).union(scope.signatures),
+            licence=licence,
+            until=until,
+            text=item,
+            is_drawn_from=any(link.lhs.style == "law" for link in scope.assumptions),
+        )
+    elif scope.assumptions:
         about = keys_in(*(side for link in scope.assumptions for side in link[1:])) - {"I"}
         is_sign = about <= INDEX_LETTERS or all(link.operator[0] in "<>" for link in scope.assumptions)
         yield Assumption(about=frozenset(about), licence=licence, until=until, text=item, is_sign=is_sign)

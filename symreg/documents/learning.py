@@ -15,6 +15,7 @@ from symreg.documents.facts import Definition, Equation, Fact, Gradient, Standin
 from symreg.documents.implied import implied_items
 from symreg.documents.items import facts_in
 from symreg.documents.outline import OPTIMA, Link, Mention, Passage
+from symreg.documents.prose.chance import on_chance
 from symreg.documents.prose.cues import Cue, cues_in, may_suppose
 from symreg.documents.prose.descriptions import Part, descriptions, unexplained
 from symreg.documents.prose.sentences import Word
@@ -44,6 +45,10 @@ def said(passage: Passage, context: Context) -> Iterator[tuple[Text, tuple[Fact,
             with suppress(SymregError):
                 yield words, facts_in(description.item, context.licence(words), context, until)
                 understood.append(description)
+        for description in on_chance(parts):
+            words = Text.made(description.item, description.subject.text.origins[0])
+            with suppress(SymregError):
+                yield words, facts_in(description.item, context.licence(words), context, until)
         if strange := unexplained(parts, understood):
             yield Text(), _not_understood(parts, strange, context)
     for link in passage.links:

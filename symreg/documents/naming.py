@@ -102,7 +102,7 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         is_new = not context.definition(name) and not has_derivative(rhs)
         return _defines(lhs.args[0], Node("call", "exp", (rhs,), rhs.span), link, context) if is_new else None
     name = name_in(lhs)
-    if name is None or rhs.kind == "empty":
+    if name is None or rhs.kind == "empty" or _is_mean(lhs, rhs, context):
         return None
     if link.right.text.string.startswith((r"\pm", "±")):
         return passed_over(Cause.NO_CLAIM, "a choice of signs")
@@ -140,6 +140,13 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         return None
     defined = _defines(lhs, rhs, link, context)
     return _as_gradient(link, chain, defined, context) if Cue.GRADIENT in link.cues else defined
+
+
+def _is_mean(lhs: Node, rhs: Node, context: Context) -> bool:
+    """E(y) = Xβ states a mean, where E(w) = ½‖y − Xw‖² defines a function."""
+    head = head_of(lhs)
+    arguments = keys_in(*head.params) if head and head.key in ("E", "V") and not context.definition(head.key) else set()
+    return bool(arguments) and arguments.isdisjoint(context.unfolded(keys_in(rhs))) and not arguments & {"w", "theta"}
 
 
 def _is_value_of_a_call(lhs: Node, rhs: Node, context: Context) -> bool:
@@ -183,7 +190,7 @@ def _as_gradient(link: Link, chain: Chain, defined: Decision, context: Context) 
 def as_meaning(link: Link, outcomes: Sequence[Outcome], context: Context) -> Decision | None:
     """p(y | x) = … says what a function is that has no other meaning."""
     lhs, rhs = link.nodes
-    if name_in(lhs) or any(outcome.reading and not outcome.unmatched for outcome in outcomes):
+    if name_in(lhs) or any(each.reading and not (each.unmatched or each.setting.reads_operators) for each in outcomes):
         return None
     inner = unwrapped(lhs.args[0]) if lhs.kind == "call" and lhs.text in ("log", "ln") else lhs
     parts = [node for outcome in outcomes[:1] for _, node in outcome.unmatched]

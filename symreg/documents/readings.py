@@ -20,6 +20,7 @@ from symreg.documents.facts import (
     sizes_in,
     variables_in,
 )
+from symreg.documents.operators import with_operators
 from symreg.documents.steps import Licence
 from symreg.notation import LAYOUTS, Node, head_of, nodes
 from symreg.notation import Link as Relation
@@ -128,7 +129,7 @@ def under_all_assumptions(outcome: Outcome, context: Context) -> Outcome:
     if not unused:
         return outcome
     fuller = examine(outcome.question, replace(outcome.setting, facts=(*facts, *unused)), context)
-    return fuller if fuller.is_refuted and not fuller.unmatched else outcome
+    return fuller if fuller.holds or (fuller.is_refuted and not fuller.unmatched) else outcome
 
 
 def _in_full(question: Question, context: Context) -> Setting:
@@ -158,6 +159,10 @@ def _without_assumptions(question: Question, context: Context, outcomes: Sequenc
         yield replace(
             last.setting, facts=tuple(f for f in last.setting.facts if not isinstance(f, Assumption) or f.is_given)
         )
+
+
+def _with_operators(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    return with_operators(question, context, list(outcomes), _in_full(question, context))
 
 
 def _best(outcomes: Sequence[Outcome]) -> Outcome:
@@ -256,10 +261,8 @@ def _is_argument(part: Node, whole: Node) -> bool:
     """Whether it stands in the brackets after an operator or a word, such as 𝔼 or Var."""
     pairs = (pair for node in nodes(whole) if node.kind == "product" for pair in pairwise(node.args))
     heads = (core_of(head) for head, group in pairs if group.kind == "group" and _is_within(part, group))
-    return any(
-        head.kind == "opaque" or is_name(head, *"EV") or (head.kind == "name" and head.text.lower() == "var")
-        for head in heads
-    )
+    is_averaged = any(node.kind in ("moment", "integral") and _is_within(part, node) for node in nodes(whole))
+    return is_averaged or any(head.kind == "opaque" or is_name(head, *"EV") for head in heads)
 
 
 def _core(first: Node, second: Node) -> tuple[Node, Node] | None:
@@ -313,7 +316,7 @@ WITHOUT_EQUATIONS: tuple[Reader, ...] = (
     _afresh,
     _without_assumptions,
 )
-AS_IDENTITY: tuple[Reader, ...] = (_alone, _afresh, _with_all_facts)
-_OTHERWISE: tuple[Reader, ...] = (_alike_inside, _with_equations, _grouped_otherwise, _in_other_layout)
+AS_IDENTITY: tuple[Reader, ...] = (_alone, _afresh, _with_all_facts, _with_operators)
+_OTHERWISE: tuple[Reader, ...] = (_with_operators, _alike_inside, _with_equations, _grouped_otherwise, _in_other_layout)
 _READINGS = (*WITHOUT_EQUATIONS, *_OTHERWISE)
 _FROM_PREMISES = (_with_all_facts, _afresh, _without_assumptions, *_OTHERWISE)

@@ -1,6 +1,7 @@
 """Looking for the slip in a false step. A small one with a proved repair shows that the step was read as meant."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from symreg import expr as ex
@@ -11,6 +12,9 @@ from symreg.documents.readings import under_all_assumptions
 from symreg.notation.printing import unicode
 from symreg.verify import Judgement, Mistake, Verdict, judge
 from symreg.verify.effort import BRISK
+from symreg.verify.text import with_remedy
+
+COVARIANCES = frozenset(("Sigma", "Lambda", "Omega"))
 
 
 class Diagnosis(NamedTuple):
@@ -52,6 +56,8 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
         outcome = outcome if only_near else under_all_assumptions(outcome, context)
         claim = outcome.judgement.claim
         assert claim
+        if outcome.holds:
+            return
         is_narrow = only_near or bool(outcome.reading and outcome.reading.doubts)
         found = judge(claim, explain=True, effort=BRISK._replace(is_narrow=is_narrow))
         if is_narrow and found.is_near_miss:  # an assumption may explain it as well
@@ -60,6 +66,11 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
         is_near = judgement.is_near_miss and not (_may_be_symmetric(outcome, judgement, context) or is_loose(claim))
         slopes = (node for node in ex.walk(*claim.expressions) if isinstance(node, ex.Derivative))
         is_near = is_near and not any(map(is_meant_to_vary, slopes))
+        if outcome.reading and outcome.reading.remedies and (is_near or not is_narrow):
+            mended = with_remedy(
+                outcome.scope, outcome.step, outcome.reading, replace(judgement, is_near_miss=False), BRISK
+            )
+            judgement, is_near = (mended, False) if mended.mistake is Mistake.NEEDS_ASSUMPTION else (judgement, is_near)
         yield Diagnosis(outcome, judgement, is_near)
         if is_near:
             return
@@ -70,7 +81,11 @@ def _may_be_symmetric(outcome: Outcome, judgement: Judgement, context: Context) 
     if judgement.mistake is not Mistake.TRANSPOSE or judgement.culprit is None:
         return False
     unused = set(context.about(ex.symbols(judgement.culprit), Definition)) - set(outcome.setting.facts)
-    return bool(outcome.step.premises or unused)
+    return bool(
+        outcome.step.premises
+        or unused
+        or (COVARIANCES & ex.symbols(judgement.culprit).keys() and not ex.children(judgement.culprit))
+    )
 
 
 def is_loose(claim: ex.Claim) -> bool:

@@ -125,7 +125,7 @@ class Knowledge:
         self.ranges: dict[str, Node] = {}  # of indices, wherever they are free
         self.integers: set[str] = set()  # said to be whole numbers, which only a size or an index is read as
         self.caveats: dict[str, None] = {}  # what was given, but is used only in part
-        self.meanings: dict[str, tuple[list[str], Node]] = {}  # of opaque parts, by fingerprint: indices and value
+        self.meanings: dict[str, tuple[Node, list[str], Node]] = {}  # by fingerprint: a part, its indices and its value
         self.typed: Callable[[Span], str] = lambda span: ""  # the text of a part, which names it if it is opaque
         self.bold: set[str] = set()  # the names that were declared in bold
         self.in_bodies: set[str] = set()  # the names that definitions use
@@ -297,7 +297,7 @@ class Knowledge:
     def explain(self, part: Node, value: Node) -> None:
         """Say what a part is that cannot be read, such as p(y | x) or the gradient of a loss that is not given."""
         indices = list(dict.fromkeys(each.text for each in nodes(part) if is_name(each, *INDEX_LETTERS)))
-        self.meanings[fingerprint(part, indices)] = indices, value
+        self.meanings[fingerprint(part, indices)] = part, indices, value
         self.survey(value)
 
     def bodies(self, *roots: Node) -> list[Node]:

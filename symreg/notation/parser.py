@@ -336,6 +336,8 @@ def _without_dots(items: list[Node], marks: list[str], span: Span) -> tuple[list
     if len(marks) != len(items) - 1 or all(item.kind != "dots" for item in items):
         return items, marks[: len(items) - 1]
     cuts = [place + 1 for place, mark in enumerate(marks) if mark != ","]
+    if any(items[cut].kind == "dots" for cut in cuts):  # (w₁; …; wₙ) is a column
+        cuts = []
     folded: list[Node] = []
     kept: list[str] = []
     for start, stop in pairwise([0, *cuts, len(items)]):

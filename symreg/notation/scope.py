@@ -85,7 +85,7 @@ class Scope(Knowledge):
         if not item and error.span and error.span[0] < 0:
             item = self.items.get((-error.span[0] - 1) // _ITEM_ROOM - 1, "")
             error.span = None
-        return ReadError(f'in "{shorten(item.strip(), 120, placeholder=" …")}": {error}') if item else error
+        return type(error)(f'in "{shorten(item.strip(), 120, placeholder=" …")}": {error}') if item else error
 
     def read(self, link: Link, premises: Sequence[Link] = ()) -> Reading:
         return self.read_steps([Step(link, tuple(premises))])

@@ -28,6 +28,10 @@ class ReadError(SymregError):
         self.span = span
 
 
+class OperatorError(ReadError):
+    """An expectation, an integral or an undefined function, in a reading that takes those as opaque."""
+
+
 class Token(NamedTuple):
     kind: str  # those of vocabulary.TOKENS; number; prose; or unknown, whose text says what is wrong
     text: str

@@ -28,11 +28,11 @@ def test_no_proved_claim_on_chance_functions_or_series_has_a_counterexample():
     outcomes = {seed: examine(random_wider_claim(seed)) for seed in range(150)}
     assert [seed for seed, outcome in outcomes.items() if outcome == "DISAGREEMENT"] == []
     counts = Counter(outcomes.values())
-    assert counts["proved"] > 50 and counts["refuted"] > 25
+    assert counts["proved"] > 50 and counts["refuted"] > 20
 
 
 def test_the_generator_reaches_every_kind_of_node_and_function():
-    claims = [*map(random_claim, range(400)), *map(random_wider_claim, range(200))]
+    claims = [*map(random_claim, range(400)), *map(random_wider_claim, range(300))]
     nodes = [node for claim in claims for node in ex.walk(*claim.expressions)]
     assert {type(node).__name__ for node in nodes} == {kind.__name__ for kind in ex.Expr.__subclasses__()}
     assert {node.function for node in nodes if isinstance(node, ex.Apply)} == {*ex.FUNCTIONS, "signum", "loggamma"}

@@ -48,9 +48,7 @@ class Description(NamedTuple):
 
 def descriptions(parts: Sequence[Part]) -> Iterator[Description]:
     parts = [_as_name(part, parts[place + 1 : place + 2], place) for place, part in enumerate(parts)]
-    for clause in _clauses(parts):
-        if any(isinstance(part, Word) and part.text.lower() in _NEGATIONS for part in clause):
-            continue
+    for clause in affirmed_clauses(parts):
         yield from _lines(clause)
         yield from _eigenvectors(clause)
         for start, stop in _subjects(clause):
@@ -86,6 +84,10 @@ def _as_name(part: Part, following: Sequence[Part], place: int) -> Part:
         return part
     text = Text.made(part.text, part.origin)
     return Mention((Side(Node("name", part.text), text),), text, is_bare=True)
+
+
+def affirmed_clauses(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    return (clause for clause in _clauses(parts) if not any(_word(part) in _NEGATIONS for part in clause))
 
 
 def _clauses(parts: Sequence[Part]) -> Iterator[list[Part]]:

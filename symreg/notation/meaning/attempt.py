@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Dim, Expr, Index, Look, Shape, ShapeError, Span
+from symreg.expr import Dim, Expr, Function, Index, Look, Shape, ShapeError, Span
 from symreg.notation.evidence import Evidence
 from symreg.notation.knowledge import Definition, Knowledge, Randomness
 from symreg.notation.sizes import UNIT, Axes, Axis, counts_from_zero
-from symreg.notation.syntax import Link, Node, ReadError, nodes
+from symreg.notation.syntax import Link, Node, OperatorError, ReadError, nodes
 
 MAX_PARTS = 10_000  # of a claim with its definitions unfolded
 MAX_DEPTH = 90
@@ -164,6 +164,13 @@ class Operators:
     conditions: list[Term] = field(default_factory=list)  # the x of E[y | x]
     captured: list[Term] = field(default_factory=list)  # arguments that come to stand under an expectation
     taken: list[str] = field(default_factory=list)
+    _made: dict[str, Function] = field(default_factory=dict)
+
+    def one(self, function: Function, node: Node) -> Function:
+        """A name stands for one function, with one list of parameters."""
+        if self._made.setdefault(function.name, function) != function:
+            raise ReadError("this function is used with arguments of different shapes", node.span)
+        return function
 
 
 Handler = Callable[["Attempt", Node], Term]
@@ -278,11 +285,12 @@ class Attempt:
     def stated(self) -> list[Node]:
         """Every node that is written, and those of the assumptions."""
         sides = [side for link in self.known.assumptions for side in link[1:]]
+        sides += [value for _, _, value in self.known.meanings.values()]
         return [*self.written, *nodes(*self.known.bodies(*sides))]
 
     def require_operators(self, what: str, node: Node) -> None:
         if not self.known.reads_operators:
-            raise ReadError(f"{what} could not be followed here", node.span)
+            raise OperatorError(f"{what} could not be followed here", node.span)
 
     @cached_property
     def has_matrices(self) -> bool:

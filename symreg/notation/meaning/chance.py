@@ -4,13 +4,13 @@ If anything is declared random, all that is not made from it is constant. If not
 every expectation is constant, and the rest are random.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from symreg import expr as ex
 from symreg.expr import Chance, Claim, Expectation, Expr
-from symreg.notation.meaning.attempt import Attempt
+from symreg.notation.meaning.attempt import Attempt, Term
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import EMPTY, ReadError
 
@@ -27,11 +27,7 @@ def said_of_chance(attempt: Attempt) -> None:
 
 
 def settled(attempt: Attempt, claim: Claim) -> Claim:
-    means = (
-        [node for node in ex.walk(*claim.expressions) if isinstance(node, Expectation)]
-        if attempt.operators.has_moments
-        else []
-    )
+    means = _means(*claim.expressions) if attempt.operators.has_moments else []
     if not means:
         attempt.operators.taken.append("")
         return claim
@@ -106,68 +102,59 @@ def _is_entry(node: Expr) -> bool:
     return all(isinstance(part, ex.Entry | ex.Symbol | ex.Transpose) for part in ex.walk(ex.unfold(node)))
 
 
-def _has_mean(statement: ex.Statement) -> bool:
-    return any(isinstance(node, Expectation) for node in ex.walk(*statement.sides))
+def _means(*roots: Expr) -> list[Expectation]:
+    return [node for node in ex.walk(*roots) if isinstance(node, Expectation)]
 
 
 def _operands(means: Sequence[Expectation]) -> set[str]:
     """The names whose own mean is taken."""
-    return {
-        name
-        for mean in means
-        if _is_entry(mean.arg) or _whole(mean.arg)
-        for name in ex.outside_expectations(mean.arg)
-        if (_whole(mean.arg) or (name,))[0] == name
-    }
+    found = {whole[0] for mean in means if (whole := _whole(mean.arg))}
+    return found | ex.outside_expectations(*(mean.arg for mean in means if _is_entry(mean.arg)))
 
 
 def _random(attempt: Attempt, claim: Claim, means: list[Expectation], declared: frozenset[str]) -> set[str]:
     operators, names = attempt.operators, ex.symbols(*claim.expressions)
-    stated = [each for each in claim.givens if _has_mean(each)]
-    of_givens = [n for n in ex.walk(*(side for each in stated for side in each.sides)) if isinstance(n, Expectation)]
-    conditions = set(ex.symbols(*(term.expr for term in operators.conditions)))
+    stated = [side for each in claim.givens if _means(*each.sides) for side in each.sides]
+    conditions = _names(operators.conditions)
+    # What every expectation is conditioned on is as good as constant.
     fixed = {name for name in conditions if all(name in ex.symbols(*m.given) for m in means if m.style != "law")}
-    constants = {
-        name
-        for said, terms in operators.said
-        if said.kind == "constant"
-        for [term] in terms
-        for name in ex.symbols(term.expr)
-    }
-    sure = (set(ex.symbols(*(term.expr for term in operators.averaged))) | conditions | _operands(of_givens)) - fixed
+    constants = _names(term for said, terms in operators.said if said.kind == "constant" for [term] in terms)
+    sure = (_names(operators.averaged) | conditions | _operands(_means(*stated))) - fixed - constants
     if declared and attempt.known.is_closed:
         operators.taken.append("")
-        return (sure - constants) | declared
-    if not stated and not all(
-        any(isinstance(n, Expectation) for n in ex.walk(side)) for side in claim.conclusion.sides
-    ):
+        return sure | declared
+    if not stated and not all(map(_means, claim.conclusion.sides)):
         attempt.doubt("nothing is given of the law of these names", EMPTY)
-    bare = [replace(mean, given=()) for mean in means]
-    inside = {name for mean in bare for name in ex.symbols(mean) if name in names} - fixed - constants
-    sides = [side for each in (claim.conclusion, *stated) for side in each.sides]
-    outside = ex.outside_expectations(*(ex.transformed(side, _without_conditions) for side in sides))
-    random = (inside - outside) | (sure - constants) | (declared - fixed)
-    likely = {name for name in inside if name in _USUALLY_RANDOM or "_hat" in name} | _operands(means)
+    inside = (ex.symbols(*(mean.arg for mean in means)).keys() & names.keys()) - fixed - constants
+    sides = (ex.transformed(side, _without_conditions) for side in (*claim.conclusion.sides, *stated))
+    sure |= declared - fixed
+    likely = {name for name in inside if name in _USUALLY_RANDOM or "_hat" in name} | (_operands(means) & inside)
+    random = (inside - ex.outside_expectations(*sides)) | sure
     if not attempt.known.is_closed:
-        random |= (likely & inside) - _USUALLY_CONSTANT
-    if answer := attempt.answers.get("constants", 0):
-        usual = {
-            name
-            for name in random
-            if answer == 2 or name.split("_")[0] in _USUALLY_CONSTANT or isinstance(names.get(name), ex.Function)
-        }
-        random -= usual - sure - declared - (likely - _USUALLY_CONSTANT if answer == 1 else likely)
+        random |= likely - _USUALLY_CONSTANT
+    match attempt.answers.get("constants"):
+        case 1:
+            random -= {name for name in inside - sure if _is_usually_constant(names[name])}
+        case 2:
+            random &= sure | likely
     if not random and not inside <= _USUALLY_CONSTANT:
         raise ReadError("nothing under this expectation seems to be random: declare what is")
-    listed = [", ".join(unicode(names[name]) for name in names if name in part) for part in (random, inside - random)]
+    lists = {"random": random, "constant": inside - random}
+    said = {kind: ", ".join(unicode(names[name]) for name in names if name in part) for kind, part in lists.items()}
     operators.taken.append(
-        " and ".join(
-            f"{part} as {kind}" for part, kind in zip(listed, ("random", "constant"), strict=True) if part
-        ).join(("taking ", ""))
-        if any(listed)
-        else ""
+        "taking " + " and ".join(f"{part} as {kind}" for kind, part in said.items() if part) if inside else ""
     )
     return random
+
+
+def _names(terms: Iterable[Term]) -> set[str]:
+    return set(ex.symbols(*(term.expr for term in terms)))
+
+
+def _is_usually_constant(symbol: ex.Symbol) -> bool:
+    return "_hat" not in symbol.name and (
+        symbol.name.split("_")[0] in _USUALLY_CONSTANT or isinstance(symbol, ex.Function)
+    )
 
 
 def _without_conditions(node: Expr) -> Expr:
@@ -198,11 +185,9 @@ def _refuse_what_varies(attempt: Attempt, claim: Claim, random: set[str]) -> Non
     """The kernel differentiates first, with the law held fixed. So no law may depend on a derivative's variable."""
     if not random.isdisjoint(ex.outside_expectations(*(term.expr for term in attempt.operators.captured))):
         raise ReadError("a random argument of a function that has an expectation in it cannot be checked")
-    tied = set(ex.symbols(*(side for each in claim.givens if _has_mean(each) for side in each.sides))) | random
+    tied = set(ex.symbols(*(side for each in claim.givens if _means(*each.sides) for side in each.sides))) | random
     for node in ex.walk(*claim.expressions):
-        if isinstance(node, ex.Derivative | ex.At) and any(
-            isinstance(part, Expectation) for part in ex.walk(node.body)
-        ):
+        if isinstance(node, ex.Derivative | ex.At) and _means(node.body):
             names = ex.symbols(node.variable if isinstance(node, ex.Derivative) else node.value)
             for name in sorted(tied & names.keys()):
                 if name in random or _moves_a_law(claim, name):
@@ -213,7 +198,7 @@ def _refuse_what_varies(attempt: Attempt, claim: Claim, random: set[str]) -> Non
 
 def _moves_a_law(claim: Claim, name: str) -> bool:
     """Whether a given says what a mean is in terms of this name, as E[x] = θ does and E[x(y − θx)] = 0 does not."""
-    return any(name in ex.outside_expectations(*each.sides) for each in claim.givens if _has_mean(each))
+    return any(name in ex.outside_expectations(*each.sides) for each in claim.givens if _means(*each.sides))
 
 
 def remedies(attempt: Attempt, claims: Sequence[Claim]) -> tuple[str, ...]:
@@ -222,7 +207,7 @@ def remedies(attempt: Attempt, claims: Sequence[Claim]) -> tuple[str, ...]:
     for joint in attempt.operators.joints.values():
         found += joint.remedies()
     if attempt.operators.has_moments:
-        means = [node for node in ex.walk(*claims[0].conclusion.sides) if isinstance(node, Expectation)]
+        means = _means(*claims[0].conclusion.sides)
         symbols = ex.symbols(*claims[0].conclusion.sides)
         random = [s for name, s in symbols.items() if means and name in means[0].chance.random and type(s) is ex.Symbol]
         found += [f"{unicode(a)} and {unicode(b)} are independent" for a, b in combinations(random, 2)]

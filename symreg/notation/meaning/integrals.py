@@ -43,6 +43,8 @@ def integral(attempt: Attempt, node: Node) -> Term:
 def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
     """The x of Σ_x p(x) is no index: it runs over all that x can be."""
     body, index, low, _ = node.args
+    if not attempt.known.reads_operators:
+        return None
     if node.kind != "sum" or low is not EMPTY or index.style == "implied" or index.text in free_script_letters(body):
         return None
     weight = body.args[0] if body.kind == "product" and body.args[0].kind == "opaque" else None
@@ -52,7 +54,6 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
             raise ReadError("these sums run over different sets", node.span)
     if index.text not in attempt.known.mentions(body) or not any(calls_in(nodes(*attempt.known.bodies(body)))):
         return None
-    attempt.require_operators("a sum over the values of a variable", node)
     name = Reference(index.text, ex.Look(index.text))
     return _over_space(attempt, Node("sum", "", (body, index), node.span), name, name.key)
 

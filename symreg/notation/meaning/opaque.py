@@ -11,13 +11,14 @@ from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Opaque, Place, Term, span_of
 from symreg.notation.meaning.indices import entry, place_of
 from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, symbol
-from symreg.notation.names import keys_in
+from symreg.notation.names import keys_in, reference
 from symreg.notation.printing.names import GREEK
-from symreg.notation.syntax import EMPTY, Node, ReadError, core_of, names_in, nodes, unwrapped
+from symreg.notation.syntax import EMPTY, Node, ReadError, core_of, is_name, names_in, nodes, unwrapped
 from symreg.notation.tokens import tokenize
 from symreg.notation.vocabulary import INDEX_LETTERS
 
 _LONGEST_NAME = 60
+_PARAMETERS = ("theta", "w", "beta")
 _SPELLINGS = GREEK | {"nabla": "∇", "partial": "∂", "sum": "∑", "prod": "∏", "top": "T", "in": "∈", "prime": "′"}
 
 
@@ -27,7 +28,7 @@ def opaque(attempt: Attempt, node: Node, error: ReadError) -> Term:
     names = names_in(node)
     if node.kind in ("empty", "error") or (frame.params and not frame.params.keys().isdisjoint(known.mentions(node))):
         raise error
-    if (meant := _meaning(attempt, node, names)) is not None:
+    if (meant := explained(attempt, node)) is not None:
         return meant
     if attempt.varying and _may_vary(attempt, node):
         raise error
@@ -70,21 +71,55 @@ def _may_vary(attempt: Attempt, node: Node) -> bool:
     return is_hidden or not keys_in(*bodies).isdisjoint(attempt.varying)
 
 
-def _meaning(attempt: Attempt, node: Node, names: tuple[str, ...]) -> Term | None:
+def explained(attempt: Attempt, node: Node) -> Term | None:
     """What an earlier equation said that this part is, at whichever indices it was said of."""
     if not attempt.known.meanings:
         return None
-    letters = [name for name in names if name in INDEX_LETTERS]
+    letters = [name for name in names_in(node) if name in INDEX_LETTERS]
     key = fingerprint(node, letters)
-    if key not in attempt.known.meanings or key in attempt.unfolding:
+    params: dict[str, Term] = {}
+    if key in attempt.known.meanings:
+        _, own, body = attempt.known.meanings[key]
+        places = {old: place_of(attempt, Node("name", new)) for old, new in zip(own, letters, strict=True)}
+    elif found := _at_other_values(attempt, node):
+        (key, values), places = found, {}
+        body, params = attempt.known.meanings[key][2], {name: attempt.term(value) for name, value in values.items()}
+    else:
         return None
-    own, body = attempt.known.meanings[key]
-    places = {old: place_of(attempt, Node("name", new)) for old, new in zip(own, letters, strict=True)}
+    if key in attempt.unfolding:
+        return None
     attempt.unfolding.append(key)
-    with attempt.within(places={old: place for old, place in places.items() if place}):
+    with attempt.within(params, {old: place for old, place in places.items() if place}):
         value = attempt.term(body)
     attempt.unfolding.pop()
     return _shown(attempt, node, value)
+
+
+def _at_other_values(attempt: Attempt, node: Node) -> tuple[str, dict[str, Node]] | None:
+    """A density that was given as p(y | x; θ), and is now taken at (yᵢ | xᵢ) or at y = 1."""
+    used = _variables(node) if node.kind == "apply" else None
+    for key, (part, letters, _) in reversed(attempt.known.meanings.items()) if used else ():
+        given = _variables(part) if part.kind == "apply" and part.args[0] == node.args[0] and not letters else None
+        if not (used and given) or used.keys() != given.keys():
+            continue
+        is_free = {role: is_name(value, role[1]) for role, value in given.items()}
+        if all(is_free[role] or used[role] == value for role, value in given.items()):
+            return key, {role[1]: value for role, value in used.items() if is_free[role] and value != given[role]}
+    return None
+
+
+def _variables(call: Node) -> dict[tuple[bool, str], Node] | None:
+    """The value of each variable, and whether it is a condition. Parameters that are plain names are left out."""
+    marks, found = ["", *call.marks, *"," * len(call.args)], {}
+    for place, arg in enumerate(call.args[1:]):
+        before, is_event = marks[: place + 1], arg.kind == "event" and arg.marks == ("=",)
+        name = reference(arg.args[0] if is_event else arg)
+        if name is None:
+            return None
+        is_parameter = ";" in before or ("|" in before and name.look.base in _PARAMETERS)
+        if not is_parameter or name.indices or name.look.accent or name.look.sup or is_event:
+            found["|" in before or ";" in before, name.key] = arg.args[1] if is_event else arg
+    return found
 
 
 def _indexed(attempt: Attempt, node: Node, key: str, kind: str, places: list[Place | None]) -> Term:

@@ -130,8 +130,8 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
             if item := _item(name, []):
                 joint.variables.setdefault(item.variable, _Variable(item.look, [name]))
     joint = attempt.operators.joints[key]
-    for item in own.items:
-        joint.variables.setdefault(item.variable, _Variable(item.look, [item.value]))
+    if any(item.variable not in joint.variables for item in own.items):
+        raise ReadError("the variables of these probabilities could not be told", own.items[0].value.span)
     joint.parameters = longest(own.parameters)
     return joint
 
@@ -175,9 +175,8 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
             args = (*(values[key] for key in keys), *(extra.expr for extra in extras))
             letters = " ".join(key_of(joint.variables[key].look) for key in keys)
             shapes, look = tuple(arg.shape for arg in args), Look(own.letter, sub=tag)
-            return ex.Call(
-                ex.Function(f"{joint.name}#{tag}", look=look, parameters=shapes, is_positive=True, style=letters), args
-            )
+            function = ex.Function(f"{joint.name}#{tag}", look=look, parameters=shapes, is_positive=True, style=letters)
+            return ex.Call(attempt.operators.one(function, node), args)
 
         return weight
 

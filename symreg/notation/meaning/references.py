@@ -33,15 +33,28 @@ from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, declared_ax
 from symreg.notation.names import Reference, key_of, keys_in, reference, with_index_as_label
 from symreg.notation.phrases import flipped
 from symreg.notation.sizes import UNIT, typed_size
-from symreg.notation.syntax import EMPTY, Link, Node, ReadError, is_list, names_in, product, transposed_part, unwrapped
+from symreg.notation.syntax import (
+    EMPTY,
+    Link,
+    Node,
+    OperatorError,
+    ReadError,
+    is_list,
+    names_in,
+    product,
+    transposed_part,
+    unwrapped,
+)
+from symreg.notation.vocabulary import INDEX_LETTERS
 
 
 def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
     name = resolved(attempt, node, name)
     if name.key in attempt.frame.places and name.key not in attempt.frame.params:
-        if name.indices:
-            raise ReadError(f"the index {name.key} has an index of its own", node.span)
-        return counted(node, attempt.frame.places[name.key])
+        place = attempt.frame.places[name.key]
+        if name.indices or (place.slot and place.slot.low is None and name.key not in INDEX_LETTERS):
+            raise OperatorError(f"which values {name.key} takes in this sum is not said", node.span)
+        return counted(node, place)
     if name.indices:
         return indexed(attempt, node, name, [place_of(attempt, index) for index in name.indices])
     return whole(attempt, node, name)

@@ -23,6 +23,7 @@ from symreg.notation.meaning import (
     undefined,
 )
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
+from symreg.notation.meaning.opaque import explained
 from symreg.notation.meaning.references import last_entry, lookup
 from symreg.notation.names import index_parts, reference
 from symreg.notation.phrases import ZERO_OR_MORE
@@ -176,7 +177,9 @@ def _application(attempt: Attempt, node: Node) -> Term:
     name = reference(node.args[0], attempt.frame.places)
     if name is None or calls.is_explained(attempt, node, name):
         return calls.application(attempt, node)
-    attempt.require_operators(f"{name.key} is used as a function, but is defined nowhere, and", node)
+    if meant := explained(attempt, node):
+        return meant
+    attempt.require_operators(f"the function {name.key}, which is defined nowhere,", node)
     read = densities.density(attempt, node, name) or probabilities.probability(attempt, node, name)
     return read or undefined.call(attempt, node, name)
 

@@ -79,6 +79,7 @@ def call(attempt: Attempt, node: Node, name: Reference) -> Term:
         function = ex.Function(
             key, look=name.look, parameters=parameters, is_positive=bool(signature and signature.is_positive)
         )
+        attempt.operators.one(function, node)
         value = _slope(function, values, extras, primes) if primes else ex.Call(function, (*values, *extras))
         value = ex.Build(row, col, value) if row or col else value
         look, shown = name.look._replace(sup=name.look.sup + "′" * primes), tuple(arg.expr for arg in args)

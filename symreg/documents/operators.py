@@ -1,0 +1,78 @@
+"""Reading a step with its expectations, probabilities, integrals and unknown functions as what they are.
+
+The cheaper readings take each of these as an opaque part, which is enough wherever a step only copies it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symreg.documents.context import Context
+from symreg.documents.examining import Outcome, Question, Setting, examine, judged
+from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in
+from symreg.notation import Node, nodes
+from symreg.notation.names import keys_in
+from symreg.notation.syntax import is_name
+
+_EQUATIONS = 4  # used at once
+_OPERATORS = ("moment", "integral", "apply", "sum")
+
+
+def with_operators(
+    question: Question, context: Context, outcomes: Sequence[Outcome], full: Setting
+) -> Iterator[Outcome]:
+    """Only a reading that holds, or that is false of a step which works on what stands before it."""
+    parts = [node for outcome in outcomes for _, node in outcome.unmatched]
+    is_blocked = any(outcome.is_blocked for outcome in outcomes)
+    if not (is_blocked or any(node.kind in _OPERATORS for node in parts)):
+        return
+    laws = _laws(question, context, full)
+    settings = (outcomes[0].setting.facts, full.facts, (*full.facts, *laws))
+    false: list[Outcome] = []
+    is_afresh = False
+    for facts in dict.fromkeys(tuple(dict.fromkeys(each)) for each in settings):
+        outcome = examine(question, Setting(facts, is_afresh=is_afresh, reads_operators=True), context)
+        if outcome.clash and not (is_afresh or context.is_closed):
+            outcome, is_afresh = examine(question, replace(outcome.setting, is_afresh=True), context), True
+        if outcome.holds:
+            yield outcome
+        false += [outcome] * (outcome.is_refuted and not outcome.unmatched)
+        if context.work.is_spent:
+            break
+    for outcome in false[-1:]:
+        assert outcome.reading
+        others = (
+            judged(outcome, claims[0])
+            for _, claims in outcome.reading.alternatives()
+            if claims[0] != outcome.judgement.claim
+        )
+        yield from (other for other in others if other.is_proved)
+        if question.nearby or context.is_closed or all(map(_has_operator, question.relation[1:])):
+            yield outcome
+
+
+def _has_operator(side: Node) -> bool:
+    return any(node.kind in ("moment", "integral", "derivative") or node.marks for node in nodes(side))
+
+
+def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:
+    """What is said of the law of these names, and the latest equations on their moments."""
+    letters = context.unfolded(question.letters).union(*(fact.letters for fact in full.facts))
+    sides = (*question.sides, *question.nearby)
+    equations = [
+        each
+        for each in reversed(context.equations)
+        if each.standing is not Standing.SLIP and context.is_live(each) and not each.is_made_of(sides)
+        if (operands := _operands(each)) and operands <= letters
+        if {each.relation.lhs, each.relation.rhs} != set(question.relation[1:]) or question.nearby
+    ]
+    latest = {each.relation.lhs: each for each in reversed(equations)}
+    laws = context.about(letters, Law)
+    more = context.definitions(letters_in(*(each.relation.rhs for each in latest.values())) - letters)
+    return [*laws, *more, *sorted(latest.values(), key=lambda each: -each.order)[:_EQUATIONS]]
+
+
+def _operands(equation: Equation) -> set[str]:
+    """The names in the moment or the probability whose value an equation states."""
+    lhs = equation.relation.lhs
+    is_call = lhs.kind == "product" and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
+    return keys_in(*lhs.args[1:]) if lhs.kind == "moment" or is_call else set()

@@ -1,0 +1,64 @@
+"""What a sentence says of chance: which names are random or independent, and their means and variances."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from symreg.documents.outline import Mention, Side
+from symreg.documents.prose.descriptions import Description, Part, affirmed_clauses
+from symreg.documents.prose.sentences import Word
+
+# A clause is matched as its words, with #3 for the formula at place 3.
+_NAMES = r"#\d+(?: (?:, |and |, and )#\d+)*"
+_IID = r"independent(?:ly)? (?:, |and )?identically distributed|i\.?i\.?d\.?"
+_KIND = rf"{_IID}|(?<!linearly )independent|uncorrelated"
+_VERBS = "is|are|be|being|assumed|to|an?|all|both|mutually|jointly|conditionally|drawn|also"
+_NOUNS = r"(?: (?:random|variables?|vectors?|samples?|observations|draws|noise|errors?|terms?|data|points))"
+_AFTER = re.compile(
+    rf"(?P<names>{_NAMES})(?: ,)?(?: (?:{_VERBS}))*"
+    rf" (?P<kind>{_KIND}|random)(?: (?P<link>of|from|with) (?P<others>{_NAMES}))?(?: given (?P<given>{_NAMES}))?"
+    rf"(?! (?:of|from) )(?=$| [,.;:)]|{_NOUNS}| (?:and|with|so|we|then|from)\b)"
+)
+_BEFORE = re.compile(rf"\b(?P<kind>{_KIND}|random){_NOUNS}* (?P<names>{_NAMES})")
+_MOMENTS = re.compile(
+    rf"(?P<names>{_NAMES})(?: [a-z.,]+){{0,7}}? (?:has|have|with|having) "
+    r"(?P<moments>(?:zero )?(?:mean|variance|covariance)\b.*)"
+)
+_MOMENT = re.compile(
+    r"(?:, |and )*(?:zero mean|mean (?:zero|0)"
+    r"|(?P<name>mean|variance|covariance)(?: matrix| vector)? (?P<value>#\d+)) ?"
+)
+
+
+def on_chance(parts: Sequence[Part]) -> Iterator[Description]:
+    for clause in affirmed_clauses(parts):
+        text = " ".join(part.text.lower() if isinstance(part, Word) else f"#{k}" for k, part in enumerate(clause))
+        for found in (*_AFTER.finditer(text), *_BEFORE.finditer(text)):
+            names, said = _sides(clause, found["names"]), found.groupdict()
+            kind = "iid" if found["kind"].startswith(("i.", "ii", "independent ", "independently")) else found["kind"]
+            if others := _sides(clause, said.get("others")):
+                kind += f" {'of' if kind == 'independent' else 'with'} {_listed(others)}"
+            if given := _sides(clause, said.get("given")):
+                kind += f" given {_listed(given)}"
+            if names:
+                yield Description(names[0], f"{_listed(names)} {kind}", ())
+        for found in _MOMENTS.finditer(text):
+            rest = found["moments"]
+            while moment := _MOMENT.match(rest):
+                rest, values = rest[moment.end() :], _sides(clause, moment["value"], must_be_bare=True)
+                for side in _sides(clause, found["names"]) if values or not moment["value"] else ():
+                    operator = "Var" if moment["name"] in ("variance", "covariance") else "E"
+                    yield Description(side, f"{operator}[{side.text.string}] = {_listed(values) or 0}", ())
+
+
+def _sides(clause: Sequence[Part], places: str | None, must_be_bare: bool = False) -> list[Side]:
+    parts = (clause[int(place)] for place in re.findall(r"\d+", places or ""))
+    return [
+        side
+        for part in parts
+        if isinstance(part, Mention) and (part.is_bare or not must_be_bare)
+        for side in part.subjects
+    ]
+
+
+def _listed(sides: Sequence[Side]) -> str:
+    return ", ".join(side.text.string for side in sides)
