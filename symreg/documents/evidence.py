@@ -20,6 +20,7 @@ from symreg.verify import Mistake, Verdict
 from symreg.verify.effort import BRISK
 from symreg.verify.text import ill_formed, stray_scalar
 
+_LABELS = ("y", "t", "p", "pi", "phi")
 _QUOTED = 3  # sentences that were not understood
 
 
@@ -139,6 +140,8 @@ def _has_no_excuse(
     is_consequence = kind is StepKind.CONSEQUENCE  # the words before a solution only say what it is called
     if evidence is Evidence.SLIP:
         return not any(each.may_suppose or (each.sentence == context.sentence and not is_consequence) for each in words)
-    # A matrix is divided by without a word, and Σ is seldom said to be symmetric.
-    is_usual = is_consequence or not COVARIANCES.isdisjoint(found.outcome.question.letters)
+    # A matrix is divided by without a word, Σ is seldom said to be symmetric, and labels seldom to be 0 or 1.
+    lacking = ex.symbols(*found.judgement.lacks.sides).values() if found.judgement.lacks else ()
+    is_of_labels = any(symbol.name in _LABELS for symbol in lacking)
+    is_usual = is_consequence or is_of_labels or not COVARIANCES.isdisjoint(found.outcome.question.letters)
     return not (words or (is_usual and found.judgement.mistake is Mistake.NEEDS_ASSUMPTION) or Cue.CITES in link.cues)

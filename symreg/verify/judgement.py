@@ -57,3 +57,4 @@ class Judgement:
     counterexample: "Counterexample | None" = None
     conditions: tuple[Statement, ...] = ()  # what must hold for both sides to be defined
     is_near_miss: bool = False  # a sign, a constant factor or a transpose repairs it, by a proof
+    lacks: Statement | None = None  # an assumption under which it has been proved

@@ -77,6 +77,8 @@ def last_entry(attempt: Attempt, node: Node) -> Term | None:
     twins = (part for part in attempt.stated if part.kind == "sub" and part.args[0] == node.args[0])
     if not any(set(names_in(part.args[1])) - sizes for part in twins):
         return None
+    if not known.is_closed:
+        attempt.doubt("this could be the last entry, or a name of its own", node)
     return indexed(attempt, node, stem._replace(indices=node.args[1:]), [Place(None, 0, attempt.axes.of(size).size)])
 
 

@@ -57,7 +57,9 @@ def call(attempt: Attempt, node: Node, name: Reference) -> Term:
     key = name.key + "".join(node.marks) + "[]" * len(labels) + ("" if signature else f"/{len(args)}" * (len(args) > 1))
     inputs = [scalar(lambda: ex.number(0))] if kind == _ENTRYWISE else args
     *wanted, result = attempt.operators.shapes.setdefault(key, _shapes(attempt, node, inputs, kind, signature))
-    for arg, model in zip(inputs, wanted, strict=False):
+    if len(inputs) != len(wanted):
+        raise ReadError(f"{name.key} is called with different numbers of arguments", node.span)
+    for arg, model in zip(inputs, wanted, strict=True):
         attempt.same_shape(arg, model)
     attempt.uses.append(name.key)
     _doubt(attempt, node, name, signature)

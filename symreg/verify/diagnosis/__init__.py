@@ -69,6 +69,7 @@ def diagnose(refuted: Judgement, trials: Trials, found: Trial, effort: Effort) -
             return replace(
                 refuted, repair=fix.change, is_near_miss=fix.is_small and Mistake.NEEDS_ASSUMPTION not in proved
             )
+        refuted = replace(refuted, lacks=next(reversed(fix.change.assumptions), None))
     elif effort.is_narrow:
         return refuted
     else:
