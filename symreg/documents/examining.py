@@ -28,6 +28,7 @@ _FEW_ATTEMPTS = 2  # in a reading that is itself only a guess
 # Values that meet several equations are found at once or with much work, which is spent only where it can pay.
 _GLANCE, _SOLVING = BRISK._replace(sampling=25_000), BRISK._replace(sampling=400_000)
 
+_UNSETTLED = 800  # what a search that settles nothing costs, in parts read
 _POSITIVE = frozenset(("lambda", "alpha", "sigma", "tau", "eta", "gamma", "rho", *"nNmMdD"))
 
 
@@ -201,6 +202,7 @@ def examine(question: Question, setting: Setting, context: Context) -> Outcome:
 def judged(outcome: Outcome, claim: ex.Claim) -> Outcome:
     """`outcome` with the verdict on one way to read it."""
     judgement = _verdict(claim, outcome.question.is_announced)
+    outcome.scope.work.spent += _UNSETTLED * (judgement.verdict is Verdict.UNREADABLE)
     customs: tuple[ex.Statement, ...] = ()
     if judgement.verdict.is_wrong and _turns_on_signs(claim) and (customs := customary(claim)):
         judgement = _verdict(replace(claim, assumptions=claim.assumptions + customs))

@@ -8,11 +8,14 @@ from dataclasses import replace
 
 from symreg.documents.context import Context
 from symreg.documents.examining import Outcome, Question, Setting, examine, judged
-from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in
+from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in, variables_in
 from symreg.notation import Node, nodes
 from symreg.notation.names import keys_in
 from symreg.notation.syntax import is_name
+from symreg.notation.vocabulary import LAWS
+from symreg.verify import Verdict
 
+_ALWAYS_THERE = ("e", "pi", "d", "m", "p", "P", "E", "const", *LAWS)
 _EQUATIONS = 4  # used at once
 _OPERATORS = ("moment", "integral", "apply", "sum")
 
@@ -23,20 +26,23 @@ def with_operators(
     """Only a reading that holds, or that is false of a step which works on what stands before it."""
     parts = [node for outcome in outcomes for _, node in outcome.unmatched]
     is_blocked = any(outcome.is_blocked for outcome in outcomes)
-    if not (is_blocked or any(node.kind in _OPERATORS for node in parts)):
+    is_guess = question.premises and not question.is_announced
+    if is_guess or not (is_blocked or any(node.kind in _OPERATORS for node in parts)):
         return
     laws = _laws(question, context, full)
     settings = (outcomes[0].setting.facts, full.facts, (*full.facts, *laws))
     false: list[Outcome] = []
     is_afresh = False
     for facts in dict.fromkeys(tuple(dict.fromkeys(each)) for each in settings):
+        if _has_strangers(question, facts):
+            continue
         outcome = examine(question, Setting(facts, is_afresh=is_afresh, reads_operators=True), context)
         if outcome.clash and not (is_afresh or context.is_closed):
             outcome, is_afresh = examine(question, replace(outcome.setting, is_afresh=True), context), True
         if outcome.holds:
             yield outcome
         false += [outcome] * (outcome.is_refuted and not outcome.unmatched)
-        if context.work.is_spent:
+        if context.work.is_spent or (outcome.reading and outcome.judgement.verdict is Verdict.UNREADABLE):
             break
     for outcome in false[-1:]:
         assert outcome.reading
@@ -48,6 +54,15 @@ def with_operators(
         yield from (other for other in others if other.is_proved)
         if question.nearby or context.is_closed or all(map(_has_operator, question.relation[1:])):
             yield outcome
+
+
+def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
+    """Whether each side has a name that nothing ties to the other. No reading makes such a step hold."""
+    lhs, rhs = question.relation[1:]
+    premises = (side for each in question.premises for side in each[1:])
+    known = letters_in(*premises).union(_ALWAYS_THERE, *(fact.letters for fact in facts))
+    stated = any(isinstance(fact, Law) for fact in facts)  # a law brings its parameters
+    return not stated and all(variables_in(a) - letters_in(b) - known for a, b in ((lhs, rhs), (rhs, lhs)))
 
 
 def _has_operator(side: Node) -> bool:

@@ -220,7 +220,7 @@ class _Outliner:
         parts: list[Word | Mention] = []
         remarks, links, objectives, variables = [], list[Link](), list[Side](), list[Side]()
         lead: list[str] = []
-        is_asked = sentence.is_choice or any(isinstance(part, Word) and part.text == "?" for part in sentence.parts)
+        is_asked = sentence.is_choice or _is_question(sentence.parts)
         cues = always = Cue.DENIES if is_asked else Cue.NONE
         for place, part in enumerate(sentence.parts):
             if isinstance(part, Word):
@@ -342,6 +342,12 @@ def _statements(sides: list[Side], marks: list[Mark]) -> Iterator[tuple[int, int
             yield first, place, arrow
             first, arrow = place + 1, mark.kind * (mark.kind != ",")
     yield first, len(sides) - 1, arrow
+
+
+def _is_question(parts: Sequence[Word | Formula]) -> bool:
+    """A question in brackets after the last relation is an aside, and takes nothing back."""
+    marks = "".join(part.text if isinstance(part, Word) else "=" * _has_relation(part.text.string) for part in parts)
+    return "?" in re.sub(r"\([^()=]*\?\)?$", "", marks)
 
 
 def _cues_after(parts: Sequence[Word | Formula]) -> Cue:

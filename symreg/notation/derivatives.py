@@ -106,7 +106,7 @@ def is_slashed_derivative(parser: "Parser") -> bool:
     for _ in range(12):
         token = parser.tokens[place]
         if token.kind in ("sign", "mark", "close", "end", "times"):
-            return token.text == "/" and starts_variable(parser, place + 1)
+            return token.text == "/" and starts_variable(parser, place + 1 + (parser.tokens[place + 1].text == "("))
         place = parser.after_group(place)
     return False
 

@@ -1,5 +1,6 @@
 """Values at which a claim is false, as plain data."""
 
+import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -93,7 +94,12 @@ class Counterexample:
                 values[symbol.name] = [
                     convert(row[place], len(row[place]) == len(row[place][0]) == 1) for row in law.outcomes
                 ]
-        return self.sizes | self.indices | values | {each.function.name: each.to_sympy() for each in self.functions}
+        return (
+            self.sizes
+            | self.indices
+            | values
+            | {re.split("[(#]", each.function.name)[0]: each.to_sympy() for each in self.functions}
+        )
 
 
 def _digits_to_tell(side: Matrix, gap: Matrix) -> int:

@@ -14,6 +14,7 @@ _FUNCTION = re.compile(r"log|ln|exp|tr|trace|det|diag|sum|sqrt|tanh|sigmoid|soft
 _PRODUCT = re.compile(
     rf"(?!I')[A-Za-z]'[A-Za-z]{{1,2}}|[A-Z]'?(?:{'|'.join(name for name in SPELLED if name[3:])})"
 )  # X'u, Xbeta
+_MARKED = re.compile(rf"(?![ctwCTW]hat)(?:[A-Za-z]|{'|'.join(SPELLED)})(?:hat|bar|tilde|star)")  # xbar, but not that
 _SHORT_WORD = re.compile(r"(?i)so|is|to|we|of|if|in|at|by|as|it|be|or|on|an|my|no|up|do|me|us|eg|ie|ok|et|la|le|el|de")
 _WORD = re.compile(r"""[("'*_\[]*(?P<word>[^\W\d_]+(?:['’-][^\W\d_]+)*|i\.e|e\.g|w\.r\.t|s\.t)[)"'*_\].,;:!?]*""")
 _TOKEN = re.compile(
@@ -41,7 +42,12 @@ def _is_word(tokens: list[str], place: int) -> bool:
         return not _is_minus(tokens, place)
     if "\u3000" <= token[0] <= "\uffef" or token in ("--", "—", "#", "//", "✓", "✔"):
         return True
-    if not match or match["word"].lower() in SPELLED or _PRODUCT.fullmatch(match["word"]):
+    if (
+        not match
+        or _MARKED.fullmatch(match["word"])
+        or match["word"].lower() in SPELLED
+        or _PRODUCT.fullmatch(match["word"])
+    ):
         return False
     word = match["word"]
     is_open = token[-1] not in ".,;:!?"

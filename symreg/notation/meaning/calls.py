@@ -148,6 +148,9 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     name = reference(inner, attempt.frame.places)
     if name is None and (core_of(inner).kind == "opaque" or _is_condition(group)):
         return _applied(inner, primes, group, cover(head, group))
+    if name is None and inner.kind == "transpose" and is_name(core_of(inner), "phi", "Phi", "psi"):  # φᵀ(x)
+        call = _call(attempt, inner.args[0], group) if _is_always_called(attempt, inner.args[0]) else None
+        return call and Node("transpose", "", (call,), cover(head, group), inner.style)
     if name is None:
         is_power = head.kind == "sup" and head.args[1].kind in ("number", "neg")
         return _powered_call(attempt, head, group) if is_power else None

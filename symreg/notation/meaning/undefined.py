@@ -54,7 +54,7 @@ def call(attempt: Attempt, node: Node, name: Reference) -> Term:
     kind = _kind(attempt, node, name, args, signature)
     if primes and (len(args) > 1 or not (kind == _ENTRYWISE or args[0].is_scalar)):
         raise ReadError("a prime needs a function of one number", node.span)
-    key = name.key + "".join(node.marks) + "[]" * len(labels) + ("" if signature else f"/{len(args)}" * (len(args) > 1))
+    key = f"{name.key}({''.join(node.marks) or ',' * (len(args) - 1)}){'[]' * len(labels)}"  # which no symbol is called
     inputs = [scalar(lambda: ex.number(0))] if kind == _ENTRYWISE else args
     *wanted, result = attempt.operators.shapes.setdefault(key, _shapes(attempt, node, inputs, kind, signature))
     if len(inputs) != len(wanted):
