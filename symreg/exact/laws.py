@@ -53,6 +53,8 @@ class Laws:
         is_loose = not claim.is_equation and not named.isdisjoint(ex.outside_expectations(*claim.conclusion.sides))
         self.is_faithful = not (is_loose or highest(chance.summarised) > 2 or (normal_degree > 2 and not self._degree))
         self.is_faithful &= named.isdisjoint(self._conditions)
+        # Names that are independent in pairs are drawn as independent all together.
+        self.is_general = len(chance.independent) < 2
 
     def fill(self, point: Point, draw: Callable[[str], Matrix], random: Random) -> None:
         """Give `point`, which has one value for each symbol, a table of outcomes for each random one."""

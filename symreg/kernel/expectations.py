@@ -17,6 +17,7 @@ class Expectations:
     def __init__(self, scalars: Scalars) -> None:
         self.algebra, self.signs = scalars.algebra, scalars.signs
         self.chance = Chance()
+        self._simplify: Callable[[Form], Form] = lambda form: form
         self._conditions: list[tuple[str, frozenset[str]]] = []  # each with its law, the largest first
 
     def prepare(self, nodes: Sequence[Expectation]) -> None:
@@ -31,7 +32,7 @@ class Expectations:
 
     def of(self, form: Form, node: Expectation, simplify: Callable[[Form], Form]) -> Form:
         """By the tower rule, each larger condition of the problem is passed through on the way to this one."""
-        sign, given = self.signs.of(form), self._given(node)
+        sign, given, self._simplify = self.signs.of(form), self._given(node), simplify
         last = self.chance.random
         for law, condition in self._conditions:
             if law == node.law and given < condition < last:
@@ -139,7 +140,7 @@ class Expectations:
         others = set().union(*(self._indices(factor, sample)[1] for factor in factors))
         is_any = sample in self.chance.identical and others.isdisjoint(rows)
         row = algebra.literal(algebra.range_of[rows[0]], 0) if is_any else rows[0]
-        product = algebra.rename(algebra.term(factors, ()), dict.fromkeys(rows, row))
+        product = self._simplify(algebra.rename(algebra.term(factors, ()), dict.fromkeys(rows, row)))
         return linearly(algebra, product, lambda names: bool(self._random(names, "")), self._of_one_law)
 
     def _of_one_law(self, factors: list[Factor]) -> Form:

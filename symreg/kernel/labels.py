@@ -5,20 +5,27 @@ from collections.abc import Iterator, Sequence
 from symreg import expr as e
 from symreg.expr import Expr, Property, Statement
 
+_MAX_LABELS = 3
 _LOW = {"binary": 0, "plus-minus": -1}  # the other value is 1
 
 
 def by_cases(node: Expr, givens: Sequence[Statement]) -> Iterator[Expr]:
-    """Other expressions for `node`, one for each label in it."""
-    if not isinstance(node, e.Apply | e.Power | e.Div) or not node.shape.is_scalar:
-        return
-    for given in givens:
-        if isinstance(given, Property) and given.kind in _LOW:
-            low = _LOW[given.kind]
-            for label in dict.fromkeys(part for part in e.walk(node) if _is_label(part, given.subject)):
-                share = e.Div(e.Add((label, e.number(-low))), e.number(1 - low))
-                at_low, at_one = (_fixed(node, label, e.number(value)) for value in (low, 1))
-                yield e.Add((at_low, e.Mul((share, e.Add((at_one, e.Neg(at_low)))))))
+    """Another expression for `node`, with each of its labels put in."""
+    if isinstance(node, e.Apply | e.Power | e.Div) and node.shape.is_scalar:
+        two_valued = [(g.subject, _LOW[g.kind]) for g in givens if isinstance(g, Property) and g.kind in _LOW]
+        labels = {part: low for subject, low in two_valued for part in e.walk(node) if _is_label(part, subject)}
+        yield from (_line_through(node, [label]) for label in labels.items())
+        if 1 < len(labels) <= _MAX_LABELS:
+            yield _line_through(node, list(labels.items()))
+
+
+def _line_through(node: Expr, labels: list[tuple[Expr, int]]) -> Expr:
+    if not labels:
+        return node
+    (label, low), *others = labels
+    share = e.Div(e.Add((label, e.number(-low))), e.number(1 - low))
+    at_low, at_one = (_line_through(_fixed(node, label, e.number(value)), others) for value in (low, 1))
+    return e.Add((at_low, e.Mul((share, e.Add((at_one, e.Neg(at_low)))))))
 
 
 def _is_label(node: Expr, subject: Expr) -> bool:

@@ -219,7 +219,7 @@ class Parser(Cursor):
         if token.text == "[" and matrices.has_cells(self):
             return matrices.spaced_matrix(self, token)
         outer, self.is_operand = self.is_operand, False
-        marks: list[str] = []
+        opener, marks = self.position - 1, list[str]()
         items = self.enclosed(lambda: self.items(marks))
         self.is_operand = outer
         self.close(token)
@@ -228,6 +228,8 @@ class Parser(Cursor):
                 return derivatives.apply_derivative(self, items[0], token.start)
             items, marks = _without_dots(items, marks, (token.start, self.end))
             group = self.node("group", _BRACKETS[token.text], tuple(items), token.start)
+            if "∪" in marks and self.tokens[opener - 1].text not in ("p", "P", "Pr"):
+                raise self.error("a union can be read only inside a probability", token)
             group.marks = tuple(marks) if set(marks) - {","} else ()
             return group
         if len(items) != (2 if token.text == "⟨" else 1):
@@ -273,10 +275,10 @@ class Parser(Cursor):
     def items(self, marks: list[str] | None = None) -> list[Node]:
         """`marks` gets the comma, bar or semicolon that follows each but the last."""
         items = [self.item()]
-        while self.token.text == "," or self.token.kind in (";", "cap"):
+        while self.token.text == "," or self.token.kind == ";" or (self.token.kind == "cap" and marks is not None):
             token = self.take()
             if marks is not None:
-                marks.append(";" if token.kind == ";" else token.note or ",")
+                marks.append(";" if token.kind == ";" else "∪" if token.text == "cup" else token.note or ",")
             items.append(self.item())
         return items
 

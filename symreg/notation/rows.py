@@ -92,6 +92,8 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
         node, is_algebraic = stack.pop()
         if node.kind == "product":
             node.style = style
+        elif node.kind == "add" and is_numpy:
+            node.style = "numpy"
         elif (node.kind == "call" and not node.style and (is_numpy or node.text != "sqrt")) or (
             node.kind == "sup"
             and node.style == "code"

@@ -27,7 +27,7 @@ _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _BOLD_FUNCTION = r"(?:mathbf|textbf|mathsf)(?=\s*\{(?:[Dd]iag|[Tt]r|trace|det|vec)\})"
 _TOKEN = re.compile(
     rf"""\s*+(?:
-      (?P<variance>(?:np|numpy|jnp)\.var\b)
+      (?:np|numpy|jnp)\.(?P<numpy>var|where)\b
     | \\(?:math(?:bbm?|ds)|Bbb)\s*(?:\{{\s*(?P<board>[EPV])\s*\}}|(?P<bare>[EPV]))
     | (?P<mean>(?:\\(?:math(?:rm|sf|bf|op)|operatorname\*?|text(?:rm)?)\s*\{{\s*E\s*\}}|E)
         (?=\s*(?:_(?:\w|\\[A-Za-z]+|{_ARGUMENT}))?\s*(?:\\[,!]\s*|\\left|\\[bB]igg?l?)*\s*\[(?![a-z:0-9]\s*,)))
@@ -108,8 +108,8 @@ class _Scanner:
                 self.emit("number", match[group].replace("{,}", ""))
             elif group == "column":
                 self.emit("column", match[group])
-            elif group == "variance":
-                self.emit("function", "variance")
+            elif group == "numpy":
+                self.emit("function", match[group].replace("var", "variance"))
             elif group in ("board", "bare", "mean"):
                 self.emit(*TOKENS[{"P": "ℙ", "V": "𝕍"}.get(match[group], "𝔼")])
             elif group != "skip":

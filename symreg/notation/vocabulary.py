@@ -62,6 +62,7 @@ FUNCTIONS |= {
         "min": "minimum",
         "factorial": "factorial",
         "std": "std",
+        "len": "len",
     }.items()
     for spelling in spellings.split()
 }
@@ -120,7 +121,7 @@ TOKENS: dict[str, Meaning] = {
     ),
     **_table("name", Pr=r"ℙ \Pr"),
     **_table("infinity", infinity=r"\infty ∞"),
-    **_table("cap", cap=r"\cap ∩"),
+    **_table("cap", cap=r"\cap ∩", cup=r"\cup ∪"),
     **_table("root", sqrt=r"\sqrt √"),
     **_table("big", sum=r"\sum ∑", prod=r"\prod ∏"),
     **_table("integral", single=r"\int ∫", double=r"\iint ∬"),

@@ -90,8 +90,12 @@ def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:
         raise limit
     if not witness:
         return _unreadable(claim, _why_no_witness(trials, seen))
+    if not trials.sampler.is_faithful and not all(trial.agrees for trial in seen):
+        return _unreadable(claim, "no proof was found, and this needs more of a named law than its moments")
     if not all(trial.agrees for trial in seen):
         return _unreadable(claim, "this looks false, but no counterexample was found that meets the premises exactly")
+    if not trials.sampler.is_general:
+        return _unreadable(claim, "no proof was found, and the samples have more independence than is assumed")
     if edges.is_mostly_zero(claim, [trial.point for trial in seen]):
         return _unreadable(claim, "no proof was found, and both sides are 0 at nearly every sample that met the givens")
     if _may_fail_on_a_thin_set(claim, seen, effort):

@@ -117,6 +117,8 @@ def model_among(terms: list[Term]) -> Term:
 def addition(attempt: Attempt, node: Node) -> Term:
     parts = terms_of(node)
     terms = [attempt.term(part) for part in parts]
+    if node.style == "numpy":
+        terms = broadcast(attempt, parts, terms)
     model = model_among(terms)
     _refuse_primed_twins(parts, model)
     if all(term.is_scalar or _is_identity(attempt, part) for part, term in zip(parts, terms, strict=True)):
@@ -130,6 +132,26 @@ def addition(attempt: Attempt, node: Node) -> Term:
         return Add(tuple(exprs), span=span_of(node))
 
     return model.like(make)
+
+
+def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Term]:
+    """As NumPy does: a vector is repeated as a row, and v[:, None] as a column."""
+    is_upright = [any(each.kind == "column" for each in nodes(part)) for part in parts]
+    vectors = [(term, flag) for term, flag in zip(terms, is_upright, strict=True) if term.is_column and not term.fill]
+    matrix = next((term for term in terms if term.is_matrix), None)
+    rows = matrix.rows if matrix else next((term.rows for term, flag in vectors if flag), None)
+    cols = matrix.cols if matrix else next((term.rows for term, flag in vectors if not flag), None)
+    if rows is None or cols is None:
+        return terms
+
+    def repeated(part: Node, term: Term, is_column: bool) -> Term:
+        attempt.axes.tie(term.rows, rows if is_column else cols)
+        left = term if is_column else filled(Node("number", "1"), rows, UNIT)
+        right = filled(Node("number", "1"), UNIT, cols) if is_column else transposed(term, part, "top")
+        return Term(rows, cols, lambda: Mul((left.expr, right.expr), span=span_of(part)))
+
+    triples = zip(parts, terms, is_upright, strict=True)
+    return [repeated(*each) if each[1].is_column and not each[1].fill else each[1] for each in triples]
 
 
 def _is_identity(attempt: Attempt, node: Node) -> bool:
@@ -263,7 +285,7 @@ def power(attempt: Attempt, node: Node) -> Term:
     attempt.power = outer
     if attempt.evidence.has_iterates and reference(base_node) and names_in(exponent_node) in (("t",), ("k",)):
         raise ReadError("this superscript could be a power or the number of an iterate", exponent_node.span)
-    if is_name(exponent_node, "t") and not base.is_scalar and "t" not in attempt.frame.places:
+    if is_name(exponent_node, "t") and not base.is_scalar and not _may_count(attempt, node, base):
         return transposed(base, node, "T")
     if is_name(exponent_node, "*", "+", "H") or (
         exponent_node.kind == "group" and not base.is_scalar and value is None
@@ -283,6 +305,14 @@ def power(attempt: Attempt, node: Node) -> Term:
     return base.like(lambda: Power(base.expr, exponent.expr, span=span_of(node)))
 
 
+def _may_count(attempt: Attempt, node: Node, base: Term) -> bool:
+    """Whether the t of Aᵗ counts factors, and is no transpose."""
+    if "t" in (*attempt.frame.places, *attempt.known.integers, *attempt.evidence.sizes):
+        return True
+    doubt = "this t could be a transpose or a power"
+    return base.is_matrix and attempt.known.is_closed and bool(attempt.ask("power t", 2, node, doubt, is_cure=False))
+
+
 def _is_tower(exponent: Node) -> bool:
     """A numerical exponent that is itself a power, as in 9^(9^9)."""
     exponent = unwrapped(exponent)
@@ -290,7 +320,7 @@ def _is_tower(exponent: Node) -> bool:
 
 
 def _is_entrywise(attempt: Attempt, node: Node, value: Fraction | None) -> bool:
-    if node.style in ("", "power") or (value == -1 and node.style != "numpy"):
+    if node.style in ("", "power") or (value == -1 and node.style not in ("numpy", "strict")):
         return False
     if node.style == "strict":
         return True

@@ -82,6 +82,7 @@ class Slot:
     count: Axis
     low: int | None = None  # its first value, if limits were given
     axes: list[Axis] = field(default_factory=list)  # those that it runs along
+    ahead: int = 0  # the most that is added to it, as the 1 of x_{i+1}
     origin: int | None = None  # what the author calls the first place of those, if the text shows it
 
     @property

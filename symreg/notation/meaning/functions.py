@@ -1,6 +1,7 @@
 """The built-in functions. Those that are no node of their own are names for what they abbreviate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 from symreg.errors import LimitError
@@ -52,6 +53,7 @@ from symreg.notation.syntax import (
     is_name,
     is_zero,
     nodes,
+    product,
     terms_of,
     unwrapped,
     with_args,
@@ -94,6 +96,7 @@ _TO_SCALAR: dict[str, Callable[[Expr], Expr]] = {
     "sum": _total,
     "mean": _mean,
     "logsumexp": _logsumexp,
+    "len": lambda x: Size(x.shape.rows),
     "variance": _variance,
     "std": lambda x: Power(_variance(x), number(Fraction(1, 2))),
 }
@@ -144,6 +147,10 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
         return bracketed(addition([args[1], excess]) if name == "max" else difference(args[0], excess))
     if name == "pinv" and len(args) == 1:
         return Node("sup", "", (args[0], Node("name", "+")), span)
+    if name == "where" and len(args) == 3:
+        chosen = Node("indicator", "", args[:1], args[0].span)
+        excess = product([chosen, bracketed(difference(*args[1:]))], "*")
+        return bracketed(addition([args[2], replace(excess, style="array")]))
     if name == "logdet":
         return Node("call", "log", (Node("call", "det", args, span),), span)
     if name == "diag" and (len(args) > 1 or args[0].kind == "stack"):

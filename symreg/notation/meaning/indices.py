@@ -288,6 +288,7 @@ def position(
     is_granted = attempt.is_given and attempt.known.is_closed
     if slot:
         slot.axes.append(axis)
+        slot.ahead = max(slot.ahead, place.shift)
         slot.origin = slot.origin if first is None else first
         if slot.low is None:
             attempt.axes.tie(slot.count, axis)
@@ -322,7 +323,7 @@ def position(
 
 def _first_of(attempt: Attempt, axis: Axis) -> int | None:
     """Where an index starts that runs along all of an axis."""
-    whole = (slot for slot in attempt.slots if slot.count.size == axis.size and axis in slot.axes)
+    whole = (slot for slot in attempt.slots if axis in slot.axes and slot.count.size.plus(dim(slot.ahead)) == axis.size)
     return next((slot.low for slot in whole if slot.low is not None), None)
 
 

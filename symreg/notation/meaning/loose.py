@@ -8,8 +8,9 @@ from symreg.expr import Relation, Statement
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import calls_in
 from symreg.notation.names import reference
-from symreg.notation.syntax import Link, Node, ReadError, constant, cover, nodes, terms_of
+from symreg.notation.syntax import Link, Node, ReadError, constant, cover, is_name, nodes, terms_of
 
+_USUAL_VARIABLES = ("theta", "w", "beta", "lambda", "mu", "p", "x")
 _LOOSELY = Fraction(1, 20)  # of the value: rounding the parts of a formula may cost this much
 
 
@@ -67,8 +68,9 @@ def _twin(value: Term, key: str, look: ex.Look) -> Term:
 
 
 def _variables(attempt: Attempt, link: Link) -> list[Node]:
-    """What stands before the bar in the first call, or else the only name."""
-    _, group = next(calls_in(nodes(link.lhs)), (None, None))
+    """What stands before the bar in the first call, or else the usual unknown, or the only name."""
+    calls = (group for head, group in calls_in(nodes(link.lhs)) if group.marks or is_name(head, *"fgpqPL"))
+    group = next(calls, None)
     if group:
         count = next((place + 1 for place, mark in enumerate(group.marks) if mark != ","), len(group.args))
         found = list(group.args[:count])
@@ -78,6 +80,7 @@ def _variables(attempt: Attempt, link: Link) -> list[Node]:
                 part for part in nodes(link.lhs, link.rhs) if part.kind == "name" and part.text not in ("e", "pi")
             )
         )
+        found = [each for letter in _USUAL_VARIABLES for each in found if each.text == letter][:1] or found
     if (
         not found
         or (found[1:] and not group)

@@ -1,7 +1,7 @@
 """p(x, y) and p(x | y): one unknown positive function of all the variables, its sums, and their quotients."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
         return None
     if not all(is_name(each, "theta", "phi", "w") for each in below):
         return None
-    marks = [*group.marks, *"," * len(group.args)][: len(group.args) - 1]
+    marks = [*(mark.replace("∪", ",") for mark in group.marks), *"," * len(group.args)][: len(group.args) - 1]
     stop = marks.index(";") + 1 if ";" in marks else len(group.args)
     count = min(marks.index("|") + 1 if "|" in marks else stop, stop)
     indices: list[Node] = []
@@ -142,6 +142,8 @@ Summer = Callable[[Values, Weight], Expr]  # the sum over one variable, given th
 
 
 def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
+    if "∪" in node.marks:
+        return attempt.term(_by_inclusion(node))
     own = _parts(attempt, node.args[0], with_args(node, *node.args[1:])) if not node.text else None
     if own is None or (
         own.letter == "q" and not any(is_name(head, "p") or group.marks for head, group in calls_in(attempt.written))
@@ -223,6 +225,16 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
 
     joint_parameters = joint.parameters
     return scalar(make)
+
+
+def _by_inclusion(node: Node) -> Node:
+    """P(A ∪ B) is P(A) + P(B) − P(A, B)."""
+    if node.marks[0] != "∪" or node.marks[1:2] not in ((), ("|",)) or "∪" in node.marks[1:]:
+        raise ReadError("a union can be read only of two events", node.span)
+    head, first, second, *given = node.args
+    alone = [replace(node, args=(head, each, *given), marks=node.marks[1:]) for each in (first, second)]
+    both = replace(node, marks=(",", *node.marks[1:]))
+    return Node("group", "paren", (Node("add", "", (*alone, Node("neg", "", (both,))), node.span),), node.span)
 
 
 def _outcome(attempt: Attempt, node: Node) -> Term:

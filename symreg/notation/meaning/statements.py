@@ -14,6 +14,7 @@ from symreg.notation.meaning import (
     densities,
     differentials,
     functions,
+    geometric,
     indices,
     integrals,
     loose,
@@ -129,6 +130,8 @@ def _with_index(attempt: Attempt, node: Node, index: Node) -> Node:
 
 def _total(attempt: Attempt, node: Node) -> Term:
     body, index, *limits = node.args
+    if limits[1].kind == "infinity":
+        return geometric.series(attempt, node)
     if total := integrals.sum_over_values(attempt, node):
         return total
     if index.style == "implied" and index.text not in free_script_letters(body):
