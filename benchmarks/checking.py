@@ -75,6 +75,8 @@ def against_sympy() -> list[tuple[str, ...]]:
 def over_labelled_claims() -> list[tuple[object, ...]]:
     seconds: dict[str, list[float]] = {}
     for _, label, let, claim in cases():
+        if label in ("unproved", "unaccused"):
+            continue
         start = time.process_time()
         symreg.check(claim, let=let)
         kind = label if label in ("true", "ill-formed", "unreadable") else "false"

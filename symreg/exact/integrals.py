@@ -19,7 +19,7 @@ POINTS = 3  # of a space, which has the counting measure
 _EXACT_DEGREE = 40
 _STEP = fmpq(1, 16)
 _REACH = 66  # steps to either end of an interval, and to the near end of a half-line
-_NEAR, _FAR = 40, 2000  # where a half-line may end, and where it must
+_NEAR, _FAR = 100, 2000  # where a half-line may end, and where it must
 _TAME = 8  # with values further from 1, a narrow peak could lie between two nodes
 _AGREEMENT = arb(2) ** -32  # of the sums with one step and with two. Halving the step squares the error.
 _NEGLIGIBLE = arb(2) ** -70
@@ -81,6 +81,15 @@ def _tanh_sinh() -> Iterator[tuple[arb, arb]]:
 
 
 def _require_tame(point: "Point", node: ex.Integral) -> None:
+    """The error is estimated only for a smooth integrand with no narrow peak. The whole line is split at 0."""
+    for part in ex.walk(node.body):
+        if isinstance(part, ex.Number) and part.value and not 1 <= 2 * _TAME * abs(part.value) <= 4 * _TAME**2:
+            raise Undefined("an integral with numbers too large or too small to be sure of")
+        if not (isinstance(part, ex.Apply) and part.function in ex.KINKS and node.symbol.name in ex.symbols(part)):
+            continue
+        ends_at_zero = node.domain == "line" or any(v.plain(point.value(end))[0, 0] == 0 for end in node.bounds)
+        if not (ends_at_zero and ex.unfold(part.arg) == node.symbol):
+            raise Undefined("an integral across a kink")
     for name in ex.symbols(node):
         for entry in v.plain(point.values[name]).entries():
             if not (entry == 0 or 1 <= _TAME * abs(entry) <= _TAME**2):

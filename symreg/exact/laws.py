@@ -50,11 +50,21 @@ class Laws:
         is_conditional = bool(named and self._conditions)
         self._degree = int(normal_degree) if 2 < normal_degree <= _NORMAL_DEGREE and not is_conditional else 0
         self._is_apart = bool(named) and highest(chance.random) > 2
-        is_loose = not claim.is_equation and not named.isdisjoint(ex.outside_expectations(*claim.conclusion.sides))
+        bare = ex.outside_expectations(*claim.conclusion.sides)
+        # A stand-in has neither the support of the law, nor the moments of what an equation ties to it.
+        is_loose = not chance.summarised.isdisjoint(bare) or (
+            not claim.is_equation and bool(chance.summarised or named & bare)
+        )
+        tied = [side for given in claim.givens for side in given.sides if named & ex.outside_expectations(side)]
+        order = max((degree(side, dict.fromkeys(named, 1), of_outcome=True) for side in tied), default=0)
+        is_loose |= bool(order) and order * highest(chance.random) > 2
         self.is_faithful = not (is_loose or highest(chance.summarised) > 2 or (normal_degree > 2 and not self._degree))
         self.is_faithful &= named.isdisjoint(self._conditions)
-        # Names that are independent in pairs are drawn as independent all together.
-        self.is_general = len(chance.independent) < 2
+        # The drawing makes more independent than is said: pairs, samples, named laws, and what is conditioned on.
+        is_apart = chance.independent or chance.samples
+        counts = (chance.independent, set(chance.samples), named if self._is_apart else (), self._conditions)
+        self.is_general = max(map(len, counts)) < 2 and not (is_apart and self._conditions)
+        self.is_general &= len({mean.law for mean in means}) < 2
 
     def fill(self, point: Point, draw: Callable[[str], Matrix], random: Random) -> None:
         """Give `point`, which has one value for each symbol, a table of outcomes for each random one."""

@@ -47,6 +47,10 @@ class Sampler:
         self._laws = Laws(claim, means, self._symbols) if means else None
         self.is_faithful = not self._laws or self._laws.is_faithful  # otherwise no sample can refute the claim
         self.is_general = not self._laws or self._laws.is_general  # otherwise samples that agree show nothing
+        spaces = {
+            node.symbol.name.rstrip("′") for node in nodes if type(node) is ex.Integral and node.domain == "space"
+        }
+        self.is_general &= not spaces or (claim.is_equation and len(spaces) == 1)  # all have the same few points
         self.symbols = list(map(self._key, self._symbols))
         self.numbers = sorted({abs(node.value) for node in nodes if type(node) is ex.Number})
         self._families = families((*claim.givens, *self.conditions))

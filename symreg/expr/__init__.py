@@ -1,7 +1,7 @@
 """Expressions, statements and claims: the data that every other package reads."""
 
 from symreg.expr.dims import ONE, SCALAR, Dim, Shape, dim, shape
-from symreg.expr.functions import DEFINITIONS, FUNCTIONS, SPECIAL_FUNCTIONS
+from symreg.expr.functions import DEFINITIONS, FUNCTIONS, KINKS, SPECIAL_FUNCTIONS
 from symreg.expr.nodes import (
     Add,
     Apply,
@@ -72,6 +72,7 @@ from symreg.expr.trees import (
 __all__ = [
     "DEFINITIONS",
     "FUNCTIONS",
+    "KINKS",
     "ONE",
     "SCALAR",
     "SPECIAL_FUNCTIONS",

@@ -30,3 +30,4 @@ FUNCTIONS = (*PRIMITIVES, *DEFINITIONS)
 
 # Indicators and factorials are made of these. "signum" is 0 at 0, where "sign" has no value.
 SPECIAL_FUNCTIONS = ("signum", "loggamma", "digamma", "trigamma")
+KINKS = ("abs", "relu", "sign", "signum")

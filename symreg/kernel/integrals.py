@@ -71,7 +71,8 @@ class Integrals:
             inner = about.detail if about.kind == "integral" and factor[2] == 1 else None
             if (
                 isinstance(inner, frozenset)
-                and inner.isdisjoint(names | of_factors(algebra, factors))
+                and inner.isdisjoint(names | of_factors(algebra, factors) | self._ranges[name].depends_on)
+                and self._may_swap(inner | names, algebra.argument(*factor[:2]), factors)
                 and not any(name in self._ranges[each].depends_on for each in inner)
             ):
                 names |= inner
@@ -79,6 +80,13 @@ class Integrals:
             else:
                 parts.append(algebra.term([factor], ()))
         return names, algebra.multiply(constant(1), *parts)
+
+    def _may_swap(self, names: frozenset[str], inner: Form, outer: list[Factor]) -> bool:
+        """The order may matter where a pole or an infinite range keeps the integrand from being integrable."""
+        domains = {self._ranges[name].domain for name in names}
+        factors = (*outer, *(factor for loose, _ in inner for factor in loose))
+        has_pole = any(power < 0 and names & of_head(self.algebra, head) for head, _, power in factors)
+        return domains == {"space"} or (domains <= {"space", "interval"} and not has_pole)
 
     def _cancelled(self, factors: list[Factor], names: frozenset[str]) -> Form:
         """In Σ_y Σ_x q(y) p(x, y) / Σ_x p(x, y), the sum over x goes first."""

@@ -1,14 +1,27 @@
 """Let items on chance: what is random, independent or uncorrelated, and named laws with their moments."""
 
 import re
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from symreg.notation.knowledge import Randomness, RandomnessKind
+from symreg.expr import ONE
+from symreg.notation.knowledge import Declared, Randomness, RandomnessKind
 from symreg.notation.names import reference
 from symreg.notation.phrases import ZERO
 from symreg.notation.reach import free_script_letters
 from symreg.notation.rows import parse
-from symreg.notation.syntax import EMPTY, Link, Node, ReadError, constant, is_name, is_zero, with_args
+from symreg.notation.syntax import (
+    EMPTY,
+    Link,
+    Node,
+    ReadError,
+    constant,
+    is_name,
+    is_zero,
+    names_in,
+    product,
+    with_args,
+)
 from symreg.notation.vocabulary import LAWS
 
 if TYPE_CHECKING:
@@ -76,7 +89,7 @@ def say(item: "Item", text: str) -> bool:
         are_vectors = all(item.known.is_declared(name) for group in groups for name in group)
         if are_vectors and statement == text and not item.known.randomness:
             return False  # these may be at right angles
-        item.known.randomness[Randomness("independent", groups, _given(item, text))] = None
+        _note_groups(item, "independent", list(groups), _given(item, text))
     elif _WORDS.search(text) or re.search(r"\s(?:has|have|with) (?:mean|expectation|variance|covariance) ", text):
         _say_words(item, text)
     else:
@@ -84,21 +97,34 @@ def say(item: "Item", text: str) -> bool:
     return True
 
 
-def moment(name: str, *operands: Node, style: str = "") -> Node:
-    return Node("moment", name, (EMPTY, *operands), operands[0].span, style)
+def moment(name: str, *operands: Node, given: tuple[Node, ...] = (), style: str = "") -> Node:
+    marks = (*"," * (len(operands) - 1), "|", *"," * (len(given) - 1)) if given else ()
+    return Node("moment", name, (EMPTY, *operands, *given), operands[0].span, style, marks=marks)
+
+
+def _groups(item: "Item", text: str) -> list[tuple[Node, ...]]:
+    """Of x₁, …, xₙ, the xᵢ. The two of (xᵢ, yᵢ) stay together."""
+    written = item.subjects(text)
+    written = [
+        part
+        for each in written
+        for part in (each.args if each.kind == "group" and each.args[0].kind == "stack" else (each,))
+    ]
+    runs = [each.args for each in written if each.kind == "stack"]
+    if any(
+        constant(low) not in (0, 1) or (constant(high) and item.known.is_declared(row)) for row, _, low, high in runs
+    ):
+        raise ReadError("only all the rows of a name can be said to be random")
+    written = [each.args[0] if each.kind == "stack" else each for each in written]
+    groups = [each.args if each.kind == "group" else (each,) for each in written]
+    if not all(reference(each.args[0] if each.kind == "product" else each) for group in groups for each in group):
+        raise ReadError("only a name can be said to be random")
+    item.known.survey(*chain(*groups))
+    return groups
 
 
 def _subjects(item: "Item", text: str) -> list[Node]:
-    """Of x₁, …, xₙ, the xᵢ. Of (xᵢ, yᵢ), both."""
-    found = [
-        part for subject in item.subjects(text) for part in (subject.args if subject.kind == "group" else (subject,))
-    ]
-    found = [subject.args[0] if subject.kind == "stack" else subject for subject in found]
-    found = [part for subject in found for part in (subject.args if subject.kind == "group" else (subject,))]
-    if not all(reference(subject.args[0] if subject.kind == "product" else subject) for subject in found):
-        raise ReadError("only a name can be said to be random")
-    item.known.survey(*found)
-    return found
+    return list(chain(*_groups(item, text)))
 
 
 def _given(item: "Item", text: str) -> tuple[Node, ...]:
@@ -106,11 +132,22 @@ def _given(item: "Item", text: str) -> tuple[Node, ...]:
 
 
 def _note(item: "Item", kind: RandomnessKind, subjects: list[Node], given: tuple[Node, ...] = ()) -> None:
-    item.known.randomness[Randomness(kind, tuple((subject,) for subject in subjects), given)] = None
+    _note_groups(item, kind, [(subject,) for subject in subjects], given)
 
 
-def _state(item: "Item", name: str, subject: Node, value: Node, style: str = "") -> None:
-    item.known.assume(Link("=", moment(name, subject, style=style), value), item.provisos_of(subject))
+def _note_groups(item: "Item", kind: RandomnessKind, groups: list[tuple[Node, ...]], given: tuple[Node, ...]) -> None:
+    if kind != "random" and any(map(_leaves_rows_out, item.provisos_of(*chain(*groups)))):
+        raise ReadError("a law or an independence can be read only of all the rows of a name")
+    item.known.randomness[Randomness(kind, tuple(groups), given)] = None
+
+
+def _leaves_rows_out(proviso: Node) -> bool:
+    """As i > 1 does, and i ≠ j does not."""
+    return not (proviso.text == "!=" and all(side.kind == "name" for side in proviso.args))
+
+
+def _state(item: "Item", name: str, subject: Node, value: Node, style: str = "", given: tuple[Node, ...] = ()) -> None:
+    item.known.assume(Link("=", moment(name, subject, given=given, style=style), value), item.provisos_of(subject))
 
 
 def _say_words(item: "Item", text: str) -> None:
@@ -120,45 +157,49 @@ def _say_words(item: "Item", text: str) -> None:
     if shape := re.search(r"∈|\\in\b|\sin\s", names):
         item.membership(item.subjects(names[: shape.start()]), names[shape.end() :].strip(" ,"))
         names = names[: shape.start()]
-    subjects, given = _subjects(item, names), _given(item, text[cut:])
+    groups, given = _groups(item, names), _given(item, text[cut:])
+    subjects = list(chain(*groups))
+    if "conditionally" in words and not given:
+        raise ReadError('say what is given, as in "x, y independent given z"')
     _note(item, "constant" if re.search("deterministic|non-?random", words) else "random", subjects)
     if other := re.search(r"\b(independent of|uncorrelated with) (.+)", words):
         partners, words = _subjects(item, other[2]), words[: other.start()]
         _note(item, "random", partners)
         if other[1] == "independent of":
-            item.known.randomness[Randomness("independent", (tuple(subjects), tuple(partners)), given)] = None
+            for group in groups if re.search(r"\b(?:each|both|all)\b", words) else [tuple(subjects)]:
+                _note_groups(item, "independent", [group, tuple(partners)], given)
         for subject in subjects if other[1] != "independent of" else ():
-            _uncorrelated(item, [subject, *partners], 1)
+            _uncorrelated(item, [subject, *partners], 1, given)
     if re.search(_IID, words):
-        _note(item, "iid", subjects, given)
+        _note_groups(item, "iid", groups, given)
     elif "independent" in words:
-        _note(item, "independent", subjects, given)
+        _note_groups(item, "independent", groups, given)
     elif "uncorrelated" in words:
-        _uncorrelated(item, subjects, len(subjects))
+        _uncorrelated(item, subjects, len(subjects), given)
     words, count = re.subn(r"\bzero[ -]mean\b|\bmean zero\b|\bcent(?:e?red)\b", " ", words)
     stated = [(found[1], item.subjects(found[2])[0]) for found in _MOMENT.finditer(words)] + [("mean", ZERO)] * bool(
         count
     )
     for subject in subjects:
         for name, value in stated:
-            _state(item, "E" if name in ("mean", "expectation") else "Var", subject, value)
+            _state(item, "E" if name in ("mean", "expectation") else "Var", subject, value, given=given)
     if rest := _FILLERS.sub(" ", _WORDS.sub(" ", _MOMENT.sub(" ", words))).strip():
         item.predicate(subjects, " ".join(rest.split()))
 
 
-def _uncorrelated(item: "Item", subjects: list[Node], firsts: int) -> None:
+def _uncorrelated(item: "Item", subjects: list[Node], firsts: int, given: tuple[Node, ...]) -> None:
     """A lone xᵢ is uncorrelated with each other xⱼ."""
     name = reference(subjects[0])
     if len(subjects) == 1 and name and len(name.indices) == 1:
         index = name.indices[0]
         other = Node("name", "k" if index.text == "j" else "j")
-        pair = moment("Cov", subjects[0], _put(subjects[0], {index.text: other}))
+        pair = moment("Cov", subjects[0], _put(subjects[0], {index.text: other}), given=given)
         item.known.assume(Link("=", pair, ZERO), (Node("compare", "!=", (index, other)),))
     elif len(subjects) == 1:
         raise ReadError("uncorrelated with what is not said")
     for place, first in enumerate(subjects[:firsts]):
         for second in subjects[place + 1 :]:
-            item.known.assume(Link("=", moment("Cov", first, second), ZERO))
+            item.known.assume(Link("=", moment("Cov", first, second, given=given), ZERO))
 
 
 def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
@@ -179,6 +220,9 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
     if kind == "exponential" and not is_name(values["a"], "lambda"):
         known.caveats["the parameter of the exponential law was taken as its rate, but could be its mean"] = None
     for subject in subjects:
+        is_vector = subject.kind == "name" and known.declared.get(subject.text, Declared(ONE, ONE)).is_wide
+        if kind == "normal" and is_vector and not any(name[0].isupper() for name in names_in(values["b"])):
+            values["b"] = product([values["b"], Node("name", "I")])
         for name, formula in zip(("E", "Var"), _MOMENTS[kind, len(group.args)][: 2 - is_two_valued], strict=False):
             _state(item, name, subject, _put(parse(formula, -len(formula) - 1).sides[0], values), "law")
         if is_two_valued:
@@ -189,6 +233,9 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
     _note(item, "random" if is_two_valued else "normal" if kind == "normal" else "summarised", subjects)
     if is_iid or is_independent:
         is_alike = is_iid and not free_script_letters(group)
+        for subject in subjects if subjects[1:] and is_iid else ():
+            if free_script_letters(subject):
+                _note(item, "iid" if is_alike else "independent", [subject])
         _note(item, "iid" if is_alike and not subjects[1:] else "independent", subjects)
 
 

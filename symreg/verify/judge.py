@@ -95,7 +95,7 @@ def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:
     if not all(trial.agrees for trial in seen):
         return _unreadable(claim, "this looks false, but no counterexample was found that meets the premises exactly")
     if not trials.sampler.is_general:
-        return _unreadable(claim, "no proof was found, and the samples have more independence than is assumed")
+        return _unreadable(claim, "no proof was found, and the samples cover too few of the possible laws")
     if edges.is_mostly_zero(claim, [trial.point for trial in seen]):
         return _unreadable(claim, "no proof was found, and both sides are 0 at nearly every sample that met the givens")
     if _may_fail_on_a_thin_set(claim, seen, effort):

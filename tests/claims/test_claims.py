@@ -12,6 +12,8 @@ VERDICTS = {
     "wrong": {Verdict.REFUTED, Verdict.ILL_FORMED},
     "ill-formed": {Verdict.ILL_FORMED},
     "unreadable": {Verdict.UNREADABLE},
+    "unproved": {Verdict.REFUTED, Verdict.ILL_FORMED, Verdict.UNREADABLE},
+    "unaccused": {Verdict.PROVED, Verdict.TESTED, Verdict.UNREADABLE},
 }
 # A lost transpose and an unstated symmetry are often the same slip.
 ALIKE = {"transpose": "needs-assumption"}

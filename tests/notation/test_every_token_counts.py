@@ -34,7 +34,7 @@ CHANGES = {
 # Axis −1 is axis 1. The data after a bar and the size of an optimum's space are named, but say nothing of a value.
 IDLE = re.compile(r"axis=$|\\mid x_$|\\min_\{\w \\in [^ ]*$")
 # The claim comes first. A let item that it does not use may change freely, so only those on indices take part.
-TEXTS = [[claim, *let] for _, _, let, claim in cases()]
+TEXTS = [[claim, *let] for name, _, let, claim in cases() if not name.startswith("pitfalls")]
 
 
 def reading(texts):

@@ -159,6 +159,7 @@ class Operators:
     shapes: dict[str, list[Term]] = field(default_factory=dict)  # of each function's arguments and value
     joints: dict[Hashable, Any] = field(default_factory=dict)
     has_moments: bool = False
+    has_integrals: bool = False
     integrals: int = 0  # around the present part
     said: list[tuple[Randomness, list[list[Term]]]] = field(default_factory=list)
     averaged: list[Term] = field(default_factory=list)  # the x of E_x
@@ -283,11 +284,15 @@ class Attempt:
         return list(nodes(*self.known.bodies(*self.sides)))
 
     @cached_property
-    def stated(self) -> list[Node]:
-        """Every node that is written, and those of the assumptions."""
+    def stated_sides(self) -> list[Node]:
+        """The sides, those of the assumptions, and the definitions that they rest on."""
         sides = [side for link in self.known.assumptions for side in link[1:]]
         sides += [value for _, _, value in self.known.meanings.values()]
-        return [*self.written, *nodes(*self.known.bodies(*sides))]
+        return [*self.known.bodies(*self.sides), *self.known.bodies(*sides)]
+
+    @cached_property
+    def stated(self) -> list[Node]:
+        return list(nodes(*self.stated_sides))
 
     def require_operators(self, what: str, node: Node) -> None:
         if not self.known.reads_operators:

@@ -119,17 +119,20 @@ def _are_opposite(first: Node, second: Node) -> bool:
 def _refuse_partial(attempt: Attempt, formulas: tuple[Node, ...], conditions: tuple[Node, ...]) -> None:
     """A value such as log x must exist outside its own case too, or the other cases would go unchecked."""
     known = attempt.known
-    tested = known.mentions(*(each for each in conditions if each.kind == "indicator"))
-    for part in nodes(*known.bodies(*formulas)):
+    tested = known.mentions(*conditions) | {name for each in conditions for name in names_in(each)}
+    for part in nodes(*known.bodies(*formulas, *conditions[1:])):
         operand = _PARTIAL.get(part.kind, lambda _: None)(part)
-        if operand and not tested.isdisjoint(known.mentions(operand)) and not _is_bound_only(part, operand, conditions):
+        is_tested = operand and not tested.isdisjoint({*known.mentions(operand), *names_in(operand)})
+        if operand and is_tested and not _is_bound_only(attempt, part, operand, conditions):
             raise ReadError("a case whose value may not exist in the other cases cannot be checked", part.span)
 
 
-def _is_bound_only(part: Node, operand: Node, conditions: tuple[Node, ...]) -> bool:
+def _is_bound_only(attempt: Attempt, part: Node, operand: Node, conditions: tuple[Node, ...]) -> bool:
     """The θ of "1/θ if 0 ≤ x ≤ θ" is only a limit of the case."""
-    middles = [event.args[1] for each in conditions for event in each.args if event.kind == "event" and event.args[2:]]
-    return bool(middles) and not any(middle in nodes(operand) for middle in middles)
+    events = [event for each in conditions for event in each.args if event.kind == "event"]
+    tested = [side for event in events for side in (event.args[1:-1] or event.args)]
+    is_division = part.kind in ("frac", "product")
+    return is_division and bool(events) and attempt.known.mentions(*tested).isdisjoint(attempt.known.mentions(operand))
 
 
 _PARTIAL: dict[str, Callable[[Node], Node | None]] = {

@@ -9,8 +9,10 @@ from dataclasses import replace
 from itertools import combinations
 
 from symreg import expr as ex
-from symreg.expr import Chance, Claim, Expectation, Expr
+from symreg.expr import ONE, Chance, Claim, Expectation, Expr
 from symreg.notation.meaning.attempt import Attempt, Term
+from symreg.notation.meaning.dependence import refuse_averaged_steps
+from symreg.notation.meaning.moments import PARAMETERS
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import EMPTY, ReadError
 
@@ -27,18 +29,19 @@ def said_of_chance(attempt: Attempt) -> None:
 
 
 def settled(attempt: Attempt, claim: Claim) -> Claim:
+    if attempt.operators.has_moments or attempt.operators.has_integrals:
+        refuse_averaged_steps(claim)
     means = _means(*claim.expressions) if attempt.operators.has_moments else []
     if not means:
         attempt.operators.taken.append("")
         return claim
-    chance = _structure(attempt)
-    random = _with_consequences(attempt, claim, _random(attempt, claim, means, chance.random))
+    chance = _structure(attempt, claim)
+    random = _with_consequences(attempt, claim, _random(attempt, claim, means, chance))
     chance = chance._replace(random=frozenset(random))
     _refuse_what_varies(attempt, claim, random)
-    laws = {mean.law for mean in means if mean.style != "law"}
-    is_one_law = len(laws | {mean.law for mean in means}) == 1 or (
-        len(laws) == 1 and all(m.law or m.style for m in means)
-    )
+    is_one_law = _is_one_law(claim, means, chance)
+    if attempt.operators.averaged and any(symbol.name in random for mean in means for symbol in mean.given):
+        attempt.doubt("a subscript was taken to hold the other random names fixed", EMPTY)
 
     def change(node: Expr) -> Expr:
         if not isinstance(node, Expectation):
@@ -49,6 +52,22 @@ def settled(attempt: Attempt, claim: Claim) -> Claim:
     return claim.changed(lambda side: ex.transformed(side, change))
 
 
+def _is_one_law(claim: Claim, means: list[Expectation], chance: Chance) -> bool:
+    """Let items speak of one law. It may be that of a subscript, unless they name it themselves."""
+    for given in claim.givens:
+        random = ex.outside_expectations(*given.sides) & chance.random
+        if random and any(mean.style == "law" for mean in _means(*given.sides)):
+            raise ReadError(f"a law whose parameter {min(random)} is random cannot be checked")
+    laws = {mean.law for mean in means if mean.style != "law"}
+    is_named = any(mean.style == "law" for mean in means)
+    is_parameter = all(law.partition("#")[0] in ("", *PARAMETERS) for law in laws)
+    if len(laws) <= 1 and (is_parameter or not is_named):
+        return True
+    if is_named or chance != Chance(random=chance.random):
+        raise ReadError("it is not clear which of these laws the let items speak of")
+    return False
+
+
 def _whole(node: Expr) -> tuple[str, bool] | None:
     """The symbol that `node` is, or is any one row of; and whether it is such a row."""
     node = ex.unfold(node)
@@ -56,36 +75,44 @@ def _whole(node: Expr) -> tuple[str, bool] | None:
     if isinstance(node, ex.Symbol | ex.Call):
         return (node.function if isinstance(node, ex.Call) else node).name, False
     match node:
-        case ex.Entry(base=ex.Symbol(name=name) as base, row=ex.Position(index=ex.Index(size=size)), col=None):
+        case ex.Entry(base=ex.Symbol(name=name) as base, row=ex.Position(ex.Index(size=size), 0), col=None):
             return (name, True) if size == base.shape.rows else None
     return None
 
 
-def _structure(attempt: Attempt) -> Chance:
+def _structure(attempt: Attempt, claim: Claim) -> Chance:
     """What the let items say. One that cannot be used leaves a doubt."""
     chance = Chance()
     rows_only: set[str] = set()
-    for said, terms in attempt.operators.said:
+    sampled: set[str] = set()
+    for said, terms in sorted(attempt.operators.said, key=lambda each: len(each[1]) > 1):
         found = [[_whole(term.expr) for term in group] for group in terms]
         groups = tuple(frozenset(each[0] for each in group if each) for group in found)
         names, are_rows = frozenset[str]().union(*groups), all(each and each[1] for group in found for each in group)
         if said.kind == "constant":
             continue
-        parts = (
-            term.expr for group in terms for term in group if not isinstance(term.expr, ex.Named) or term.expr.indices
-        )
         chance = chance._replace(
-            random=chance.random | names | {n for p in parts if _is_entry(p) for n in ex.symbols(p)}
+            random=chance.random | names | {n for group in terms for term in group for n in _random_in(term.expr)}
         )
-        is_sample = are_rows and (said.kind == "iid" or len(names) == 1)
-        if any(None in group for group in found) or said.given or (said.kind == "iid" and not is_sample):
+        # Whether "xᵢ and yᵢ are iid" makes them alike or not, the pairs are.
+        is_sample = are_rows and (said.kind == "iid" or len(groups) == 1)
+        # That xᵢ is independent of yᵢ says nothing of yⱼ, unless the rows are independent too.
+        rows = {each[0] for group in found for each in group if each and each[1]}
+        is_apart = sum(map(len, groups)) == len(names) and rows <= sampled
+        is_lost = any(None in group for group in found) or bool(said.given)
+        is_lost |= any(_has_other_calls(claim, term.expr) for group in terms for term in group)
+        is_partial = (said.kind == "iid" and (not is_sample or len(groups) > 1)) or (
+            said.kind == "independent" and not is_sample and not is_apart
+        )
+        if is_lost or is_partial:
             attempt.doubt("a part of what is said of the random names could not be used", EMPTY)
-        if any(None in group for group in found) or said.given:
+        if is_lost:
             continue
         if said.kind in ("iid", "independent") and is_sample:
+            sampled |= names
             identical = chance.identical | ({names} if said.kind == "iid" else set())
             chance = chance._replace(samples=(*chance.samples, names), identical=identical)
-        elif said.kind in ("iid", "independent") and sum(map(len, groups)) == len(names):
+        elif said.kind in ("iid", "independent") and is_apart:
             chance = chance._replace(independent=(*chance.independent, groups))
         elif said.kind == "normal":
             chance = chance._replace(normal=chance.normal | names)
@@ -96,6 +123,21 @@ def _structure(attempt: Attempt) -> Chance:
     if loose:
         attempt.doubt(f"the entries of {min(loose)} are not said to be independent", EMPTY)
     return chance._replace(normal=chance.normal - loose, summarised=chance.summarised | loose)
+
+
+def _has_other_calls(claim: Claim, node: Expr) -> bool:
+    """What is said of f(x) is not said of f(u)."""
+    own = ex.unfold(node)
+    calls = (ex.unfold(part) for part in ex.walk(*claim.expressions) if isinstance(part, ex.Call))
+    return isinstance(own, ex.Call) and any(
+        isinstance(call, ex.Call) and call.function == own.function and call != own for call in calls
+    )
+
+
+def _random_in(node: Expr) -> set[str]:
+    """What must be random for `node` to be. Of a definition, that is left until the rest is known."""
+    is_defined = isinstance(node, ex.Named) and not node.indices
+    return set(ex.symbols(node)) if not is_defined and _is_entry(node) else set()
 
 
 def _is_entry(node: Expr) -> bool:
@@ -112,17 +154,27 @@ def _operands(means: Sequence[Expectation]) -> set[str]:
     return found | ex.outside_expectations(*(mean.arg for mean in means if _is_entry(mean.arg)))
 
 
-def _random(attempt: Attempt, claim: Claim, means: list[Expectation], declared: frozenset[str]) -> set[str]:
+def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Chance) -> set[str]:
     operators, names = attempt.operators, ex.symbols(*claim.expressions)
+    declared = _with_sources(attempt, chance.random)
     stated = [side for each in claim.givens if _means(*each.sides) for side in each.sides]
     conditions = _names(operators.conditions)
     # What every expectation is conditioned on is as good as constant.
     fixed = {name for name in conditions if all(name in ex.symbols(*m.given) for m in means if m.style != "law")}
+    if fixed and (chance != Chance(random=chance.random) or any(mean.style == "law" for mean in means)):
+        # What is said without the condition may fail under it. Only a design matrix is fixed by custom.
+        designs = {name for name in fixed - declared if ONE not in names.get(name, ex.Symbol(name)).shape}
+        if fixed - designs:
+            attempt.doubt(f"whether the let items hold given {min(fixed - designs)} is not said", EMPTY)
+        fixed = designs
     constants = _names(term for said, terms in operators.said if said.kind == "constant" for [term] in terms)
     sure = (_names(operators.averaged) | conditions | _operands(_means(*stated))) - fixed - constants
     if declared and attempt.known.is_closed:
-        operators.taken.append("")
-        return sure | declared
+        operators.taken.append(f"taking {', '.join(sorted(fixed - declared))} as constant" * bool(fixed - declared))
+        averaged = ex.outside_expectations(*(mean.arg for mean in _means(*stated))) - ex.outside_expectations(*stated)
+        return (
+            sure | declared | {name for name in averaged - fixed - constants if not _is_usually_constant(names[name])}
+        )
     if not stated and not all(map(_means, claim.conclusion.sides)):
         attempt.doubt("nothing is given of the law of these names", EMPTY)
     inside = (ex.symbols(*(mean.arg for mean in means)).keys() & names.keys()) - fixed - constants
@@ -147,6 +199,16 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], declared: 
     return random
 
 
+def _with_sources(attempt: Attempt, declared: frozenset[str]) -> set[str]:
+    """A defined name that is said to be random is made from something that is."""
+    random = set(declared)
+    for said, terms in attempt.operators.said:
+        for term in (term for group in terms for term in group if said.kind != "constant"):
+            if random.isdisjoint(parts := ex.outside_expectations(term.expr)):
+                random |= parts - _USUALLY_CONSTANT or parts
+    return random
+
+
 def _names(terms: Iterable[Term]) -> set[str]:
     return set(ex.symbols(*(term.expr for term in terms)))
 
@@ -167,14 +229,15 @@ def _with_consequences(attempt: Attempt, claim: Claim, random: set[str]) -> set[
     for equation in equations * 2:
         sides = [ex.outside_expectations(side) for side in equation.sides]
         names = sides[0] | sides[1]
-        if len(names & random) != 1 or len(names) == 1:
+        if not names & random or names <= random:
             continue
         alone = [
             side for side, part in zip(sides, equation.sides, strict=True) if _is_entry(part) and not side & random
         ]
-        others = alone[0] if alone else (names - random - _USUALLY_CONSTANT) or names - random
+        others = alone[0] if alone else names - random - _USUALLY_CONSTANT
+        others = others or (names - random if len(names & random) == 1 else set())
         random |= others
-        if not alone:
+        if others and not alone:
             attempt.doubt(
                 f"an equation ties {', '.join(sorted(others))} to a random name: declare what is random", EMPTY
             )

@@ -1,13 +1,16 @@
 """Integrals, and sums over all the values of a variable."""
 
+from functools import partial
+
 from symreg import expr as ex
 from symreg.expr import Expr
 from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import calls_in
+from symreg.notation.meaning.dependence import refuse_tied
 from symreg.notation.names import Reference, keys_in, reference
 from symreg.notation.reach import free_script_letters
-from symreg.notation.syntax import EMPTY, Node, ReadError, is_name, nodes, unwrapped
+from symreg.notation.syntax import EMPTY, Link, Node, ReadError, core_of, is_name, names_in, nodes, unwrapped
 from symreg.notation.vocabulary import LAWS
 
 
@@ -22,17 +25,23 @@ def integral(attempt: Attempt, node: Node) -> Term:
     name = reference(variable, attempt.frame.places)
     if name is None or name.indices or attempt.known.is_defined(variable):
         raise ReadError("an integral can be read only over a plain name", variable.span)
+    refuse_tied(attempt, {name.key}, body)
+    if high is EMPTY and low.kind == "group" and low.text != "brace" and len(low.args) == 2:
+        low, high = low.args
     is_line = (_infinity(low), _infinity(high)) == (-1, 1) or (high is EMPTY and _is_reals(low))
     if low is high is EMPTY and not _has_unknown_function(attempt):
         if not any(is_name(head, *LAWS) for head, _ in calls_in(nodes(*attempt.known.bodies(body)))):
             raise ReadError("an integral without limits could be an antiderivative: give them", node.span)
         is_line = True
     if high is EMPTY and not is_line:
+        _require_set(attempt, node, names_in(low), name.key)
         return _over_space(attempt, node, name, name.key + (fingerprint(low, ()) if low is not EMPTY else ""))
     if is_line and _has_unknown_function(attempt):
         return _over_space(attempt, node, name, name.key)
     if not is_line and (low is EMPTY or _infinity(low) > 0 or _infinity(high) < 0):
         raise ReadError("these limits are not understood", node.span)
+    if name.key in attempt.known.declared and attempt.known.declared[name.key].is_wide:
+        raise ReadError("an integral of a known function can be checked only over one number", node.span)
     domain: ex.Domain = "line" if is_line else "below" if _infinity(low) else "above" if _infinity(high) else "interval"
     bounds = [attempt.term(each) for each in (low, high) if not (is_line or _infinity(each))]
     if domain != "interval" and _has_unknown_function(attempt):
@@ -47,15 +56,54 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
         return None
     if node.kind != "sum" or low is not EMPTY or index.style == "implied" or index.text in free_script_letters(body):
         return None
+    members: tuple[str, ...] = ()
     weight = body.args[0] if body.kind == "product" and body.args[0].kind == "opaque" else None
     if weight and [part.text for part in weight.args[:2]] == [index.text, "in"] and len(weight.args) == 3:
-        body = body.args[1]  # of Σ_{x ∈ 𝒳}
+        body, members = body.args[1], (weight.args[2].text,)  # of Σ_{x ∈ 𝒳}
         if len({part.args[0].args[0] for part in attempt.written if _has_set(part, index)}) > 1:
             raise ReadError("these sums run over different sets", node.span)
     if index.text not in attempt.known.mentions(body) or not any(calls_in(nodes(*attempt.known.bodies(body)))):
         return None
+    if listed := listed_values(attempt, index):
+        return _over_listed(attempt, node, listed)
+    if not _is_everything(members, index.text):
+        _require_set(attempt, Node("sum", "", (body, index), node.span), members, index.text)
+        if any(part.kind == "sum" and part.args[1] == index and not _has_set(part, index) for part in attempt.stated):
+            raise ReadError("these sums run over different sets", node.span)
+    refuse_tied(attempt, {index.text}, body)
     name = Reference(index.text, ex.Look(index.text))
     return _over_space(attempt, Node("sum", "", (body, index), node.span), name, name.key)
+
+
+def listed_values(attempt: Attempt, name: Node) -> list[int]:
+    """Of a label that is declared to take two."""
+    kinds = {"binary": [0, 1], "plus-minus": [-1, 1]}
+    return next((kinds[kind] for kind in kinds if Link(kind, Node("name", name.text)) in attempt.known.assumptions), [])
+
+
+def _over_listed(attempt: Attempt, node: Node, values: list[int]) -> Term:
+    terms = []
+    for value in values:
+        with attempt.within(params={node.args[1].text: scalar(partial(ex.number, value))}):
+            terms.append(attempt.term(node.args[0]))
+    return terms[0].like(lambda: ex.Add(tuple(term.expr for term in terms), span=span_of(node)))
+
+
+def _is_everything(letters: tuple[str, ...], variable: str) -> bool:
+    """𝒳, Ω and ℝⁿ hold all values of x; A need not."""
+    return len(letters) < 2 and all(each in (variable, variable.upper(), "Omega", *"ndDNpm") for each in letters)
+
+
+def _require_set(attempt: Attempt, node: Node, letters: tuple[str, ...], variable: str) -> None:
+    """A set is stood in for by a few points, which suits only unknown functions, and p only if it is all of them."""
+    inside = list(nodes(*attempt.known.bodies(node.args[0])))
+    heads = [head for head, group in calls_in(inside) if variable in keys_in(group)]
+    is_condition = node.kind == "integral" and node.args[2].kind in ("opaque", "group", "event")
+    is_part = is_condition or not _is_everything(letters, variable)
+    if (node.kind == "integral" and not _has_unknown_function(attempt)) or (
+        is_part and any(is_name(core_of(head), "p", "P", "Pr", "q") for head in heads)
+    ):
+        raise ReadError("the set that this runs over is not understood", node.span)
 
 
 def _has_set(node: Node, index: Node) -> bool:
@@ -116,6 +164,7 @@ def _over_space(attempt: Attempt, node: Node, name: Reference, space: str) -> Te
 def _bound(
     attempt: Attempt, node: Node, name: Reference, space: str, model: Term, domain: ex.Domain, bounds: list[Term]
 ) -> Term:
+    attempt.operators.has_integrals = True
     attempt.operators.integrals += 1
     symbol = bound_symbol(space, model, name.look, attempt.operators.integrals)
     with attempt.within(params={name.key: symbol}):

@@ -7,6 +7,7 @@ from symreg import expr as ex
 from symreg.expr import Relation, Statement
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import calls_in
+from symreg.notation.meaning.dependence import refuse_tied
 from symreg.notation.names import reference
 from symreg.notation.syntax import Link, Node, ReadError, constant, cover, is_name, nodes, terms_of
 
@@ -48,6 +49,7 @@ def proportional(attempt: Attempt, link: Link) -> Callable[[], Statement]:
         name, value = reference(variable), attempt.term(variable)
         assert name
         others[name.key] = _twin(value, name.key, name.look)
+    refuse_tied(attempt, set(others), link.lhs, link.rhs)
     with attempt.within(params=others):
         twins = [attempt.term(side) for side in (link.lhs, link.rhs)]
     attempt.axes.clashes += sum(not side.is_scalar for side in sides)

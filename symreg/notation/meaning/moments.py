@@ -5,8 +5,10 @@ from fractions import Fraction
 
 from symreg import expr as ex
 from symreg.expr import Expr, Look
+from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import calls_in
+from symreg.notation.meaning.dependence import law_parameters, tied_to
 from symreg.notation.names import keys_in, reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import EMPTY, Node, ReadError, core_of, cover, names_in, nodes, product, replaced, with_args
@@ -25,6 +27,8 @@ def moment(attempt: Attempt, node: Node) -> Term:
     operands, conditions = items[:count], items[count:stop]
     if count not in _OPERANDS[node.text] or (node.text == "E" and known.knows("E")):
         raise ReadError(f"this {node.text} is not understood", node.span)
+    if moving := sorted(law_parameters(attempt) & {*attempt.varying, *attempt.frame.params}):
+        raise ReadError(f"the law of this expectation may change with {moving[0]}, which cannot be checked", node.span)
     averaged, law = _label(attempt, node, [*label.args, *items[stop:]], operands)
     with attempt.within(params=dict(attempt.frame.params)):
         terms = [attempt.term(operand) for operand in operands]
@@ -64,7 +68,7 @@ def moment(attempt: Attempt, node: Node) -> Term:
         if node.text == "Corr":
             spread = ex.Mul((covariance(left, left), covariance(right, right)))
             value = ex.Div(value, ex.Power(spread, ex.number(Fraction(1, 2))))
-        args, look = tuple(term.expr for term in (*terms, *given)), Look(node.text, sub=law)
+        args, look = tuple(term.expr for term in (*terms, *given)), Look(node.text, sub=law.partition("#")[0])
         separators = (*node.marks, *"," * len(args))[: len(args) - 1]
         return ex.Named(node.text, value, args, look=look, separators=separators, span=span_of(node))
 
@@ -78,34 +82,28 @@ def _label(attempt: Attempt, node: Node, items: list[Node], operands: list[Node]
     if not items:
         return [], ""
     names = {name for item in items for name in names_in(item)}
-    if not names.isdisjoint(attempt.frame.places) or not keys_in(*items).isdisjoint(attempt.varying):
+    moving = tied_to(attempt, attempt.known.mentions(*nodes(*items)))
+    if not names.isdisjoint(attempt.frame.places) or not moving.isdisjoint(attempt.varying):
         raise ReadError("the law of this expectation changes with an index or a variable", node.span)
     called = keys_in(*(head for head, _ in calls_in(nodes(*operands))))
     used = attempt.known.mentions(*operands) - called
     subjects = [item.args[0] if item.kind == "event" and item.marks == ("sim",) else item for item in items]
     subjects = [part for each in subjects for part in (each.args if each.kind == "group" else (each,))]
     plain = [
-        each
-        for each in subjects
-        if (name := reference(each)) and name.key in used and name.look.base not in _PARAMETERS
+        each for each in subjects if (name := reference(each)) and name.key in used and name.look.base not in PARAMETERS
     ]
     plain = [each for each in plain if not attempt.known.is_defined(each) and each.text not in attempt.frame.params]
     if len(plain) == len(subjects) and all(item.kind != "event" for item in items):
         return list(map(attempt.term, plain)), ""
-    if not keys_in(*items).isdisjoint(attempt.frame.params):
+    if not moving.isdisjoint(attempt.frame.params):
         raise ReadError("the law of this expectation changes with an argument", node.span)
     attempt.doubt("what the subscript of this expectation says of its law was not used", node)
-    return [], "".join(part.text or part.kind[0] for item in items for part in _leaves(item))
+    laws = [item.args[1] if item.kind == "event" else item for item in items]
+    spelling = [fingerprint(item, ()) for item in items] + [part.style for part in nodes(*items) if part.kind == "name"]
+    return [], "".join(names_in(laws[0])[:1]) + "#" + " ".join(spelling)
 
 
-_PARAMETERS = ("theta", "phi", "eta", "beta", "lambda")  # below E, these name the law rather than what is random
-
-
-def _leaves(node: Node) -> list[Node]:
-    own = (
-        [Node("sign", node.text or "".join(node.marks))] if node.kind in ("accent", "sub", "sup") or node.marks else []
-    )
-    return [*own, *(leaf for arg in node.args for leaf in _leaves(arg))] if node.args else [node]
+PARAMETERS = ("theta", "phi", "eta", "beta", "lambda")  # below E, these name the law rather than what is random
 
 
 def _condition(attempt: Attempt, node: Node) -> Term:

@@ -11,12 +11,12 @@ from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_o
 from symreg.notation.meaning.calls import calls_in
 from symreg.notation.meaning.cases import as_numbers
 from symreg.notation.meaning.indices import bind, counted, place_of
-from symreg.notation.meaning.integrals import bound_symbol
+from symreg.notation.meaning.integrals import bound_symbol, listed_values
 from symreg.notation.meaning.references import whole
 from symreg.notation.meaning.unknowns import SCALAR
 from symreg.notation.names import Reference, key_of, keys_in, reference
 from symreg.notation.printing import unicode
-from symreg.notation.syntax import EMPTY, Link, Node, ReadError, constant, is_name, names_in, nodes, with_args
+from symreg.notation.syntax import EMPTY, Node, ReadError, constant, is_name, names_in, nodes, with_args
 
 _LETTERS = ("p", "P", "Pr", "q")
 _CLASSES = ("C", "omega")  # in p(x | C₁), the subscript is the value
@@ -110,8 +110,12 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
         parts for parts in (*written, own) if (parts.letter, len(parts.indices)) == (own.letter, len(own.indices))
     ]
 
+    variants = [(each.letter, tuple(each.outcomes), tuple(each.conditions), each.parameters) for each in written]
+
     def longest(parameters: tuple[Node, ...]) -> tuple[Node, ...]:
-        lists = [each.parameters for each in written if set(parameters) <= set(each.parameters)]
+        if len({each[1:4] for each in variants}) > len({each[1:3] for each in variants}):
+            return parameters  # p(x; a) stands beside p(x; b), so the parameters matter
+        lists = [each.parameters for each in written if _is_within(parameters, each.parameters)]
         plain = [each for each in lists if all((name := reference(part)) and not name.indices for part in each)]
         return max(plain, key=len, default=parameters)
 
@@ -134,6 +138,10 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
         raise ReadError("the variables of these probabilities could not be told", own.items[0].value.span)
     joint.parameters = longest(own.parameters)
     return joint
+
+
+def _is_within(short: tuple[Node, ...], long: tuple[Node, ...]) -> bool:
+    return tuple(each for each in long if each in short) == short
 
 
 Values = dict[str, Expr]
@@ -160,6 +168,7 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
     joint = _joint(attempt, own)
     if len(joint.variables) > MAX_VARIABLES:
         raise ReadError(f"probabilities of more than {MAX_VARIABLES} variables cannot be checked", node.span)
+    _refuse_unclear(attempt, node, own, joint)
     with attempt.within(places=as_numbers(attempt, node)):
         terms = {item.variable: _value(attempt, joint.variables[item.variable], item) for item in own.items}
     extras = [attempt.term(each) for each in joint.parameters]
@@ -227,6 +236,25 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
     return scalar(make)
 
 
+def _refuse_unclear(attempt: Attempt, node: Node, own: _Parts, joint: _Joint) -> None:
+    """The joint is taken as positive. What then holds with = or ≤ holds in the limit where it is 0, but < need not."""
+    if attempt.reading and attempt.reading.operator in ("<", ">", "!=") and not attempt.is_given:
+        raise ReadError("a strict inequality between probabilities cannot be checked", node.span)
+    random = {key for key in joint.variables if key[0].isupper()} - set(_CLASSES)
+    random |= {
+        key
+        for said in attempt.known.randomness
+        for group in said.groups * (said.kind != "constant")
+        for key in keys_in(*group)
+    }
+    for item in (item for item in own.items if item.subject is not EMPTY):
+        if item.value is not item.subject and not random.isdisjoint(keys_in(item.value)):
+            raise ReadError("an event can be read only if its right side is not random", item.value.span)
+        listed, value = listed_values(attempt, item.subject), constant(item.value)
+        if listed and value is not None and value not in listed:
+            raise ReadError(f"{item.variable} is declared not to take this value", item.value.span)
+
+
 def _by_inclusion(node: Node) -> Node:
     """P(A ∪ B) is P(A) + P(B) − P(A, B)."""
     if node.marks[0] != "∪" or node.marks[1:2] not in ((), ("|",)) or "∪" in node.marks[1:]:
@@ -255,6 +283,8 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
     """A variable is summed over as the author sums over it: by an index, by listing its values, or as a space."""
     variable = joint.variables[key]
     if listed := _listed(attempt, node, variable):
+        if term:
+            attempt.same_shape(term, scalar(lambda: ex.number(0)))
         return lambda values, weight: ex.Add(tuple(weight(values | {key: ex.number(each)}) for each in listed))
     totals = [part for part in attempt.stated if part.kind in ("sum", "integral") and part.args[1] in variable.values]
     counting = [
@@ -266,6 +296,12 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
             len({part.args[2:] for part in counting}) > 1
             or high.kind not in ("name", "empty")
             or low not in (EMPTY, _ZERO, _ONE)
+        ):
+            raise ReadError("it is not clear that this sum runs over all the values of its variable", counting[0].span)
+        laws = (said for said in attempt.known.randomness if said.kind in ("normal", "summarised"))
+        numbers = [value for each in variable.values if (value := constant(each)) is not None]
+        if min(numbers, default=1) < (low != _ZERO) or any(
+            key.partition("#")[0] in keys_in(*group) for said in laws for group in said.groups
         ):
             raise ReadError("it is not clear that this sum runs over all the values of its variable", counting[0].span)
         slot = bind(attempt, index, low, high)
@@ -295,11 +331,9 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
 
 def _listed(attempt: Attempt, node: Node, variable: _Variable) -> list[int]:
     """The values of a variable, if there are known to be only two, or if the author seems to list them all."""
-    name, known = Node("name", key_of(variable.look)), attempt.known
-    if variable.is_event or Link("binary", name) in known.assumptions:
-        return [0, 1]
-    if Link("plus-minus", name) in known.assumptions:
-        return [-1, 1]
+    name = Node("name", key_of(variable.look))
+    if declared := [0, 1] * variable.is_event or listed_values(attempt, name):
+        return declared
     numbers = sorted(
         {int(value) for each in variable.values if (value := constant(each)) is not None and value.denominator == 1}
     )
@@ -316,17 +350,25 @@ def _independence(attempt: Attempt, node: Node, joint: _Joint) -> tuple[list[lis
         return [key for key in joint.variables if key.partition("#")[0] in keys]
 
     found = []
+    is_spoken_of = joint.name[0] == "p" or not any(is_name(head, "p", "P") for head, _ in calls_in(attempt.stated))
     for said in attempt.known.randomness:
         groups, given = [each for each in map(variables, said.groups) if each], variables(said.given)
         flat = [key for group in (given, *groups) for key in group]
         if (
             said.kind in ("independent", "iid")
+            and is_spoken_of
             and groups[1:]
             and len(given) == len(said.given)
             and len(set(flat)) == len(flat)
         ):
             found.append((groups, given))
-        elif said.kind not in ("random", "constant") and groups and (said.given or said.kind != "independent"):
+            if said.kind == "iid":
+                attempt.doubt("that these variables have one law could not be used", node)
+        elif (
+            said.kind not in ("random", "constant")
+            and groups
+            and (said.given or groups[1:] or said.kind != "independent")
+        ):
             attempt.doubt("a part of what is said of these variables could not be used", node)
     if found[1:]:
         attempt.doubt("only one of the independences could be used at a time", node)
@@ -341,6 +383,7 @@ def _doubt(attempt: Attempt, node: Node, joint: _Joint) -> None:
     """A counterexample counts only against a rule that should hold of every law."""
     is_given = any(_has_probability(attempt, *link[1:]) for link in attempt.known.assumptions)
     is_rule = all(_has_probability(attempt, side) or side == _ONE for side in attempt.sides)
+    is_given |= any(key in attempt.known.definitions for key in joint.variables)
     if is_given or len(attempt.operators.joints) > 1 or joint.parameters or any("#" in key for key in joint.variables):
         attempt.doubt("how these probabilities depend on one another was not fully understood", node)
     elif attempt.reading and attempt.reading.operator not in ("=", "propto"):

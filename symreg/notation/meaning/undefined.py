@@ -5,6 +5,7 @@ from symreg.expr import ONE, Expr, Look, Position
 from symreg.notation.knowledge import Definition, Signature
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import calls_in
+from symreg.notation.meaning.dependence import parameters_in_scripts
 from symreg.notation.meaning.indices import counted, place_of
 from symreg.notation.meaning.unknowns import declared_axes
 from symreg.notation.names import Reference, keys_in, reference
@@ -51,10 +52,14 @@ def call(attempt: Attempt, node: Node, name: Reference) -> Term:
     args = [attempt.term(arg) for arg in node.args[1:]]
     places = [place_of(attempt, index) for index in name.indices]
     labels = [counted(index, place) for index, place in zip(name.indices, places, strict=True) if place]
+    if labels and signature and signature.result.is_wide:
+        raise ReadError(f"write an entry of {name.key} after its arguments, as in {name.key}(x)_i", node.span)
+    labels += map(attempt.term, parameters_in_scripts(attempt, node.args[0]))
     kind = _kind(attempt, node, name, args, signature)
     if primes and (len(args) > 1 or not (kind == _ENTRYWISE or args[0].is_scalar)):
         raise ReadError("a prime needs a function of one number", node.span)
-    key = f"{name.key}({''.join(node.marks) or ',' * (len(args) - 1)}){'[]' * len(labels)}"  # which no symbol is called
+    marks = "".join(() if signature else node.marks) or "," * (len(args) - 1)
+    key = f"{name.key}({marks}){'[]' * len(labels)}"  # which no symbol is called
     inputs = [scalar(lambda: ex.number(0))] if kind == _ENTRYWISE else args
     *wanted, result = attempt.operators.shapes.setdefault(key, _shapes(attempt, node, inputs, kind, signature))
     if len(inputs) != len(wanted):

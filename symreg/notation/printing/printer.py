@@ -147,7 +147,8 @@ class Printer:
         return tight(name_box(node.function.name, node.function.look, called=True), fence(self.items(node.args))), ATOM
 
     def expectation(self, node: e.Expectation, last: bool) -> Printed:
-        head = subscript(glyph("𝔼"), name_box(node.law)) if node.law else glyph("𝔼")
+        law = node.law.partition("#")[0]  # what follows tells laws of one name apart
+        head = subscript(glyph("𝔼"), name_box(law)) if law else glyph("𝔼")
         separators = ["|", *"," * len(node.given)][: len(node.given)]
         return tight(head, fence(self.items((node.arg, *node.given), separators), "bracket")), ATOM
 
