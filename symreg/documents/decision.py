@@ -23,6 +23,7 @@ from symreg.errors import SymregError
 from symreg.notation import Link as Relation
 from symreg.notation import Node, head_of, is_zero, nodes
 from symreg.notation.names import keys_in
+from symreg.notation.signatures import is_signature
 from symreg.notation.syntax import is_name
 from symreg.verify import Mistake
 
@@ -51,6 +52,8 @@ def _decided(link: Link, chain: Chain, context: Context) -> Decision:
         return _granted(link, NoteKind.DECLARATION, context) or passed_over(Cause.NO_CLAIM, "a range or a set")
     if link.sign == "sim" and link.before is None and (law := _granted(link, NoteKind.ASSUMPTION, context)):
         return law
+    if link.before is None and is_signature(link.text.string):
+        return _granted(link, NoteKind.DECLARATION, context) or passed_over(Cause.NO_CLAIM, "a map")
     if link.sign in ("approx", "propto") and (loose := _holding(link, chain, link.sign, context)):
         return loose
     if link.sign in (*_NO_CLAIMS, "=>", "<=>", "<=="):

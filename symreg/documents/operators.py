@@ -11,7 +11,7 @@ from symreg.documents.examining import Outcome, Question, Setting, examine, judg
 from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in, variables_in
 from symreg.notation import Node, nodes
 from symreg.notation.names import keys_in
-from symreg.notation.syntax import is_name
+from symreg.notation.syntax import OperatorError, is_name
 from symreg.notation.vocabulary import LAWS
 from symreg.verify import Verdict
 
@@ -24,10 +24,12 @@ def with_operators(
     question: Question, context: Context, outcomes: Sequence[Outcome], full: Setting
 ) -> Iterator[Outcome]:
     """Only a reading that holds, or that is false of a step which works on what stands before it."""
-    parts = [node for outcome in outcomes for _, node in outcome.unmatched]
+    parts = [each for outcome in outcomes for each in outcome.unmatched]
     is_blocked = any(outcome.is_blocked for outcome in outcomes)
     is_guess = question.premises and not question.is_announced
-    if is_guess or not (is_blocked or any(node.kind in _OPERATORS for node in parts)):
+    if is_guess or not (
+        is_blocked or any(node.kind in _OPERATORS or isinstance(part.cause, OperatorError) for part, node in parts)
+    ):
         return
     laws = _laws(question, context, full)
     settings = (outcomes[0].setting.facts, full.facts, (*full.facts, *laws))

@@ -21,6 +21,10 @@ _SIGNATURE = re.compile(
 _FACTORS = re.compile(r"(?:\\times|×|\sx\s|,)\s*(?=\\math|\\R|[Rℝ])")
 
 
+def is_signature(text: str) -> bool:
+    return "=" not in text and _SIGNATURE.fullmatch(text.strip()) is not None
+
+
 def declare(item: "Item", text: str) -> bool:
     """Whether `text` is such an item."""
     found, known = _SIGNATURE.fullmatch(text), item.known

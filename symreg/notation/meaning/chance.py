@@ -4,6 +4,7 @@ If anything is declared random, all that is not made from it is constant. If not
 every expectation is constant, and the rest are random.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -18,6 +19,7 @@ from symreg.notation.syntax import EMPTY, ReadError
 
 _USUALLY_CONSTANT = frozenset((*"abcwABCHMPSW", "alpha", "beta", "gamma", "theta", "lambda", "mu", "sigma", "Sigma"))
 _USUALLY_RANDOM = frozenset((*"eyYuU", "epsilon"))
+_USUALLY_MOMENT = re.compile(r"(?:mu|m|sigma|Sigma|rho)(?:_|$)|.*_bar")
 _MOST_REMEDIES = 6
 
 
@@ -177,6 +179,9 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Ch
         )
     if not stated and not all(map(_means, claim.conclusion.sides)):
         attempt.doubt("nothing is given of the law of these names", EMPTY)
+    moments = (names[name] for name in names if name not in ex.symbols(*stated) and _USUALLY_MOMENT.match(name))
+    for symbol in moments if not attempt.known.is_closed else ():
+        attempt.doubt(f"{unicode(symbol)} could stand for a mean or a variance, but nothing says so", EMPTY)
     inside = (ex.symbols(*(mean.arg for mean in means)).keys() & names.keys()) - fixed - constants
     sides = (ex.transformed(side, _without_conditions) for side in (*claim.conclusion.sides, *stated))
     sure |= declared - fixed

@@ -1,0 +1,44 @@
+"""Steps that work on expectations, probabilities, integrals and unknown functions."""
+
+import pytest
+
+from symreg.api.documents import check_source
+
+
+def verdicts(text):
+    return [step.verdict for step in check_source(text, "md").steps]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$E[(x - E[x])^2] = E[x^2] - 2E[x]^2 + E[x]^2$$",
+        r"Let $x$ and $z$ be independent. Then $$Var(x + z) = Var(x) + Var(z).$$",
+        r"The noise $\epsilon$ has mean zero and variance $\sigma^2$. So $$E[(a + \epsilon)^2] = a^2 + \sigma^2.$$",
+        r"Let $z \sim N(0, 1)$. Then $$E[(\mu + \sigma z)^2] = \mu^2 + \sigma^2.$$",
+        r"$$p(x \mid y) p(y) = p(y \mid x) p(x)$$",
+        r"$$\int_0^1 (3x^2 + a) dx = 1 + a$$",
+        r"Let $g: \mathbb{R} \to \mathbb{R}$ and $a, x \in R^n$. Then $$\nabla_x g(a^T x) = g'(a^T x) a.$$",
+        r"$$\frac{\partial}{\partial \mu} \log \mathcal{N}(y \mid \mu, \sigma^2) = \frac{y - \mu}{\sigma^2}$$",
+    ],
+)
+def test_a_right_step_is_proved(text):
+    assert verdicts(text) == ["proved"]
+
+
+def test_a_slip_inside_a_chain_of_expectations_is_found():
+    text = r"$$E[(x - c)^2] = E[x^2 - 2cx + c^2] = E[x^2] + 2cE[x] + c^2$$"
+    assert verdicts(text) == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$E[(x - \mu)^2] = \sigma^2$$",
+        r"$$E[x \epsilon] = 0$$",
+        r"$$\nabla_\theta E_{x \sim p_\theta}[f(x)] = E_{x \sim p_\theta}[f(x) \nabla_\theta \log p_\theta(x)]$$",
+        r"$$p(y \mid x) = \sigma(w^T x)$$",
+    ],
+)
+def test_what_rests_on_an_unstated_law_is_neither_proved_nor_called_wrong(text):
+    assert not {"proved", "refuted", "ill-formed"}.intersection(verdicts(text))
