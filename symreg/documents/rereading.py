@@ -1,6 +1,8 @@
 """Parsing and reading that are looked up in the memory of earlier checks, if one is in use."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from symreg import notation
@@ -8,8 +10,9 @@ from symreg.errors import SymregError
 from symreg.expr import Expr
 from symreg.notation import Node, Reading, Row, Step, nodes
 from symreg.notation.evidence import Evidence
+from symreg.notation.knowledge import Work
 from symreg.notation.syntax import remembered
-from symreg.verify.memory import memory_in_use
+from symreg.verify.memory import Memory, memory_in_use
 
 Result = TypeVar("Result")
 
@@ -27,7 +30,10 @@ class Scope(notation.Scope):
     """The key of a reading is all that its scope holds, so nothing that it depends on can be left out."""
 
     def read_steps(self, steps: Sequence[Step], is_thorough: bool = True) -> Reading:
-        return self._recalled(notation.Scope.read_steps, steps, is_thorough)
+        reading = self._recalled(notation.Scope.read_steps, steps, is_thorough)
+        if memory := memory_in_use():
+            return replace(reading, alternatives=partial(_replayed, reading.alternatives, self.work, memory))
+        return reading
 
     def expression(self, node: Node) -> Expr:
         return self._recalled(notation.Scope.expression, node)
@@ -53,6 +59,20 @@ class Scope(notation.Scope):
         if isinstance(result, SymregError):
             raise result.with_traceback(None)
         return result
+
+
+def _replayed(find: Callable[[], Iterator[Result]], work: Work, memory: Memory) -> Iterator[Result]:
+    """What `find` yields. The work for an item is charged when that is taken, as it is without a memory."""
+    start = work.spent
+
+    def find_all() -> tuple[list[tuple[Result, int]], int]:
+        return [(found, work.spent - start) for found in find()], work.spent - start
+
+    items, total = memory.recall((find, work.allowed - start), find_all)
+    for item, cost in items:
+        work.spent = start + cost
+        yield item
+    work.spent = start + total
 
 
 def _unshared(original: Any) -> Any:
