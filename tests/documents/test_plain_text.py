@@ -2,6 +2,7 @@
 
 import pytest
 
+from symreg import check
 from symreg.documents.checking import check_source
 from symreg.notation.printing import unicode
 
@@ -68,6 +69,16 @@ def test_brackets_that_are_matched_further_off(text):
 def test_an_index_without_its_underscore(text, reading):
     (step,) = check_source(text).steps
     assert (step.verdict, unicode(step.claim)) == ("proved", reading)
+    assert check(text).read_as == reading
+
+
+def test_givens_may_leave_out_the_underscore_too():
+    assert verdicts("d/dw sum_i ri^2 = -2 sum_i xi ri", let=["ri = yi - w xi"]) == ["proved"]
+    assert check("d/dw sum_i ri^2 = -2 sum_i xi ri", let=["ri = yi - w xi"])
+
+
+def test_in_code_xi_is_a_name():
+    assert "ξ" in check("np.sum(xi * w) = xi @ w", let=["xi in R^n", "w in R^n"]).read_as
 
 
 @pytest.mark.parametrize(

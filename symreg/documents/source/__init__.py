@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symreg.documents.source import markdown
@@ -41,6 +41,7 @@ class Source:
     missing: tuple[Text, ...]  # the names of included files that are not there
     pictures: tuple[Text, ...] = ()  # a word for each page of a PDF that has one
     hidden: tuple[Text, ...] = ()
+    habits: Habits = Habits()  # of a plain text, by which its givens are read too
 
 
 def read_source(
@@ -65,7 +66,8 @@ def read_source(
         reader.borrow(Path(name), folder, set(_ASKS_FOR_MACROS.findall("".join(cells.values()))))
     if macros:
         reader.expander.learn(reader.tokens(reader.sources.add("<macros>", macros)))
-    return reader.source((block for text in texts for block in readers.get(kind, reader.markdown)(text)), name)
+    source = reader.source((block for text in texts for block in readers.get(kind, reader.markdown)(text)), name)
+    return replace(source, habits=reader.habits) if kind == "txt" else source
 
 
 def read_pdf(content: bytes, name: str) -> Source:

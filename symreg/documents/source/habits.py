@@ -18,7 +18,8 @@ _ENTRIES = re.compile(
 )
 _WORDS = frozenset({*SPELLED, "ok", "Ok", "hi", "Hi"} - {"xi", "pi"})
 _SUBSCRIPTED = re.compile(r"\b[A-Za-z](?:_\{?[ijk]|[ᵢⱼₖ])")
-_GREEK = {"pi": re.compile(r"(?:[24][ *·]*|sqrt\W*)pi\b|\bpi_"), "xi": re.compile(r"\bxi_")}
+_GREEK = {"pi": re.compile(r"(?:[24][ *·]*|sqrt\W*)pi\b|\bpi_|\\pi\b|π"), "xi": re.compile(r"\bxi_|\\xi\b|ξ")}
+_CODE = re.compile(r"@|\b(?:np|jnp|torch)\.")  # where xi is a name like any other
 
 
 class Habits(NamedTuple):
@@ -28,7 +29,7 @@ class Habits(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Habits":
         indices = {normalize("NFKC", typed or lowered or "i") for typed, lowered in _SUM.findall(text)}
-        runs = set(_ENTRIES.findall(text)) - _WORDS if indices else set()
+        runs = set(_ENTRIES.findall(text)) - _WORDS if indices and not _CODE.search(text) else set()
         entries = {run for run in runs if not indices.isdisjoint(run[1:])}
         if entries <= {"pi"} or (entries <= {"xi", "pi"} and _SUBSCRIPTED.search(text)):
             entries = set()  # nothing shows that these are not the Greek letters
@@ -37,6 +38,9 @@ class Habits(NamedTuple):
 
     def is_name(self, word: str) -> bool:
         return word in self.names or _ACCENTED.fullmatch(word) is not None
+
+    def spelt_out(self, formula: str) -> str:
+        return self.with_subscripts(Text(formula, range(len(formula)))).string if self.entries else formula
 
     def with_subscripts(self, line: Text) -> Text:
         return line.replace(
