@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symreg.documents.source.habits import Habits
 from symreg.errors import SymregError
 from symreg.expr import Shape
+from symreg.notation.bare_names import BareNames
 from symreg.notation.printing import Declaration, unicode
 from symreg.reports.data import finding_data, shapes_data
 from symreg.reports.findings import Finding, claim_finding, declarations
@@ -102,5 +102,5 @@ def check(claim: Any, rhs: Any = None, /, *, let: Iterable[Any] | str = (), layo
         raise SymregError('a claim in text is one string, "left = right"; assumptions are given as let=[...]')
     if not all(isinstance(item, str) for item in items):
         raise SymregError('beside a claim in text, each item of let is a text too, such as "A symmetric"')
-    claim, *spelt = map(Habits.of("\n".join((claim, *items))).spelt_out, (claim, *items))
+    claim, *spelt = map(BareNames.of("\n".join((claim, *items))).spelt_out, (claim, *items))
     return CheckResult(*judge_text(claim, spelt, layout), claim)

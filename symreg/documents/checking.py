@@ -76,7 +76,7 @@ def _items(let: Iterable[str]) -> list[str]:
 def _check(
     source: Source, let: list[str], layout: str | None, is_closed: bool, limit: Limit = nullcontext
 ) -> tuple[Step | Note, ...]:
-    let = list(map(source.habits.spelt_out, let))
+    let = list(map(source.names.spelt_out, let))
     given = Scope(layout)
     given.let_all(let)
     items, formulas, words = outline(source.blocks, given.words)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from symreg.documents.source.text import part_name, place_of
+from symreg.documents.places import part_name, place_of
 from symreg.expr import Claim, Expr, Shape, Statement
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from symreg.documents.source.text import part_name
+from symreg.documents.places import part_name
 from symreg.documents.steps import UNSEEN, Licence, Note, Placed, Report, Step
 from symreg.expr import Claim, Expr, Named, Relation, Shape, Span, Statement, symbols
 from symreg.notation.printing import Declaration

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from symreg.documents.source import markdown
@@ -11,7 +11,6 @@ from symreg.documents.source.blocks import Block, Break, Formula, Prose
 from symreg.documents.source.delimiters import Math, separated
 from symreg.documents.source.directives import Directives
 from symreg.documents.source.files import Folder, read_text
-from symreg.documents.source.habits import Habits
 from symreg.documents.source.headings import heading, labelled
 from symreg.documents.source.hidden import Colours, without_hidden_html
 from symreg.documents.source.latex import Scanner, math_blocks
@@ -23,6 +22,7 @@ from symreg.documents.source.plain import bare_lines, scan_plain
 from symreg.documents.source.rows import RELATIONS
 from symreg.documents.source.text import Sources, Text
 from symreg.errors import LimitError, SymregError
+from symreg.notation.bare_names import BareNames
 
 MAX_INCLUDES = 500
 MAX_FORMULAS = 20_000
@@ -41,7 +41,7 @@ class Source:
     missing: tuple[Text, ...]  # the names of included files that are not there
     pictures: tuple[Text, ...] = ()  # a word for each page of a PDF that has one
     hidden: tuple[Text, ...] = ()
-    habits: Habits = Habits()  # of a plain text, by which its givens are read too
+    names: BareNames = field(default_factory=BareNames, kw_only=True)  # of a plain text, for reading its givens
 
 
 def read_source(
@@ -61,13 +61,13 @@ def read_source(
     content = content.removeprefix("\ufeff")
     cells = markdown_cells(content, name) if kind == "ipynb" else {None: content}
     texts = [reader.sources.add(name, cell, number) for number, cell in cells.items()]
-    reader.habits = Habits.of("\n".join([*let, *cells.values()]))
+    reader.names = BareNames.of("\n".join([*let, *cells.values()]))
     if folder and not folder.is_sealed and r"\documentclass" not in content:
         reader.borrow(Path(name), folder, set(_ASKS_FOR_MACROS.findall("".join(cells.values()))))
     if macros:
         reader.expander.learn(reader.tokens(reader.sources.add("<macros>", macros)))
     source = reader.source((block for text in texts for block in readers.get(kind, reader.markdown)(text)), name)
-    return replace(source, habits=reader.habits) if kind == "txt" else source
+    return replace(source, names=reader.names) if kind == "txt" else source
 
 
 def read_pdf(content: bytes, name: str) -> Source:
@@ -103,7 +103,7 @@ class _Reader:
         self.hidden: list[Text] = []
         self.expander = Expander(self._include, self.sources.place)
         self._colours = Colours(as_seen)
-        self.habits = Habits()
+        self.names = BareNames()
         self._folder = folder
         self._open: list[Path] = []  # the Markdown files that are being included
 
@@ -203,7 +203,7 @@ class _Reader:
         for part in parts:
             for block in math_blocks(part) if isinstance(part, Math) else labelled(spelled(part)):
                 if isinstance(block, Prose) and not isinstance(part, Math):
-                    yield from (bare_lines if has_dollars else scan_plain)(block.text, self.habits)
+                    yield from (bare_lines if has_dollars else scan_plain)(block.text, self.names)
                 else:
                     yield block
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from symreg.documents.source.blocks import Block, Break, Prose
-from symreg.documents.source.habits import Habits
 from symreg.documents.source.lexer import MARKDOWN, lex
 from symreg.documents.source.rows import formulas
 from symreg.documents.source.text import Text
+from symreg.notation.bare_names import BareNames
 from symreg.notation.vocabulary import SPELLED
 
 _FUNCTION = re.compile(r"log|ln|exp|tr|trace|det|diag|sum|sqrt|tanh|sigmoid|softmax|grad|nabla|argmin|argmax|vec|inv")
@@ -73,23 +73,23 @@ def _is_minus(tokens: list[str], place: int) -> bool:
     return not (is_subject or _is_word(tokens, place - 1) or _is_word(tokens, place + 1))
 
 
-def _is_factor(matches: list[re.Match[str]], place: int, words: list[bool], habits: Habits) -> bool:
+def _is_factor(matches: list[re.Match[str]], place: int, words: list[bool], names: BareNames) -> bool:
     """Whether a word is a name that goes on with the formula before it. A remark stands further off."""
     before, match = matches[place - 1], matches[place]
     name = match[0].rstrip(").,;")
     if not place or words[place - 1] or before[0][-1] in ".,;:" or match.start() - before.end() > 1:
         return False
-    return habits.is_name(name) and not _LINKING.fullmatch(name)
+    return names.is_name(name) and not _LINKING.fullmatch(name)
 
 
-def _runs(line: Text, habits: Habits) -> Iterator[tuple[bool, Text]]:
+def _runs(line: Text, names: BareNames) -> Iterator[tuple[bool, Text]]:
     """Stretches of words and stretches of mathematics, in turn."""
     matches = list(_TOKEN.finditer(line.string))
     tokens = [match[0].replace("’", "'") for match in matches]
     start = 0
     words = [_is_word(tokens, place) for place in range(len(tokens))]
     for place in range(len(words)):
-        words[place] = words[place] and not _is_factor(matches, place, words, habits)
+        words[place] = words[place] and not _is_factor(matches, place, words, names)
     for place, is_word in enumerate(words):
         run = line[matches[start].start() : matches[place].end()] if tokens[place][-1] == "," else Text()
         ends_item = (
@@ -121,10 +121,18 @@ def _unbalanced(formula: Text, is_opened: bool, is_closed: bool) -> tuple[Text, 
     return formula[:start], formula[start:end], formula[end:]
 
 
-def _line(line: Text, above: str, below: str, habits: Habits) -> Iterator[Block]:
+def _with_subscripts(line: Text, names: BareNames) -> Text:
+    parts, done = [], 0
+    for at, mark in names.missing_marks(line.string):
+        parts += [line[done:at], Text.made(mark, line.origins[at - 1])]
+        done = at
+    return Text.join([*parts, line[done:]])
+
+
+def _line(line: Text, above: str, below: str, names: BareNames) -> Iterator[Block]:
     line = line.replace(_LEFT_DIVISION, lambda _: r"\backslash").replace(_POINTER, lambda _: "#")
-    line = habits.with_subscripts(line) if habits.entries and _RELATION.search(line.string) else line
-    runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad "), habits))
+    line = _with_subscripts(line, names) if names.entries and _RELATION.search(line.string) else line
+    runs = list(_runs(line.replace(_SIDE_REMARK, lambda _: r" \quad "), names))
     space = Text.made(" ", line.origins[0])
     for place, (is_word, run) in enumerate(runs):
         left = "".join(each.string for _, each in runs[max(place - _NEAR, 0) : place])
@@ -142,7 +150,7 @@ def _line(line: Text, above: str, below: str, habits: Habits) -> Iterator[Block]
             yield Prose(after)
 
 
-def scan_plain(text: Text, habits: Habits) -> Iterator[Block]:
+def scan_plain(text: Text, names: BareNames) -> Iterator[Block]:
     """Lines of words and bare formulas."""
     lines = list(re.finditer(r"[^\n]*\n?", text.string))
     dashes = [line[0].lstrip().startswith("- ") for line in lines]
@@ -159,18 +167,18 @@ def scan_plain(text: Text, habits: Habits) -> Iterator[Block]:
                 yield Break()
         if line.string.strip() and not _RULE.fullmatch(line.string.strip()):
             above, below = (lines[at][0] if 0 <= at < len(lines) else "" for at in (number - 1, number + 1))
-            yield from _line(line, above, below, habits)
+            yield from _line(line, above, below, names)
         if line.string.endswith("\n"):
             yield Prose(line[-1:])
 
 
-def bare_lines(prose: Text, habits: Habits | None = None) -> Iterator[Block]:
+def bare_lines(prose: Text, names: BareNames | None = None) -> Iterator[Block]:
     """Markdown prose, in which a whole line may be a formula that was typed without dollar signs."""
     done = 0
     for match in re.finditer(r"(?<=\n)[^\n|]*[=⇒⟹][^\n]*(?=\n)", prose.string):
         line = prose.group(match)
         if re.search(r"[ᵀ∇‖∂²−]|\^T|\\(?:frac|nabla|top)|^\s*= ", line.string) and not _RULE.fullmatch(line.string):
             yield Prose(prose[done : match.start()])
-            yield from scan_plain(line, habits or Habits.of(prose.string))
+            yield from scan_plain(line, names or BareNames.of(prose.string))
             done = match.end()
     yield Prose(prose[done:])

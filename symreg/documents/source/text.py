@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+from symreg.documents.places import place_of
 from symreg.errors import LimitError
 
 MAX_CHARACTERS = 2_000_000
@@ -76,15 +77,6 @@ class Spot(NamedTuple):
     @property
     def place(self) -> str:
         return place_of(self.file, self.line, self.cell, self.page)
-
-
-def part_name(cell: int | None, page: int | None) -> str:
-    """The part of a file in which lines are counted, if they are not counted through."""
-    return f"cell {cell}" if cell else f"page {page}" if page else ""
-
-
-def place_of(file: str, line: int, cell: int | None, page: int | None) -> str:
-    return ":".join(filter(None, (file, part_name(cell, page), str(line))))
 
 
 class Sources:

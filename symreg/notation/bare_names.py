@@ -1,10 +1,10 @@
-"""What a whole plain text shows of how its author types names: err for one name, and xi for an entry of x."""
+"""What a whole text without markup shows of how its author types names: err for one name, and xi for an entry of x."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import normalize
 
-from symreg.documents.source.text import Text
 from symreg.notation.vocabulary import SPELLED
 
 _DEFINED = re.compile(r"^[ \t]*+([A-Za-z]{3,}+)[ \t]*+(?:\([^()\n]*+\)[ \t]*+)?:?=(?![=>])", re.M)
@@ -22,12 +22,12 @@ _GREEK = {"pi": re.compile(r"(?:[24][ *·]*|sqrt\W*)pi\b|\bpi_|\\pi\b|π"), "xi"
 _CODE = re.compile(r"@|\b(?:np|jnp|torch)\.")  # where xi is a name like any other
 
 
-class Habits(NamedTuple):
+class BareNames(NamedTuple):
     names: frozenset[str] = frozenset()  # those that are spelt like words
     entries: frozenset[str] = frozenset()  # the runs of letters that lack the _ before an index of a sum
 
     @classmethod
-    def of(cls, text: str) -> "Habits":
+    def of(cls, text: str) -> "BareNames":
         indices = {normalize("NFKC", typed or lowered or "i") for typed, lowered in _SUM.findall(text)}
         runs = set(_ENTRIES.findall(text)) - _WORDS if indices and not _CODE.search(text) else set()
         entries = {run for run in runs if not indices.isdisjoint(run[1:])}
@@ -39,18 +39,12 @@ class Habits(NamedTuple):
     def is_name(self, word: str) -> bool:
         return word in self.names or _ACCENTED.fullmatch(word) is not None
 
+    def missing_marks(self, formula: str) -> Iterator[tuple[int, str]]:
+        """Each mark that makes xi into x_{i}, with the place before which it goes."""
+        for run in _ENTRIES.finditer(formula) if self.entries else ():
+            for entry in _ENTRY.finditer(formula, *run.span()) if run[0] in self.entries else ():
+                yield from zip(entry.span(2), ("_{", "}"), strict=True)
+
     def spelt_out(self, formula: str) -> str:
-        return self.with_subscripts(Text(formula, range(len(formula)))).string if self.entries else formula
-
-    def with_subscripts(self, line: Text) -> Text:
-        return line.replace(
-            _ENTRIES, lambda run: _subscripted(line.group(run)) if run[0] in self.entries else line.group(run)
-        )
-
-
-def _subscripted(run: Text) -> Text:
-    def entry(found: re.Match[str]) -> Text:
-        opening, closing = (Text.made(mark, run.origins[found.start(2)]) for mark in ("_{", "}"))
-        return Text.join([run.group(found, 1), opening, run.group(found, 2), closing])
-
-    return run.replace(_ENTRY, entry)
+        marks = dict(self.missing_marks(formula))
+        return "".join(marks.get(at, "") + each for at, each in enumerate((*formula, ""))) if marks else formula
