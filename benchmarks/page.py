@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -44,6 +45,7 @@ EDITS = {
     "one more line": EDITED + "\n  = " + r"\frac{1}{n} \|Xw - y\|^2 + 3 \lambda w^T w + %(round)d - %(round)d",
 }
 ROUNDS = 15
+CORPUS = Path(__file__).parent.parent / "tests" / "documents" / "corpus"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 TYPE_AND_WAIT = """(text) => new Promise((resolve) => {
   const [area, answer] = [document.querySelector("#text"), document.querySelector("#check .answer")];
@@ -63,6 +65,12 @@ TYPE_AND_WAIT = """(text) => new Promise((resolve) => {
 def text(tens: int, wrong_in: range = range(0)) -> str:
     signs = {True: {"sign": "+", "other": "-"}, False: {"sign": "-", "other": ""}}
     return "".join(TEN_STEPS % {"number": n, "twice": 2 * n, **signs[n in wrong_in]} for n in range(2, tens + 2))
+
+
+def homeworks() -> str:
+    names = "matrix_factorisation ridge_towards_prior logistic_convexity pca_first_component overdetermined_systems"
+    texts = ((CORPUS / f"{name}.md").read_text(encoding="utf-8") for name in names.split())
+    return "\n\n".join(f"# Problem {n}\n" + re.sub("(?m)^#", "###", text) for n, text in enumerate(texts, 1))
 
 
 class Host(SimpleHTTPRequestHandler):
@@ -106,6 +114,15 @@ def times(page: Page, address: str) -> Iterator[tuple[str, float]]:
     for name, line in EDITS.items():
         versions = (document.replace(EDITED, line % {"round": count}) for count in range(1, ROUNDS + 1))
         yield f"then {name}", median(page.evaluate(TYPE_AND_WAIT, version) for version in versions)
+    page.fill("#let", "")
+    page.select_option("[name=kind]", "md")
+    document = homeworks()
+    yield "five homeworks with prose in one Markdown text, pasted", page.evaluate(TYPE_AND_WAIT, document)
+    edits = []
+    for sign in re.finditer(r"(?<= )= ", document):
+        edits.append(page.evaluate(TYPE_AND_WAIT, f"{document[: sign.end()]}0 + {document[sign.end() :]}"))
+        page.evaluate(TYPE_AND_WAIT, document)
+    yield "then any one of their lines", median(edits)
 
 
 def main() -> None:
