@@ -35,6 +35,9 @@ class Scope(notation.Scope):
             return replace(reading, alternatives=partial(_replayed, reading.alternatives, self.work, memory))
         return reading
 
+    def let(self, text: str, offset: int | None = None) -> None:
+        self._recalled(notation.Scope.let, text, offset)
+
     def expression(self, node: Node) -> Expr:
         return self._recalled(notation.Scope.expression, node)
 
