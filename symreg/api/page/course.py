@@ -48,6 +48,8 @@ def _practice(problem: Problem, question: Question, macros: str) -> dict[str, An
         "layout": problem.layout or "",
         "goal": question.goal_text,
         "min_steps": ceil(question.min_steps),
+        "question": question.name,
+        "questions": "\n".join(each.name for each in problem.questions),
     }
     name = f"{problem.title}, question {question.name}" if problem.questions[1:] else problem.title
     return {"name": name, "task": _task(question.goal), "fields": fields}

@@ -18,6 +18,8 @@ class Document:
     macros: str = ""
     goal: str = ""  # of a practice problem
     min_steps: int = 0  # that its answer needs
+    question: str = ""  # its name in the problem file
+    questions: str = ""  # all the names there, one a line
 
     @property
     def givens(self) -> list[str]:

@@ -1,11 +1,12 @@
 """Whether a derivation answers a practice problem, as `symreg grade` would decide."""
 
+from dataclasses import replace
 from typing import Any
 
 from symreg.api.page.fields import Document, items
 from symreg.documents.steps import Report
 from symreg.grading.marking import Ledger, Marker
-from symreg.grading.parts import Part
+from symreg.grading.parts import Part, part_for
 from symreg.grading.problem import problem_of
 from symreg.verify.judgement import Mistake
 
@@ -15,9 +16,13 @@ def marked(report: Report, document: Document) -> tuple[Report, dict[str, Any]]:
     asked = {"given": items(document.given), "goal": document.goal, "min_steps": document.min_steps, "points": 1}
     layout = {"layout": document.layout} if document.layout else {}
     (question,) = problem_of({"question": [asked], **layout}, "").questions
-    part = Part(list(report.entries), is_alone=True)
-    mark, lines = Marker(question, report, part, Ledger()).marked(lambda: document.text)
-    if mark.score == mark.points and not lines.wrong:
+    # A whole homework has headings. A text without them was typed for this problem.
+    part = part_for(document.question, items(document.questions), report.entries)
+    part = part if part.is_alone or part.is_elsewhere else Part(list(report.entries), is_alone=True)
+    mark, own = Marker(question, report, part, Ledger()).marked(lambda: document.text)
+    as_marked = dict(zip(map(id, part.entries), own.entries, strict=True))
+    lines = replace(report, entries=tuple(as_marked.get(id(entry), entry) for entry in report.entries))
+    if mark.score == mark.points and not own.wrong:
         return lines, {"is_solved": True, "message": "Solved: the answer is right, and your steps lead to it."}
     faults = [f"in {each.place}, {each.hint}" if each.kind in set(Mistake) else each.hint for each in mark.deductions]
     reason = next(iter((*faults, *mark.doubts)), "a step is wrong")
