@@ -64,6 +64,12 @@ def test_a_student_checks_homework_without_a_server_and_then_without_a_network(n
             page.fill("#text", (ROOT / "docs/examples/homework/submissions/chain-rule.md").read_text(encoding="utf-8"))
             page.select_option("[name=kind]", "md")
             expect(page.locator("#progress")).to_contain_text("Solved")
+            solution = page.input_value("#text")
+            page.select_option("#problem", index=2)
+            page.fill("#text", solution)
+            page.select_option("[name=kind]", "md")
+            verdicts(page)
+            assert page.text_content("#progress").startswith("Solved")
             expect(page.locator("#loading")).to_be_hidden()
 
             page.select_option("#problem", "")

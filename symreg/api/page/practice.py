@@ -16,10 +16,12 @@ def marked(report: Report, document: Document) -> tuple[Report, dict[str, Any]]:
     asked = {"given": items(document.given), "goal": document.goal, "min_steps": document.min_steps, "points": 1}
     layout = {"layout": document.layout} if document.layout else {}
     (question,) = problem_of({"question": [asked], **layout}, "").questions
-    # A whole homework has headings. A text without them was typed for this problem.
-    part = part_for(document.question, items(document.questions), report.entries)
-    part = part if part.is_alone or part.is_elsewhere else Part(list(report.entries), is_alone=True)
-    mark, own = Marker(question, report, part, Ledger()).marked(lambda: document.text)
+    # In a whole homework, the answer stands under its heading, but may rest on what an earlier question showed.
+    headed = part_for(document.question, items(document.questions), report.entries)
+    whole = Part(list(report.entries), is_alone=True)
+    parts = [headed, whole] if len(headed.entries) < len(whole.entries) else [whole]
+    marks = [(part, *Marker(question, report, part, Ledger()).marked(lambda: document.text)) for part in parts]
+    part, mark, own = max(marks, key=lambda each: each[1].score == each[1].points)
     as_marked = dict(zip(map(id, part.entries), own.entries, strict=True))
     lines = replace(report, entries=tuple(as_marked.get(id(entry), entry) for entry in report.entries))
     if mark.score == mark.points and not own.wrong:
