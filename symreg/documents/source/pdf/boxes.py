@@ -36,7 +36,7 @@ class Box:
     order: int  # in which it was painted
     height: float = 0.75
     depth: float = 0.25
-    is_loose: bool = False  # a bracket made of pieces, whose baseline is known only roughly
+    is_loose: bool = False  # an enlarged sign, whose baseline is known only roughly
     upper: list["Box"] = field(default_factory=list)
     lower: list["Box"] = field(default_factory=list)
 

@@ -54,7 +54,7 @@ _NAMED |= {
     "negationslash": "\u0338",
 }
 _NAMED |= {"vector": "\u20d7", "latticetop": "⊤", "followsequal": "⪰", "follows": "≻", "circledot": "⊙", "lscript": "ℓ"}
-_NAMED |= {"epsilon1": "ϵ", "phi1": "φ", "intercal": "⊤", "star": "⋆", "square": "□", "defines": "≜"}
+_NAMED |= {"epsilon1": "ϵ", "phi1": "φ", "intercal": "⊤", "star": "⋆", "square": "□", "defines": "≜", "nequal": "≠"}
 _SIZED_NAME = re.compile(rf"({'|'.join(_NAMED)})({'|'.join(_NAMED_SIZES)})")
 
 

@@ -184,6 +184,7 @@ class _Device(PDFTextDevice):
         box = Box(found.text, found.face, left, right, y, size, self._marks)
         if found.length:
             box.height, box.depth = found.length / 2 + 0.25, found.length / 2 - 0.25
+            box.is_loose = True
         page.glyphs.append(box)
         return advance
 
