@@ -199,7 +199,7 @@ def formula(line: Line) -> str:
         text += letters_as_math(word) + _scripts(last := word[-1])
     text = _ITALIC_NAME.sub(lambda name: name[0].replace(" ", ""), text)
     text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
-    return text.replace("| |", "||")
+    return text.replace("| |", "||").replace(" !", "!")
 
 
 def _scripts(box: Box) -> str:

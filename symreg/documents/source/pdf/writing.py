@@ -161,11 +161,22 @@ def _is_operand(units: list[Line], roles: list[_Role], at: int) -> bool:
         is_sign = before.text in _JOINING and before.text not in "⟹⇒⟺⇔→∴"
         if is_sign or (gap(before, word[0]) < SPACE and len(word) == 1):
             return True
+    if _is_an_argument(units, roles, at):
+        return True
     if after and touches_next and after.text in OPENERS:
         return _Role.MATH in roles[at + 2 : at + 5]
     if after and roles[at + 1] is _Role.MATH:
         return (touches_next and len(word) == 1) or after.text == "=" or (after.text == "+" and len(word) == 1)
     return False
+
+
+def _is_an_argument(units: list[Line], roles: list[_Role], at: int) -> bool:
+    """As the word in P(rain | clouds)."""
+    brackets = [other for other in range(max(at - 6, 1), at) if units[other][0].text in (*OPENERS, *CLOSERS)]
+    if not brackets or units[opener := brackets[-1]][0].text not in OPENERS:
+        return False
+    is_applied = roles[opener - 1] is _Role.MATH and gap(units[opener - 1][-1], units[opener][0]) < SPACE
+    return is_applied and any(word[0].text in CLOSERS for word in units[at : at + 7])
 
 
 def _sentences(units: list[Line], span: list[int]) -> Iterator[list[int]]:
