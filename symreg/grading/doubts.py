@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from symreg.documents.steps import Cause, Note, Step
-from symreg.expr import Derivative, Mul, Named, symbols
+from symreg.expr import Claim, Derivative, Mul, Named, Relation, symbols
+from symreg.grading.allowance import holds
 from symreg.grading.attempt import Attempt
 from symreg.grading.forms import bare, form
 from symreg.grading.lines import Line, Standing
@@ -107,7 +108,10 @@ def _matters(attempt: Attempt, line: Line) -> bool:
 
 
 def _is_a_device(attempt: Attempt, note: Note) -> bool:
-    """A factorisation in new letters, as X = QR, or the solution for an unknown."""
+    """A factorisation in new letters, as X = QR, the solution for an unknown, or what is given already."""
     value, question = note.value.value if isinstance(note.value, Named) else note.value, attempt.question
     is_factorised = isinstance(value, Mul) and len(symbols(value).keys() - question.letters.keys()) > 1
-    return is_factorised or any(note.name == variable.name for variable in question.variables)
+    if is_factorised or any(note.name == variable.name for variable in question.variables):
+        return True
+    letter = question.letters[note.name]
+    return bool(value and value.shape == letter.shape and holds(Claim(Relation("=", letter, value), question.allowed)))
