@@ -93,10 +93,12 @@ def _relation(step: Step, question: Question) -> Relation | None:
     relation = step.claim.conclusion if step.claim else None
     if not isinstance(relation, Relation):
         return None
-    names = (node.name for node in walk(*relation.sides) if isinstance(node, Named))
-    if not question.goal.premises or question.letters.keys().isdisjoint(names):
+    # A letter that was solved for is still that letter. One that was factorised, as X = QR, is not.
+    named = (node for node in walk(*relation.sides) if isinstance(node, Named) and node.name in question.letters)
+    names = {node.name for node in named if question.goal.premises or symbols(node).keys() <= question.names}
+    if not names:
         return relation
-    lhs, rhs = (folded(side, question.letters) for side in relation.sides)  # one that was solved for is still a letter
+    lhs, rhs = (folded(side, names) for side in relation.sides)
     return Relation(relation.operator, lhs, rhs)
 
 
@@ -109,7 +111,8 @@ def _not_confirmed(step: Step, relation: Relation | None, question: Question) ->
             return Line(step, Standing.SOUND, relation, judge(claim), is_drawn)
     if step.verdict.is_wrong:
         return Line(step, Standing.WRONG, relation, step.judgement, is_drawn)
-    if step.verdict is Verdict.DOUBTFUL or (relation and step.cause in _READ_BUT_NOT_JUDGED):
+    is_closed = relation and step.cause is Cause.UNRELATED and symbols(*relation.sides).keys() <= question.names
+    if step.verdict is Verdict.DOUBTFUL or is_closed or (relation and step.cause in _READ_BUT_NOT_JUDGED):
         return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
     return Line(step, Standing.UNREAD, None)
 

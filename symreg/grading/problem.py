@@ -13,6 +13,7 @@ from symreg.errors import SymregError
 from symreg.expr import (
     Claim,
     Derivative,
+    Expectation,
     Named,
     Relation,
     Statement,
@@ -23,6 +24,7 @@ from symreg.expr import (
     walk,
 )
 from symreg.notation import read_claim
+from symreg.notation.printing import latex
 from symreg.verify import judge
 from symreg.verify.judgement import Mistake
 
@@ -173,6 +175,7 @@ def _question(name: str, own: Mapping[str, Any], shared: Mapping[str, Any]) -> Q
     if answer_points > points:
         raise SymregError("answer_points are a part of points, and cannot be more")
     text, layout, min_steps = own["goal"], shared.get("layout"), own.get("min_steps", MIN_STEPS)
+    given = _with_random_names(text, given, layout)
     goal, conditions = _goal(text, given, layout)
     deductions = shared.get("deductions", {}) | own.get("deductions", {})
     for table in own.get("milestone", ()):
@@ -185,6 +188,14 @@ def _question(name: str, own: Mapping[str, Any], shared: Mapping[str, Any]) -> Q
     return Question(
         name, given, text, layout, goal, conditions, points, answer_points, min_steps, deductions, milestones
     )
+
+
+def _with_random_names(text: str, given: tuple[str, ...], layout: str | None) -> tuple[str, ...]:
+    """A question that gives the mean of ε, and declares nothing random, takes all else as fixed."""
+    stated = _one_relation(text, given, layout, "the goal").assumptions
+    means = [side for each in stated for side in each.sides if isinstance(side, Expectation)]
+    names = dict.fromkeys(latex(mean.arg) for mean in means if isinstance(mean.arg, Symbol))
+    return given if any("random" in item for item in given) else (*given, *(f"{name} random" for name in names))
 
 
 def _milestone(text: str, points: float, goal: Claim, given: tuple[str, ...], layout: str | None) -> Milestone:

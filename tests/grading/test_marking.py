@@ -27,6 +27,10 @@ GOALS = {
     "expansion": (LOSS, r"J(w) = y \cdot y - 2 X^T y \cdot w + w^T X^T X w"),
     "sigmoid": (r"given = ['z is a scalar', 's(z) = \frac{1}{1 + e^{-z}}']", "s(-z) = 1 - s(z)"),
     "eigenvalue": ("given = ['S in R^(d x d)', 'u^T u = 1']", r"S u = \lambda u \implies u^T S u = \lambda"),
+    "unbiased": (
+        r"given = ['X in R^(n x d)', '\beta in R^d', 'e in R^n', 'E[e] = 0', 'b = (X^T X)^{-1} X^T (X \beta + e)']",
+        r"E[b] = \beta",
+    ),
     "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
 }
 # For each goal and submission: the points for the steps and for the answer, and the lines.
@@ -196,6 +200,10 @@ CASES = {
     "eigenvalue": {
         "multiplied": (FULL, r"S u = \lambda u \implies u^T S u = \lambda u^T u \implies u^T S u = \lambda"),
         "goal alone": (ANSWER_ONLY, r"S u = \lambda u \implies u^T S u = \lambda"),
+    },
+    "unbiased": {
+        "by linearity": (FULL, r"E[b] = E[(X^T X)^{-1} X^T (X \beta + e)] = \beta + (X^T X)^{-1} X^T E[e] = \beta"),
+        "circular": (ANSWER_ONLY, r"E[b] - \beta = 0", r"E[b] = \beta"),
     },
     "bound": {
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),
