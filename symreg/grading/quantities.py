@@ -18,6 +18,7 @@ class Quantities:
         self.values = values_for(question.goal)
         self.carried: set[Line] = set()  # false only by an earlier mistake, which they repeat or take back
         self.wrong: list[Expr] = []
+        self.since_a_mistake: list[Expr] = []  # the results that may carry one
         self._given = frozenset((*question.letters, *question.defined))
         self._keys: dict[int, tuple[Expr, list[Hashable]]] = {}  # holding a node keeps its id from being reused
         self._parents: dict[Hashable, Hashable] = {}
@@ -41,6 +42,7 @@ class Quantities:
                     self.carried |= {line} if self.wrong and self._root(left) == right else set()
                     self.wrong.append(line.sides[1])
                 self._join(left, right)
+                self.since_a_mistake += [line.sides[1]] if self.wrong else []
                 if line.standing is not Standing.SOUND:
                     self._differentiate(line.sides[1])
 

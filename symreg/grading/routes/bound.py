@@ -37,7 +37,11 @@ class ToBound(Route):
             return False
         vectors = [each for each in symbols(side).values() if each.shape == ex.shape(self.lhs.shape.rows)]
         # The student may have had the matrix wrong before.
-        wrong = [each for each in self.quantities.wrong if each.shape == self.lhs.shape and self.same(each, self.lhs)]
+        wrong = [
+            each
+            for each in self.quantities.since_a_mistake
+            if each.shape == self.lhs.shape and self.same(each, self.lhs)
+        ]
         quadratic = (Mul((Transpose(vector), matrix, vector)) for vector in vectors for matrix in (self.lhs, *wrong))
         return any(self.same(side, each) or self.values.are_multiples(side, each) for each in quadratic)
 
