@@ -31,6 +31,7 @@ GOALS = {
         r"given = ['X in R^(n x d)', '\beta in R^d', 'e in R^n', 'E[e] = 0', 'b = (X^T X)^{-1} X^T (X \beta + e)']",
         r"E[b] = \beta",
     ),
+    "variance": ("given = ['t random', 'm = E[t]']", "Var(t) = E[t^2] - m^2"),
     "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
 }
 # For each goal and submission: the points for the steps and for the answer, and the lines.
@@ -204,6 +205,10 @@ CASES = {
     "unbiased": {
         "by linearity": (FULL, r"E[b] = E[(X^T X)^{-1} X^T (X \beta + e)] = \beta + (X^T X)^{-1} X^T E[e] = \beta"),
         "circular": (ANSWER_ONLY, r"E[b] - \beta = 0", r"E[b] = \beta"),
+    },
+    "variance": {
+        "with a shared mean": (FULL, "Var(t) = E[t^2 - 2mt + m^2] = E[t^2] - 2m^2 + m^2 = E[t^2] - m^2"),
+        "goal alone": (ANSWER_ONLY, "Var(t) = E[t^2] - m^2"),
     },
     "bound": {
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),

@@ -59,7 +59,8 @@ class ToBound(Route):
         """The chain has come to a single term, such as a square."""
         side = line.sides[0]
         is_rewritten = form(side) != form(self.chain(line)[0].sides[0]) and not has_derivative(side)
-        return is_rewritten and len(summands(side)) == 1
+        is_quoted = not side.shape.is_scalar and any(form(side) == form(goal.rhs) for goal in self.earlier.asked)
+        return is_rewritten and len(summands(side)) == 1 and not is_quoted
 
     def _is_work(self, line: Line) -> bool:
         if not self.moves(line) or not symbols(*line.sides).keys() & self.question.letters.keys():

@@ -112,13 +112,24 @@ class ToIdentity(Route):
         if not self.same(line.sides[0], self.lhs):
             is_about = form(self.lhs) in parts(*line.sides) and not self._is_bare_name()
             return (is_about or self._is_moved_across(line)) and self.moves(line) and not self.says_nothing_new(line)
-        if line.standing is Standing.SOUND and self._substitutes(line) and isinstance(self.lhs, Mul | ex.MatrixPower):
-            return True  # writing H out in HX shows what cancels; in tr(H) it shows nothing
+        if line.standing is Standing.SOUND and self._substitutes(line) and self._shows_what_cancels(line.sides[1]):
+            return True
+        is_alone = len(self.chain(line)) == 1 and not any(line in self.chain(other)[:-1] for other in self.lines)
+        if is_alone and self.restates(line.relation, self.wanted) and any(map(self._states_goal, self.before(line))):
+            return False
         return self.moves(line) and not all(map(self._is_an_end, line.sides))
+
+    def _shows_what_cancels(self, side: Expr) -> bool:
+        """Writing H out in HX does. In tr(H) it shows nothing."""
+        has_inverse = any(isinstance(node, ex.Inverse) for node in written(side, self.question.defined))
+        return has_inverse and isinstance(self.lhs, Mul | ex.MatrixPower)
 
     def _is_an_end(self, side: Expr) -> bool:
         is_respelt = self._looks_like(side, self.rhs) and _notations(side) <= _notations(self.rhs)
         is_respelt &= len(summands(side)) == len(summands(self.rhs))
+        match side:
+            case Mul(factors=(ex.Transpose(arg=first), ex.Symbol() | Named() as second)) if first == second:
+                is_respelt |= form(ex.Power(ex.Norm(second), ex.number(2))) == form(self.lhs)
         return (
             is_respelt or form(side) in (form(self.lhs), form(self.rhs)) or (isinstance(side, Named) and not side.args)
         )
