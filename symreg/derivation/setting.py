@@ -6,6 +6,7 @@ from dataclasses import replace
 from symreg.expr import (
     ONE,
     SCALAR,
+    SYMMETRIC_KINDS,
     Add,
     Apply,
     Build,
@@ -51,7 +52,6 @@ from symreg.verify.proving import prove
 
 _MAX_ASIDE = 45  # nodes; a longer statement is not tried, since a search that fails is slow
 _MARKS = ("T", "top", "prime", "mathsf", "intercal")
-_SYMMETRIC_KINDS = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
 
 
 class Setting:
@@ -152,7 +152,7 @@ class Setting:
     def is_symmetric(self, matrix: Expr) -> bool:
         """By what is assumed of it."""
         is_tied = isinstance(matrix, Symbol) and matrix.shape.is_square and matrix.name in self._constrained
-        return self.is_given(matrix, *_SYMMETRIC_KINDS) or (
+        return self.is_given(matrix, *SYMMETRIC_KINDS) or (
             is_tied and self.shows(Relation("=", Transpose(matrix), matrix))
         )
 

@@ -47,12 +47,13 @@ from symreg.expr.nodes import (
     Trace,
     Transpose,
     Triangle,
+    UnequalShapesError,
     Vec,
     WholePower,
     filled,
     number,
 )
-from symreg.expr.statements import Claim, Kind, Operator, Property, Relation, Statement
+from symreg.expr.statements import SQUARE_KINDS, SYMMETRIC_KINDS, Claim, Kind, Operator, Property, Relation, Statement
 from symreg.expr.trees import (
     children,
     free_indices,
@@ -76,6 +77,8 @@ __all__ = [
     "ONE",
     "SCALAR",
     "SPECIAL_FUNCTIONS",
+    "SQUARE_KINDS",
+    "SYMMETRIC_KINDS",
     "Add",
     "Apply",
     "At",
@@ -128,6 +131,7 @@ __all__ = [
     "Trace",
     "Transpose",
     "Triangle",
+    "UnequalShapesError",
     "Vec",
     "WholePower",
     "children",

@@ -62,10 +62,14 @@ class ShapeError(SymregError):
         self.parts = parts
 
 
+class UnequalShapesError(ShapeError):
+    """Parts that need one shape. The last is the one that differs."""
+
+
 def _same(rule: str, first: Expr, *others: Expr) -> Shape:
     for other in others:
         if other.shape != first.shape:
-            raise ShapeError(rule, first, other)
+            raise UnequalShapesError(rule, first, other)
     return first.shape
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from symreg.expr.nodes import Expr, ShapeError, Span
+from symreg.expr.nodes import Expr, ShapeError, Span, UnequalShapesError
 
 # The order relations hold entry by entry, and "!=" says that some entry differs.
 # "succ" and "succeq" say that lhs − rhs is positive definite or semidefinite.
@@ -21,6 +21,8 @@ Kind = Literal[
     "binary",
     "plus-minus",
 ]
+SYMMETRIC_KINDS: tuple[Kind, ...] = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+SQUARE_KINDS: tuple[Kind, ...] = (*SYMMETRIC_KINDS, "orthogonal", "invertible")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class Relation:
 
     def __post_init__(self) -> None:
         if self.lhs.shape != self.rhs.shape:
-            raise ShapeError("the two sides need equal shapes", self.lhs, self.rhs)
+            raise UnequalShapesError("the two sides need equal shapes", self.lhs, self.rhs)
         if self.operator in ("succ", "succeq") and not self.lhs.shape.is_square:
             raise ShapeError("only a square matrix can be definite", self.lhs)
 
@@ -51,7 +53,7 @@ class Property:
     span: Span | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.kind not in ("binary", "plus-minus") and not self.subject.shape.is_square:
+        if self.kind in SQUARE_KINDS and not self.subject.shape.is_square:
             raise ShapeError(f"only a square matrix can be {self.kind}", self.subject)
 
     @property

@@ -16,7 +16,6 @@ from symreg.kernel.fractions import over_one_denominator
 from symreg.kernel.scalars import Scalars
 from symreg.kernel.signs import NONNEGATIVE, NONZERO, POSITIVE
 
-_SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
 _ORDER = {">": (1, True), ">=": (1, False), "<": (-1, True), "<=": (-1, False)}
 
 
@@ -48,7 +47,7 @@ class Problem:
         self._powers = [node for node in self.nodes if isinstance(node, e.WholePower)]
         self.normaliser.expectations.prepare([node for node in self.nodes if isinstance(node, e.Expectation)])
         for given in self.givens:
-            if isinstance(given, Property) and isinstance(given.subject, e.Symbol) and given.kind in _SYMMETRIC:
+            if isinstance(given, Property) and isinstance(given.subject, e.Symbol) and given.kind in e.SYMMETRIC_KINDS:
                 names = self.normaliser.diagonal if given.kind == "diagonal" else self.normaliser.symmetric
                 names.add(given.subject.name)
         self.equations: list[Form] = []
@@ -230,7 +229,7 @@ def _equations(statement: Statement) -> list[Expr]:
             return [_difference(e.Hadamard(matrix, matrix), matrix)]
         case "plus-minus":
             return [_difference(e.Hadamard(matrix, matrix), e.filled(1, matrix.shape))]
-    return [_difference(matrix, e.Transpose(matrix))] if statement.kind in _SYMMETRIC else []
+    return [_difference(matrix, e.Transpose(matrix))] if statement.kind in e.SYMMETRIC_KINDS else []
 
 
 def _plain(statement: Statement) -> Statement:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from symreg.expr import ONE, Dim, Look
+from symreg.expr import ONE, SQUARE_KINDS, Dim, Look
 from symreg.notation import optima, randomness, signatures
 from symreg.notation.dots import expand_matrix
 from symreg.notation.knowledge import Declared, Family, Knowledge, Randomness, name_in
@@ -36,18 +36,7 @@ from symreg.notation.vocabulary import FUNCTIONS, SPELLED, TOKENS
 
 MAX_PROSE = 400  # characters of an item that is matched as words
 
-_NEEDS_SQUARE = frozenset(
-    (
-        "symmetric",
-        "diagonal",
-        "invertible",
-        "orthogonal",
-        "positive definite",
-        "positive semidefinite",
-        "succ",
-        "succeq",
-    )
-)
+_NEEDS_SQUARE = frozenset((*SQUARE_KINDS, "succ", "succeq"))
 _REDEFINABLE = frozenset(("sigmoid", "softmax", "softplus", "logsumexp", "logit", "relu", "Aug"))
 _UNKNOWN_KIND = "this is neither a shape, a property, a definition nor an equation"
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symreg.expr import ONE
 from symreg.notation.knowledge import Declared
 from symreg.notation.syntax import Link, Node, product
+from symreg.notation.vocabulary import PROPERTIES
 
 Trait = Callable[[Node], list[Link]]
 
@@ -42,14 +43,9 @@ def _idempotent(x: Node) -> Link:
 
 # Where one phrase begins another, the longer comes first.
 _TRAITS: dict[str, Trait] = {
-    r"pos(?:itive|\.)?[ -]?semi[ -]?def(?:inite)?|non-?negative[ -]definite|s?psd": being("positive semidefinite"),
-    r"pos(?:itive|\.)?[ -]?def(?:inite)?|s?pd|covariance|precision": being("positive definite"),
     r"negative[ -]semi-?definite": versus("preceq"),
     r"negative[ -]definite": versus("prec"),
     r"(?:skew|anti)[ -]?symmetric": lambda x: [Link("=", flipped(x), Node("neg", "", (x,), x.span))],
-    r"symmetric|symm?": being("symmetric"),
-    r"diagonal": being("diagonal"),
-    r"invertible|non-?singular": being("invertible"),
     r"full[ -]column[ -]rank|(?:linearly )?independent columns": lambda x: [Link("invertible", gram(x))],
     r"full[ -]row[ -]rank|(?:linearly )?independent rows": lambda x: [Link("invertible", product([x, flipped(x)]))],
     r"full[ -]rank": being("full rank"),
@@ -57,7 +53,8 @@ _TRAITS: dict[str, Trait] = {
     r"orthonormal rows": lambda x: [Link("=", product([x, flipped(x)]), IDENTITY)],
     r"orthogonal project(?:ion|or)": lambda x: [Link("symmetric", x), _idempotent(x)],
     r"idempotent|project(?:ion|or)": lambda x: [_idempotent(x)],
-    r"orthogonal|orthonormal|unitary": being("orthogonal"),
+    **{spellings: being(kind) for kind, spellings in PROPERTIES.items()},
+    r"covariance|precision": being("positive definite"),
     r"non-?negative": versus(">="),
     r"non-?zero": versus("!="),
     r"(?:strictly )?positive": versus(">"),

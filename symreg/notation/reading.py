@@ -19,6 +19,7 @@ from symreg.notation.rows import parse
 from symreg.notation.scope import Reading, Scope, Step
 from symreg.notation.syntax import Link, Mark, Node, ReadError, Row
 from symreg.notation.tokens import check_typed, tokenize
+from symreg.notation.vocabulary import PROPERTIES
 
 Items = str | Iterable[str]
 
@@ -28,10 +29,6 @@ _ARROWS = ("=>", "<=>", "<==")
 _CONDITION = re.compile(
     r"(?:[\s,]|\\q?quad|\\text\{\s?)(?:where|if|when|given|provided|assuming|for(?: all| any| every)?)\b\s*\}?"
     r"|\\forall\b|∀"
-)
-_PROPERTY = re.compile(
-    r"(?:\\text\{\s?|\s)(?:is\s)?(symmetric|diagonal|orthogonal|invertible|positive (?:semi-?)?definite|S?PD|PSD)\s?\}?"
-    r"(?=\s*+(?:$|\.|,|and\b|\\text\{\s?and|=>|<=>|[⟹⇒⟺⇔]|\\(?:implies|iff|Right|Long|Left)))"
 )
 _ONLY_NAMES = re.compile(r"[\s$]*+\\?\w+(?:\s*+,\s*+\w)*+[\s$.]*")
 _HAS_WORDS = re.compile(r"\\text|\\mbox")
@@ -43,7 +40,6 @@ _ONLY_IN_CLAIMS: dict[type[Expr], str] = {
     ex.Expectation: "an expectation",
     ex.Integral: "an integral",
 }
-_ABBREVIATIONS = {"SPD": "positive definite", "PD": "positive definite", "PSD": "positive semidefinite"}
 
 
 @dataclass(frozen=True)
@@ -74,36 +70,22 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
         text, item = text[: condition.start()].rstrip().removesuffix("\\text{"), text[condition.end() :]
         if not _ONLY_NAMES.fullmatch(item):
             scope.let(item)
-    properties: dict[int, str] = {}
-
-    def as_relation(found: re.Match[str]) -> str:
-        properties[found.start()] = _ABBREVIATIONS.get(found[1], found[1].replace("-", ""))
-        return "=0".ljust(len(found[0]))
-
-    plain = _PROPERTY.sub(as_relation, text)
-    row = parse(plain, words=scope.words)
-    for remark in (
-        (
-            token
-            for token in tokenize(plain, words=scope.words)
-            if token.kind == "prose" and not _is_in_cases(plain, token.start)
-        )
-        if _HAS_WORDS.search(plain)
-        else ()
-    ):
-        scope.caveats[f'the words "{remark.text}" were not read'] = None
-    marks = [mark._replace(kind=properties.get(mark.span[0], mark.kind)) for mark in row.marks]
+    row = parse(text, words=scope.words, is_claim=True)
+    for token in tokenize(text, words=scope.words, is_claim=True) if _HAS_WORDS.search(text) else ():
+        if token.kind == "prose" and not _is_in_cases(text, token.start):
+            scope.caveats[f'the words "{token.text}" were not read'] = None
+    marks = row.marks
     for side in row.sides:
         if side.kind == "error":
             raise ReadError(side.text, side.span)
     for side, mark in zip(row.sides, marks, strict=False):
-        if mark.span[0] in properties:
+        if mark.kind in PROPERTIES:
             shaped(scope, Link(mark.kind, side))
     if len(marks) > MAX_RELATIONS:
         raise LimitError(f"a claim may have at most {MAX_RELATIONS} relations")
     if not marks:
         raise ReadError("there is nothing to check: a claim needs = or another relation", (0, len(text)))
-    steps = _steps(Row(row.sides, marks))
+    steps = _steps(row)
     if len(steps) == 1:
         steps = [_with_conditions_assumed(steps[0], scope)]
     if len(steps) > 1 and not steps[0].premises and optima.names_optimum(scope, steps[0].conclusion):

@@ -12,9 +12,9 @@ _NUMPY = re.compile(r"\b(?:np|numpy|jnp|torch)\.|\.(?:sum|mean)\(")
 _LAYOUT = frozenset(("&", "break"))
 
 
-def parse(text: str, offset: int = 0, words: Collection[str] = ()) -> Row:
+def parse(text: str, offset: int = 0, words: Collection[str] = (), is_claim: bool = False) -> Row:
     """Each side is parsed by itself: one that fails is an "error" node, and a missing one is "empty"."""
-    tokens = _unboxed(tokenize(text, offset, words))
+    tokens = _unboxed(tokenize(text, offset, words, is_claim))
     while tokens and (tokens[-1].kind in (".", ";", "break", "prose") or tokens[-1].text == ","):
         tokens.pop()
     row = Row([], [])

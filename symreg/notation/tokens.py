@@ -15,6 +15,7 @@ from symreg.notation.vocabulary import (
     LABELS,
     MATRIX_ENVIRONMENTS,
     OUTSIDE,
+    PROPERTIES,
     PROSE,
     SPELLED,
     SUBSCRIPTS,
@@ -57,6 +58,12 @@ _EMBEDDED = re.compile(
     "|".join(sorted((w for w in (*SPELLED, "log", "exp", "det", "diag", "sqrt") if len(w) > 2), key=len, reverse=True))
     + "|^(?:tr|ln)(?=[A-Z])|."
 )
+# Of the short spellings only PD and its like count: the others could be products of letters.
+_PREDICATE = re.compile(
+    r"(?:\\text\{\s?|\s)(?:is\s)?(?![A-Za-z]{1,2}[a-z]\b|[A-Za-z]?[a-z][A-Z])"
+    rf"(?i:{'|'.join(f'({each})' for each in PROPERTIES.values())})\s?\}}?"
+    r"(?=\s*+(?:$|\.|,|and\b|\\text\{\s?and|=>|<=>|[⟹⇒⟺⇔]|\\(?:implies|iff|Right|Long|Left)))"
+)
 _ESCAPES = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 
 
@@ -74,13 +81,16 @@ def check_typed(text: str) -> None:
             raise ReadError(f'{command} has lost its backslash: in Python, write the text as r"…"', found.span())
 
 
-def tokenize(text: str, offset: int = 0, words: Collection[str] = ()) -> list[Token]:
-    """`words` are the names known so far; a run of letters that is none of them is a product."""
+def tokenize(text: str, offset: int = 0, words: Collection[str] = (), is_claim: bool = False) -> list[Token]:
+    """`words` are the names known so far; a run of letters that is none of them is a product.
+
+    In a claim, "is symmetric" is a relation with nothing on its right.
+    """
     check_length(text)
     if summed := _SUMMED_TWIN.findall(text):
         words = {*words, *(letter + "′" for letter in summed)}
     scanner = _Scanner(text, offset, words)
-    scanner.scan()
+    scanner.scan(list(_PREDICATE.finditer(text)) if is_claim else [])
     tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
     return pair_bars(tokens) if scanner.has_bars else tokens
 
@@ -93,9 +103,15 @@ class _Scanner:
         self.braces: list[tuple[int, bool]] = []  # the place of each open brace, and whether it is part of a subscript
         self.start = self.end = 0
 
-    def scan(self) -> None:
+    def scan(self, predicates: list[re.Match[str]]) -> None:
         position = 0
         while match := _TOKEN.match(self.text, position):
+            if predicates and match.end() > predicates[0].start():
+                found = predicates.pop(0)
+                self.start, self.end = found.span()
+                self.emit("mark", list(PROPERTIES)[(found.lastindex or 1) - 1])
+                position = self.end
+                continue
             position = match.end()
             self.end = position
             self.start = position - len(match[0].lstrip())

@@ -213,3 +213,13 @@ COMBINING: dict[str, Meaning] = {
 }
 
 INDEX_LETTERS = frozenset("ijklmn")
+
+# How each property of a matrix is spelled, in a claim, a let item or prose.
+PROPERTIES: dict[expr.Kind, str] = {
+    "positive semidefinite": r"pos(?:itive|\.)?[ -]?semi[ -]?def(?:inite)?|non-?negative[ -]definite|s?psd",
+    "positive definite": r"pos(?:itive|\.)?[ -]?def(?:inite)?|s?pd",
+    "symmetric": r"symmetric|symm?",
+    "diagonal": r"diagonal",
+    "invertible": r"invertible|non-?singular",
+    "orthogonal": r"orthogonal|orthonormal|unitary",
+}

@@ -7,7 +7,22 @@ from itertools import islice
 from typing import NamedTuple
 
 from symreg.errors import LimitError
-from symreg.expr import Add, Claim, Expr, Filled, Mul, Neg, Shape, ShapeError, Span, Statement, Symbol, symbols, walk
+from symreg.expr import (
+    Add,
+    Claim,
+    Expr,
+    Filled,
+    Mul,
+    Neg,
+    Shape,
+    ShapeError,
+    Span,
+    Statement,
+    Symbol,
+    UnequalShapesError,
+    symbols,
+    walk,
+)
 from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
 from symreg.notation.printing import unicode
 from symreg.notation.repairs import edits
@@ -149,7 +164,7 @@ def ill_formed(scope: Scope, step: Step, error: ShapeError, effort: Effort = FUL
 def _blamed(error: ShapeError) -> Span | None:
     """The second of two sides, or else everything from the first part to the last."""
     spans = [part.span for part in error.parts if part.span]
-    if not spans or "sides" in error.rule or "sum" in error.rule:
+    if not spans or isinstance(error, UnequalShapesError):
         return spans[-1] if spans else None
     return min(spans)[0], max(span[1] for span in spans)
 

@@ -18,6 +18,7 @@ from symreg.expr import (
     Number,
     Power,
     Transpose,
+    UnequalShapesError,
     WholePower,
     number,
 )
@@ -163,7 +164,7 @@ def _without_identities(attempt: Attempt, parts: list[Node], terms: list[Term]) 
     numbers = [term for term in terms if term.is_scalar and not term.fill]
     if not numbers or len(numbers) == len(terms) or not attempt.ask(("identity", parts[0].span), 2, parts[0]):
         return terms
-    attempt.take_liberty("terms of a sum need equal shapes", model_among(terms), numbers[0])
+    attempt.take_liberty("terms of a sum need equal shapes", model_among(terms), numbers[0], error=UnequalShapesError)
     return [term if term.is_scalar else scalar(lambda: number(1)) for term in terms]
 
 
@@ -189,7 +190,7 @@ def _fitted(attempt: Attempt, node: Node, term: Term, model: Term, siblings: lis
 def _bias(attempt: Attempt, node: Node, bias: Term, model: Term, is_per_column: bool) -> Term:
     """A layer's b is added to each column of WX, and to each row of XW."""
     if attempt.known.is_closed and attempt.known.is_declared(node):
-        attempt.take_liberty("terms of a sum need equal shapes", model, bias)
+        attempt.take_liberty("terms of a sum need equal shapes", model, bias, error=UnequalShapesError)
     if attempt.ask(("bias", node.span), 2, node) != is_per_column:
         attempt.axes.tie(bias.rows, model.cols)
         left, right = filled(Node("number", "1"), model.rows, UNIT), transposed(bias, node, "top")

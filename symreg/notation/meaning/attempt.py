@@ -135,6 +135,7 @@ class Liberty(NamedTuple):
     rule: str
     parts: tuple[Term, ...]
     is_numpy: bool
+    error: type[ShapeError]
 
 
 class Unknown(NamedTuple):
@@ -260,15 +261,17 @@ class Attempt:
     def doubt(self, message: str, node: Node) -> None:
         self.doubts.append(Doubt(message, span_of(node)))
 
-    def take_liberty(self, rule: str, *parts: Term, is_numpy: bool = False) -> None:
+    def take_liberty(
+        self, rule: str, *parts: Term, is_numpy: bool = False, error: type[ShapeError] = ShapeError
+    ) -> None:
         """Let a breach of `rule` pass. It is reported after all if the claim turns out false."""
         self.strain += 1
-        self.liberties.append(Liberty(rule, parts, is_numpy))
+        self.liberties.append(Liberty(rule, parts, is_numpy, error))
 
     def breaches(self) -> tuple[ShapeError, ...]:
         """The liberties taken. What NumPy allows is none, unless the author is seen to tell rows from columns."""
         kept = [liberty for liberty in self.liberties if self.transposes_vectors or not liberty.is_numpy]
-        return tuple(ShapeError(rule, *(part.expr for part in parts)) for rule, parts, _ in kept)
+        return tuple(error(rule, *(part.expr for part in parts)) for rule, parts, _, error in kept)
 
     def is_guessed(self, key: str) -> bool:
         """Whether nothing is known of an unknown but how this formula uses it."""

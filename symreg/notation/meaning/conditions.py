@@ -181,6 +181,10 @@ def _between(node: Node, operator: str, left: Place, right: Place) -> Expr:
     longer = a.count.size.minus(b.count.size).literal
     if longer is None:
         raise ReadError(f"these indices run to {a.count.size} and to {b.count.size}, so cannot be compared", node.span)
+    if a.first != b.first and any(slot.low is None and slot.origin == 0 for slot in (a, b)):
+        raise ReadError(
+            "one of these indices counts from 0, as in NumPy, and the other from 1: give its limits", node.span
+        )
     ahead = a.first + left.shift - b.first - right.shift + (operator == ">=")  # a ≥ b is a + 1 > b
     is_reversed = ">" in operator and ahead > 0  # then a + 1 > b is read as "not b > a", which needs no longer axis
     ahead -= is_reversed

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import cast, get_args
 
-from symreg.expr import ONE, Kind, Operator, Property, Relation, Statement
+from symreg.expr import ONE, Kind, Operator, Property, Relation, Statement, UnequalShapesError
 from symreg.notation.meaning import (
     arithmetic,
     blocks,
@@ -282,8 +282,8 @@ def _side(attempt: Attempt, operator: str, node: Node, term: Term, model: Term) 
         if operator in _DEFINITE:
             return arithmetic.spread(term, model)
         if model.is_vector:
-            attempt.take_liberty("the two sides need equal shapes", model, term)
+            attempt.take_liberty("the two sides need equal shapes", model, term, error=UnequalShapesError)
             return arithmetic.spread(term, model)
     if term.fill and term.fill.text == "1" and model.is_matrix:
-        attempt.take_liberty("the two sides need equal shapes", model, term)
+        attempt.take_liberty("the two sides need equal shapes", model, term, error=UnequalShapesError)
     return arithmetic.adapted(attempt, term, model)

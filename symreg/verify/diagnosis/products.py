@@ -10,7 +10,6 @@ from symreg.notation.printing import unicode
 from symreg.verify.diagnosis.case import Case, Fix
 from symreg.verify.diagnosis.sites import Site, multiplied, shown, transposed
 
-_SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
 _MAX_SHUFFLED = 4  # factors of which every order is tried; of more, one is moved at a time
 
 
@@ -18,7 +17,9 @@ def transposes(case: Case) -> Iterator[Fix]:
     square = [site for site in reversed(case.sites) if site.node.shape.is_square and not site.node.shape.is_scalar]
     # Transposing a product of symmetric matrices only reorders it.
     symmetric = [
-        given.subject for given in case.claim.givens if isinstance(given, ex.Property) and given.kind in _SYMMETRIC
+        given.subject
+        for given in case.claim.givens
+        if isinstance(given, ex.Property) and given.kind in ex.SYMMETRIC_KINDS
     ]
     square = [site for site in square if not all(symbol in symmetric for symbol in ex.symbols(site.node).values())]
     for site in square:
