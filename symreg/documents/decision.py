@@ -130,7 +130,9 @@ def _bound(link: Link, chain: Chain, context: Context) -> Decision:
         return passed_over(Cause.NOTATION, "this bound could not be read")
     if not refuted(outcomes):
         return unread(StepKind.BOUND, outcomes)
-    found = weighed(link, StepKind.BOUND, outcomes, chain, context) if link.before else None
+    # A bound that contradicts an earlier equation may be meant to, so only one that fails by itself is a slip.
+    alone = [each for each in outcomes if not any(isinstance(fact, Equation) for fact in each.setting.facts)]
+    found = weighed(link, StepKind.BOUND, alone, chain, context) if link.before and refuted(alone) else None
     if found and found.judgement and found.judgement.is_near_miss:
         return found
     return not_checked(

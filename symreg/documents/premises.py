@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from symreg.documents.context import Context
-from symreg.documents.derivatives import ZERO, first_derivative, slope, unmarked
+from symreg.documents.derivatives import ZERO, first_derivative, has_derivative, slope, unmarked
 from symreg.documents.facts import Equation, Gradient, Standing, letters_in
 from symreg.documents.outline import Link
 from symreg.documents.prose.cues import Cue
@@ -47,6 +47,8 @@ def candidates(link: Link, relation: Relation, context: Context) -> Iterator[Pre
     found: list[Premise] = [*conditions[-2:]]
     for gradient in context.gradients:
         is_related = keys_in(gradient.variable) <= letters or (is_solving and head_of(relation.lhs))
+        if not is_solving and _is_about_the_loss(link, gradient, context):
+            continue
         if is_related and _chain(gradient) not in map(_chain, conditions):
             found.append(gradient)
     found = sorted(found, key=lambda each: (_is_whole(each), _chain(each)))[::-1]
@@ -60,6 +62,14 @@ def candidates(link: Link, relation: Relation, context: Context) -> Iterator[Pre
     if (is_solving or is_optimum or is_zero(relation.rhs)) and not any(map(is_condition, found)):
         yield from _unwritten_gradient(letters, context)
     yield from (each for each in found if not _is_whole(each))
+
+
+def _is_about_the_loss(link: Link, gradient: Gradient, context: Context) -> bool:
+    """What is said of f(x) is said of every x, unless words have set the gradient to zero."""
+    found = first_derivative(gradient.head, context)
+    loss = head_of(unwrapped(found[0])) if found else None
+    written = keys_in(*link.nodes)
+    return loss is not None and {loss.key, *keys_in(gradient.variable)} <= written and not has_derivative(*link.nodes)
 
 
 def companions(first: Premise, link: Link, relation: Relation, context: Context) -> list[Premise]:

@@ -363,8 +363,8 @@ class Item:
         is_size = re.fullmatch(r"[A-Za-z]|\(.*\)|\d+", text)
         shapes, text = ([shape_in(text)], "") if is_size else shapes_in_words(text)
         traits, nouns, rest = describe(text)
-        if rest:
-            raise ReadError(f'"{rest}" is not a property that can be read')
+        if rest or text.count("(") != text.count(")"):
+            raise ReadError(f'"{rest or text}" is not a property that can be read')
         names = [subject for subject in subjects if head_of(subject) or subject.kind == "stack"]
         for shape in [noun for noun in nouns if noun.is_square] + (shapes or nouns[:1]):
             self.declare(names, shape)

@@ -282,3 +282,16 @@ def test_what_is_not_meant_as_an_identity_is_not_blamed(text):
 )
 def test_a_dash_between_terms_is_a_minus_and_before_words_is_not(text):
     assert verdicts(text, "txt") == ["proved"]
+
+
+def test_a_gradient_that_nobody_set_to_zero_proves_nothing_of_the_loss():
+    let = ["A positive definite", r"f(x) = \frac12 x^T A x - b^T x", "x^* = A^{-1} b"]
+    text = "$\\nabla f = Ax - b$.\n\n$f(x) - f(x^*) = f(x - x^*)$"
+    first, second = check_source(text, "md", let=let).steps
+    assert first.holds
+    assert not second.holds
+
+
+def test_a_bound_that_contradicts_a_case_may_be_meant_to():
+    text = r"若 $x > 0$，则 $x - z + a = 0$，那么 $x = z - a < 0$ 与假设矛盾。"
+    assert check_source(text, "md").wrong == []

@@ -8,6 +8,7 @@ from symreg.errors import SymregError
 from symreg.notation import read_claim
 from symreg.verify.text import judge_text
 from tests.claims.cases import cases
+from tests.random_claims.twins import LET, random_twin
 
 COUNT = int(os.environ.get("SYMREG_MUTATIONS", "600"))
 TOKEN = re.compile(r"\\[A-Za-z]+|\\.|[A-Za-z]{2,}|[0-9.]*[0-9]|[<>!=]=|=>|.")
@@ -62,7 +63,8 @@ def changed(texts, which, found, new):
 
 def test_a_changed_token_changes_the_reading():
     compared, unnoticed = 0, []
-    for texts in Random(0).sample(TEXTS, min(COUNT, len(TEXTS))):
+    generated = ([f"{random_twin(seed)[0].text} = 0", *LET] for seed in range(COUNT // 3))
+    for texts in (*Random(0).sample(TEXTS, min(COUNT, len(TEXTS))), *generated):
         for which, found in places(texts, CHANGES.__contains__) if (before := reading(texts)) else ():
             other = changed(texts, which, found, CHANGES[found[0]])
             compared += 1

@@ -189,6 +189,8 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Ch
     random = (inside - ex.outside_expectations(*sides)) | sure
     if not attempt.known.is_closed:
         random |= likely - _USUALLY_CONSTANT
+    if stated:  # beside noise whose moments are given, a design matrix is fixed by custom
+        random -= {name for name in inside - sure if ONE not in names[name].shape}
     match attempt.answers.get("constants"):
         case 1:
             random -= {name for name in inside - sure if _is_usually_constant(names[name])}
