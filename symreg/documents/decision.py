@@ -13,7 +13,7 @@ from symreg.documents.facts import Assumption, Equation, Fact
 from symreg.documents.items import facts_in
 from symreg.documents.misreadings import unread
 from symreg.documents.objectives import same_optimum
-from symreg.documents.outline import OPTIMA, Link
+from symreg.documents.outline import Link
 from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import AS_IDENTITY, readings
 from symreg.documents.roles import in_another_role, is_decimal, is_rounded, may_carry_a_slip
@@ -21,7 +21,7 @@ from symreg.documents.slips import refuted
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
 from symreg.notation import Link as Relation
-from symreg.notation import Node, head_of, is_zero, nodes
+from symreg.notation import Node, head_of, is_zero, nodes, tree
 from symreg.notation.names import keys_in
 from symreg.notation.signatures import is_signature
 from symreg.notation.syntax import is_name
@@ -68,7 +68,7 @@ def _decided(link: Link, chain: Chain, context: Context) -> Decision:
         return named
     if link.sign in (":=", "=:") and chain.opening and naming.name_in(link.right.node):
         return passed_over(Cause.NO_CLAIM, "a name for the value before it")
-    if chain.last.kind in OPTIMA:
+    if isinstance(chain.last, tree.Optimum):
         return _optimum(link, chain, context)
     return _equation(link, chain, context)
 
@@ -217,7 +217,7 @@ def _no_identity(
 
 def _is_name(side: Node) -> bool:
     """δx and Δw are names too."""
-    is_increment = side.kind == "product" and len(side.args) == 2 and is_name(side.args[0], "delta", "Delta")
+    is_increment = isinstance(side, tree.Product) and len(side.args) == 2 and is_name(side.args[0], "delta", "Delta")
     return head_of(side.args[1] if is_increment else side) is not None
 
 
@@ -231,7 +231,7 @@ def _is_meant_as_identity(lhs: Node, rhs: Node, context: Context) -> bool:
     is_same = left == right or context.unfolded(left) - _defined(left, context) == context.unfolded(right) - _defined(
         right, context
     )
-    is_rich = len(left) > 1 or any(node.kind in ("call", "sum") for node in nodes(lhs))
+    is_rich = len(left) > 1 or any(isinstance(node, (tree.Call, tree.Sum)) for node in nodes(lhs))
     return is_same and is_rich and not head_of(lhs)
 
 
@@ -243,9 +243,9 @@ def _optimum(link: Link, chain: Chain, context: Context) -> Decision:
     """A link that has argmin, or the like, on its left."""
     old, new = chain.last, link.right.node
     body, *variables = old.args
-    if new.kind in OPTIMA:
-        is_flipped = old.kind[-3:] != new.kind[-3:]
-        if old.kind[0] == "m" or new.kind[0] == "m":
+    if isinstance(new, tree.Optimum):
+        is_flipped = isinstance(old, (tree.ArgMax, tree.Max)) != isinstance(new, (tree.ArgMax, tree.Max))
+        if any(isinstance(each, (tree.Min, tree.Max)) for each in (old, new)):
             outcomes = readings(Question(Relation("=", body, new.args[0])), context) if not is_flipped else []
         else:
             outcomes = same_optimum(body, new.args[0], variables or new.args[1:], is_flipped, context)
@@ -253,7 +253,11 @@ def _optimum(link: Link, chain: Chain, context: Context) -> Decision:
             return accepted(outcomes[-1], StepKind.OBJECTIVE)
         if outcomes:
             return weighed(link, StepKind.OBJECTIVE, outcomes, chain, context)
-    elif old.kind[0] == "a" and len(variables) == 1 and not any(node.kind in OPTIMA for node in nodes(new)):
+    elif (
+        isinstance(old, (tree.ArgMin, tree.ArgMax))
+        and len(variables) == 1
+        and not any(isinstance(node, tree.Optimum) for node in nodes(new))
+    ):
         gradient = Relation("=", slope(body, variables[0]), ZERO)
         outcomes = readings(Question(Relation("=", variables[0], new), (gradient,)), context)
         if outcomes[-1].holds:

@@ -1,25 +1,29 @@
 """Derivatives and optima as they are typed: what is differentiated, by what, and the names given to a solution."""
 
 from symreg.documents.context import Context
-from symreg.notation import Node, head_of, nodes
+from symreg.notation import Node, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
 from symreg.notation.syntax import EMPTY, bracketed, transposed_part, unwrapped, with_args
 
-ZERO = Node("number", "0")
+ZERO = tree.Number("0")
 
 _MARKS = ("ML", "MLE", "MAP", "OLS", "ols", "LS", "ls", "GLS", "gls", "WLS", "wls", "opt", "ridge", "min", "ast")
 
 
 def slope(body: Node, variable: Node) -> Node:
-    return Node("derivative", "partial", (bracketed(body), variable), body.span)
+    return tree.Derivative("partial", (bracketed(body), variable), body.span)
 
 
 def has_derivative(*sides: Node) -> bool:
-    return any(node.kind in ("derivative", "differential") or _primed_call(node) for node in nodes(*sides))
+    return any(isinstance(node, (tree.Derivative, tree.Differential)) or _primed_call(node) for node in nodes(*sides))
 
 
 def _primed_call(node: Node) -> bool:
-    if node.kind != "product" or node.args[0].kind != "prime" or node.args[1].kind != "group":
+    if (
+        not isinstance(node, tree.Product)
+        or not isinstance(node.args[0], tree.Prime)
+        or not isinstance(node.args[1], tree.Group)
+    ):
         return False
     name = reference(node.args[0].args[0])
     return name is not None and name.look.base in (*"fghlJLR", "ell", "phi") and len(node.args) == 2
@@ -30,7 +34,7 @@ def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:
     node = unwrapped(node)
     if _primed_call(node):
         return node.args[0].args[0], node.args[1].args[0]
-    if node.kind != "derivative" or len(node.args) != 2 or has_derivative(node.args[0]):
+    if not isinstance(node, tree.Derivative) or len(node.args) != 2 or has_derivative(node.args[0]):
         return None
     body, variable = node.args
     variable = _implied(body, context) if variable is EMPTY else unwrapped(transposed_part(variable) or variable)
@@ -50,7 +54,7 @@ def _implied(body: Node, context: Context) -> Node:
 
 
 def usual_unknown(letters: frozenset[str]) -> Node | None:
-    return next((Node("name", key) for key in ("w", "theta", "beta", "W", "x") if key in letters), None)
+    return next((tree.Name(key) for key in ("w", "theta", "beta", "W", "x") if key in letters), None)
 
 
 def unknown_meant(name: Node, context: Context) -> Node | None:
@@ -59,7 +63,9 @@ def unknown_meant(name: Node, context: Context) -> Node | None:
     if found is None:
         return None
     for variable in reversed(context.unknowns):
-        own = reference(unwrapped(variable.args[0]) if variable.kind == "sup" and not reference(variable) else variable)
+        own = reference(
+            unwrapped(variable.args[0]) if isinstance(variable, tree.Sup) and not reference(variable) else variable
+        )
         if own is None or own.look.base != found.look.base:
             continue
         look = found.look
@@ -72,11 +78,11 @@ def unknown_meant(name: Node, context: Context) -> Node | None:
 
 
 def _stripped(name: Node) -> Node:
-    if name.kind == "name":
+    if isinstance(name, tree.Name):
         return name
     inner, found = _stripped(name.args[0]), reference(name)
-    is_mark = name.kind == "accent" or (
-        found and (found.look.sup == "*" if name.kind == "sup" else found.look.sub in _MARKS)
+    is_mark = isinstance(name, tree.Accent) or (
+        found and (found.look.sup == "*" if isinstance(name, tree.Sup) else found.look.sub in _MARKS)
     )
     return inner if is_mark else with_args(name, inner, *name.args[1:])
 

@@ -1,10 +1,27 @@
 """The part in which two sides differ. Most steps change one small part, and copy the rest."""
 
-from symreg.notation import Node
+from symreg.notation import Node, tree
 from symreg.notation.syntax import EMPTY, addition, unwrapped
 
-_SAME_WRAPPERS = {"neg", "frac", "sum", "prod", "call", "apply", "transpose", "norm", "bars", "angle", "derivative"}
-_SAME_WRAPPERS |= {"argmin", "argmax", "min", "max", "group", "sup", "sub", "at", "moment", "integral"}
+_SAME_WRAPPERS = (
+    tree.Neg,
+    tree.Frac,
+    tree.Total,
+    tree.Call,
+    tree.Apply,
+    tree.Transpose,
+    tree.Norm,
+    tree.Bars,
+    tree.Angle,
+    tree.Derivative,
+    tree.Optimum,
+    tree.Group,
+    tree.Sup,
+    tree.Sub,
+    tree.At,
+    tree.Moment,
+    tree.Integral,
+)
 
 
 def differing(left: Node, right: Node) -> tuple[Node, Node]:
@@ -15,9 +32,9 @@ def differing(left: Node, right: Node) -> tuple[Node, Node]:
 
 
 def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:
-    if "add" in (left.kind, right.kind):
+    if tree.Add in (type(left), type(right)):
         return _own_terms(left, right)
-    if (left.kind, left.text, len(left.args), left.marks) != (right.kind, right.text, len(right.args), right.marks):
+    if (type(left), left.text, len(left.args), left.marks) != (type(right), right.text, len(right.args), right.marks):
         return None
     changed = [
         (place, pair) for place, pair in enumerate(zip(left.args, right.args, strict=True)) if pair[0] != pair[1]
@@ -25,26 +42,23 @@ def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:
     if len(changed) != 1:
         return None
     ((place, (first, second)),) = changed
-    if left.kind == "product":  # a name or a bracket may belong to its neighbour, as in f(x)
-        is_whole = first.kind == second.kind and first.kind in (
-            "group",
-            "sum",
-            "frac",
-            "call",
-            "derivative",
-            "transpose",
+    if isinstance(left, tree.Product):  # a name or a bracket may belong to its neighbour, as in f(x)
+        is_whole = type(first) is type(second) and isinstance(
+            first, (tree.Group, tree.Sum, tree.Frac, tree.Call, tree.Derivative, tree.Transpose)
         )
         return (first, second) if is_whole else None
     is_operand = (
-        place == 0 if left.kind not in ("frac", "call", "apply", "angle", "group") else place or left.kind != "apply"
+        place == 0
+        if not isinstance(left, (tree.Frac, tree.Call, tree.Apply, tree.Angle, tree.Group))
+        else place or not isinstance(left, tree.Apply)
     )
-    is_operand = place == 1 if left.kind == "moment" else is_operand
-    is_name = left.kind in ("sub", "sup") and first.kind != "group"
-    return (first, second) if left.kind in _SAME_WRAPPERS and is_operand and not is_name else None
+    is_operand = place == 1 if isinstance(left, tree.Moment) else is_operand
+    is_name = isinstance(left, (tree.Sub, tree.Sup)) and not isinstance(first, tree.Group)
+    return (first, second) if isinstance(left, _SAME_WRAPPERS) and is_operand and not is_name else None
 
 
 def _own_terms(left: Node, right: Node) -> tuple[Node, Node] | None:
-    ours, theirs = (list(side.args) if side.kind == "add" else [side] for side in (left, right))
+    ours, theirs = (list(side.args) if isinstance(side, tree.Add) else [side] for side in (left, right))
     count = len(ours)
     for term in list(ours):
         if term in theirs:

@@ -12,7 +12,7 @@ from symreg.documents.rereading import Scope
 from symreg.documents.steps import Licence
 from symreg.errors import LimitError, SymregError
 from symreg.notation import Link as Relation
-from symreg.notation import Node, ReadError, Reading, Step, head_of, nodes
+from symreg.notation import Node, ReadError, Reading, Step, head_of, nodes, tree
 from symreg.notation.knowledge import Declared
 from symreg.notation.meaning.attempt import Opaque
 from symreg.notation.printing import unicode
@@ -166,10 +166,13 @@ def scope_for(sides: Sequence[Node], setting: Setting, context: Context) -> Scop
 def _never_bold(sides: Sequence[Node]) -> set[str]:
     """Where vectors are bold, a plain w with no index that is never transposed is another thing than the bold one."""
     parts = list(nodes(*sides))
-    if any(part.kind in ("transpose", "prime", "norm", "derivative") and part.text != "partial" for part in parts):
+    if any(
+        isinstance(part, (tree.Transpose, tree.Prime, tree.Norm, tree.Derivative)) and part.text != "partial"
+        for part in parts
+    ):
         return set()
-    indexed = {part.args[0].text for part in parts if part.kind in ("sub", "sup")}
-    names = [part for part in parts if part.kind == "name"]
+    indexed = {part.args[0].text for part in parts if isinstance(part, (tree.Sub, tree.Sup))}
+    names = [part for part in parts if isinstance(part, tree.Name)]
     return {name.text for name in names} - indexed - {name.text for name in names if name.style in ("bold", "vec")}
 
 

@@ -8,7 +8,7 @@ from symreg.documents.outline import Link
 from symreg.documents.steps import Licence
 from symreg.expr import Expr
 from symreg.notation import Link as Relation
-from symreg.notation import Node, Scope
+from symreg.notation import Node, Scope, tree
 from symreg.notation.knowledge import Declared
 from symreg.notation.names import keys_in, reference
 from symreg.notation.syntax import is_name, nodes, remembered
@@ -26,15 +26,15 @@ def sizes_in(*roots: Node) -> frozenset[str]:
 
 @remembered
 def _sizes(root: Node) -> frozenset[str]:
-    sums = [node for node in nodes(root) if node.kind in ("sum", "prod")]
-    identities = (node.args[1] for node in nodes(root) if node.kind == "sub" and is_name(node.args[0], "I"))
-    ends = (end for end in (*(node.args[3] for node in sums), *identities) if end.kind == "name")
+    sums = [node for node in nodes(root) if isinstance(node, tree.Total)]
+    identities = (node.args[1] for node in nodes(root) if isinstance(node, tree.Sub) and is_name(node.args[0], "I"))
+    ends = (end for end in (*(node.args[3] for node in sums), *identities) if isinstance(end, tree.Name))
     return frozenset(end.text for end in ends) - {node.args[1].text for node in sums} - {"i", "j"}
 
 
 def variables_in(*roots: Node) -> set[str]:
     """The names that are written, but for the identity and the usual indices and counts."""
-    limits = keys_in(*(limit for node in nodes(*roots) if node.kind in ("sum", "prod") for limit in node.args[1:]))
+    limits = keys_in(*(limit for node in nodes(*roots) if isinstance(node, tree.Total) for limit in node.args[1:]))
     return {
         key for key in keys_in(*roots) - limits if key.partition("_")[0] != "I" and key not in ("i", "j", "k", "n", "N")
     }
@@ -44,7 +44,7 @@ def variables_in(*roots: Node) -> set[str]:
 def _letters(root: Node) -> frozenset[str]:
     found = keys_in(root)
     for node in nodes(root):
-        if node.kind in ("sub", "sup") and (name := reference(node)) and name.indices:
+        if isinstance(node, (tree.Sub, tree.Sup)) and (name := reference(node)) and name.indices:
             found |= {name.key.capitalize(), name.key.lower()}
     return frozenset(found | {key.replace("_bar", "") for key in found})
 

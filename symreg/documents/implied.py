@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from symreg.documents.outline import Formulas, Link
 from symreg.documents.prose.cues import Cue
-from symreg.notation import Node, nodes
+from symreg.notation import Node, nodes, tree
 from symreg.notation.names import reference
 from symreg.notation.syntax import factors_of, transposed_part
 
@@ -18,10 +18,15 @@ def implied_items(link: Link, formulas: Formulas) -> Iterator[str]:
 def _covariances(link: Link) -> Iterator[tuple[Node, str]]:
     """The Σ of N(μ, Σ)."""
     for node in nodes(*link.nodes):
-        for name, group in zip(node.args, node.args[1:], strict=False) if node.kind == "product" else ():
-            if name.text == "N" and name.kind == "name" and group.kind == "group" and len(group.args) > 1:
+        for name, group in zip(node.args, node.args[1:], strict=False) if isinstance(node, tree.Product) else ():
+            if (
+                name.text == "N"
+                and isinstance(name, tree.Name)
+                and isinstance(group, tree.Group)
+                and len(group.args) > 1
+            ):
                 last = group.args[-1]
-                matrix = last.args[0] if last.kind == "sup" and last.args[1].kind == "neg" else last
+                matrix = last.args[0] if isinstance(last, tree.Sup) and isinstance(last.args[1], tree.Neg) else last
                 found = reference(matrix)
                 if found and found.look.base[0].isupper() and found.key != "I" and not found.indices:
                     yield matrix, "positive definite"

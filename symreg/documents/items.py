@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symreg.documents.context import Context
 from symreg.documents.facts import Assumption, Definition, Fact, Law, Shape, letters_in
 from symreg.documents.steps import Licence
-from symreg.notation import Node, Scope, nodes
+from symreg.notation import Scope, nodes, tree
 from symreg.notation.names import keys_in
 from symreg.notation.syntax import product
 from symreg.notation.vocabulary import INDEX_LETTERS
@@ -27,7 +27,7 @@ def _facts(scope: Scope, item: str, licence: Licence, until: int | None) -> Iter
         each
         for link in scope.assumptions
         for node in nodes(link.lhs)
-        if node.kind == "moment"
+        if isinstance(node, tree.Moment)
         for each in node.args[1:]
     ]
     if random or scope.signatures:
@@ -46,6 +46,6 @@ def _facts(scope: Scope, item: str, licence: Licence, until: int | None) -> Iter
         yield Shape(about=shaped, licence=licence, until=until, text=item, bold=frozenset(scope.bold))
     for key, definition in (*scope.definitions.items(), *scope.indexed.items()):
         head = definition.head
-        head = product([head, Node("group", "paren", definition.params)]) if definition.params else head
+        head = product([head, tree.Group("paren", definition.params)]) if definition.params else head
         uses = letters_in(definition.body) - {key}
         yield Definition(about=frozenset([key]), licence=licence, head=head, body=definition.body, uses=uses)

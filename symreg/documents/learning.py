@@ -14,7 +14,7 @@ from symreg.documents.examining import kind_of
 from symreg.documents.facts import Definition, Equation, Fact, Gradient, Standing, Unexplained, letters_in
 from symreg.documents.implied import implied_items
 from symreg.documents.items import facts_in
-from symreg.documents.outline import OPTIMA, Link, Mention, Passage
+from symreg.documents.outline import Link, Mention, Passage
 from symreg.documents.prose.chance import on_chance
 from symreg.documents.prose.cues import Cue, cues_in, may_suppose
 from symreg.documents.prose.descriptions import Part, descriptions, unexplained
@@ -22,7 +22,7 @@ from symreg.documents.prose.sentences import Word
 from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
-from symreg.notation import LAYOUTS, Node, head_of, is_zero, nodes
+from symreg.notation import LAYOUTS, Node, head_of, is_zero, nodes, tree
 from symreg.notation import Link as Relation
 from symreg.notation.names import keys_in, parameter, reference
 from symreg.notation.phrases import DESCRIPTIVE
@@ -85,7 +85,12 @@ def foreseen(links: Sequence[Link], later: Sequence[Link], context: Context) -> 
         lhs, rhs = link.nodes
         name = naming.name_in(lhs)
         is_aside = link.before is None and not link.arrow and written and Cue.CONCLUDES not in link.cues
-        if is_aside and link.sign in ("=", ":=") and not has_derivative(lhs) and "error" not in (lhs.kind, rhs.kind):
+        if (
+            is_aside
+            and link.sign in ("=", ":=")
+            and not has_derivative(lhs)
+            and tree.Unparsed not in (type(lhs), type(rhs))
+        ):
             is_new = name in written - defined and not naming.rests_on(rhs, name or "", context)
             is_new &= bool(keys_in(rhs)) and not unknown_meant(lhs, context) and not link.cues & Cue.CASE
             is_plain = not (context.definition(name or "") or Cue.SETS_TO_ZERO in link.cues)
@@ -126,7 +131,7 @@ def _defined_later(links: Sequence[Link], later: Sequence[Link], defined: set[st
 def with_objectives(sides: Sequence[Node], context: Context) -> Context:
     """Take note of what is differentiated by, and of what is minimised."""
     for node in nodes(*sides):
-        if node.kind in OPTIMA and node.args[1:]:
+        if isinstance(node, tree.Optimum) and node.args[1:]:
             for variable in filter(reference, node.args[1:]):
                 context = context.with_unknown(variable, node.args[0])
         elif (found := first_derivative(node, context)) and parameter(found[1]):
@@ -137,7 +142,7 @@ def with_objectives(sides: Sequence[Node], context: Context) -> Context:
 def with_goals(passage: Passage, context: Context) -> Context:
     """What the words say is minimised, and by what. "Call this F(w)" names the last objective."""
     for side in passage.objectives:
-        loss = side.node.args[0] if side.node.kind in OPTIMA else side.node
+        loss = side.node.args[0] if isinstance(side.node, tree.Optimum) else side.node
         context = replace(context, objective=loss)
         context = (
             with_objectives([side.node], context)
@@ -218,7 +223,7 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
         or link.cues & (Cue.DENIES | Cue.GOAL)
     ):
         return
-    if decision.cause is Cause.NOTATION and link.right.node.kind in ("error", "empty"):
+    if decision.cause is Cause.NOTATION and isinstance(link.right.node, (tree.Unparsed, tree.Empty)):
         yield Unexplained(about=frozenset(keys_in(head)), licence=licence)
         return
     gradient = first_derivative(naming.meaning_of(head, context), context)
@@ -285,7 +290,7 @@ def _new_meanings(link: Link, decision: Decision, chain: Chain, context: Context
         is_solution = (
             chain.opening is StepKind.CONSEQUENCE and unknown_meant(head, context) is not head and not link.before
         )
-        was_optimum = link.left.node.kind in OPTIMA and last.kind not in OPTIMA
+        was_optimum = isinstance(link.left.node, tree.Optimum) and not isinstance(last, tree.Optimum)
         if is_solution or (
             chain.opening is NoteKind.DEFINITION and (decision.cause or was_optimum) and not decision.facts
         ):

@@ -11,14 +11,14 @@ from symreg.documents.derivatives import has_derivative, slope, unknown_meant
 from symreg.documents.evidence import weighed
 from symreg.documents.examining import Outcome, Question
 from symreg.documents.facts import Definition, Fact, Shape, letters_in
-from symreg.documents.outline import OPTIMA, Link
+from symreg.documents.outline import Link
 from symreg.documents.prose.cues import STANCES, Cue
 from symreg.documents.readings import readings
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
 from symreg.expr import symbols
 from symreg.notation import Link as Relation
-from symreg.notation import Node, Scope, head_of
+from symreg.notation import Node, Scope, head_of, tree
 from symreg.notation.names import keys_in, reference
 from symreg.notation.syntax import constant, terms_of, unwrapped
 from symreg.notation.vocabulary import INDEX_LETTERS
@@ -33,7 +33,7 @@ def is_range(link: Link) -> bool:
     has_dots = any(dots in link.text.string for dots in ("dots", "...", "…"))
     names = keys_in(*link.nodes)
     is_index = bool(names & INDEX_LETTERS) and names <= INDEX_LETTERS | set("NMKDdpt")
-    return (has_dots and link.left.node.kind == "name" and constant(link.right.node) in (0, 1, 2)) or (
+    return (has_dots and isinstance(link.left.node, tree.Name) and constant(link.right.node) in (0, 1, 2)) or (
         is_index and link.sign in ("<", "<=") and bool(names & set("ijkl"))
     )
 
@@ -98,11 +98,11 @@ def _defines(head: Node, body: Node, link: Link, context: Context) -> Decision:
 def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     """The first link of a chain, if its left side is a name that has no meaning yet or is said to get a new one."""
     lhs, rhs = link.nodes[:: -1 if link.sign == "=:" else 1]
-    if lhs.kind == "call" and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
+    if isinstance(lhs, tree.Call) and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
         is_new = not context.definition(name) and not has_derivative(rhs)
-        return _defines(lhs.args[0], Node("call", "exp", (rhs,), rhs.span), link, context) if is_new else None
+        return _defines(lhs.args[0], tree.Call("exp", (rhs,), rhs.span), link, context) if is_new else None
     name = name_in(lhs)
-    if name is None or rhs.kind == "empty" or _is_mean(lhs, rhs, context):
+    if name is None or isinstance(rhs, tree.Empty) or _is_mean(lhs, rhs, context):
         return None
     if link.right.text.string.startswith((r"\pm", "±")):
         return passed_over(Cause.NO_CLAIM, "a choice of signs")
@@ -111,7 +111,11 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     old = context.definition(name)
     if old and old.body is rhs:
         return Decision(NoteKind.DEFINITION, facts=(old,))
-    if rests_on(rhs, name, context) and rhs.kind not in OPTIMA and not _lists_entries(lhs, rhs, link, context):
+    if (
+        rests_on(rhs, name, context)
+        and not isinstance(rhs, tree.Optimum)
+        and not _lists_entries(lhs, rhs, link, context)
+    ):
         return None
     is_said = link.sign != "=" or bool(link.cues & _DEFINING)
     if old and not is_said and not context.is_stale(old) and not _is_other_name(lhs, old):
@@ -125,16 +129,25 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     is_announced = link.arrow or (Cue.SETS_TO_ZERO in link.cues and (unknown or keys_in(rhs)))
     is_in_last = any(each.is_drawn and name in each.about for each in context.equations[-1:]) and not old
     may_follow = (
-        link.sign == "=" and rhs.kind not in OPTIMA and (is_announced or (not is_said and (unknown or is_in_last)))
+        link.sign == "="
+        and not isinstance(rhs, tree.Optimum)
+        and (is_announced or (not is_said and (unknown or is_in_last)))
     )
     drawn = as_consequence(link, Relation("=", lhs, rhs), chain, context) if may_follow else None
     if drawn and (unknown or link.arrow or drawn.cause is not Cause.UNRELATED):
         return drawn
-    is_value = not keys_in(rhs) - {"I"} and rhs.kind not in ("matrix", "group", "transpose", "error", "opaque")
+    is_value = not keys_in(rhs) - {"I"} and not isinstance(
+        rhs, (tree.Matrix, tree.Group, tree.Transpose, tree.Unparsed, tree.Opaque)
+    )
     if may_follow and unknown is lhs and is_in_last and not link.cues & STANCES:
         return not_checked(StepKind.CONSEQUENCE, Cause.STATED, "this was not found to follow from what comes before")
     is_premise = chain.is_premise and not is_said and head_of(rhs) is not None
-    if is_value or is_premise or (Cue.CASE in link.cues and not is_said) or (unknown is lhs and rhs.kind not in OPTIMA):
+    if (
+        is_value
+        or is_premise
+        or (Cue.CASE in link.cues and not is_said)
+        or (unknown is lhs and not isinstance(rhs, tree.Optimum))
+    ):
         return Decision(NoteKind.ASSUMPTION)
     if not is_said and _is_value_of_a_call(lhs, rhs, context):
         return None
@@ -192,20 +205,20 @@ def as_meaning(link: Link, outcomes: Sequence[Outcome], context: Context) -> Dec
     lhs, rhs = link.nodes
     if name_in(lhs) or any(each.reading and not (each.unmatched or each.setting.reads_operators) for each in outcomes):
         return None
-    inner = unwrapped(lhs.args[0]) if lhs.kind == "call" and lhs.text in ("log", "ln") else lhs
+    inner = unwrapped(lhs.args[0]) if isinstance(lhs, tree.Call) and lhs.text in ("log", "ln") else lhs
     parts = [node for outcome in outcomes[:1] for _, node in outcome.unmatched]
     part = next((node for node in parts if node.span == inner.span), None)
     if (
         _is_value_of_a_call(inner, rhs, context)
         or part is None
-        or part.kind != "apply"
+        or not isinstance(part, tree.Apply)
         or reference(part.args[0]) is None
         or part.args[0].text in ("E", "V")
     ):
         return None
-    if any(node.kind == "apply" and node.args[0] == part.args[0] and node is not part for node in parts):
+    if any(isinstance(node, tree.Apply) and node.args[0] == part.args[0] and node is not part for node in parts):
         return None  # a rule of probability, and no definition
-    return _defines(part, rhs if inner is lhs else Node("call", "exp", (rhs,), rhs.span), link, context)
+    return _defines(part, rhs if inner is lhs else tree.Call("exp", (rhs,), rhs.span), link, context)
 
 
 def unless_renamed(link: Link, decision: Decision, chain: Chain, context: Context) -> Decision:
@@ -221,7 +234,7 @@ def unless_renamed(link: Link, decision: Decision, chain: Chain, context: Contex
     judgement = decision.judgement
     assert judgement
     is_rescaled = judgement.is_near_miss and judgement.mistake is Mistake.FACTOR
-    is_rescaled &= link.right.node.kind != "add" or not context.is_of_subject(old)
+    is_rescaled &= not isinstance(link.right.node, tree.Add) or not context.is_of_subject(old)
     if Cue.LOOSENS in link.cues or (is_rescaled and not context.is_open(old)):
         return renamed
     if is_same_section or (judgement.is_near_miss and context.is_of_subject(old)):

@@ -10,7 +10,7 @@ from symreg.documents.examining import Outcome, Question, customary, judged
 from symreg.documents.readings import readings
 from symreg.documents.slips import refuted
 from symreg.notation import Link as Relation
-from symreg.notation import Node
+from symreg.notation import Node, tree
 from symreg.verify import Verdict, judge
 from symreg.verify.effort import BRISK
 
@@ -29,7 +29,7 @@ def same_slopes(old: Node, new: Node, variables: Sequence[Node], context: Contex
 
 def same_optimum(old: Node, new: Node, variables: Sequence[Node], is_flipped: bool, context: Context) -> list[Outcome]:
     """`new` must be an increasing function of `old`, or a decreasing one where a maximum becomes a minimum."""
-    signed = Node("neg", "", (Node("group", "paren", (old,), old.span),), old.span) if is_flipped else old
+    signed = tree.Neg(args=(tree.Group("paren", (old,), old.span),), span=old.span) if is_flipped else old
     outcomes = readings(Question(Relation("=", signed, new)), context)
     if outcomes[-1].holds or not variables:
         return outcomes

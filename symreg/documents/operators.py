@@ -9,7 +9,7 @@ from dataclasses import replace
 from symreg.documents.context import Context
 from symreg.documents.examining import Outcome, Question, Setting, examine, judged
 from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in, variables_in
-from symreg.notation import Node, nodes
+from symreg.notation import Node, nodes, tree
 from symreg.notation.names import keys_in
 from symreg.notation.syntax import OperatorError, is_name
 from symreg.notation.vocabulary import LAWS
@@ -17,7 +17,7 @@ from symreg.verify import Verdict
 
 _ALWAYS_THERE = ("e", "pi", "d", "m", "p", "P", "E", "const", *LAWS)
 _EQUATIONS = 4  # used at once
-_OPERATORS = ("moment", "integral", "apply", "sum")
+_OPERATORS = (tree.Moment, tree.Integral, tree.Apply, tree.Sum)
 
 
 def with_operators(
@@ -28,7 +28,7 @@ def with_operators(
     is_blocked = any(outcome.is_blocked for outcome in outcomes)
     is_guess = question.premises and not question.is_announced
     if is_guess or not (
-        is_blocked or any(node.kind in _OPERATORS or isinstance(part.cause, OperatorError) for part, node in parts)
+        is_blocked or any(isinstance(node, _OPERATORS) or isinstance(part.cause, OperatorError) for part, node in parts)
     ):
         return
     laws = _laws(question, context, full)
@@ -68,7 +68,7 @@ def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
 
 
 def _has_operator(side: Node) -> bool:
-    return any(node.kind in ("moment", "integral", "derivative") or node.marks for node in nodes(side))
+    return any(isinstance(node, (tree.Moment, tree.Integral, tree.Derivative)) or node.marks for node in nodes(side))
 
 
 def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:
@@ -91,5 +91,5 @@ def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:
 def _operands(equation: Equation) -> set[str]:
     """The names in the moment or the probability whose value an equation states."""
     lhs = equation.relation.lhs
-    is_call = lhs.kind == "product" and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
-    return keys_in(*lhs.args[1:]) if lhs.kind == "moment" or is_call else set()
+    is_call = isinstance(lhs, tree.Product) and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
+    return keys_in(*lhs.args[1:]) if isinstance(lhs, tree.Moment) or is_call else set()

@@ -19,11 +19,10 @@ from symreg.documents.source.blocks import Block, Formula, Heading, Prose
 from symreg.documents.source.text import MAX_CHARACTERS, Text
 from symreg.errors import LimitError
 from symreg.expr import Span
-from symreg.notation import Mark, Node, Row
+from symreg.notation import Mark, Node, Row, tree
 from symreg.notation.vocabulary import FUNCTIONS, SPELLED, TOKENS
 
 ARROWS = ("=>", "<=>", "<==")
-OPTIMA = ("argmin", "argmax", "min", "max")
 
 _FIRST = re.compile(r"\\[A-Za-z]+|[<=>-]+|\S")
 _LAST = re.compile(r"(?:\\[A-Za-z]+|[<=>-]+|\S)$")
@@ -235,7 +234,7 @@ class _Outliner:
                 part, cues | cues_in(_words_in(part.remarks)) & Cue.SETS_TO_ZERO, is_remark=False
             )
             parts.append(mention)
-            goals = (side for side in mention.subjects if Cue.MINIMISES in cues or side.node.kind in OPTIMA)
+            goals = (side for side in mention.subjects if Cue.MINIMISES in cues or isinstance(side.node, tree.Optimum))
             objectives += goals if mention.is_bare else ()
             variables += mention.subjects if mention.is_bare and Cue.BY in cues else ()
             remark, beside = self._remark(part)
@@ -265,10 +264,10 @@ class _Outliner:
         try:
             row = parse(text, offset, self._words)
         except (LimitError, RecursionError) as error:
-            unread = Node("error", str(error), span=(offset, offset + len(text)))
+            unread = tree.Unparsed(str(error), span=(offset, offset + len(text)))
             return Row([unread, unread], [Mark("=", unread.span)]) if _has_relation(text) else Row([unread], [])
         if formula.is_broken:
-            row.sides[:] = [Node("error", "this formula is never closed", span=side.span) for side in row.sides]
+            row.sides[:] = [tree.Unparsed("this formula is never closed", span=side.span) for side in row.sides]
         return row
 
     def _formula(self, formula: Formula, cues: Cue, is_remark: bool) -> tuple[Mention, list[Link]]:
@@ -286,7 +285,9 @@ class _Outliner:
             links += self._links(statement._replace(cues=cues & ~STANCES) if arrow else statement, is_first=not links)
             cues &= _SHARED | Cue.DENIES | Cue.LOOSENS | Cue.GOAL
         named = next((place for place, mark in enumerate(marks) if mark.kind != ","), len(marks))
-        subjects = tuple(side for side in sides[: named + 1] if side.node.kind not in ("empty", "error", "dots"))
+        subjects = tuple(
+            side for side in sides[: named + 1] if not isinstance(side.node, (tree.Empty, tree.Unparsed, tree.Dots))
+        )
         if not links and not is_remark and subjects:
             self._ends[formula.column if formula.is_display else None] = sides[-1]
             self._was_display = formula.is_display or (self._was_display and 0 in self._ends)
@@ -296,7 +297,7 @@ class _Outliner:
         sides, marks, text, formula, arrow, cues, is_remark = statement
         before: Link | None = None
         left = sides[0]
-        if left.node.kind == "empty" and marks and not is_remark:
+        if isinstance(left.node, tree.Empty) and marks and not is_remark:
             end = (
                 self._end_above(formula) if is_first else self._ends.get(formula.column if formula.is_display else None)
             )

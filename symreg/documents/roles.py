@@ -14,7 +14,7 @@ from symreg.documents.outline import Link
 from symreg.documents.readings import WITHOUT_EQUATIONS, readings
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import Link as Relation
-from symreg.notation import Node, head_of, nodes
+from symreg.notation import Node, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
 from symreg.notation.syntax import EMPTY, addition, bracketed, constant, terms_of, unwrapped, with_args
 from symreg.verify.effort import BRISK
@@ -48,8 +48,8 @@ def _equal_to_zero(link: Link, question: Question, chain: Chain, context: Contex
 
 
 def _numbers(side: Node) -> int:
-    products = (node for node in nodes(side) if node.kind == "product")
-    return sum(factor.kind == "number" for node in products for factor in node.args)
+    products = (node for node in nodes(side) if isinstance(node, tree.Product))
+    return sum(isinstance(factor, tree.Number) for node in products for factor in node.args)
 
 
 def _up_to_a_constant(
@@ -70,10 +70,10 @@ def _up_to_a_constant(
 
 def _without_constant(side: Node, context: Context) -> Node:
     """`side` without "const", or without a last term C that has no other meaning."""
-    if side.kind != "add":
+    if not isinstance(side, tree.Add):
         return side
     *terms, last = side.args
-    name = reference(last.args[0] if last.kind == "prime" else last)
+    name = reference(last.args[0] if isinstance(last, tree.Prime) else last)
     is_letter = name and name.look.base in ("c", "C", "K") and not (name.indices or context.definition(name.key))
     if is_letter and name and name.key not in keys_in(*terms) and not context.is_written(name.key):
         return addition(terms)
@@ -82,13 +82,15 @@ def _without_constant(side: Node, context: Context) -> Node:
 
 
 def _says_constant(term: Node) -> bool:
-    return term.kind in ("opaque", "name") and any(node.text.strip(" .") in _CONSTANTS for node in nodes(term))
+    return isinstance(term, (tree.Opaque, tree.Name)) and any(
+        node.text.strip(" .") in _CONSTANTS for node in nodes(term)
+    )
 
 
 def _variables(head: Node, side: Node, context: Context) -> list[Node]:
     """The arguments of what a chain works out, or else the unknowns of the text."""
     written = context.unfolded(keys_in(side))
-    groups = [node for node in nodes(head) if node.kind == "group"]
+    groups = [node for node in nodes(head) if isinstance(node, tree.Group)]
     arguments = [arg for group in groups[-1:] for arg in group.args[:1] if reference(arg)]
     unknowns = [each for each in context.unknowns if keys_in(each) <= written]
     own = [each for each in arguments if keys_in(each) <= written]
@@ -129,7 +131,7 @@ def may_carry_a_slip(
 def _is_at_another_point(question: Question, slip: Equation, context: Context) -> bool:
     """Whether a step has ∇J(wₜ), where ∇J(w) went wrong."""
     gradient = first_derivative(slip.relation.lhs, context)
-    bodies = (node.args[0] for node in nodes(*question.sides) if node.kind == "derivative")
+    bodies = (node.args[0] for node in nodes(*question.sides) if isinstance(node, tree.Derivative))
     heads = (head_of(body) for body in bodies if gradient and _is_same_function(body, gradient[0]))
     return any(head and gradient and head.params[:1] not in ((), gradient[1:]) for head in heads)
 
@@ -141,11 +143,11 @@ def _with_result(node: Node, result: Relation, context: Context) -> Node:
     if unwrapped(node) == unwrapped(head) or (name and own and name.key == own.key and own.params in ((), name.params)):
         return bracketed(value)
     gradient = first_derivative(head, context)
-    if gradient and node.kind == "derivative" and _is_same_function(node.args[0], gradient[0]):
+    if gradient and isinstance(node, tree.Derivative) and _is_same_function(node.args[0], gradient[0]):
         variables = [gradient[1] if each is EMPTY else each for each in node.args[1:]]
         if keys_in(*variables[:1]) == keys_in(gradient[1]):
             return slope(value, variables[1]) if variables[1:] else bracketed(value)
-    if node.kind == "derivative":
+    if isinstance(node, tree.Derivative):
         variables = [context.unknowns[-1] if each is EMPTY and context.unknowns else each for each in node.args[1:]]
         body = _with_result(node.args[0], result, context)
         return node if body == node.args[0] else with_args(node, body, *variables)
@@ -178,4 +180,6 @@ def is_decimal(side: Node) -> bool:
 
 
 def is_rounded(question: Question) -> bool:
-    return any(node.kind == "number" and len(node.text.partition(".")[2]) > 1 for node in nodes(*question.sides))
+    return any(
+        isinstance(node, tree.Number) and len(node.text.partition(".")[2]) > 1 for node in nodes(*question.sides)
+    )

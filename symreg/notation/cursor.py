@@ -1,5 +1,6 @@
 """A place in a list of tokens, with the look-ahead that the grammar needs."""
 
+from symreg.notation import tree
 from symreg.notation.syntax import Node, ReadError, Token
 from symreg.notation.vocabulary import CLOSERS
 
@@ -34,8 +35,8 @@ class Cursor:
     def peek(self, ahead: int = 1) -> Token:
         return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
 
-    def node(self, kind: str, text: str, args: tuple[Node, ...], start: int) -> Node:
-        return Node(kind, text, args, (start, self.end))
+    def node(self, kind: type[Node], text: str, args: tuple[Node, ...], start: int) -> Node:
+        return kind(text, args, (start, self.end))
 
     def close(self, opener: Token) -> None:
         if self.token.kind == "close" and self.token.text == closer_of(opener):
@@ -104,11 +105,11 @@ class Cursor:
         self.move_to(stop - 1)
         self.take()
         leaves = (
-            Node("name" if token.kind == "name" else "sign", token.text, (), (token.start, token.end), token.kind)
+            (tree.Name if token.kind == "name" else tree.Sign)(token.text, (), (token.start, token.end), token.kind)
             for token in tokens
             if token.kind != "font" and token.text not in ("{", "}")
         )
-        return Node("opaque", "", tuple(leaves), (tokens[0].start, self.end), fault=fault.with_traceback(None))
+        return tree.Opaque(args=tuple(leaves), span=(tokens[0].start, self.end), fault=fault.with_traceback(None))
 
     def opaque_inside(self, opener: int, fault: ReadError) -> Node:
         """All that stands in the bracket at `opener`, if that is closed."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from symreg.notation import tree
 from symreg.notation.scripts import script, subscript
 from symreg.notation.syntax import (
     EMPTY,
@@ -34,9 +35,9 @@ def spelled(parser: "Parser", token: Token, subscript: Node | None, power: Node 
     body, *variables = parser.atom().args
     if len(variables) > 2 or order > 2:
         raise parser.error(f"{token.text} takes an expression and a variable", parser.peek(-1))
-    if body.kind in ("add", "product", "neg"):
-        body = Node("group", "paren", (body,), body.span)
-    return parser.node("derivative", style, (body, *((variables or [EMPTY]) * order)[:2]), token.start)
+    if isinstance(body, (tree.Add, tree.Product, tree.Neg)):
+        body = tree.Group("paren", (body,), body.span)
+    return parser.node(tree.Derivative, style, (body, *((variables or [EMPTY]) * order)[:2]), token.start)
 
 
 def physics(parser: "Parser", token: Token) -> Node:
@@ -50,14 +51,15 @@ def physics(parser: "Parser", token: Token) -> Node:
 
 
 def nabla(parser: "Parser", token: Token) -> Node:
-    variables, upper = [EMPTY], Node("number", "1")
+    variables = [EMPTY]
+    upper: Node = tree.Number("1")
     while parser.token.kind in ("_", "^"):
         if parser.take().kind == "^":
             upper = parser.atom()
         else:
             variables = _subscript_variables(parser)
     if is_name(upper, "T") and variables[0] is not EMPTY:  # ∇_wᵀ f is the row ∂f/∂wᵀ
-        variables[0], upper = parser.node("transpose", "", (variables[0],), variables[0].span[0]), Node("number", "1")
+        variables[0], upper = parser.node(tree.Transpose, "", (variables[0],), variables[0].span[0]), tree.Number("1")
     order = _order(parser, upper)
     if len(variables) > order:
         raise parser.error("a gradient is taken by one variable at a time", token)
@@ -67,7 +69,7 @@ def nabla(parser: "Parser", token: Token) -> Node:
 def _subscript_variables(parser: "Parser") -> list[Node]:
     """∇_w, ∇_{w_0} and ∇²_{xy}; without TeX also ∇_w_0 and ∇_β̂."""
     variables = [part for item in script(parser) for part in factors_of(item)]
-    if len(variables) == 2 and variables[1].kind == "number":
+    if len(variables) == 2 and isinstance(variables[1], tree.Number):
         return [subscript(parser, variables[0], variables[1:])]
     if parser.token.kind == "_":
         parser.take()
@@ -180,10 +182,14 @@ def _variables(parser: "Parser", most: int) -> list[Node]:
 
 def _finish(parser: "Parser", token: Token, style: str, body: Node, variables: list[Node], order: int) -> Node:
     last = variables[-1]
-    if order > len(variables) and last.kind == "sup" and is_number(last.args[1], str(order - len(variables) + 1)):
+    if (
+        order > len(variables)
+        and isinstance(last, tree.Sup)
+        and is_number(last.args[1], str(order - len(variables) + 1))
+    ):
         variables[-1] = last.args[0]
     variables += variables[-1:] * (order - len(variables))
-    node = parser.node("derivative", style, (body, *variables), token.start)
+    node = parser.node(tree.Derivative, style, (body, *variables), token.start)
     if body is not EMPTY or parser.token.text == ")":
         return node
     return apply_derivative(parser, node, token.start)
@@ -209,4 +215,4 @@ def evaluated(parser: "Parser", node: Node) -> Node:
         parser.take()
         variable, value = value, parser.sum()
     parser.close(opener)
-    return parser.node("at", "", (node, variable, value), node.span[0])
+    return parser.node(tree.At, "", (node, variable, value), node.span[0])

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from symreg.expr import Span
+from symreg.notation import tree
 from symreg.notation.syntax import (
     EMPTY,
     Node,
@@ -21,24 +22,26 @@ class _Pattern:
     """The first and last item of a run, which differ only where an index goes from `low` to `high`."""
 
     def __init__(self, first: Node, last: Node, letters: str) -> None:
-        used = {node.text for node in nodes(first, last) if node.kind == "name"}
-        self.index = Node("name", next((letter for letter in letters if letter not in used), "ι"))
+        used = {node.text for node in nodes(first, last) if isinstance(node, tree.Name)}
+        self.index = tree.Name(next((letter for letter in letters if letter not in used), "ι"))
         self.low = self.high = EMPTY
         self.body = self.merge(first, last, in_script=False)
 
     def merge(self, first: Node, last: Node, in_script: bool) -> Node:
         if first == last:
             return last
-        if in_script and first.kind == "number" and len(factors_of(last)) == len(first.text) == 2:
-            first = product([Node("number", digit) for digit in first.text])
-        if in_script and first.kind == "number" and last.kind in ("name", "add", "number"):
+        if in_script and isinstance(first, tree.Number) and len(factors_of(last)) == len(first.text) == 2:
+            first = product([tree.Number(digit) for digit in first.text])
+        if in_script and isinstance(first, tree.Number) and isinstance(last, (tree.Name, tree.Add, tree.Number)):
             if self.low is not EMPTY and (self.low, self.high) != (first, last):
                 raise LookupError
             self.low, self.high = first, last
             return self.index
-        if (first.kind, first.text, len(first.args)) != (last.kind, last.text, len(last.args)):
+        if (type(first), first.text, len(first.args)) != (type(last), last.text, len(last.args)):
             raise LookupError
-        is_scripted = first.kind == "sub" or (first.kind == "sup" and first.args[1].kind == "group")
+        is_scripted = isinstance(first, tree.Sub) or (
+            isinstance(first, tree.Sup) and isinstance(first.args[1], tree.Group)
+        )
         pairs = enumerate(zip(first.args, last.args, strict=True))
         return with_args(last, *(self.merge(a, b, in_script or (is_scripted and k > 0)) for k, (a, b) in pairs))
 
@@ -55,8 +58,8 @@ class _Pattern:
 
 def _digits_apart(node: Node) -> Node:
     """x_{12} as x_{1 2}."""
-    if node.kind == "sub" and node.args[1].kind == "number" and len(node.args[1].text) == 2:
-        return with_args(node, node.args[0], product([Node("number", digit) for digit in node.args[1].text]))
+    if isinstance(node, tree.Sub) and isinstance(node.args[1], tree.Number) and len(node.args[1].text) == 2:
+        return with_args(node, node.args[0], product([tree.Number(digit) for digit in node.args[1].text]))
     return with_args(node, *map(_digits_apart, node.args))
 
 
@@ -72,58 +75,65 @@ def _run(before: list[Node], last: Node, letters: str) -> tuple[int, _Pattern]:
     raise ReadError("these dots follow no pattern that could be recognised", last.span)
 
 
-def _fold(items: list[Node], kind: str, text: str, letters: str) -> list[Node]:
+def _fold(items: list[Node], kind: type[Node], text: str, letters: str) -> list[Node]:
     """`items` with a run such as x₁, x₂, …, xₙ made one node."""
-    places = [k for k, item in enumerate(items) if item.kind == "dots"]
+    places = [k for k, item in enumerate(items) if isinstance(item, tree.Dots)]
     if not places:
         return items
     if places[0] == 0 or places[-1] == len(items) - 1 or places[-1] - places[0] != len(places) - 1:
         raise ReadError("dots need an item before them and an item after them", items[places[0]].span)
     before, last, after = items[: places[0]], items[places[-1] + 1], items[places[-1] + 2 :]
     start, pattern = _run(before, last, letters)
-    run = Node(kind, text, (pattern.body, pattern.index, pattern.low, pattern.high), cover(before[start], last))
+    run = kind(text, (pattern.body, pattern.index, pattern.low, pattern.high), cover(before[start], last))
     return [*before[:start], run, *after]
 
 
 def expand_series(terms: list[Node]) -> list[Node]:
     """a₁ + … + aₙ as a Σ, and likewise −a₁ − … − aₙ."""
-    if not any(term.kind == "dots" or (term.kind == "neg" and term.args[0].kind == "dots") for term in terms):
+    if not any(
+        isinstance(term, tree.Dots) or (isinstance(term, tree.Neg) and isinstance(term.args[0], tree.Dots))
+        for term in terms
+    ):
         return terms
     for term, following in pairwise(terms):
-        if terms_of(term)[0].kind == "dots" and (term.kind == "neg") != (following.kind == "neg"):
+        if isinstance(terms_of(term)[0], tree.Dots) and (isinstance(term, tree.Neg)) != (
+            isinstance(following, tree.Neg)
+        ):
             raise ReadError("the signs before and after these dots differ, so their pattern is not clear", term.span)
-    plain = [term.args[0] if term.kind == "neg" and term.args[0].kind == "dots" else term for term in terms]
-    folded = _fold(plain, "sum", "", "jikl")
-    return [Node("group", "", (term,), term.span) if term not in terms else term for term in folded]
+    plain = [
+        term.args[0] if isinstance(term, tree.Neg) and isinstance(term.args[0], tree.Dots) else term for term in terms
+    ]
+    folded = _fold(plain, tree.Sum, "", "jikl")
+    return [tree.Group(args=(term,), span=term.span) if term not in terms else term for term in folded]
 
 
 def _is_filler(cell: Node) -> bool:
-    return cell.kind in ("dots", "empty")
+    return isinstance(cell, (tree.Dots, tree.Empty))
 
 
 def expand_matrix(rows: list[list[Node]], span: Span) -> Node:
     if not rows:
         raise ReadError("this matrix is empty", span)
-    if any(cell.kind == "dots" for row in rows for cell in row):
+    if any(isinstance(cell, tree.Dots) for row in rows for cell in row):
         off_diagonal = [cell for k, row in enumerate(rows) for cell in (*row[:k], *row[k + 1 :])]
         if len(rows[0]) == len(rows) > 2 and all(_is_filler(cell) or is_zero(cell) for cell in off_diagonal):
             diagonal = [row[k] if k < len(row) else EMPTY for k, row in enumerate(rows)]
-            return Node("call", "diag", tuple(_fold(diagonal, "stack", "down", "ijkl")), span)
+            return tree.Call("diag", tuple(_fold(diagonal, tree.Stack, "down", "ijkl")), span)
         rows = _fold_both_ways(rows, span)
-    return Node("matrix", "", tuple(Node("row", "", tuple(row), span) for row in rows), span)
+    return tree.Matrix(args=tuple(tree.Row(args=tuple(row), span=span) for row in rows), span=span)
 
 
 def _fold_both_ways(rows: list[list[Node]], span: Span) -> list[list[Node]]:
     letters = "jkli" if len(rows) > 1 else "ijkl"
-    lines = [
-        Node("dots", span=span)
+    lines: list[Node] = [
+        tree.Dots(span=span)
         if all(map(_is_filler, row))
-        else Node("row", "", tuple(_fold(row, "stack", "across", letters)), cover(row[0], row[-1]))
+        else tree.Row(args=tuple(_fold(row, tree.Stack, "across", letters)), span=cover(row[0], row[-1]))
         for row in rows
     ]
     return [
         list(line.args)
-        if line.kind == "row"
-        else [Node("stack", "down", (cell, *line.args[1:]), cell.span) for cell in line.args[0].args]
-        for line in _fold(lines, "stack", "down", "ikl")
+        if isinstance(line, tree.Row)
+        else [tree.Stack("down", (cell, *line.args[1:]), cell.span) for cell in line.args[0].args]
+        for line in _fold(lines, tree.Stack, "down", "ikl")
     ]

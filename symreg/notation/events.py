@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symreg.notation import ranges
+from symreg.notation import ranges, tree
 from symreg.notation.syntax import EMPTY, Node, Token
 from symreg.notation.vocabulary import INDEX_LETTERS
 
@@ -21,7 +21,7 @@ def event(parser: "Parser") -> Node:
     while parser.token.kind == "mark" and parser.token.text in _RELATIONS:
         marks.append(parser.take().text)
         sides.append(parser.sum())
-    return Node("event", "", tuple(sides), (start, parser.end), marks=tuple(marks)) if marks else sides[0]
+    return tree.Event(args=tuple(sides), span=(start, parser.end), marks=tuple(marks)) if marks else sides[0]
 
 
 def indicator(parser: "Parser", length: int) -> Node | None:
@@ -51,10 +51,10 @@ def indicator(parser: "Parser", length: int) -> Node | None:
 
 def _as_indicator(events: list[Node], span: tuple[int, int]) -> Node:
     first = events[0]
-    is_simple = len(events) == 1 and first.kind == "event" and len(first.args) == 2
+    is_simple = len(events) == 1 and isinstance(first, tree.Event) and len(first.args) == 2
     is_on_index = is_simple and ranges.is_index(first.args[0]) and ranges.letter_of(first.args[0])[0] in INDEX_LETTERS
     compared = ranges.comparison(first.marks[0], *first.args) if is_on_index else None
-    return replace(compared, span=span) if compared else Node("indicator", "", tuple(events), span)
+    return replace(compared, span=span) if compared else tree.Indicator(args=tuple(events), span=span)
 
 
 def cases(parser: "Parser", token: Token) -> Node:
@@ -76,7 +76,7 @@ def cases(parser: "Parser", token: Token) -> Node:
     parser.close(token)
     if not parts:
         raise parser.error("there are no cases here", token)
-    return parser.node("cases", "", tuple(parts), token.start)
+    return parser.node(tree.Cases, "", tuple(parts), token.start)
 
 
 def _word(token: Token) -> str:

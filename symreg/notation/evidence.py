@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from symreg.notation import tree
 from symreg.notation.names import Reference, reference
 from symreg.notation.sizes import typed_size
 from symreg.notation.syntax import (
@@ -72,19 +73,21 @@ class Evidence:
             if found.numbered:
                 self.used.add(f"{found.numbered.key}[{found.look.sub}]")
             return
-        if node.kind in ("sum", "prod", "stack"):
+        if isinstance(node, (tree.Sum, tree.Prod, tree.Stack)):
             self._range(bound, *node.args[1:])
             self.add(node.args[0], bound | {node.args[1].text})
             return
-        if node.kind == "compare":
+        if isinstance(node, tree.Compare):
             return
         self._operands(node, bound)
-        for arg in node.args[:1] if node.kind in ("sub", "index") else node.args[node.kind == "moment" :]:
+        for arg in (
+            node.args[:1] if isinstance(node, (tree.Sub, tree.Index)) else node.args[isinstance(node, tree.Moment) :]
+        ):
             self.add(arg, bound)
 
     def _range(self, bound: frozenset[str], index: Node, low: Node, high: Node) -> None:
         size = None if high is EMPTY else typed_size(high)
-        if size is not None and low.kind == "number" and size.names.isdisjoint({"i", "j", *bound}):
+        if size is not None and isinstance(low, tree.Number) and size.names.isdisjoint({"i", "j", *bound}):
             self.sizes |= size.names
             self.counts_from_zero |= low.text == "0"
             self.ranges[index.text] = low, high
@@ -101,48 +104,49 @@ class Evidence:
 
     def _terms(self, kind: set[str], node: Node, bound: frozenset[str]) -> None:
         """A lone name is of that kind, and so, probably, is a term of a sum."""
-        terms = terms_of(unwrapped(node.args[1] if node.kind == "moment" and node.text == "E" else node))
+        terms = terms_of(unwrapped(node.args[1] if isinstance(node, tree.Moment) and node.text == "E" else node))
         for term in terms:
             self._note(self.wide if len(terms) > 1 and kind is self.firm else kind, reference(term, bound))
 
     def _operands(self, node: Node, bound: frozenset[str]) -> None:
         self.is_algebraic |= (
-            node.kind in ("norm", "angle", "transpose", "prime") or _ALGEBRAIC.search(node.text) is not None
+            isinstance(node, (tree.Norm, tree.Angle, tree.Transpose, tree.Prime))
+            or _ALGEBRAIC.search(node.text) is not None
         )
-        if node.kind == "sup" and node.args[0].style in ("bold", "vec") and node.args[1].kind == "add":
+        if isinstance(node, tree.Sup) and node.args[0].style in ("bold", "vec") and isinstance(node.args[1], tree.Add):
             self.has_iterates |= is_name(node.args[1].args[0], "t", "k")
-        if node.kind == "moment":
+        if isinstance(node, tree.Moment):
             self.random.update(part.text for part in nodes(*node.args[1:]) if is_name(part, *"XYZUVT"))
             terms = (term for operand in node.args[1:2] for term in terms_of(operand) if node.text != "E")
-            self.spread.update(term.text for term in terms if term.kind == "name")
-        elif node.kind == "call" and node.text in ("sum", "mean"):
+            self.spread.update(term.text for term in terms if isinstance(term, tree.Name))
+        elif isinstance(node, tree.Call) and node.text in ("sum", "mean"):
             self.data.update(part.text for part in nodes(node) if is_name(part, *"xyt"))
             self._whole(node.args[0], bound)
             self._residual(core_of(node.args[0]), bound, is_vector=False)
-        elif node.kind == "call" and node.text in ("trace", "det", "vec"):
+        elif isinstance(node, tree.Call) and node.text in ("trace", "det", "vec"):
             self._matrices(node.args[0])
-        elif node.kind == "product":
+        elif isinstance(node, tree.Product):
             self._product(node, bound)
-        elif node.kind in ("norm", "angle") or transposed_part(node):
-            self.has_vectors |= node.kind != "prime"
-            for arg in node.args if node.kind == "angle" else node.args[:1]:
+        elif isinstance(node, (tree.Norm, tree.Angle)) or transposed_part(node):
+            self.has_vectors |= not isinstance(node, tree.Prime)
+            for arg in node.args if isinstance(node, tree.Angle) else node.args[:1]:
                 self._residual(arg, bound)
-                self._terms(self.wide if node.kind in ("prime", "sup") else self.firm, arg, bound)
-        elif node.kind == "add":
+                self._terms(self.wide if isinstance(node, (tree.Prime, tree.Sup)) else self.firm, arg, bound)
+        elif isinstance(node, tree.Add):
             self._intercepts(node)
             self._mapping.update(matrix.key for matrix, _ in _mapped_terms(node, bound))
             names = {found.key for term in terms_of(node) if (found := reference(term, bound)) and not found.indices}
             self.beside_vectors |= names if names & VECTOR_LETTERS - {"b"} else set()
-        elif node.kind == "frac" or (node.kind == "sup" and node.args[0].text != "e"):
+        elif isinstance(node, tree.Frac) or (isinstance(node, tree.Sup) and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)
-        elif node.kind == "derivative":
+        elif isinstance(node, tree.Derivative):
             self.variables.update(variable.text for variable in node.args[1:])
             self._note(self.wide, reference(node.args[1], bound) if node.text == "nabla" else None)
-        elif node.kind == "index" or (node.kind == "call" and node.text in _OF_VECTORS):
+        elif isinstance(node, tree.Index) or (isinstance(node, tree.Call) and node.text in _OF_VECTORS):
             self._terms(self.wide, node.args[0], bound)
             self._residual(node.args[0] if node.text in ("norm", "dot") else EMPTY, bound)
             self._whole(node.args[0] if node.text != "Aug" else EMPTY, bound)
-        elif node.kind == "call" and node.text in ("eye", "ones", "zeros"):
+        elif isinstance(node, tree.Call) and node.text in ("eye", "ones", "zeros"):
             self.sizes.update(name for arg in node.args if (size := typed_size(arg)) for name in size.names)
 
     def _residual(self, node: Node, bound: frozenset[str], is_vector: bool = True) -> None:
@@ -156,16 +160,19 @@ class Evidence:
                 self._note(self.firm, operand)
 
     def _matrices(self, operand: Node) -> None:
-        self.firm.update(term.text for term in terms_of(operand) if term.kind == "name" and term.text.isupper())
-        names = [part.text for part in nodes(operand) if part.kind == "name"]
-        is_plain = all(part.kind in ("name", "number", "add", "neg", "product", "group") for part in nodes(operand))
+        self.firm.update(term.text for term in terms_of(operand) if isinstance(term, tree.Name) and term.text.isupper())
+        names = [part.text for part in nodes(operand) if isinstance(part, tree.Name)]
+        is_plain = all(
+            isinstance(part, (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product, tree.Group))
+            for part in nodes(operand)
+        )
         if is_plain and all(name.islower() for name in names):
             self.small_matrices.update(names)
 
     def _intercepts(self, node: Node) -> None:
         """Not the b of Wx + b, which has an entry for each output, nor that of Xw − b, which is the target."""
         terms = [term for outer in terms_of(node) for term in terms_of(unwrapped(outer))]
-        products = [[core_of(factor).text for factor in term.args] for term in terms if term.kind == "product"]
+        products = [[core_of(factor).text for factor in term.args] for term in terms if isinstance(term, tree.Product)]
         if any(len(names) == 2 and names[0][:1].isupper() and names[1] in _WEIGHTS for names in products):
             for found in map(reference, terms if len(terms) > 2 else node.args):
                 if found and (found.key in ("b", "c") or found.look.sub == "0") and not found.indices:
@@ -173,7 +180,9 @@ class Evidence:
 
     def _scalars(self, node: Node, bound: frozenset[str]) -> None:
         factors = factors_of(unwrapped(node))
-        if all(factor.kind in ("name", "number", "sup") and not transposed_part(factor) for factor in factors):
+        if all(
+            isinstance(factor, (tree.Name, tree.Number, tree.Sup)) and not transposed_part(factor) for factor in factors
+        ):
             for factor in factors:
                 self._note(self.thin, reference(core_of(factor), bound))
 
@@ -249,7 +258,7 @@ def _mapped_terms(node: Node, bound: frozenset[str]) -> Iterator[tuple[Reference
     """The capital and the name of each term such as Xw in a sum."""
     terms = terms_of(unwrapped(node))
     for term in terms if len(terms) > 1 else ():
-        if term.kind == "product" and term.text in (" ", "@"):
+        if isinstance(term, tree.Product) and term.text in (" ", "@"):
             matrix, operand = (reference(factor, bound) for factor in term.args)
             if matrix and operand and matrix.key[0].isupper() and not matrix.indices:
                 yield matrix, operand

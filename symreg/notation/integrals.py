@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from symreg.notation import tree
 from symreg.notation.derivatives import starts_variable, take_differential
 from symreg.notation.syntax import EMPTY, Node, ReadError, Token, unwrapped
 
@@ -37,7 +38,7 @@ def _integral(parser: "Parser", token: Token) -> Node:
         sign = parser.take().kind
         limits[sign] = unwrapped(parser.argument())
     parser.integrals += 1
-    body = Node("number", "1", (), (token.start, token.end)) if is_at_differential(parser) else parser.sum()
+    body = tree.Number("1", (), (token.start, token.end)) if is_at_differential(parser) else parser.sum()
     parser.integrals -= 1
     if not is_at_differential(parser):
         raise parser.error("this integral lacks the dx that names its variable", token)
@@ -46,7 +47,7 @@ def _integral(parser: "Parser", token: Token) -> Node:
         if count and limits["^"] is not EMPTY:
             raise parser.error("these limits could belong to either variable", token)
         take_differential(parser)
-        body, count = parser.node("integral", "", (body, parser.factor(), *limits.values()), token.start), count + 1
+        body, count = parser.node(tree.Integral, "", (body, parser.factor(), *limits.values()), token.start), count + 1
     if parser.token.kind == "dots":
         raise parser.error("an integral over a run of variables cannot be checked", token)
     return body

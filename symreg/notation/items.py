@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from symreg.expr import ONE, SQUARE_KINDS, Dim, Look
-from symreg.notation import optima, randomness, signatures
+from symreg.notation import optima, randomness, signatures, tree
 from symreg.notation.dots import expand_matrix
 from symreg.notation.knowledge import Declared, Family, Knowledge, Randomness, name_in
 from symreg.notation.names import Reference, head_of, keys_in, reference, with_index_as_label
@@ -76,7 +76,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
         for start, end in _statements(text):
             (item := Item(known, text[start:end], offset + start, provisos)).read()
             used |= item.used
-        restrict(known, tuple(each for each in provisos if each.kind == "compare" and each not in used))
+        restrict(known, tuple(each for each in provisos if isinstance(each, tree.Compare) and each not in used))
     if quantifier and len(known.assumptions) > assumed and known.is_closed:
         known.caveats[f'what holds "{quantifier[0].strip(", ")}{domain.rstrip()}" was used for only one value'] = None
     if quantifier and _is_statement(domain):
@@ -88,7 +88,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
 def restrict(known: Knowledge, clauses: tuple[Node, ...]) -> None:
     """Conditions that stand alone hold wherever their indices are free."""
     for each in clauses:
-        if each.kind == "range":
+        if isinstance(each, tree.Range):
             known.ranges[each.args[0].text] = each
         else:
             known.assume(Link(each.text, *each.args))
@@ -181,12 +181,12 @@ class Item:
     def subjects(self, text: str) -> list[Node]:
         text = text.strip()
         if len(text) == 1 and text.isascii() and text.isalpha():
-            return [Node("name", text, (), (self.offset, self.offset + 1))]
+            return [tree.Name(text, (), (self.offset, self.offset + 1))]
         sides, marks = parse(text, self.offset, self.words(text))
         for side in sides:
-            if side.kind == "error":
+            if isinstance(side, tree.Unparsed):
                 raise ReadError(side.text, side.span)
-        sides = [side for side in sides if side.kind != "empty"]
+        sides = [side for side in sides if not isinstance(side, tree.Empty)]
         if not sides or any(mark.kind != "," for mark in marks):
             raise ReadError(_UNKNOWN_KIND)
         return list(expand_matrix([sides], sides[0].span).args[0].args) if len(sides) > 2 else sides
@@ -194,10 +194,15 @@ class Item:
     def declare(self, subjects: list[Node], shape: Declared) -> None:
         for subject in subjects:
             inner = transposed_part(subject)
-            if subject.kind == "stack":
+            if isinstance(subject, tree.Stack):
                 self.declare_one(subject.args[0], shape, typed_size(subject.args[3]))
-            elif subject.kind == "prime" and inner and inner.kind == "name" and inner.text in self.known.declared:
-                self.declare_one(Node("name", inner.text + "′"), shape)  # a second point, beside x
+            elif (
+                isinstance(subject, tree.Prime)
+                and inner
+                and isinstance(inner, tree.Name)
+                and inner.text in self.known.declared
+            ):
+                self.declare_one(tree.Name(inner.text + "′"), shape)  # a second point, beside x
             elif inner:
                 self.declare_one(inner, Declared(shape.cols, shape.rows))
             else:
@@ -205,7 +210,7 @@ class Item:
 
     def declare_one(self, subject: Node, shape: Declared, count: Dim | None = None) -> None:
         known = self.known
-        if subject.kind == "number" or subject == IDENTITY:
+        if isinstance(subject, tree.Number) or subject == IDENTITY:
             if subject.text == "1":
                 known.declare(Reference("1", Look("1")), shape)
             return
@@ -228,7 +233,7 @@ class Item:
         shape, traits = space_in(text[: words.start()] if words else text)
         if shape:
             self.declare(subjects, shape)
-        elif not traits and not all(subject.kind == "name" for subject in subjects):
+        elif not traits and not all(isinstance(subject, tree.Name) for subject in subjects):
             raise ReadError("of finite sets only {0, 1} and {−1, 1} can be read")
         elif not traits:
             self.known.integers.update(subject.text for subject in subjects)
@@ -239,8 +244,10 @@ class Item:
     def assume(self, subjects: list[Node], traits: Iterable[Trait]) -> None:
         for trait in traits:
             for subject in subjects:
-                is_run = subject.kind == "stack"
-                provisos = (Node("range", "", subject.args[1:], subject.span),) if is_run else self.provisos_of(subject)
+                is_run = isinstance(subject, tree.Stack)
+                provisos = (
+                    (tree.Range(args=subject.args[1:], span=subject.span),) if is_run else self.provisos_of(subject)
+                )
                 for link in trait(subject.args[0] if is_run else subject):
                     self.known.assume(shaped(self.known, link), provisos)
 
@@ -250,16 +257,16 @@ class Item:
         if found is None or begins_description(found["member"]) or "independent" in found["member"]:
             return False
         member, matrix = self.subjects(found["member"])[0], self.subjects(found["matrix"])[0]
-        count = typed_size(member.args[3]) if member.kind == "stack" else None
-        member = member.args[0] if member.kind == "stack" else member
+        count = typed_size(member.args[3]) if isinstance(member, tree.Stack) else None
+        member = member.args[0] if isinstance(member, tree.Stack) else member
         column = transposed_part(member)
-        if member.kind == "product" and (argument := transposed_part(member.args[-1])):
+        if isinstance(member, tree.Product) and (argument := transposed_part(member.args[-1])):
             column = product([*member.args[:-1], argument])
-        if unwrapped(column or member).kind == "call":  # Aug(x_i)
+        if isinstance(unwrapped(column or member), tree.Call):  # Aug(x_i)
             is_row = found["line"] == "row"
             line = flipped(column or member) if is_row else column or member
-            run = (line, Node("name", first_free_index(member)), EMPTY, EMPTY)
-            self.known.define(matrix, Node("stack", "down" if is_row else "across", run, member.span))
+            run = (line, tree.Name(first_free_index(member)), EMPTY, EMPTY)
+            self.known.define(matrix, tree.Stack("down" if is_row else "across", run, member.span))
             return True
         name = _member_name(unwrapped(column or member))
         if found["line"] in ("entr", "element") and len(name.indices) == 1:
@@ -296,11 +303,11 @@ class Item:
         first = next((place for place, mark in enumerate(marks) if mark.kind != ","), None)
         if first is None:
             return False
-        if sides[0].kind == "prime" and sides[0].args[0] == terms_of(sides[1])[0] != sides[1]:  # w′ = w − …
+        if isinstance(sides[0], tree.Prime) and sides[0].args[0] == terms_of(sides[1])[0] != sides[1]:  # w′ = w − …
             self.known.words.add(sides[0].args[0].text + "′")
             sides, marks = parse(self.text, self.offset, self.known.words)
         for side in sides:
-            if side.kind in ("error", "empty"):
+            if isinstance(side, (tree.Unparsed, tree.Empty)):
                 raise ReadError(side.text or "a side of this relation is missing", side.span)
         for subject in sides[: first + 1]:
             self.relation(Link(marks[first].kind, subject, sides[first + 1]), may_define=True)
@@ -313,10 +320,11 @@ class Item:
         if operator in ("=>", "<=>", "<==", "<-", "approx", "propto", "sim", "in", ","):
             raise ReadError(_UNKNOWN_KIND)
         provisos = self.provisos_of(lhs, rhs)
-        if may_define and lhs.kind == "moment" and _is_formula_for(lhs, rhs):
-            lhs = product([Node("name", lhs.text, span=lhs.span), Node("group", "paren", lhs.args[1:], lhs.span)])
+        if may_define and isinstance(lhs, tree.Moment) and _is_formula_for(lhs, rhs):
+            lhs = product([tree.Name(lhs.text, span=lhs.span), tree.Group("paren", lhs.args[1:], lhs.span)])
         is_whole = all(
-            each.kind == "range" and int(each.args[1].text) <= 1 and each.args[2].kind == "name" for each in provisos
+            isinstance(each, tree.Range) and int(each.args[1].text) <= 1 and isinstance(each.args[2], tree.Name)
+            for each in provisos
         )
         if self.known.is_closed and optima.names_optimum(self.known, link):
             optima.assume(self.known, link)
@@ -345,12 +353,12 @@ class Item:
         if comparison("=", lhs, rhs) and (head.key in "ij" or is_index(rhs)):
             return False
         listing = transposed_part(rhs) or rhs
-        return listing.kind == "matrix" or is_list(listing) or not known.rests_on(rhs, head.key)
+        return isinstance(listing, tree.Matrix) or is_list(listing) or not known.rests_on(rhs, head.key)
 
     def predicate(self, subjects: list[Node], text: str) -> None:
         if re.search(r"\bones\b", text):
             for subject in subjects:
-                if subject.kind != "number":
+                if not isinstance(subject, tree.Number):
                     self.known.define(subject, ONES)
             return
         convention = _CONVENTIONS.get(core_of(subjects[0]).text)
@@ -363,9 +371,9 @@ class Item:
         is_size = re.fullmatch(r"[A-Za-z]|\(.*\)|\d+", text)
         shapes, text = ([shape_in(text)], "") if is_size else shapes_in_words(text)
         traits, nouns, rest = describe(text)
-        if rest or text.count("(") != text.count(")"):
+        if rest or (not (traits or nouns or shapes) and text.count("(") != text.count(")")):
             raise ReadError(f'"{rest or text}" is not a property that can be read')
-        names = [subject for subject in subjects if head_of(subject) or subject.kind == "stack"]
+        names = [subject for subject in subjects if head_of(subject) or isinstance(subject, tree.Stack)]
         for shape in [noun for noun in nouns if noun.is_square] + (shapes or nouns[:1]):
             self.declare(names, shape)
         self.assume(subjects, traits)
@@ -375,8 +383,10 @@ class Item:
 
 def _is_formula_for(moment: Node, rhs: Node) -> bool:
     """Var(x) = (1/n) Σ (xᵢ − x̄)² defines a function of data."""
-    is_of_data = not any(part.kind in ("moment", "integral") or is_name(part, "E", "p", "P") for part in nodes(rhs))
-    are_names = all(operand.kind == "name" for operand in moment.args[1:])
+    is_of_data = not any(
+        isinstance(part, (tree.Moment, tree.Integral)) or is_name(part, "E", "p", "P") for part in nodes(rhs)
+    )
+    are_names = all(isinstance(operand, tree.Name) for operand in moment.args[1:])
     return moment.text != "E" and is_of_data and are_names and keys_in(*moment.args[1:]) <= keys_in(rhs)
 
 

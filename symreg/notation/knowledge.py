@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 from symreg.errors import SymregError
 from symreg.expr import ONE, Dim, Span
+from symreg.notation import tree
 from symreg.notation.evidence import Evidence
 from symreg.notation.names import Reference, head_of, keys_in, parameter, reference
 from symreg.notation.sizes import typed_size
@@ -83,15 +84,17 @@ def fingerprint(node: Node, indices: Sequence[str]) -> str:
     key = fingerprint, *indices
     if key not in node.memo:
         node.memo[key] = " ".join(
-            f"#{indices.index(part.text)}" if part.kind == "name" and part.text in indices else _spelling(part)
+            f"#{indices.index(part.text)}" if isinstance(part, tree.Name) and part.text in indices else _spelling(part)
             for part in nodes(node)
-            if part.kind != "group" or part.args[1:]
+            if not isinstance(part, tree.Group) or part.args[1:]
         )
     return node.memo[key]
 
 
 def _spelling(node: Node) -> str:
-    return f"{node.kind}:{node.text * (node.kind != 'group')}:{len(node.args)}{''.join(node.marks)}"
+    return (
+        f"{type(node).__name__}:{node.text * (not isinstance(node, tree.Group))}:{len(node.args)}{''.join(node.marks)}"
+    )
 
 
 @dataclass
@@ -245,9 +248,9 @@ class Knowledge:
         """t = (t₁, …, t_N)ᵀ gives a shape, and X = [x₁ᵀ; …; xₙᵀ] names rows; neither defines anything."""
         flipped = transposed_part(rhs)
         run = flipped or rhs
-        while run.kind in ("group", "matrix", "row") and len(run.args) == 1:
+        while isinstance(run, (tree.Group, tree.Matrix, tree.Row)) and len(run.args) == 1:
             run = run.args[0]
-        if run.kind != "stack" or (high := typed_size(run.args[3])) is None:
+        if not isinstance(run, tree.Stack) or (high := typed_size(run.args[3])) is None:
             return False
         count = high.plus(ONE) if run.args[2].text == "0" else high
         item = transposed_part(run.args[0])
@@ -271,7 +274,7 @@ class Knowledge:
     def assume(self, link: Link, provisos: tuple[Node, ...] = ()) -> None:
         if provisos:
             while link in self.assumptions:  # brackets set it apart from the same relation under other conditions
-                link = link._replace(lhs=Node("group", "", (link.lhs,), link.lhs.span))
+                link = link._replace(lhs=tree.Group(args=(link.lhs,), span=link.lhs.span))
             self.provisos[link] = provisos
         else:
             self.provisos.pop(link, None)
@@ -281,7 +284,7 @@ class Knowledge:
 
     def note_square(self, link: Link) -> None:
         """Whoever assumes VᵀV = VVᵀ says that V is square."""
-        if link.lhs.kind == link.rhs.kind == "product" and link.lhs.args == link.rhs.args[::-1]:
+        if type(link.lhs) is type(link.rhs) is tree.Product and link.lhs.args == link.rhs.args[::-1]:
             first, second, *_ = link.lhs.args
             name = reference(transposed_part(first) or first)
             is_gram = transposed_part(first) == second or transposed_part(second) == first

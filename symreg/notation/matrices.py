@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from symreg.notation import tree
 from symreg.notation.dots import expand_matrix
 from symreg.notation.syntax import EMPTY, Node, Token, spaced_apart
 
@@ -21,7 +22,7 @@ def matrix(parser: "Parser", token: Token) -> Node:
             rows[-1].append(EMPTY)
     parser.close(token)
     node = expand_matrix([row for row in rows if row], (token.start, parser.end))
-    return parser.node("call", "det", (node,), token.start) if token.note == "vmatrix" else node
+    return parser.node(tree.Call, "det", (node,), token.start) if token.note == "vmatrix" else node
 
 
 def _cell(parser: "Parser") -> Node:

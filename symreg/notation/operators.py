@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
-from symreg.notation import derivatives, ranges
+from symreg.notation import derivatives, ranges, tree
 from symreg.notation.reach import first_free_index
 from symreg.notation.scripts import exponent, script
 from symreg.notation.syntax import (
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from symreg.notation.parser import Parser
 
 _TRACE_STOPS = frozenset(("trace", "det", "logdet", "log", "ln", "I", "·", "×", "/", "*"))
+_NODES: dict[str, type[Node]] = {
+    kind.__name__.lower(): kind
+    for kind in (tree.Sum, tree.Prod, tree.ArgMin, tree.ArgMax, tree.Min, tree.Max, tree.Norm, tree.Bars)
+}
 
 
 def function(parser: "Parser", token: Token) -> Node:
@@ -36,18 +40,18 @@ def function(parser: "Parser", token: Token) -> Node:
         primes += bool(parser.take())
     if parser.token.kind == "^":
         power, _ = exponent(parser, parser.take())
-        if power.kind != "number":
+        if not isinstance(power, tree.Number):
             raise parser.error(f"this superscript on {name} is not understood", token)
     if name in derivatives.WORDS and not primes:
         return derivatives.spelled(parser, token, base, power)
     is_bracketed, is_spaced = parser.token.text in ("(", "[", "\\{"), parser.token.start > parser.end
-    call = parser.node("call", name + "′" * primes, _operands(parser, name), token.start)
+    call = parser.node(tree.Call, name + "′" * primes, _operands(parser, name), token.start)
     call.style = "open" if not is_bracketed else "spaced" * is_spaced
     if base is not None and name in ("log", "ln"):
-        call = Node("frac", "", (call, Node("call", name, (base,), base.span)), call.span)
+        call = tree.Frac(args=(call, tree.Call(name, (base,), base.span)), span=call.span)
     elif base is not None:
-        call = Node("sub", "", (call, base), call.span)
-    return call if power is None else Node("sup", "", (call, power), call.span)
+        call = tree.Sub(args=(call, base), span=call.span)
+    return call if power is None else tree.Sup(args=(call, power), span=call.span)
 
 
 def _is_sum_sign(parser: "Parser") -> bool:
@@ -68,7 +72,7 @@ def _operands(parser: "Parser", name: str) -> tuple[Node, ...]:
         after = parser.after_group(parser.position)
         if name != "trace" or not _is_transposed_then_multiplied(parser, after):
             group = parser.atom()
-            return group.args if group.kind == "group" else (group,)
+            return group.args if isinstance(group, tree.Group) else (group,)
     if name == "trace":
         return (parser.product(_TRACE_STOPS),)
     factors = [parser.negatable()]
@@ -86,22 +90,22 @@ def _is_transposed_then_multiplied(parser: "Parser", position: int) -> bool:
 def _continues(token: Token, factors: list[Node], name: str) -> bool:
     last = factors[-1]
     if token.text == "(":
-        return last.kind in ("name", "sub", "accent", "prime")
-    return token.kind in ("name", "font") and (factors[0].kind == "number" or name in ("det", "logdet"))
+        return isinstance(last, (tree.Name, tree.Sub, tree.Accent, tree.Prime))
+    return token.kind in ("name", "font") and (isinstance(factors[0], tree.Number) or name in ("det", "logdet"))
 
 
 def method(parser: "Parser", node: Node) -> Node:
     """NumPy's X.T, X.dot(y) and x.sum()."""
     token, start = parser.take(), node.span[0]
     if token.text == "T":
-        return Node("transpose", "", (node,), (start, parser.end), "T")
+        return tree.Transpose(args=(node,), span=(start, parser.end), style="T")
     token = token._replace(kind="function", text="variance") if token.text == "Var" else token
     if token.kind != "function" or parser.token.text != "(":
         raise parser.error(f".{token.text} is not understood", token)
     if parser.peek().kind == "close":
         parser.skip_argument()
-        return parser.node("call", token.text, (node,), start)
-    return parser.node("call", token.text, (node, *parser.atom().args), start)
+        return parser.node(tree.Call, token.text, (node,), start)
+    return parser.node(tree.Call, token.text, (node, *parser.atom().args), start)
 
 
 def moment(parser: "Parser", token: Token) -> Node:
@@ -112,13 +116,13 @@ def moment(parser: "Parser", token: Token) -> Node:
         if sign.kind == "^":
             power = exponent(parser, sign)[0]
         else:
-            label = parser.node("row", "", tuple(script(parser)), sign.start)
+            label = parser.node(tree.Row, "", tuple(script(parser)), sign.start)
     is_bracketed = parser.token.text in ("(", "[", "\\{")
     group = parser.atom() if is_bracketed else parser.product(frozenset(["moment"]))
-    is_group = is_bracketed and group.kind == "group"
-    node = parser.node("moment", token.text, (label, *(group.args if is_group else (group,))), token.start)
+    is_group = is_bracketed and isinstance(group, tree.Group)
+    node = parser.node(tree.Moment, token.text, (label, *(group.args if is_group else (group,))), token.start)
     node.marks, node.style = (group.marks, group.text) if is_group else ((), "open")
-    return node if power is None else Node("sup", "", (Node("group", "", (node,), node.span), power), node.span)
+    return node if power is None else tree.Sup(args=(tree.Group(args=(node,), span=node.span), power), span=node.span)
 
 
 def big_operator(parser: "Parser", token: Token) -> Node:
@@ -139,26 +143,26 @@ def big_operator(parser: "Parser", token: Token) -> Node:
     if condition and token.text == "sum":
         body = replace(product([condition, bracketed(body)]), span=body.span)
     elif condition:
-        body = Node("sup", "", (Node("group", "paren", (body,), body.span), condition), body.span)
-    clauses = clauses or [Node("name", first_free_index(body), style="implied")]
+        body = tree.Sup(args=(tree.Group("paren", (body,), body.span), condition), span=body.span)
+    clauses = clauses or [tree.Name(first_free_index(body), style="implied")]
     for each in clauses:
-        body = Node("masked", token.text, (body, each), body.span) if each.kind == "compare" else body
+        body = tree.Masked(token.text, (body, each), body.span) if isinstance(each, tree.Compare) else body
     for limits in reversed(_limits(clauses, top)):
-        body = Node(token.text, "", (body, *limits), (token.start, parser.end), "bare" * (limits[2] is EMPTY))
+        body = _NODES[token.text]("", (body, *limits), (token.start, parser.end), "bare" * (limits[2] is EMPTY))
     return body
 
 
 def _limits(clauses: list[Node], top: Node) -> list[tuple[Node, Node, Node]]:
     """Each index that is bound, with its limits. `top` stands above the sign. Of j ≠ i alone, j is bound."""
-    named = [each for each in clauses if each.kind != "compare"] or [clauses[0].args[0]]
+    named = [each for each in clauses if not isinstance(each, tree.Compare)] or [clauses[0].args[0]]
     found: dict[Node, tuple[Node, Node, Node]] = {}
     for each in named:
-        index, low, high = each.args if each.kind == "range" else (each, EMPTY, EMPTY)
+        index, low, high = each.args if isinstance(each, tree.Range) else (each, EMPTY, EMPTY)
         is_twice = (index in found and found[index][1] is not EMPTY) or (high is not EMPTY and top is not EMPTY)
-        if index.kind != "name" or len(named) > 4 or is_twice:
+        if not isinstance(index, tree.Name) or len(named) > 4 or is_twice:
             raise ReadError("a sum must run over an index, as in i = 1 … n", each.span)
         high = top if high is EMPTY else high
-        found[index] = index, Node("number", "1") if low is EMPTY and high is not EMPTY else low, high
+        found[index] = index, tree.Number("1") if low is EMPTY and high is not EMPTY else low, high
     return list(found.values())
 
 
@@ -169,7 +173,7 @@ def _condition(parser: "Parser", opener: int, fault: ReadError) -> tuple[list[No
     weight = parser.opaque_inside(opener, fault)
     parser.take()
     first = list(takewhile(lambda leaf: leaf.style != "mark" or leaf.text == ",", weight.args))
-    names = [leaf for leaf in first if leaf.kind == "name"]
+    names: list[Node] = [leaf for leaf in first if isinstance(leaf, tree.Name)]
     if not 0 < len(names) <= 2 or len(first) > 2 * len(names) - 1:
         raise fault
     return names, weight
@@ -183,7 +187,7 @@ def listing(parser: "Parser", group: Node) -> Node:
         top = unwrapped(parser.atom())
     if clauses[1:]:
         raise ReadError("a list can run over only one index", clauses[1].span)
-    return parser.node("stack", "down", (group.args[0], *_limits(clauses, top)[0]), group.span[0])
+    return parser.node(tree.Stack, "down", (group.args[0], *_limits(clauses, top)[0]), group.span[0])
 
 
 def optimum(parser: "Parser", token: Token, variables: list[Node] | None = None) -> Node:
@@ -192,7 +196,7 @@ def optimum(parser: "Parser", token: Token, variables: list[Node] | None = None)
         variables = _optimised(parser)
     elif variables is None and parser.token.text == "(" and (token.text == "max" or parser.has_comma()):
         return function(parser, token)
-    return parser.node(token.text, "", (parser.sum(), *(variables or ())), token.start)
+    return parser.node(_NODES[token.text], "", (parser.sum(), *(variables or ())), token.start)
 
 
 def _optimised(parser: "Parser") -> list[Node]:
@@ -233,5 +237,5 @@ def macro(parser: "Parser", token: Token) -> Node:
     if parser.token.text == "*":
         parser.take()
     if token.text in ("norm", "bars"):
-        return parser.node(token.text, "", (parser.argument(),), token.start)
+        return parser.node(_NODES[token.text], "", (parser.argument(),), token.start)
     return derivatives.physics(parser, token)

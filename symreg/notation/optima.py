@@ -1,21 +1,22 @@
 """What it means for a point to be an argmin or an argmax."""
 
+from symreg.notation import tree
 from symreg.notation.knowledge import Knowledge, name_in
 from symreg.notation.names import reference
 from symreg.notation.phrases import ZERO
 from symreg.notation.syntax import Link, Node, ReadError, bracketed, is_number, nodes
 from symreg.notation.vocabulary import KINKED
 
-_BOUNDS = {"argmin": ">=", "argmax": "<="}
-
 
 def is_optimum(link: Link) -> bool:
-    return link.operator in ("=", ":=") and (link.lhs.kind in _BOUNDS) != (link.rhs.kind in _BOUNDS)
+    return link.operator in ("=", ":=") and (isinstance(link.lhs, (tree.ArgMin, tree.ArgMax))) != (
+        isinstance(link.rhs, (tree.ArgMin, tree.ArgMax))
+    )
 
 
 def _parts(known: Knowledge, link: Link) -> tuple[Node, Node]:
     """The argmin, and the point that it is said to be."""
-    optimum, point = (link.lhs, link.rhs) if link.lhs.kind in _BOUNDS else (link.rhs, link.lhs)
+    optimum, point = (link.lhs, link.rhs) if isinstance(link.lhs, (tree.ArgMin, tree.ArgMax)) else (link.rhs, link.lhs)
     if len(optimum.args) != 2:
         raise ReadError("an optimum can be read only over one variable, named below it", optimum.span)
     key = name_in(optimum.args[1]).key
@@ -29,8 +30,8 @@ def _parts(known: Knowledge, link: Link) -> tuple[Node, Node]:
 
 def _stationary(optimum: Node, point: Node) -> Link:
     body, variable = optimum.args
-    gradient = Node("derivative", "partial", (bracketed(body), variable), optimum.span)
-    return Link("=", Node("at", "", (gradient, variable, point), point.span), ZERO)
+    gradient = tree.Derivative("partial", (bracketed(body), variable), optimum.span)
+    return Link("=", tree.At(args=(gradient, variable, point), span=point.span), ZERO)
 
 
 def claimed(known: Knowledge, link: Link) -> list[tuple[Link, str]]:
@@ -39,10 +40,10 @@ def claimed(known: Knowledge, link: Link) -> list[tuple[Link, str]]:
     body, variable = optimum.args
     if names_optimum(known, link):
         raise ReadError("this gives the optimum a name, and claims nothing", link.lhs.span)
-    best = Node("at", "", (body, variable, point), point.span)
+    best = tree.At(args=(body, variable, point), span=point.span)
     return [
         (_stationary(optimum, point), "the gradient is not zero at this point"),
-        (Link(_BOUNDS[optimum.kind], body, best), "another point does better"),
+        (Link(">=" if isinstance(optimum, tree.ArgMin) else "<=", body, best), "another point does better"),
     ]
 
 
@@ -56,10 +57,10 @@ def assume(known: Knowledge, link: Link) -> None:
     """Of a let item w* = argmin …, only the zero gradient is used. At a kink there need be none."""
     optimum, point = _parts(known, link)
     parts = list(nodes(*known.bodies(optimum.args[0])))
-    squared = [part.args[0] for part in parts if part.kind == "sup" and is_number(part.args[1], "2")]
+    squared = [part.args[0] for part in parts if isinstance(part, tree.Sup) and is_number(part.args[1], "2")]
     for part in parts:
-        is_length = part.kind in ("norm", "bars") and (part.text == "1" or part not in squared)
-        if is_length or (part.kind == "call" and part.text in (*KINKED, "sign", "step", "sqrt")):
+        is_length = isinstance(part, (tree.Norm, tree.Bars)) and (part.text == "1" or part not in squared)
+        if is_length or (isinstance(part, tree.Call) and part.text in (*KINKED, "sign", "step", "sqrt")):
             raise ReadError("an optimum can be assumed only of a smooth function", optimum.span)
     known.assume(_stationary(optimum, point))
     known.optima.add(name_in(point).key)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from symreg.errors import LimitError
 from symreg.expr import Span
-from symreg.notation import derivatives, events, integrals, matrices, operators, scripts
+from symreg.notation import derivatives, events, integrals, matrices, operators, scripts, tree
 from symreg.notation.cursor import Cursor
 from symreg.notation.dots import expand_matrix, expand_series
 from symreg.notation.reach import gather_sums
@@ -52,7 +52,7 @@ class Parser(Cursor):
         while self.token.kind == "sign":
             is_negative ^= self.take().text == "-"
         term = self.product()
-        return self.node("neg", "", (term,), start) if is_negative else term
+        return self.node(tree.Neg, "", (term,), start) if is_negative else term
 
     def product(self, stops: frozenset[str] = frozenset()) -> Node:
         """Factors in a row. Which signs bind tighter depends on shapes, so that is left open here."""
@@ -82,7 +82,7 @@ class Parser(Cursor):
         r"""One factor, or those of \mathbf{Ax}: the braces of a font do not show, so they group nothing."""
         is_in_font = (self.peek() if self.token.text == "{" else self.token).kind == "font"
         node = self.factor()
-        return list(node.args) if is_in_font and node.kind == "product" and not node.text.strip() else [node]
+        return list(node.args) if is_in_font and isinstance(node, tree.Product) and not node.text.strip() else [node]
 
     def is_matrix_inner_product(self, left: Node) -> bool:
         """A : B and A • B. The colon of a label or a range is spaced unevenly, or follows a small letter."""
@@ -93,19 +93,23 @@ class Parser(Cursor):
         if token.kind != ":":
             return core_of(left).text[:1].isupper() and following.text[:1].isupper()
         is_even = (token.start > self.end) == (following.start > token.end)
-        return is_even and not self.in_subscript and (core_of(left).text[:1].isupper() or core_of(left).kind == "group")
+        return (
+            is_even
+            and not self.in_subscript
+            and (core_of(left).text[:1].isupper() or isinstance(core_of(left), tree.Group))
+        )
 
     def negatable(self) -> Node:
         if self.token.kind != "sign":
             return self.factor()
         sign = self.take()
-        return self.node("neg", "", (self.factor(),), sign.start) if sign.text == "-" else self.factor()
+        return self.node(tree.Neg, "", (self.factor(),), sign.start) if sign.text == "-" else self.factor()
 
     def factor(self) -> Node:
         depth = self.depth
         is_in_font, node = self.token.kind == "font", self.atom()
         before: tuple[Node, ...] = ()
-        if is_in_font and node.kind == "product" and not node.text.strip():  # \mathbf{xx}^T looks like x xᵀ
+        if is_in_font and isinstance(node, tree.Product) and not node.text.strip():  # \mathbf{xx}^T looks like x xᵀ
             before, node = node.args[:-1], node.args[-1]
         while (scripted := self.postfix(node)) is not None:
             node = scripted
@@ -135,16 +139,16 @@ class Parser(Cursor):
         if token.kind == "number" and len(token.text) > 1 and token.text[:2].isdigit():
             self.token = token._replace(text=token.text[1:], start=token.start + 1)
             self.end = token.start + 1
-            return Node("number", token.text[0], (), (token.start, token.start + 1), self.font)
+            return tree.Number(token.text[0], (), (token.start, token.start + 1), self.font)
         return self.atom()
 
     def name(self, token: Token) -> Node:
         if token.text == "d" and derivatives.is_slashed_derivative(self):
             return derivatives.partial(self, token)
-        return Node("name", token.text, (), (token.start, token.end), self.font)
+        return tree.Name(token.text, (), (token.start, token.end), self.font)
 
     def top(self, token: Token) -> Node:
-        return Node("name", "T", (), (token.start, token.end), token.text)
+        return tree.Name("T", (), (token.start, token.end), token.text)
 
     def number(self, token: Token) -> Node:
         digits, _, power = token.text.lower().partition("e")
@@ -156,7 +160,7 @@ class Parser(Cursor):
             self.move_to(self.position - 1)  # the ones of 11ᵀ
             self.token = token
             return self.argument()
-        return Node("number", token.text, (), (token.start, token.end), self.font)
+        return tree.Number(token.text, (), (token.start, token.end), self.font)
 
     def is_transposed_next(self) -> bool:
         ahead = (self.peek(count) for count in range(4))
@@ -164,7 +168,7 @@ class Parser(Cursor):
         return next(marks, "") in ("T", "top", "intercal", "prime")
 
     def dots(self, token: Token) -> Node:
-        return Node("dots", "", (), (token.start, token.end))
+        return tree.Dots(args=(), span=(token.start, token.end))
 
     def in_font(self, token: Token) -> Node:
         if token.text == "vec" and self.token.text == "(":
@@ -176,39 +180,39 @@ class Parser(Cursor):
         self.font = outer
         if token.note == "\\mathbb" and is_name(node, "R"):
             fault = self.error("the blackboard R is outside the language that can be checked", token)
-            node = Node("opaque", "", (Node("sign", "ℝ"),), fault=fault)
+            node = tree.Opaque(args=(tree.Sign("ℝ"),), fault=fault)
         return replace(node, span=(token.start, self.end))
 
     def accent(self, token: Token) -> Node:
-        return self.node("accent", token.text, (self.argument(),), token.start)
+        return self.node(tree.Accent, token.text, (self.argument(),), token.start)
 
     def wrapper(self, token: Token) -> Node:
         node = self.argument()
         if token.text == "transposed":  # the French {}^tX
-            return Node("transpose", "", (node,), (token.start, self.end), "T")
+            return tree.Transpose(args=(node,), span=(token.start, self.end), style="T")
         if token.text == "complement":
-            return self.node("sup", "", (node, Node("name", "c")), token.start)
+            return self.node(tree.Sup, "", (node, tree.Name("c")), token.start)
         if token.text == "braced" and self.token.kind in ("_", "^"):
             self.take()
             self.skip_argument()
-        return self.node("group", "", (node,), token.start) if node.kind in ("add", "neg") else node
+        return self.node(tree.Group, "", (node,), token.start) if isinstance(node, (tree.Add, tree.Neg)) else node
 
     def infinity(self, token: Token) -> Node:
-        return Node("infinity", "", (), (token.start, token.end))
+        return tree.Infinity(args=(), span=(token.start, token.end))
 
     def fraction(self, token: Token) -> Node:
         if token.text == "binom":
-            return self.node("call", "binom", (self.argument(), self.argument()), token.start)
+            return self.node(tree.Call, "binom", (self.argument(), self.argument()), token.start)
         if derivatives.is_derivative_fraction(self, self.position):
             return derivatives.derivative_fraction(self, token)
-        return self.node("frac", "", (self.argument(), self.argument()), token.start)
+        return self.node(tree.Frac, "", (self.argument(), self.argument()), token.start)
 
     def root(self, token: Token) -> Node:
         if self.token.text != "[":
-            return self.node("call", "sqrt", (unwrapped(self.atom()),), token.start)
-        exponent = Node("frac", "", (Node("number", "1"), unwrapped(self.atom())))
+            return self.node(tree.Call, "sqrt", (unwrapped(self.atom()),), token.start)
+        exponent = tree.Frac(args=(tree.Number("1"), unwrapped(self.atom())))
         return self.node(
-            "sup", "", (self.node("group", "paren", (self.argument(),), token.start), exponent), token.start
+            tree.Sup, "", (self.node(tree.Group, "paren", (self.argument(),), token.start), exponent), token.start
         )
 
     def bracketed(self, token: Token) -> Node:
@@ -224,17 +228,17 @@ class Parser(Cursor):
         self.is_operand = outer
         self.close(token)
         if token.text in _BRACKETS:
-            if len(items) == 1 and items[0].kind == "derivative" and items[0].args[0] is EMPTY:
+            if len(items) == 1 and isinstance(items[0], tree.Derivative) and items[0].args[0] is EMPTY:
                 return derivatives.apply_derivative(self, items[0], token.start)
             items, marks = _without_dots(items, marks, (token.start, self.end))
-            group = self.node("group", _BRACKETS[token.text], tuple(items), token.start)
+            group = self.node(tree.Group, _BRACKETS[token.text], tuple(items), token.start)
             if "∪" in marks and self.tokens[opener - 1].text not in ("p", "P", "Pr"):
                 raise self.error("a union can be read only inside a probability", token)
             group.marks = tuple(marks) if set(marks) - {","} else ()
             return group
         if len(items) != (2 if token.text == "⟨" else 1):
             raise self.error("an inner product takes two operands, and a norm one", token)
-        return self.node({"⟨": "angle", "‖": "norm", "|": "bars"}[token.text], "", tuple(items), token.start)
+        return self.node({"⟨": tree.Angle, "‖": tree.Norm, "|": tree.Bars}[token.text], "", tuple(items), token.start)
 
     def braced(self, token: Token) -> Node:
         if derivatives.is_derivative_fraction(self, self.position - 1, "/"):
@@ -286,11 +290,11 @@ class Parser(Cursor):
         token = self.token
         if token.text in (":", "·", "*", ".") and (self.peek().kind == "close" or self.peek().text == ","):
             self.take()
-            return self.node("all", "", (), token.start)
+            return self.node(tree.All, "", (), token.start)
         if token.kind in ("prime", "quote") and self.peek().kind == "name":
             self.take()
             word = "".join(part.text for part in self.until(token.kind))
-            return self.node("name", word, (), token.start)
+            return self.node(tree.Name, word, (), token.start)
         return events.event(self)
 
     def postfix(self, node: Node) -> Node | None:
@@ -299,17 +303,17 @@ class Parser(Cursor):
             return scripts.superscript(self, node, self.take())
         if token.kind == "_":
             self.take()
-            if node.kind == "group" and self.token.text == "{" and self.peek(2).text == "=":
+            if isinstance(node, tree.Group) and self.token.text == "{" and self.peek(2).text == "=":
                 return operators.listing(self, node)
             return scripts.subscript(self, node, scripts.script(self))
         if token.kind == "top":
             return scripts.raised(self, node, self.atom(), "")
         if token.kind == "column":
             self.take()
-            return self.node("column", "", (node,), start)
+            return self.node(tree.Column, "", (node,), start)
         if token.kind == "prime":
             self.take()
-            return self.node("prime", "", (node,), start)
+            return self.node(tree.Prime, "", (node,), start)
         if token.kind == "." and self.peek().kind in ("name", "function", "moment") and self.peek().start == token.end:
             self.take()
             return operators.method(self, node)
@@ -319,26 +323,26 @@ class Parser(Cursor):
             return None
         if token.kind == "!":
             self.take()
-            return self.node("call", "factorial", (unwrapped(node),), start)
-        if token.kind == "number" and node.kind == "name" and token.text.isdigit() and not self.in_subscript:
+            return self.node(tree.Call, "factorial", (unwrapped(node),), start)
+        if token.kind == "number" and isinstance(node, tree.Name) and token.text.isdigit() and not self.in_subscript:
             return scripts.subscript(self, node, [self.atom()])
-        if token.text == "*" and node.kind != "number" and scripts.is_star(self):
+        if token.text == "*" and not isinstance(node, tree.Number) and scripts.is_star(self):
             self.take()
-            return self.node("sup", "", (node, Node("name", "*")), start)
+            return self.node(tree.Sup, "", (node, tree.Name("*")), start)
         if token.text == "[" and scripts.is_index(self):
             self.take()
             items = self.items()
             self.close(token)
-            return self.node("index", "", (node, *items), start)
+            return self.node(tree.Index, "", (node, *items), start)
         return None
 
 
 def _without_dots(items: list[Node], marks: list[str], span: Span) -> tuple[list[Node], list[str]]:
     """Each run between two bars or semicolons has its dots folded by itself."""
-    if len(marks) != len(items) - 1 or all(item.kind != "dots" for item in items):
+    if len(marks) != len(items) - 1 or all(not isinstance(item, tree.Dots) for item in items):
         return items, marks[: len(items) - 1]
     cuts = [place + 1 for place, mark in enumerate(marks) if mark != ","]
-    if any(items[cut].kind == "dots" for cut in cuts):  # (w₁; …; wₙ) is a column
+    if any(isinstance(items[cut], tree.Dots) for cut in cuts):  # (w₁; …; wₙ) is a column
         cuts = []
     folded: list[Node] = []
     kept: list[str] = []

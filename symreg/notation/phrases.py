@@ -6,19 +6,20 @@ from functools import cache
 from typing import NamedTuple
 
 from symreg.expr import ONE
+from symreg.notation import tree
 from symreg.notation.knowledge import Declared
 from symreg.notation.syntax import Link, Node, product
 from symreg.notation.vocabulary import PROPERTIES
 
 Trait = Callable[[Node], list[Link]]
 
-ZERO, UNITY, IDENTITY = Node("number", "0"), Node("number", "1"), Node("name", "I")
-ZERO_OR_MORE = Node("number", "0", style="edge")  # of ℝ₊, which some authors include and others do not
-ONES = Node("number", "1", style="bold")
+ZERO, UNITY, IDENTITY = tree.Number("0"), tree.Number("1"), tree.Name("I")
+ZERO_OR_MORE = tree.Number("0", style="edge")  # of ℝ₊, which some authors include and others do not
+ONES = tree.Number("1", style="bold")
 
 
 def flipped(x: Node) -> Node:
-    return Node("transpose", "", (x,), x.span, "top")
+    return tree.Transpose(args=(x,), span=x.span, style="top")
 
 
 def gram(x: Node) -> Node:
@@ -45,7 +46,7 @@ def _idempotent(x: Node) -> Link:
 _TRAITS: dict[str, Trait] = {
     r"negative[ -]semi-?definite": versus("preceq"),
     r"negative[ -]definite": versus("prec"),
-    r"(?:skew|anti)[ -]?symmetric": lambda x: [Link("=", flipped(x), Node("neg", "", (x,), x.span))],
+    r"(?:skew|anti)[ -]?symmetric": lambda x: [Link("=", flipped(x), tree.Neg(args=(x,), span=x.span))],
     r"full[ -]column[ -]rank|(?:linearly )?independent columns": lambda x: [Link("invertible", gram(x))],
     r"full[ -]row[ -]rank|(?:linearly )?independent rows": lambda x: [Link("invertible", product([x, flipped(x)]))],
     r"full[ -]rank": being("full rank"),

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from symreg.notation import tree
 from symreg.notation.parser import Parser
 from symreg.notation.ranges import clause, comparison, is_count, is_index, letters_in
 from symreg.notation.syntax import EMPTY, Node, ReadError
@@ -41,8 +42,8 @@ def quantified(text: str, offset: int) -> Quantified:
         tail = text[lead.end() :].rstrip(" .")
         tail = tail.removesuffix(")") if lead["bracket"] else tail
         clauses, stop = _clauses(tail, offset + lead.end())
-        stated = tuple(each for each in clauses if each.kind != "name")
-        is_listed = any(each.kind == "range" for each in stated) and _RUN.search(tail) is not None
+        stated = tuple(each for each in clauses if not isinstance(each, tree.Name))
+        is_listed = any(isinstance(each, tree.Range) for each in stated) and _RUN.search(tail) is not None
         is_about_indices = bool(clauses) and all(_is_on_index(each, before) for each in clauses)
         if is_listed or (is_about_indices and (stated or lead["word"])):
             return Quantified(before, stated, stop and stop - offset)
@@ -52,11 +53,11 @@ def quantified(text: str, offset: int) -> Quantified:
 def _is_on_index(clause: Node, statement: str) -> bool:
     """The k of 0 < k < 1 and the a of 0 < a < b are numbers."""
     letter = letters_in(clause)[0]
-    is_usual = is_index(Node("name", letter))
+    is_usual = is_index(tree.Name(letter))
     is_script = (
         re.search(rf"(?:[_\[]\W*[\w,]{{0,3}} ?|\^\{{?\(|⁽){letter[0]}|\^\{{?i|[ᵢⱼₖₗₘₙⁱʲ]", statement) is not None
     )
-    if clause.kind != "range":
+    if not isinstance(clause, tree.Range):
         return is_usual and is_script
     return (
         (is_script and letter in INDEX_LETTERS) or letter in ("i", "j") or (is_usual and not is_count(clause.args[2]))
@@ -83,9 +84,11 @@ def _clauses(text: str, offset: int) -> tuple[list[Node], int]:
 
 def _as_condition(each: Node) -> Node:
     """Under a Σ, i = 1 begins a range. Here it is one value."""
-    if each.kind == "name" or (each.kind == "range" and each.args[2] is not EMPTY and is_count(each.args[1])):
+    if isinstance(each, tree.Name) or (
+        isinstance(each, tree.Range) and each.args[2] is not EMPTY and is_count(each.args[1])
+    ):
         return each
-    is_whole = each.kind == "compare" or each.args[2] is EMPTY
+    is_whole = isinstance(each, tree.Compare) or each.args[2] is EMPTY
     compared = comparison(each.text or "=", *each.args[:2]) if is_whole else None
     if compared is None:
         raise ReadError("this says nothing of an index that can be read", each.span)

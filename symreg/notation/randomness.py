@@ -5,6 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from symreg.expr import ONE
+from symreg.notation import tree
 from symreg.notation.knowledge import Declared, Randomness, RandomnessKind
 from symreg.notation.names import reference
 from symreg.notation.phrases import ZERO
@@ -99,7 +100,7 @@ def say(item: "Item", text: str) -> bool:
 
 def moment(name: str, *operands: Node, given: tuple[Node, ...] = (), style: str = "") -> Node:
     marks = (*"," * (len(operands) - 1), "|", *"," * (len(given) - 1)) if given else ()
-    return Node("moment", name, (EMPTY, *operands, *given), operands[0].span, style, marks=marks)
+    return tree.Moment(name, (EMPTY, *operands, *given), operands[0].span, style, marks=marks)
 
 
 def _groups(item: "Item", text: str) -> list[tuple[Node, ...]]:
@@ -108,16 +109,18 @@ def _groups(item: "Item", text: str) -> list[tuple[Node, ...]]:
     written = [
         part
         for each in written
-        for part in (each.args if each.kind == "group" and each.args[0].kind == "stack" else (each,))
+        for part in (each.args if isinstance(each, tree.Group) and isinstance(each.args[0], tree.Stack) else (each,))
     ]
-    runs = [each.args for each in written if each.kind == "stack"]
+    runs = [each.args for each in written if isinstance(each, tree.Stack)]
     if any(
         constant(low) not in (0, 1) or (constant(high) and item.known.is_declared(row)) for row, _, low, high in runs
     ):
         raise ReadError("only all the rows of a name can be said to be random")
-    written = [each.args[0] if each.kind == "stack" else each for each in written]
-    groups = [each.args if each.kind == "group" else (each,) for each in written]
-    if not all(reference(each.args[0] if each.kind == "product" else each) for group in groups for each in group):
+    written = [each.args[0] if isinstance(each, tree.Stack) else each for each in written]
+    groups = [each.args if isinstance(each, tree.Group) else (each,) for each in written]
+    if not all(
+        reference(each.args[0] if isinstance(each, tree.Product) else each) for group in groups for each in group
+    ):
         raise ReadError("only a name can be said to be random")
     item.known.survey(*chain(*groups))
     return groups
@@ -143,7 +146,7 @@ def _note_groups(item: "Item", kind: RandomnessKind, groups: list[tuple[Node, ..
 
 def _leaves_rows_out(proviso: Node) -> bool:
     """As i > 1 does, and i ≠ j does not."""
-    return not (proviso.text == "!=" and all(side.kind == "name" for side in proviso.args))
+    return not (proviso.text == "!=" and all(isinstance(side, tree.Name) for side in proviso.args))
 
 
 def _state(item: "Item", name: str, subject: Node, value: Node, style: str = "", given: tuple[Node, ...] = ()) -> None:
@@ -192,9 +195,9 @@ def _uncorrelated(item: "Item", subjects: list[Node], firsts: int, given: tuple[
     name = reference(subjects[0])
     if len(subjects) == 1 and name and len(name.indices) == 1:
         index = name.indices[0]
-        other = Node("name", "k" if index.text == "j" else "j")
+        other = tree.Name("k" if index.text == "j" else "j")
         pair = moment("Cov", subjects[0], _put(subjects[0], {index.text: other}), given=given)
-        item.known.assume(Link("=", pair, ZERO), (Node("compare", "!=", (index, other)),))
+        item.known.assume(Link("=", pair, ZERO), (tree.Compare("!=", (index, other)),))
     elif len(subjects) == 1:
         raise ReadError("uncorrelated with what is not said")
     for place, first in enumerate(subjects[:firsts]):
@@ -209,8 +212,8 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
         for part in (text[: drawn.start()], text[drawn.end() :])
     )
     subjects, call = _subjects(item, _GIVEN.split(names)[0]), item.subjects(law.replace("𝒩", "N"))[0]
-    head, group = call.args if call.kind == "product" and len(call.args) == 2 else (EMPTY, EMPTY)
-    kind = LAWS.get(head.text, "") if head.kind == "name" and group.kind == "group" else ""
+    head, group = call.args if isinstance(call, tree.Product) and len(call.args) == 2 else (EMPTY, EMPTY)
+    kind = LAWS.get(head.text, "") if isinstance(head, tree.Name) and isinstance(group, tree.Group) else ""
     if (kind, len(group.args)) not in _MOMENTS or _GIVEN.search(names):
         raise ReadError(f'"{law}" is not a law that can be read here')
     known, values = item.known, dict(zip("ab", group.args, strict=False))
@@ -220,9 +223,9 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
     if kind == "exponential" and not is_name(values["a"], "lambda"):
         known.caveats["the parameter of the exponential law was taken as its rate, but could be its mean"] = None
     for subject in subjects:
-        is_vector = subject.kind == "name" and known.declared.get(subject.text, Declared(ONE, ONE)).is_wide
+        is_vector = isinstance(subject, tree.Name) and known.declared.get(subject.text, Declared(ONE, ONE)).is_wide
         if kind == "normal" and is_vector and not any(name[0].isupper() for name in names_in(values["b"])):
-            values["b"] = product([values["b"], Node("name", "I")])
+            values["b"] = product([values["b"], tree.Name("I")])
         for name, formula in zip(("E", "Var"), _MOMENTS[kind, len(group.args)][: 2 - is_two_valued], strict=False):
             _state(item, name, subject, _put(parse(formula, -len(formula) - 1).sides[0], values), "law")
         if is_two_valued:
@@ -240,7 +243,9 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
 
 
 def _put(node: Node, values: dict[str, Node]) -> Node:
-    if node.kind == "name" and node.text in values:
+    if isinstance(node, tree.Name) and node.text in values:
         value = values[node.text]
-        return value if reference(value) or value.kind == "number" else Node("group", "", (value,), value.span)
+        return (
+            value if reference(value) or isinstance(value, tree.Number) else tree.Group(args=(value,), span=value.span)
+        )
     return with_args(node, *(_put(arg, values) for arg in node.args)) if node.args else node

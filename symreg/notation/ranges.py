@@ -6,6 +6,7 @@ A clause is a bare name, a "range" node or a "compare" node.
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from symreg.notation import tree
 from symreg.notation.syntax import EMPTY, Node, ReadError, addition, cover, factors_of, unwrapped
 from symreg.notation.vocabulary import INDEX_LETTERS
 
@@ -14,20 +15,20 @@ if TYPE_CHECKING:
 
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-_ONE = Node("number", "1")
+_ONE = tree.Number("1")
 _NO_RANGE = "an index must run in steps of 1 from a number to a size, as in i = 1 … n"
 
 
 def is_count(node: Node) -> bool:
-    return node.kind == "number" and node.text.isdigit()
+    return isinstance(node, tree.Number) and node.text.isdigit()
 
 
 def letter_of(node: Node) -> str:
     """The i of i, i + 1 and i − 1; nothing for any other node."""
-    if node.kind == "add" and len(node.args) == 2:
-        step = node.args[1].args[0] if node.args[1].kind == "neg" else node.args[1]
+    if isinstance(node, tree.Add) and len(node.args) == 2:
+        step = node.args[1].args[0] if isinstance(node.args[1], tree.Neg) else node.args[1]
         node = node.args[0] if is_count(step) else EMPTY
-    return node.text if node.kind == "name" else ""
+    return node.text if isinstance(node, tree.Name) else ""
 
 
 def is_index(node: Node) -> bool:
@@ -43,11 +44,11 @@ def comparison(operator: str, left: Node, right: Node) -> Node | None:
     if is_count(left):
         operator, left, right = MIRRORED[operator], right, left
     letters = [letter_of(side).rstrip("′") for side in (left, right) if side is left or not is_count(side)]
-    return Node("compare", operator, (left, right), span) if INDEX_LETTERS.issuperset(letters) else None
+    return tree.Compare(operator, (left, right), span) if INDEX_LETTERS.issuperset(letters) else None
 
 
 def letters_in(clause: Node) -> list[str]:
-    sides = clause.args if clause.kind == "compare" else clause.args[:1] or (clause,)
+    sides = clause.args if isinstance(clause, tree.Compare) else clause.args[:1] or (clause,)
     return [letter for side in sides if (letter := letter_of(side))]
 
 
@@ -57,7 +58,7 @@ def clause(parser: "Parser") -> list[Node]:
     if first.kind not in ("name", "number"):
         raise parser.error(_NO_RANGE, first)
     names = list(factors_of(parser.sum()))
-    while names[-1].kind == "name" and parser.token.text == "," and parser.peek().kind == "name":
+    while isinstance(names[-1], tree.Name) and parser.token.text == "," and parser.peek().kind == "name":
         if parser.peek(2).text in MIRRORED.keys() - {"="} and parser.peek().text in (name.text for name in names):
             break
         parser.take()
@@ -65,22 +66,22 @@ def clause(parser: "Parser") -> list[Node]:
     sign = parser.token.text if parser.token.kind == "mark" else ""
     if sign in MIRRORED and sign != "=":
         return _chain(parser, names)
-    if any(name.kind != "name" for name in names):
+    if any(not isinstance(name, tree.Name) for name in names):
         raise parser.error(_NO_RANGE, first)
     if sign not in ("=", "in"):
         return names
     parser.take()
     low, high = _run(parser) if sign == "=" else _set(parser)
-    return [parser.node("range", "", (name, low, high), first.start) for name in names]
+    return [parser.node(tree.Range, "", (name, low, high), first.start) for name in names]
 
 
 def _shifted(node: Node, step: int) -> Node:
     if is_count(node):
-        return Node("number", str(max(int(node.text) + step, 0)), (), node.span)
+        return tree.Number(str(max(int(node.text) + step, 0)), (), node.span)
     if not step:
         return node
-    terms = (*(node.args if node.kind == "add" else (node,)), _ONE if step > 0 else Node("neg", "", (_ONE,)))
-    return Node("add", "", terms, node.span)
+    terms = (*(node.args if isinstance(node, tree.Add) else (node,)), _ONE if step > 0 else tree.Neg(args=(_ONE,)))
+    return tree.Add(args=terms, span=node.span)
 
 
 def _chain(parser: "Parser", names: list[Node]) -> list[Node]:
@@ -104,7 +105,7 @@ def _chain(parser: "Parser", names: list[Node]) -> list[Node]:
         raise ReadError(_NO_RANGE, cover(names[0], last))
     links = zip(pairwise(sides), signs, strict=True)
     compared = [
-        Node("compare", *((MIRRORED[sign], (b, a)) if is_count(a) else (sign, (a, b))), cover(a, b))
+        tree.Compare(*((MIRRORED[sign], (b, a)) if is_count(a) else (sign, (a, b))), cover(a, b))
         for (lefts, rights), sign in links
         for a in lefts
         for b in rights
@@ -113,10 +114,10 @@ def _chain(parser: "Parser", names: list[Node]) -> list[Node]:
         return [*bare, *([first] if bare else []), *compared]
     is_open_below, is_open_above = low is EMPTY and len(sides) > 1, high is EMPTY
     inner = [side for group in sides[is_open_below : len(sides) - is_open_above] for side in group]
-    if any(name.kind != "name" for name in (*bare, *inner)):
+    if any(not isinstance(name, tree.Name) for name in (*bare, *inner)):
         raise ReadError(_NO_RANGE, cover(names[0], last))
     limits = _ONE if low is EMPTY else low, high
-    return [*(Node("range", "", (name, *limits), cover(first, last)) for name in (*bare, *inner)), *compared]
+    return [*(tree.Range(args=(name, *limits), span=cover(first, last)) for name in (*bare, *inner)), *compared]
 
 
 def _run(parser: "Parser") -> tuple[Node, Node]:
@@ -133,7 +134,7 @@ def _run(parser: "Parser") -> tuple[Node, Node]:
         if last != _shifted(before, 1):
             raise ReadError(_NO_RANGE, last.span)
     is_last = (
-        parser.token.text == "," and parser.peek(2).kind == "close" and not is_index(Node("name", parser.peek().text))
+        parser.token.text == "," and parser.peek(2).kind == "close" and not is_index(tree.Name(parser.peek().text))
     )
     has_dots = (parser.peek() if parser.token.text == "," else parser.token).kind in (".", "dots", ":")
     if not (has_dots or is_last):
@@ -147,7 +148,7 @@ def _set(parser: "Parser") -> tuple[Node, Node]:
     """[n], {1, …, n} and 1:n."""
     if parser.token.text == "[":
         size = unwrapped(parser.atom())
-        if size.kind == "group":  # an interval
+        if isinstance(size, tree.Group):  # an interval
             raise ReadError(_NO_RANGE, size.span)
         return _ONE, size
     opener = parser.take() if parser.token.text in ("{", "\\{") else None
@@ -167,7 +168,7 @@ def below_operator(parser: "Parser") -> list[Node]:
         if parser.token.text != "=" or parser.token.start != parser.end:
             return [index]
         parser.take()
-        return [Node("range", "", (index, parser.atom(), EMPTY), index.span)]
+        return [tree.Range(args=(index, parser.atom(), EMPTY), span=index.span)]
     openers = [parser.take()]
     if parser.token.text == "{":  # of \substack
         openers.append(parser.take())

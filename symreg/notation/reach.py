@@ -1,6 +1,7 @@
 """How far an unbracketed Σ reaches: over the following terms that contain its index."""
 
 from symreg.errors import LimitError
+from symreg.notation import tree
 from symreg.notation.ranges import letter_of, letters_in
 from symreg.notation.syntax import MAX_NESTING, Node, addition, nodes, remembered, with_args
 from symreg.notation.vocabulary import INDEX_LETTERS
@@ -9,14 +10,16 @@ from symreg.notation.vocabulary import INDEX_LETTERS
 @remembered
 def free_script_letters(node: Node) -> list[str]:
     """The letters in scripts that no sum inside `node` binds, in order of appearance."""
-    if node.kind in ("sum", "prod", "stack"):
+    if isinstance(node, (tree.Sum, tree.Prod, tree.Stack)):
         limits = [letter_of(limit) for limit in node.args[2:] if letter_of(limit) in ("i", "j")]
         return [letter for letter in free_script_letters(node.args[0]) if letter != node.args[1].text] + limits
-    if node.kind == "compare":
+    if isinstance(node, tree.Compare):
         return letters_in(node)
-    if node.kind in ("sub", "index") or (node.kind == "sup" and node.args[1].kind in ("group", "name")):
-        own = [part.text for part in nodes(*node.args[1:]) if part.kind == "name"]
-        is_size = node.kind == "sub" and node.args[0].text in ("I", "0", "1")
+    if isinstance(node, (tree.Sub, tree.Index)) or (
+        isinstance(node, tree.Sup) and isinstance(node.args[1], (tree.Group, tree.Name))
+    ):
+        own = [part.text for part in nodes(*node.args[1:]) if isinstance(part, tree.Name)]
+        is_size = isinstance(node, tree.Sub) and node.args[0].text in ("I", "0", "1")
         is_size &= not (len(own) == 2 and set(own) <= set("ijkl"))
         return free_script_letters(node.args[0]) + ([] if is_size else own)
     return [letter for arg in node.args for letter in free_script_letters(arg)]
@@ -52,20 +55,20 @@ def gather_sums(terms: list[Node], depth: int = 0) -> list[Node]:
 def _open_sums(term: Node) -> list[list[Node]]:
     """The paths to the sums that run to the very end of a term, outermost first."""
     paths, path = [], [term]
-    while term.kind in ("product", "neg", "sum", "masked") or term.style == "operator":
-        if term.kind == "sum":
+    while isinstance(term, (tree.Product, tree.Neg, tree.Sum, tree.Masked)) or term.style == "operator":
+        if isinstance(term, tree.Sum):
             paths.append(list(path))
-        term = term.args[-1 if term.kind == "product" else 0]
+        term = term.args[-1 if isinstance(term, tree.Product) else 0]
         path.append(term)
     return paths
 
 
 def _extended(path: list[Node], more: list[Node], depth: int) -> Node:
-    while path[-1].args[0].kind == "masked":
+    while isinstance(path[-1].args[0], tree.Masked):
         path = [*path, path[-1].args[0]]
     node = addition(gather_sums([path[-1].args[0], *more], depth + len(path)))
     for outer in reversed(path):
-        args = (*outer.args[:-1], node) if outer.kind == "product" else (node, *outer.args[1:])
+        args = (*outer.args[:-1], node) if isinstance(outer, tree.Product) else (node, *outer.args[1:])
         node = with_args(outer, *args)
         node.span = (outer.span[0], more[-1].span[1])
     return node

@@ -8,7 +8,7 @@ from itertools import pairwise
 from symreg import expr as ex
 from symreg.errors import LimitError
 from symreg.expr import ONE, Expr, Look, Named, Shape, Statement, Symbol, walk
-from symreg.notation import optima
+from symreg.notation import optima, tree
 from symreg.notation.items import MAX_PROSE, restrict, shaped
 from symreg.notation.knowledge import Declared, name_in
 from symreg.notation.meaning.attempt import Attempt
@@ -76,7 +76,7 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
             scope.caveats[f'the words "{token.text}" were not read'] = None
     marks = row.marks
     for side in row.sides:
-        if side.kind == "error":
+        if isinstance(side, tree.Unparsed):
             raise ReadError(side.text, side.span)
     for side, mark in zip(row.sides, marks, strict=False):
         if mark.kind in PROPERTIES:
@@ -200,12 +200,12 @@ def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:
     words = scope.words | set(re.findall(r"^\s*+([A-Za-z]{2,}+)\s*+(?:\([^()]*\))?\s*:?=", text))
     sides, marks = parse(text, words=words)
     for side in sides:
-        if side.kind == "error":
+        if isinstance(side, tree.Unparsed):
             raise ReadError(side.text, side.span)
-    body = sides[-1].args[0] if sides[-1].kind in ("argmin", "min") else sides[-1]
+    body = sides[-1].args[0] if isinstance(sides[-1], (tree.ArgMin, tree.Min)) else sides[-1]
     if len(marks) > 1 or (marks and (marks[0].kind not in ("=", ":=") or head_of(sides[0]) is None)):
         raise ReadError("an expression was expected, or a name and its definition", marks[-1].span)
-    if body.kind == "empty":
+    if isinstance(body, tree.Empty):
         raise ReadError("an expression was expected", body.span)
     return sides[0] if marks and body is sides[-1] else None, body
 

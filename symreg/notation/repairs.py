@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
+from symreg.notation import tree
 from symreg.notation.syntax import Node, nodes, product, replaced, terms_of, transposed_part, with_args
 
-_IDENTITY, _ONES = Node("name", "I"), Node("number", "1", style="bold")
+_IDENTITY, _ONES = tree.Name("I"), tree.Number("1", style="bold")
 
 
 def _toggled(node: Node) -> Node:
     """`node` with a transpose added or removed."""
-    if node.kind in ("add", "product", "neg", "frac", "sum"):
-        return Node("transpose", "", (Node("group", "paren", (node,), node.span),), node.span, "top")
-    return transposed_part(node) or Node("transpose", "", (node,), node.span, "top")
+    if isinstance(node, (tree.Add, tree.Product, tree.Neg, tree.Frac, tree.Sum)):
+        return tree.Transpose(args=(tree.Group("paren", (node,), node.span),), span=node.span, style="top")
+    return transposed_part(node) or tree.Transpose(args=(node,), span=node.span, style="top")
 
 
 def _parts(side: Node) -> Iterator[Node]:
@@ -20,20 +21,24 @@ def _parts(side: Node) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += node.args[:1] if node.kind in ("sub", "sup", "sum", "prod", "derivative") else node.args[::-1]
+        stack += (
+            node.args[:1]
+            if isinstance(node, (tree.Sub, tree.Sup, tree.Sum, tree.Prod, tree.Derivative))
+            else node.args[::-1]
+        )
 
 
 def edits(side: Node) -> Iterator[tuple[str, Node]]:
     """Each edited side, with what was wrong if that edit is the cure. Likelier slips come first."""
-    products = [node for node in _parts(side) if node.kind == "product"]
-    terms = [term for node in _parts(side) if node.kind == "add" or node is side for term in terms_of(node)]
+    products = [node for node in _parts(side) if isinstance(node, tree.Product)]
+    terms = [term for node in _parts(side) if isinstance(node, tree.Add) or node is side for term in terms_of(node)]
     factors = [factor for node in products for factor in node.args]
     for part in [*factors, *terms, side]:
-        if part.kind != "number":
+        if not isinstance(part, tree.Number):
             fault = "a transpose is out of place" if transposed_part(part) else "a transpose is missing"
             yield fault, replaced(side, part, _toggled(part))
     for term in terms:
-        if not any(node.text[:1].isupper() for node in nodes(term)) or term.kind != "product":
+        if not any(node.text[:1].isupper() for node in nodes(term)) or not isinstance(term, tree.Product):
             yield "an identity matrix is missing", replaced(side, term, _times(term, _IDENTITY))
         yield "a vector of ones is missing", replaced(side, term, _times(term, _ONES))
     for node in products:
@@ -49,10 +54,10 @@ def edits(side: Node) -> Iterator[tuple[str, Node]]:
                     replaced(side, node, with_args(node, *args[cut:], *args[:cut])),
                 )
     for term in terms:
-        yield "a trace is missing", replaced(side, term, Node("call", "trace", (term,), term.span))
+        yield "a trace is missing", replaced(side, term, tree.Call("trace", (term,), term.span))
 
 
 def _times(term: Node, factor: Node) -> Node:
-    if term.kind == "number" and term.text == "1":
+    if isinstance(term, tree.Number) and term.text == "1":
         return factor
-    return product([*term.args, factor], term.text + " ") if term.kind == "product" else product([term, factor])
+    return product([*term.args, factor], term.text + " ") if isinstance(term, tree.Product) else product([term, factor])

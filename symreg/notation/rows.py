@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from symreg.expr import Span
+from symreg.notation import tree
 from symreg.notation.parser import Parser
 from symreg.notation.syntax import Mark, Node, ReadError, Row, Token
 from symreg.notation.tokens import tokenize
@@ -71,14 +72,14 @@ def _side(tokens: list[Token], gap: Span) -> Node:
     while tokens and tokens[-1].kind in ("prose", "."):
         tokens.pop()
     if not tokens:
-        return Node("empty", span=gap)
+        return tree.Empty(span=gap)
     parser = Parser(tokens)
     try:
         node = parser.sum()
         if parser.token.kind != "end":
             raise parser.unexpected()
     except ReadError as error:
-        return Node("error", str(error), span=error.span or gap)
+        return tree.Unparsed(str(error), span=error.span or gap)
     return node
 
 
@@ -90,15 +91,15 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
     stack = [(side, False) for side in sides]
     while stack:
         node, is_algebraic = stack.pop()
-        if node.kind == "product":
+        if isinstance(node, tree.Product):
             node.style = style
-        elif node.kind == "add" and is_numpy:
+        elif isinstance(node, tree.Add) and is_numpy:
             node.style = "numpy"
-        elif (node.kind == "call" and not node.style and (is_numpy or node.text != "sqrt")) or (
-            node.kind == "sup"
+        elif (isinstance(node, tree.Call) and not node.style and (is_numpy or node.text != "sqrt")) or (
+            isinstance(node, tree.Sup)
             and node.style == "code"
-            and (is_numpy or not (is_algebraic or node.args[1].kind == "neg"))
+            and (is_numpy or not (is_algebraic or isinstance(node.args[1], tree.Neg)))
         ):
-            node.style = "strict" if is_numpy and node.kind == "sup" else "numpy"
+            node.style = "strict" if is_numpy and isinstance(node, tree.Sup) else "numpy"
         is_algebraic = "@" in node.text or node.text in ("trace", "det", "inv")
         stack += [(arg, is_algebraic) for arg in node.args]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from symreg.notation import tree
 from symreg.notation.syntax import Node, Token, factors_of, is_name, is_number, product, unwrapped, with_args
 from symreg.notation.vocabulary import ACCENT_WORDS, INDEX_LETTERS
 
@@ -48,30 +49,32 @@ def _script_items(parser: "Parser") -> list[Node]:
 
 
 def _whole_axis(parser: "Parser") -> Node:
-    return parser.node("all", "", (), parser.take().start)
+    return parser.node(tree.All, "", (), parser.take().start)
 
 
 def subscript(parser: "Parser", node: Node, items: list[Node]) -> Node:
     start, first = node.span[0], items[0]
-    if node.kind in ("norm", "bars", "angle") and not node.text:
-        order = "".join(part.text for part in factors_of(first.args[-1] if first.kind == "sub" else first))
-        if node.kind == "norm" and order not in ("1", "2", "F", "Fro", "fro", "f"):
-            return parser.node("norm", "weighted", (*node.args, first), start)
-        return parser.node("norm" if node.kind == "bars" else node.kind, order[:1].upper(), node.args, start)
-    if first.kind == "name" and first.text in ACCENT_WORDS:
-        return parser.node("accent", first.text, (node,), start)
-    if first.kind == "all" and len(items) == 1:
-        return parser.node("sub", "", (node, Node("name", "*")), start)
+    if isinstance(node, (tree.Norm, tree.Bars, tree.Angle)) and not node.text:
+        order = "".join(part.text for part in factors_of(first.args[-1] if isinstance(first, tree.Sub) else first))
+        if isinstance(node, tree.Norm) and order not in ("1", "2", "F", "Fro", "fro", "f"):
+            return parser.node(tree.Norm, "weighted", (*node.args, first), start)
+        return parser.node(
+            tree.Norm if isinstance(node, tree.Bars) else type(node), order[:1].upper(), node.args, start
+        )
+    if isinstance(first, tree.Name) and first.text in ACCENT_WORDS:
+        return parser.node(tree.Accent, first.text, (node,), start)
+    if isinstance(first, tree.All) and len(items) == 1:
+        return parser.node(tree.Sub, "", (node, tree.Name("*")), start)
     if is_name(first, "star"):
-        return parser.node("sup", "", (node, Node("name", "*")), start)
-    if node.kind in ("sup", "transpose", "prime") and _is_beneath(node, items):
+        return parser.node(tree.Sup, "", (node, tree.Name("*")), start)
+    if isinstance(node, (tree.Sup, tree.Transpose, tree.Prime)) and _is_beneath(node, items):
         inner = subscript(parser, node.args[0], items)
         return replace(node, args=(inner, *node.args[1:]), span=inner.span)
-    return parser.node("sub", "", (node, *items), start)
+    return parser.node(tree.Sub, "", (node, *items), start)
 
 
 def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
-    if node.kind == "sup" and node.args[1].kind == "number" and parser.token.kind == "number":
+    if isinstance(node, tree.Sup) and isinstance(node.args[1], tree.Number) and parser.token.kind == "number":
         raise parser.error("a power of a power needs brackets", caret)
     outer, parser.font = parser.font, ""
     parser.descend()
@@ -79,10 +82,12 @@ def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
     parser.depth -= 1
     parser.font = outer
     parts = factors_of(upper)
-    if upper.kind == "transpose":  # in w^{(2)\top} the mark belongs to w
-        parts = (upper.args[0], Node("name", "T", style=upper.style))
-    if len(parts) == 2 and (parts[0].kind == "group" or is_name(parts[0], "*")) and not is_name(node, "e"):
-        is_label = parts[0].kind == "name" or unwrapped(parts[0]).kind != "add" or is_name(parts[1], "T")
+    if isinstance(upper, tree.Transpose):  # in w^{(2)\top} the mark belongs to w
+        parts = (upper.args[0], tree.Name("T", style=upper.style))
+    if len(parts) == 2 and (isinstance(parts[0], tree.Group) or is_name(parts[0], "*")) and not is_name(node, "e"):
+        is_label = (
+            isinstance(parts[0], tree.Name) or not isinstance(unwrapped(parts[0]), tree.Add) or is_name(parts[1], "T")
+        )
         if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):
             return raised(parser, raised(parser, node, parts[0], style), parts[1], style)
     return raised(parser, node, upper, style)
@@ -94,15 +99,17 @@ def exponent(parser: "Parser", caret: Token) -> tuple[Node, str]:
     if caret.text == "**":
         return unwrapped(parser.negatable()), style
     if token.text in ("*", "+") or token.kind == "prime":
-        return Node("name", parser.take().text), style
+        return tree.Name(parser.take().text), style
     if token.kind == "sign":
         parser.take()
-        return parser.node("neg", "", (parser.atom(),), token.start), style
+        return parser.node(tree.Neg, "", (parser.atom(),), token.start), style
     if token.text == "{" and parser.peek().text in ("*", "prime", "⊙", "+"):
         return _marked_exponent(parser)
     upper = parser.atom()
     inner = unwrapped(upper)
-    is_label = is_name(factors_of(inner)[0], *"ijkt") or (inner.kind == "add" and is_name(inner.args[0], "k", "t"))
+    is_label = is_name(factors_of(inner)[0], *"ijkt") or (
+        isinstance(inner, tree.Add) and is_name(inner.args[0], "k", "t")
+    )
     # Without TeX's braces, x^(2) and e^(-x) are powers, and only x^(i) or θ^(t+1) keep their brackets.
     return inner if token.text == "(" and not is_label else upper, style
 
@@ -110,7 +117,7 @@ def exponent(parser: "Parser", caret: Token) -> tuple[Node, str]:
 def _marked_exponent(parser: "Parser") -> tuple[Node, str]:
     r"""{*}, {*T}, {\prime} and the entrywise {\circ 2}."""
     brace, mark = parser.take(), parser.take()
-    parts = [] if mark.text == "⊙" else [Node("name", mark.text)]
+    parts: list[Node] = [] if mark.text == "⊙" else [tree.Name(mark.text)]
     if parser.token.kind != "close" or not parts:
         parts.append(parser.sum())
     parser.close(brace)
@@ -120,20 +127,20 @@ def _marked_exponent(parser: "Parser") -> tuple[Node, str]:
 def raised(parser: "Parser", node: Node, exponent: Node, style: str) -> Node:
     start = node.span[0]
     if is_name(exponent, "prime"):
-        return parser.node("prime", "", (node,), start)
+        return parser.node(tree.Prime, "", (node,), start)
     if is_name(exponent, "T"):
         mark = exponent.style if exponent.style in ("top", "intercal", "mathsf") else "T"
-        return Node("transpose", "", (node,), (start, parser.end), mark)
-    if exponent.kind == "neg" and is_name(exponent.args[0], "T"):
-        inverse = parser.node("sup", "", (node, with_args(exponent, Node("number", "1"))), start)
+        return tree.Transpose(args=(node,), span=(start, parser.end), style=mark)
+    if isinstance(exponent, tree.Neg) and is_name(exponent.args[0], "T"):
+        inverse = parser.node(tree.Sup, "", (node, with_args(exponent, tree.Number("1"))), start)
         return raised(parser, inverse, exponent.args[0], style)
-    return Node("sup", "", (node, exponent), (start, parser.end), style)
+    return tree.Sup(args=(node, exponent), span=(start, parser.end), style=style)
 
 
 def _is_beneath(node: Node, items: list[Node]) -> bool:
     """Whether a subscript typed after a superscript belongs to its base: x^T_i does, A^{-1}_{ij} does not."""
-    if node.kind == "sup" and node.args[1].kind != "neg":
+    if isinstance(node, tree.Sup) and not isinstance(node.args[1], tree.Neg):
         return True
     parts = [part for item in items for part in factors_of(item)]
     is_entry = len(parts) == 2 and all(part.text in INDEX_LETTERS for part in parts)
-    return not is_entry and node.args[0].kind != "group"
+    return not is_entry and not isinstance(node.args[0], tree.Group)

@@ -6,6 +6,7 @@ from functools import reduce
 
 from symreg.errors import LimitError
 from symreg.expr import ONE, Dim, dim
+from symreg.notation import tree
 from symreg.notation.names import reference, with_index_as_label
 from symreg.notation.syntax import Node, unwrapped
 
@@ -15,15 +16,15 @@ MAX_SIZE_TERMS = 32
 def typed_size(node: Node) -> Dim | None:
     """n, d + 1, 2m or mn as a size; None if `node` is no size."""
     node = unwrapped(node)
-    if node.kind == "number":
+    if isinstance(node, tree.Number):
         return dim(int(node.text)) if node.text.isdigit() else None
-    if node.kind == "sup" and node.args[1].text == "2":
-        node = Node("product", " ", (node.args[0], node.args[0]))
-    if node.kind in ("add", "neg") or (node.kind == "product" and not node.text.strip(" ·*")):
+    if isinstance(node, tree.Sup) and node.args[1].text == "2":
+        node = tree.Product(" ", (node.args[0], node.args[0]))
+    if isinstance(node, (tree.Add, tree.Neg)) or (isinstance(node, tree.Product) and not node.text.strip(" ·*")):
         sizes = [size for arg in node.args if (size := typed_size(arg)) is not None]
         if len(sizes) < len(node.args):
             return None
-        return dim(0).minus(sizes[0]) if node.kind == "neg" else _combined(node.kind == "add", sizes)
+        return dim(0).minus(sizes[0]) if isinstance(node, tree.Neg) else _combined(isinstance(node, tree.Add), sizes)
     found = reference(node)
     found = found and (with_index_as_label(found) or found)
     return dim(found.key) if found and not found.indices else None

@@ -1,14 +1,15 @@
-"""What was typed, as a tree that knows nothing of shapes or definitions."""
+"""What was typed, as a tree that knows nothing of shapes or definitions, and the ways to take it apart."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import wraps
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from symreg.errors import LimitError, SymregError
 from symreg.expr import Span
+from symreg.notation import tree
+from symreg.notation.tree import Node as Node
 
 Value = TypeVar("Value")
 
@@ -40,58 +41,6 @@ class Token(NamedTuple):
     note: str = ""
 
 
-@dataclass(slots=True)
-class Node:
-    """Never changed once made. Equality ignores where and in which font something was typed.
-
-    kind         text                      args
-    name, number the letter, word, digits
-    accent       hat, bar, tilde           what it stands over
-    add, neg                               the terms; the operand
-    product      a sign between each pair  the factors; " " stands for juxtaposition
-    group        paren, bracket, brace     the items between commas
-    sub, index                             the base, then the items of x_{i,j} or X[i, j]
-    sup                                    the base and the superscript
-    transpose, prime, frac, angle          the operands
-    norm, bars   a norm's subscript        the operand
-    call         the function              the arguments
-    sum, prod                              the body, the index, the lower and the upper limit
-    range                                  an index, its lower and its upper limit
-    compare      a relation                an index, and another one or a number
-    masked       sum, prod                 a body, and the comparison that says which terms count
-    derivative   nabla, partial, d         the body, then a variable for each order
-    at                                     the body, the variable and its value
-    argmin, argmax, min, max               the body, then the variables
-    matrix, row                            the rows; the cells
-    stack        down, across              like sum: the entries that dots stand for
-    dots, all, empty                       nothing: "…", the colon of X[:, j], a missing part
-    column                                 the v of NumPy's v[:, None]
-    differential                           the operand
-    moment       E, Var, Cov, Corr         the subscript or nothing, the operands, then the conditions
-    integral                               the body, the variable, the lower and the upper limit
-    event                                  the sides of y = 1 or 0 < x ≤ 1, with the relations in `marks`
-    indicator                              the events that must all hold
-    cases                                  a value and its indicator, in turn; nothing stands for "otherwise"
-    infinity
-    opaque                                 a name or a sign for each token; `fault` says why it cannot be read
-    error        why it cannot be read
-    """
-
-    kind: str
-    text: str = ""
-    args: tuple["Node", ...] = ()
-    span: Span = field(default=(-1, -1), compare=False, repr=False)
-    style: str = field(default="", compare=False, repr=False)
-    fault: ReadError | None = field(default=None, compare=False, repr=False)
-    marks: tuple[str, ...] = ()  # what stands between the items of a bracket, unless it is all commas
-    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-
-    def __hash__(self) -> int:
-        if (found := self.memo.get(hash)) is None:
-            found = self.memo[hash] = hash((self.kind, self.text, self.args))
-        return found
-
-
 def remembered(function: Callable[[Node], Value]) -> Callable[[Node], Value]:
     """A function of a node alone is worked out once: each formula is read many times."""
 
@@ -104,7 +53,7 @@ def remembered(function: Callable[[Node], Value]) -> Callable[[Node], Value]:
     return recall
 
 
-EMPTY = Node("empty")
+EMPTY: Node = tree.Empty()
 
 
 class Mark(NamedTuple):
@@ -152,7 +101,7 @@ def nodes(*roots: Node) -> Iterator[Node]:
 @remembered
 def names_in(node: Node) -> tuple[str, ...]:
     """The letters and words that are written in a node, in order, those in scripts too."""
-    return tuple(dict.fromkeys(part.text for part in nodes(node) if part.kind == "name"))
+    return tuple(dict.fromkeys(part.text for part in nodes(node) if isinstance(part, tree.Name)))
 
 
 def cover(first: Node, last: Node) -> Span:
@@ -160,7 +109,7 @@ def cover(first: Node, last: Node) -> Span:
 
 
 def with_args(node: Node, *args: Node) -> Node:
-    return Node(node.kind, node.text, args, node.span, node.style, node.fault, node.marks)
+    return type(node)(node.text, args, node.span, node.style, node.fault, node.marks)
 
 
 def replaced(root: Node, old: Node, new: Node) -> Node:
@@ -170,27 +119,27 @@ def replaced(root: Node, old: Node, new: Node) -> Node:
     return with_args(root, *(replaced(arg, old, new) for arg in root.args)) if root.args else root
 
 
-def product(factors: list[Node] | tuple[Node, ...], signs: str | None = None) -> Node:
+def product(factors: Sequence[Node], signs: str | None = None) -> Node:
     if len(factors) == 1:
         return factors[0]
     signs = " " * (len(factors) - 1) if signs is None else signs
-    return Node("product", signs, tuple(factors), cover(factors[0], factors[-1]))
+    return tree.Product(signs, tuple(factors), cover(factors[0], factors[-1]))
 
 
-def addition(terms: list[Node] | tuple[Node, ...]) -> Node:
-    return terms[0] if len(terms) == 1 else Node("add", "", tuple(terms), cover(terms[0], terms[-1]))
+def addition(terms: Sequence[Node]) -> Node:
+    return terms[0] if len(terms) == 1 else tree.Add(args=tuple(terms), span=cover(terms[0], terms[-1]))
 
 
 def bracketed(node: Node) -> Node:
-    return Node("group", "paren", (node,), node.span) if node.kind in ("add", "neg") else node
+    return tree.Group("paren", (node,), node.span) if isinstance(node, (tree.Add, tree.Neg)) else node
 
 
 def difference(left: Node, right: Node) -> Node:
-    return addition([left, Node("neg", "", (bracketed(right),), right.span)])
+    return addition([left, tree.Neg(args=(bracketed(right),), span=right.span)])
 
 
 def factors_of(node: Node) -> tuple[Node, ...]:
-    return node.args if node.kind == "product" else (node,)
+    return node.args if isinstance(node, tree.Product) else (node,)
 
 
 def spaced_apart(node: Node) -> list[Node]:
@@ -206,58 +155,63 @@ def spaced_apart(node: Node) -> list[Node]:
 
 def unwrapped(node: Node) -> Node:
     """`node` without the brackets around it."""
-    while node.kind == "group" and len(node.args) == 1:
+    while isinstance(node, tree.Group) and len(node.args) == 1:
         node = node.args[0]
     return node
 
 
 def is_name(node: Node, *texts: str) -> bool:
-    return node.kind == "name" and node.text in texts
+    return isinstance(node, tree.Name) and node.text in texts
 
 
 def is_number(node: Node, text: str) -> bool:
-    return node.kind == "number" and node.text == text
+    return isinstance(node, tree.Number) and node.text == text
 
 
 def is_zero(node: Node) -> bool:
     """0 in any font, also with a size below it or transposed."""
-    while node.kind in ("sub", "transpose"):
+    while isinstance(node, (tree.Sub, tree.Transpose)):
         node = node.args[0]
     return is_number(node, "0")
 
 
 def is_list(node: Node) -> bool:
     """(a, b) or (x₁, …, xₙ), as against a bracketed expression."""
-    return node.kind == "group" and (len(node.args) > 1 or node.args[0].kind == "stack")
+    return isinstance(node, tree.Group) and (len(node.args) > 1 or isinstance(node.args[0], tree.Stack))
 
 
 def core_of(node: Node) -> Node:
     """What a chain of scripts and transposes stands on."""
-    while node.kind in ("sup", "sub", "index", "transpose", "prime"):
+    while isinstance(node, (tree.Sup, tree.Sub, tree.Index, tree.Transpose, tree.Prime)):
         node = node.args[0]
     return node
 
 
 def transposed_part(node: Node) -> Node | None:
     """The x of xᵀ, x′ and x^t."""
-    is_marked = node.kind in ("transpose", "prime") or (node.kind == "sup" and is_name(node.args[1], "t"))
+    is_marked = isinstance(node, (tree.Transpose, tree.Prime)) or (
+        isinstance(node, tree.Sup) and is_name(node.args[1], "t")
+    )
     return node.args[0] if is_marked and not is_name(node.args[0], "e") else None
 
 
 def terms_of(node: Node) -> list[Node]:
     """The terms of a sum, without their signs."""
-    return [term.args[0] if term.kind == "neg" else term for term in (node.args if node.kind == "add" else (node,))]
+    return [
+        term.args[0] if isinstance(term, tree.Neg) else term
+        for term in (node.args if isinstance(node, tree.Add) else (node,))
+    ]
 
 
 def constant(node: Node) -> Fraction | None:
     """The value of a number, a negated one, or a quotient of two."""
     node = unwrapped(node)
-    if node.kind == "number":
+    if isinstance(node, tree.Number):
         return Fraction(int(node.text) if node.text.isdigit() else node.text)
-    if node.kind == "neg":
+    if isinstance(node, tree.Neg):
         value = constant(node.args[0])
         return None if value is None else -value
-    if node.kind == "frac" or (node.kind == "product" and node.text == "/"):
+    if isinstance(node, tree.Frac) or (isinstance(node, tree.Product) and node.text == "/"):
         top, bottom = map(constant, node.args)
         return top / bottom if top is not None and bottom else None
     return None

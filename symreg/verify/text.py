@@ -23,7 +23,7 @@ from symreg.expr import (
     symbols,
     walk,
 )
-from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of
+from symreg.notation import LAYOUTS, Link, ReadError, Reading, Scope, Step, nodes, steps_of, tree
 from symreg.notation.printing import unicode
 from symreg.notation.repairs import edits
 from symreg.notation.reshaping import other_shapes
@@ -191,7 +191,7 @@ def _repair(scope: Scope, step: Step, effort: Effort) -> tuple[str, Statement] |
 
 def _with_layout(scope: Scope, step: Step, judgement: Judgement, effort: Effort) -> Judgement:
     sides = [side for link in (*step.premises, step.conclusion) for side in (link.lhs, link.rhs)]
-    if not any(node.kind == "derivative" for node in nodes(*scope.bodies(*sides))):
+    if not any(isinstance(node, tree.Derivative) for node in nodes(*scope.bodies(*sides))):
         return judgement
 
     def holds(layout: str) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 from symreg import SymregError
 from symreg import expr as ex
-from symreg.notation import Link, ReadError, Scope, head_of, parse, read_assumptions, read_claim, read_expression
+from symreg.notation import Link, ReadError, Scope, head_of, parse, read_assumptions, read_claim, read_expression, tree
 from symreg.notation.printing import unicode
 
 DATA = ["X in R^(n x d)", "y in R^n", "w in R^d"]
@@ -189,7 +189,7 @@ def test_an_unknown_layout_is_refused():
 
 def test_a_row_keeps_the_sides_that_can_be_parsed():
     sides, marks = parse(r"= a + \stackrel{set}{=} 0", offset=100)
-    assert [side.kind for side in sides] == ["empty", "error", "number"]
+    assert list(map(type, sides)) == [tree.Empty, tree.Unparsed, tree.Number]
     assert (marks[0].span, marks[1].note) == ((100, 101), "set")
 
 

@@ -9,7 +9,7 @@ from symreg.documents.outline import Mention, Side
 from symreg.documents.prose.cues import is_plain
 from symreg.documents.prose.sentences import Word
 from symreg.documents.source.text import Text
-from symreg.notation import Node, head_of
+from symreg.notation import Node, head_of, tree
 from symreg.notation.names import reference
 from symreg.notation.phrases import DESCRIPTIVE
 from symreg.notation.sizes import typed_size
@@ -83,7 +83,7 @@ def _as_name(part: Part, following: Sequence[Part], place: int) -> Part:
     if part.text == "I" or (part.text == "A" and not place and not is_subject):
         return part
     text = Text.made(part.text, part.origin)
-    return Mention((Side(Node("name", part.text), text),), text, is_bare=True)
+    return Mention((Side(tree.Name(part.text), text),), text, is_bare=True)
 
 
 def affirmed_clauses(parts: Sequence[Part]) -> Iterator[list[Part]]:
@@ -105,8 +105,8 @@ def _is_name(part: Part) -> bool:
 
 
 def _is_size_pair(part: Mention) -> bool:
-    node = part.subjects[0].node if part.is_bare and len(part.subjects) == 1 else Node("empty")
-    if node.kind == "group" and len(node.args) == 2:
+    node = part.subjects[0].node if part.is_bare and len(part.subjects) == 1 else tree.Empty()
+    if isinstance(node, tree.Group) and len(node.args) == 2:
         return all(map(typed_size, node.args))
     return bool(re.fullmatch(r"[^×]{1,12}(?:×|\\times|\sx\s)[^×]{1,12}", part.text.string)) and part.is_bare
 
@@ -204,7 +204,7 @@ def _item(subject: Side, run: Sequence[Part]) -> str:
     ):
         return ""
     is_name = head_of(subject.node) is not None
-    is_gradient = subject.node.kind == "derivative" and not subject.node.args[2:]
+    is_gradient = isinstance(subject.node, tree.Derivative) and not subject.node.args[2:]
     if not is_name and (is_gradient or not _OF_MATRICES.search(text)):
         return ""
     return f"{subject.text.string} is {text}"
@@ -239,11 +239,11 @@ def _lines(clause: Sequence[Part]) -> Iterator[Description]:
 
 
 def _is_member(node: Node) -> bool:
-    if node.kind == "product" and len(node.args) == 2:  # φ(x_i)ᵀ
+    if isinstance(node, tree.Product) and len(node.args) == 2:  # φ(x_i)ᵀ
         return _is_member(unwrapped(transposed_part(node.args[1]) or node.args[1]))
     node = unwrapped(transposed_part(node) or node)
-    name = reference(node.args[0] if node.kind == "call" else node)
-    return name is not None and len(name.indices) == 1 and name.indices[0].kind == "name"
+    name = reference(node.args[0] if isinstance(node, tree.Call) else node)
+    return name is not None and len(name.indices) == 1 and isinstance(name.indices[0], tree.Name)
 
 
 def _eigenvectors(clause: Sequence[Part]) -> Iterator[Description]:

@@ -22,6 +22,7 @@ from symreg.expr import (
     WholePower,
     number,
 )
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import MAX_PARTS, Attempt, Term, scalar, span_of
 from symreg.notation.names import keys_in, reference
 from symreg.notation.sizes import UNIT, Axis, typed_size
@@ -71,9 +72,9 @@ def ones(attempt: Attempt, node: Node) -> Term:
 
 def sized(attempt: Attempt, node: Node, name: str, items: tuple[Node, ...]) -> Term:
     """I_n, 𝟏_n, 0_{m×n}, eye(n) and ones((m, n))."""
-    if len(items) == 1 and items[0].kind == "group":
+    if len(items) == 1 and isinstance(items[0], tree.Group):
         items = items[0].args
-    if len(items) == 1 and items[0].kind == "product" and "×" in items[0].text:
+    if len(items) == 1 and isinstance(items[0], tree.Product) and "×" in items[0].text:
         items = items[0].args
     sizes = [size for item in items if (size := typed_size(item)) and size.terms]
     if len(sizes) != len(items) or len(sizes) > 2:
@@ -84,7 +85,7 @@ def sized(attempt: Attempt, node: Node, name: str, items: tuple[Node, ...]) -> T
     rows, cols = attempt.axes.of(sizes[0]), attempt.axes.of(sizes[-1])
     if name == "I":
         return Term(rows, rows, lambda: Identity(rows.size, span=span_of(node), style="sized"))
-    return filled(Node("number", name, span=node.span), rows, cols if len(sizes) == 2 else UNIT, "sized")
+    return filled(tree.Number(name, span=node.span), rows, cols if len(sizes) == 2 else UNIT, "sized")
 
 
 def adapted(attempt: Attempt, term: Term, model: Term) -> Term:
@@ -129,7 +130,7 @@ def addition(attempt: Attempt, node: Node) -> Term:
 
     def make() -> Expr:
         signed = zip(node.args, terms, strict=True)
-        exprs = [Neg(term.expr, span=span_of(arg)) if arg.kind == "neg" else term.expr for arg, term in signed]
+        exprs = [Neg(term.expr, span=span_of(arg)) if isinstance(arg, tree.Neg) else term.expr for arg, term in signed]
         return Add(tuple(exprs), span=span_of(node))
 
     return model.like(make)
@@ -137,7 +138,7 @@ def addition(attempt: Attempt, node: Node) -> Term:
 
 def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Term]:
     """As NumPy does: a vector is repeated as a row, and v[:, None] as a column."""
-    is_upright = [any(each.kind == "column" for each in nodes(part)) for part in parts]
+    is_upright = [any(isinstance(each, tree.Column) for each in nodes(part)) for part in parts]
     vectors = [(term, flag) for term, flag in zip(terms, is_upright, strict=True) if term.is_column and not term.fill]
     matrix = next((term for term in terms if term.is_matrix), None)
     rows = matrix.rows if matrix else next((term.rows for term, flag in vectors if flag), None)
@@ -147,8 +148,8 @@ def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Te
 
     def repeated(part: Node, term: Term, is_column: bool) -> Term:
         attempt.axes.tie(term.rows, rows if is_column else cols)
-        left = term if is_column else filled(Node("number", "1"), rows, UNIT)
-        right = filled(Node("number", "1"), UNIT, cols) if is_column else transposed(term, part, "top")
+        left = term if is_column else filled(tree.Number("1"), rows, UNIT)
+        right = filled(tree.Number("1"), UNIT, cols) if is_column else transposed(term, part, "top")
         return Term(rows, cols, lambda: Mul((left.expr, right.expr), span=span_of(part)))
 
     triples = zip(parts, terms, is_upright, strict=True)
@@ -170,7 +171,7 @@ def _without_identities(attempt: Attempt, parts: list[Node], terms: list[Term]) 
 
 def _refuse_primed_twins(parts: list[Node], model: Term) -> None:
     for part in parts:
-        if part.kind == "prime" and model.is_vector and part.args[0] in parts:
+        if isinstance(part, tree.Prime) and model.is_vector and part.args[0] in parts:
             raise ReadError("this prime could mark a second vector: declare both, the unprimed one first", part.span)
 
 
@@ -193,10 +194,10 @@ def _bias(attempt: Attempt, node: Node, bias: Term, model: Term, is_per_column: 
         attempt.take_liberty("terms of a sum need equal shapes", model, bias, error=UnequalShapesError)
     if attempt.ask(("bias", node.span), 2, node) != is_per_column:
         attempt.axes.tie(bias.rows, model.cols)
-        left, right = filled(Node("number", "1"), model.rows, UNIT), transposed(bias, node, "top")
+        left, right = filled(tree.Number("1"), model.rows, UNIT), transposed(bias, node, "top")
     else:
         attempt.axes.tie(bias.rows, model.rows)
-        left, right = bias, filled(Node("number", "1"), UNIT, model.cols)
+        left, right = bias, filled(tree.Number("1"), UNIT, model.cols)
     return model.like(lambda: Mul((left.expr, right.expr), span=span_of(node)))
 
 
@@ -204,17 +205,18 @@ def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) ->
     """1 − p and Xw + b act on entries. XᵀX + λ lacks an identity, and Xᵀy + wᵀw is a slip."""
     if model.is_matrix:
         is_entrywise = any(_acts_on_entries(attempt, sibling) for sibling in siblings)
-        return node.kind == "number" and (is_entrywise or model.rows.root is not model.cols.root)
+        return isinstance(node, tree.Number) and (is_entrywise or model.rows.root is not model.cols.root)
     factors = factors_of(unwrapped(node))
     if any(
-        transposed_part(part) or core_of(part).kind in ("norm", "angle") or part.text == "trace" for part in factors
+        transposed_part(part) or isinstance(core_of(part), (tree.Norm, tree.Angle)) or part.text == "trace"
+        for part in factors
     ):
         return False
-    if node.kind == "product" and any(sign in node.text for sign in "·@") and len(factors) == 2:
+    if isinstance(node, tree.Product) and any(sign in node.text for sign in "·@") and len(factors) == 2:
         return False
     name = reference(node)
     is_meant = name and (attempt.known.knows(name.key) or name.look.accent or name.key in attempt.evidence.intercepts)
-    if node.kind != "number" and not is_meant:
+    if not isinstance(node, tree.Number) and not is_meant:
         attempt.strain += attempt.evidence.is_algebraic or not attempt.evidence.data
     return True
 
@@ -222,7 +224,9 @@ def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) ->
 def _acts_on_entries(attempt: Attempt, node: Node) -> bool:
     definition = attempt.known.definitions.get(core_of(node).text)
     node = core_of(definition.body if definition else node)
-    return node.kind == "call" or (node.kind == "product" and ("⊙" in node.text or is_name(node.args[0], "sigma")))
+    return isinstance(node, tree.Call) or (
+        isinstance(node, tree.Product) and ("⊙" in node.text or is_name(node.args[0], "sigma"))
+    )
 
 
 def negation(attempt: Attempt, node: Node) -> Term:
@@ -251,7 +255,8 @@ def refuse_shrunk(attempt: Attempt, operand: Node, term: Term) -> None:
     if not (term.is_scalar and attempt.shrunk) or attempt.shrunk.isdisjoint(keys_in(operand)):
         return
     if all(
-        part.kind not in ("transpose", "prime", "norm", "angle") and "·" not in part.text for part in nodes(operand)
+        not isinstance(part, (tree.Transpose, tree.Prime, tree.Norm, tree.Angle)) and "·" not in part.text
+        for part in nodes(operand)
     ):
         attempt.axes.clashes += MAX_PARTS
 
@@ -264,14 +269,14 @@ def refuse_shrunk(attempt: Attempt, operand: Node, term: Term) -> None:
 def transpose(attempt: Attempt, node: Node) -> Term:
     inner = node.args[0]
     term = ones(attempt, inner) if is_number(inner, "1") or is_number(inner, "0") else attempt.term(inner)
-    if node.kind == "prime" and term.is_scalar and inner.kind != "group":
+    if isinstance(node, tree.Prime) and term.is_scalar and not isinstance(inner, tree.Group):
         raise ReadError("a prime on a scalar could be a derivative or part of its name", node.span)
-    if node.kind == "prime" and term.is_scalar:
+    if isinstance(node, tree.Prime) and term.is_scalar:
         attempt.doubt("this prime could be a transpose or a derivative", node)
     refuse_shrunk(attempt, inner, term)
     attempt.strain += term.is_opaque and term.is_scalar
     attempt.transposes_vectors |= term.is_vector
-    return transposed(term, node, "prime" if node.kind == "prime" else node.style)
+    return transposed(term, node, "prime" if isinstance(node, tree.Prime) else node.style)
 
 
 def power(attempt: Attempt, node: Node) -> Term:
@@ -289,7 +294,7 @@ def power(attempt: Attempt, node: Node) -> Term:
     if is_name(exponent_node, "t") and not base.is_scalar and not _may_count(attempt, node, base):
         return transposed(base, node, "T")
     if is_name(exponent_node, "*", "+", "H") or (
-        exponent_node.kind == "group" and not base.is_scalar and value is None
+        isinstance(exponent_node, tree.Group) and not base.is_scalar and value is None
     ):
         raise ReadError("this superscript is not understood", exponent_node.span)
     exponent = attempt.term(exponent_node)
@@ -317,7 +322,11 @@ def _may_count(attempt: Attempt, node: Node, base: Term) -> bool:
 def _is_tower(exponent: Node) -> bool:
     """A numerical exponent that is itself a power, as in 9^(9^9)."""
     exponent = unwrapped(exponent)
-    return exponent.kind == "sup" and constant(exponent.args[0]) is not None and exponent.args[1].kind != "name"
+    return (
+        isinstance(exponent, tree.Sup)
+        and constant(exponent.args[0]) is not None
+        and not isinstance(exponent.args[1], tree.Name)
+    )
 
 
 def _is_entrywise(attempt: Attempt, node: Node, value: Fraction | None) -> bool:
@@ -343,7 +352,7 @@ def _whole_power(attempt: Attempt, node: Node, base: Term, exponent: Term) -> Te
     attempt.axes.clashes += not is_counted
     attempt.axes.tie(base.rows, base.cols)
     if not known.integers.issuperset(letters) and not all(
-        part.text.isupper() for part in nodes(node.args[0]) if part.kind == "name"
+        part.text.isupper() for part in nodes(node.args[0]) if isinstance(part, tree.Name)
     ):
         attempt.doubt("this superscript could be a power or the number of an iterate", node.args[1])
 

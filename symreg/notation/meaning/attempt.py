@@ -184,7 +184,7 @@ class Attempt:
         self,
         known: Knowledge,
         answers: Mapping[Hashable, int],
-        handlers: Mapping[str, Handler],
+        handlers: Mapping[type[Node], Handler],
         sides: list[Node],
         rescue: Callable[["Attempt", Node, ReadError], Term] | None = None,
     ) -> None:
@@ -228,7 +228,7 @@ class Attempt:
         self.parts += 1
         if self.parts > MAX_PARTS or self.depth > MAX_DEPTH:
             raise LimitError(_TOO_LARGE)
-        term = self._rescued(node) if self.rescue else self.handlers[node.kind](self, node)
+        term = self._rescued(node) if self.rescue else self.handlers[type(node)](self, node)
         self.depth -= 1
         term.parts, term.depth = self.parts - before, self.deepest - self.depth
         self.deepest = max(deepest, self.deepest)
@@ -237,7 +237,7 @@ class Attempt:
     def _rescued(self, node: Node) -> Term:
         before = self.frame, self.depth, self.varying, self.power, list(self.unfolding), len(self.opaque_uses)
         try:
-            return self.handlers[node.kind](self, node)
+            return self.handlers[type(node)](self, node)
         except ReadError as error:
             assert self.rescue
             self.frame, self.depth, self.varying, self.power, self.unfolding, uses = before

@@ -2,6 +2,7 @@
 
 from symreg.errors import LimitError
 from symreg.expr import Block, Build, Entry, Expr, Filled, Position, Span, free_indices
+from symreg.notation import tree
 from symreg.notation.meaning.arithmetic import filled, transposed
 from symreg.notation.meaning.attempt import Attempt, Place, Term, span_of
 from symreg.notation.meaning.indices import bind
@@ -11,17 +12,19 @@ from symreg.notation.syntax import EMPTY, MAX_TERMS, Node, ReadError, is_number,
 
 def stacked(items: tuple[Node, ...], direction: str, span: Span) -> Node:
     """`items` one below the other, or side by side."""
-    items = tuple(Node("stack", direction, item.args, item.span) if item.kind == "stack" else item for item in items)
+    items = tuple(
+        tree.Stack(direction, item.args, item.span) if isinstance(item, tree.Stack) else item for item in items
+    )
     rows = [(item,) for item in items] if direction == "down" else [items]
-    return Node("matrix", "", tuple(Node("row", "", row, span) for row in rows), span)
+    return tree.Matrix(args=tuple(tree.Row(args=row, span=span) for row in rows), span=span)
 
 
 def listed(attempt: Attempt, node: Node, is_transposed: bool = False) -> Term:
     """(a, b) and [a, b]: a row if it is transposed or holds columns side by side, and otherwise whichever fits."""
-    if all(item.kind == "group" and item.text == "bracket" for item in node.args):
-        rows = tuple(Node("row", "", item.args, item.span) for item in node.args)
-        return matrix(attempt, Node("matrix", "", rows, node.span))
-    is_row = is_transposed or (node.text == "bracket" and any(item.kind != "number" for item in node.args))
+    if all(isinstance(item, tree.Group) and item.text == "bracket" for item in node.args):
+        rows = tuple(tree.Row(args=item.args, span=item.span) for item in node.args)
+        return matrix(attempt, tree.Matrix(args=rows, span=node.span))
+    is_row = is_transposed or (node.text == "bracket" and any(not isinstance(item, tree.Number) for item in node.args))
     doubt = "this list could be a row or a column"
     is_row ^= bool(attempt.ask(("list", node.span), 2, node, doubt))
     if is_transposed and not is_row:  # (b, v)ᵀ is loosely written for a column
@@ -30,7 +33,7 @@ def listed(attempt: Attempt, node: Node, is_transposed: bool = False) -> Term:
 
 
 def matrix(attempt: Attempt, node: Node) -> Term:
-    cells = [[cell if cell is not EMPTY else Node("number", "0") for cell in row.args] for row in node.args]
+    cells = [[cell if cell is not EMPTY else tree.Number("0") for cell in row.args] for row in node.args]
     if any(len(row) != len(cells[0]) for row in cells):
         raise ReadError("the rows of this matrix have different numbers of cells", node.span)
     if len(cells) * len(cells[0]) > MAX_TERMS:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symreg.expr import Named, Power, Span, number
+from symreg.notation import tree
 from symreg.notation.knowledge import Definition, Family
 from symreg.notation.meaning.arithmetic import adapted
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
@@ -38,7 +39,9 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
     parts, signs = [node.args[0]], ""
     for sign, part in zip(node.text, node.args[1:], strict=True):
         group = core_of(part)
-        call = _call(attempt, parts[-1], group) if sign == " " and group.kind == "group" and group.text else None
+        call = (
+            _call(attempt, parts[-1], group) if sign == " " and isinstance(group, tree.Group) and group.text else None
+        )
         if call is None:
             parts.append(part)
             signs += sign
@@ -51,11 +54,11 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
 def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
     """An unbracketed log takes one factor, but may be meant to take more, and does in log xᵀAx."""
     for place, part in enumerate(parts[:-1]):
-        is_trace_of_brackets = part.text == "trace" and core_of(parts[place + 1]).kind == "group"
-        if part.kind != "call" or not (part.style == "open" or is_trace_of_brackets):
+        is_trace_of_brackets = part.text == "trace" and isinstance(core_of(parts[place + 1]), tree.Group)
+        if not isinstance(part, tree.Call) or not (part.style == "open" or is_trace_of_brackets):
             continue
         innermost = part
-        while innermost.args[0].kind == "call" and innermost.args[0].style == "open":
+        while isinstance(innermost.args[0], tree.Call) and innermost.args[0].style == "open":
             innermost = innermost.args[0]
         operand = innermost.args[0]
         juxtaposed = len(signs[place:]) - len(signs[place:].lstrip(" "))
@@ -63,9 +66,9 @@ def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
         counts = list(dict.fromkeys([juxtaposed * is_unfinished, 0, 1, juxtaposed]))
         doubt = f"how far this {innermost.text} reaches is unclear: add brackets"
         if count := counts[attempt.ask(("reach", part.span), len(counts), part, doubt)]:
-            first = Node("group", "paren", (operand,), operand.span) if operand.kind == "add" else operand
+            first = tree.Group("paren", (operand,), operand.span) if isinstance(operand, tree.Add) else operand
             longer = product([first, *parts[place + 1 : place + 1 + count]], signs[place : place + count])
-            call = replaced(part, innermost, Node("call", innermost.text, (longer,), cover(innermost, longer)))
+            call = replaced(part, innermost, tree.Call(innermost.text, (longer,), cover(innermost, longer)))
             rest = [*parts[:place], replace(call, style=""), *parts[place + 1 + count :]]
             return extend_functions(attempt, rest, signs[:place] + signs[place + count :])
     return parts, signs
@@ -74,18 +77,23 @@ def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
 def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
     """Without braces an exponent is one token, but e^-2t and x^1/2 may mean all that is typed without a space."""
     for place, part in enumerate(parts[:-1]):
-        if part.kind != "sup" or not part.args[0].span[1] < part.args[1].span[0] < part.args[1].span[1] == part.span[1]:
+        if (
+            not isinstance(part, tree.Sup)
+            or not part.args[0].span[1] < part.args[1].span[0] < part.args[1].span[1] == part.span[1]
+        ):
             continue
         (base, exponent), end = part.args, place + 1
         while end < len(parts) and parts[end].span[0] - parts[end - 1].span[1] == {" ": 0, "/": 1}.get(signs[end - 1]):
             end += 1
         if not is_name(base, "e"):
-            is_ratio = constant(exponent) in (1, -1) and signs[place] == "/" and parts[place + 1].kind == "number"
+            is_ratio = (
+                constant(exponent) in (1, -1) and signs[place] == "/" and isinstance(parts[place + 1], tree.Number)
+            )
             end = min(end, place + 1 + is_ratio)
         doubt = "how far this exponent reaches is unclear: add brackets"
         if end > place + 1 and attempt.ask(("exponent", part.span), 2, part, doubt):
             longer = product([exponent, *parts[place + 1 : end]], signs[place : end - 1])
-            raised = Node("sup", "", (base, longer), cover(part, longer), part.style)
+            raised = tree.Sup(args=(base, longer), span=cover(part, longer), style=part.style)
             return [*parts[:place], raised, *parts[end:]], signs[:place] + signs[end - 1 :]
     return parts, signs
 
@@ -116,14 +124,14 @@ def calls_in(parts: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
     """Each factor that a bracket follows, with that bracket."""
     for part in parts:
         for left, sign, right in (
-            zip(part.args, part.text, part.args[1:], strict=False) if part.kind == "product" else ()
+            zip(part.args, part.text, part.args[1:], strict=False) if isinstance(part, tree.Product) else ()
         ):
-            if sign == " " and core_of(right).kind == "group" and core_of(right).text:
+            if sign == " " and isinstance(core_of(right), tree.Group) and core_of(right).text:
                 yield left, core_of(right)
 
 
 def _applied(head: Node, primes: int, group: Node, span: Span) -> Node:
-    return Node("apply", "′" * primes, (head, *group.args), span, marks=group.marks)
+    return tree.Apply("′" * primes, (head, *group.args), span, marks=group.marks)
 
 
 def _unknown_call(attempt: Attempt, name: Reference, call: Node) -> Node:
@@ -132,7 +140,7 @@ def _unknown_call(attempt: Attempt, name: Reference, call: Node) -> Node:
         count = len(call.args) - 1
         written = (group.args for head, group in calls_in(attempt.written) if head == call.args[0])
         plain = (args for args in written if len(set(args)) == count and all(map(_is_plain_name, args)))
-        params = next(plain, tuple(Node("name", "uvwabcpq"[k % 8] + "′" * (1 + k // 8)) for k in range(count)))
+        params = next(plain, tuple(tree.Name("uvwabcpq"[k % 8] + "′" * (1 + k // 8)) for k in range(count)))
         attempt.operators.functions[name.key] = Definition(call.args[0], name, params, EMPTY)
     return call
 
@@ -143,16 +151,16 @@ def _is_plain_name(node: Node) -> bool:
 
 def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     primes, inner = 0, head
-    while inner.kind == "prime":
+    while isinstance(inner, tree.Prime):
         primes, inner = primes + 1, inner.args[0]
     name = reference(inner, attempt.frame.places)
-    if name is None and (core_of(inner).kind == "opaque" or _is_condition(group)):
+    if name is None and (isinstance(core_of(inner), tree.Opaque) or _is_condition(group)):
         return _applied(inner, primes, group, cover(head, group))
-    if name is None and inner.kind == "transpose" and is_name(core_of(inner), "phi", "Phi", "psi"):  # φᵀ(x)
+    if name is None and isinstance(inner, tree.Transpose) and is_name(core_of(inner), "phi", "Phi", "psi"):  # φᵀ(x)
         call = _call(attempt, inner.args[0], group) if _is_always_called(attempt, inner.args[0]) else None
-        return call and Node("transpose", "", (call,), cover(head, group), inner.style)
+        return call and tree.Transpose(args=(call,), span=cover(head, group), style=inner.style)
     if name is None:
-        is_power = head.kind == "sup" and head.args[1].kind in ("number", "neg")
+        is_power = isinstance(head, tree.Sup) and isinstance(head.args[1], (tree.Number, tree.Neg))
         return _powered_call(attempt, head, group) if is_power else None
     known, span = attempt.known, cover(head, group)
     definition = definition_of(attempt, name)
@@ -169,19 +177,19 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if name.key == "sigma" and not name.indices and not known.knows("sigma"):
         is_number = not _is_always_called(attempt, inner)
         if not attempt.ask("sigma", 1 + is_number, head, "σ could be the logistic function or a number"):
-            return Node("call", "sigmoid" + "′" * primes, group.args, span)
+            return tree.Call("sigmoid" + "′" * primes, group.args, span)
     if name.key in _FEATURE_MAPS and not known.knows(name.key) and _sample_index(attempt, group):
         return _applied(inner, primes, group, span)
     if not (_looks_like_function(attempt, name, head, group) or (primes and _is_slope(attempt, name, inner))):
         return None
     call = _applied(inner, primes, group, span)
     if name.look.base in ("E", "V") and not primes and not name.look.accent and name.key not in known.functions:
-        label = Node("row", "", inner.args[1:], inner.span) if inner.kind == "sub" else EMPTY
-        return Node(
-            "moment", "Var" * (name.look.base == "V") or "E", (label, *group.args), span, group.text, None, group.marks
+        label = tree.Row(args=inner.args[1:], span=inner.span) if isinstance(inner, tree.Sub) else EMPTY
+        return tree.Moment(
+            "Var" * (name.look.base == "V") or "E", (label, *group.args), span, group.text, None, group.marks
         )
     if name.key == "Gamma" and not (primes or group.args[1:]):
-        return Node("call", "gamma", group.args, span)
+        return tree.Call("gamma", group.args, span)
     return _unknown_call(attempt, name, call)
 
 
@@ -193,15 +201,15 @@ def _is_slope(attempt: Attempt, name: Reference, head: Node) -> bool:
 
 def _is_factor(attempt: Attempt, head: Node, group: Node, definition: Definition | None) -> bool:
     """The μ of μ(1 − μ), where a function μ(w) is also written without its arguments."""
-    if group.args[1:] or group.args[0].kind != "add" or _is_always_called(attempt, head):
+    if group.args[1:] or not isinstance(group.args[0], tree.Add) or _is_always_called(attempt, head):
         return False
     return (definition is not None and len(definition.params) > 1) or head in terms_of(group.args[0])
 
 
 def _is_condition(group: Node) -> bool:
     """The (y = 1 | x) of a probability or an indicator, which is no factor."""
-    signs = (part for arg in group.args if arg.kind == "opaque" for part in arg.args)
-    return any(arg.kind == "event" for arg in group.args) or any(part.style == "mark" for part in signs)
+    signs = (part for arg in group.args if isinstance(arg, tree.Opaque) for part in arg.args)
+    return any(isinstance(arg, tree.Event) for arg in group.args) or any(part.style == "mark" for part in signs)
 
 
 def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
@@ -211,15 +219,15 @@ def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     is_logistic = is_logistic and _is_always_called(attempt, head.args[0], powers=False)
     if not (is_logistic or (definition and definition.params)):
         return None
-    if head.args[1].kind == "neg":
+    if isinstance(head.args[1], tree.Neg):
         raise ReadError("this could be an inverse function or a reciprocal", head.span)
     span = cover(head, group)
     call = (
-        Node("call", "sigmoid", group.args, span)
+        tree.Call("sigmoid", group.args, span)
         if is_logistic
-        else Node("apply", "", (head.args[0], *group.args), span)
+        else tree.Apply(args=(head.args[0], *group.args), span=span)
     )
-    return Node("sup", "", (call, head.args[1]), call.span)
+    return tree.Sup(args=(call, head.args[1]), span=call.span)
 
 
 def _takes(attempt: Attempt, definition: Definition, group: Node) -> bool:
@@ -239,7 +247,7 @@ def _sample_index(attempt: Attempt, group: Node) -> Node | None:
 def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: Node) -> bool:
     if _is_condition(group) or name.key in attempt.known.functions:
         return True
-    if len(group.args) > 1 and not all(arg.kind in ("stack", "number") for arg in group.args):
+    if len(group.args) > 1 and not all(isinstance(arg, (tree.Stack, tree.Number)) for arg in group.args):
         return group.text == "paren" or name.look.base in "EPV" or bool(group.marks)
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
@@ -253,22 +261,22 @@ def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: N
 def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool:
     """Whether a bracket follows `head` wherever it stands. Unless `powers`, it must once stand without a power."""
     parts = attempt.written
-    pairs = [pair for part in parts if part.kind == "product" for pair in pairwise(part.args)]
+    pairs = [pair for part in parts if isinstance(part, tree.Product) for pair in pairwise(part.args)]
     called = [
         left
         for left, right in pairs
-        if core_of(right).kind == "group" and head in (left, *left.args[:1], _unprimed(left))
+        if isinstance(core_of(right), tree.Group) and head in (left, *left.args[:1], _unprimed(left))
     ]
-    return len(called) >= parts.count(head) and (powers or any(left.kind != "sup" for left in called))
+    return len(called) >= parts.count(head) and (powers or any(not isinstance(left, tree.Sup) for left in called))
 
 
 def _unprimed(node: Node) -> Node:
-    return _unprimed(node.args[0]) if node.kind == "prime" else node
+    return _unprimed(node.args[0]) if isinstance(node, tree.Prime) else node
 
 
 def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
     """The arguments of a call, and those of them that are not simply the parameter itself."""
-    args, params = tuple(arg for arg in node.args[1:] if arg.kind != "stack"), definition.params
+    args, params = tuple(arg for arg in node.args[1:] if not isinstance(arg, tree.Stack)), definition.params
     if definition.body is EMPTY and len(args) != len(params):
         raise ReadError(f"{definition.name.key} is called with different numbers of arguments", node.span)
     surplus = args[len(params) :] if params else ()
@@ -321,8 +329,8 @@ def _primed(node: Node, definition: Definition) -> Node:
     """g′(z) as the derivative of g by its parameter, at z."""
     if len(definition.params) != 1 or len(node.text) > 4:
         raise ReadError("a prime needs a function of one parameter", node.span)
-    call = Node("apply", "", node.args, node.span)
-    return Node("derivative", "prime", (call, *definition.params * len(node.text)), node.span)
+    call = tree.Apply(args=node.args, span=node.span)
+    return tree.Derivative("prime", (call, *definition.params * len(node.text)), node.span)
 
 
 def _feature(attempt: Attempt, node: Node, name: Reference) -> Term:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from symreg import expr as ex
 from symreg.expr import Add, Div, Expr, Mul, Neg, number
+from symreg.notation import tree
 from symreg.notation.meaning.arithmetic import adapted, model_among, spread
 from symreg.notation.meaning.attempt import Attempt, Place, Term, span_of
 from symreg.notation.meaning.indices import place_of
@@ -23,10 +24,10 @@ def _holds(operator: str, gap: Expr) -> Expr:
 
 
 def _links(event: Node) -> list[tuple[Node, str, Node]]:
-    if event.kind != "event":
+    if not isinstance(event, tree.Event):
         raise ReadError(str(event.fault) if event.fault else "this condition is not understood", event.span)
     left, right = event.args[:2]
-    if event.marks == ("in",) and right.kind == "group" and len(right.args) == 2 and right.text != "brace":
+    if event.marks == ("in",) and isinstance(right, tree.Group) and len(right.args) == 2 and right.text != "brace":
         sign = "<=" if right.text == "bracket" else "<"
         return [(right.args[0], sign, left), (left, sign, right.args[1])]
     if not all(mark in _OPPOSITES for mark in event.marks):
@@ -39,7 +40,7 @@ def as_numbers(attempt: Attempt, node: Node) -> dict[str, Place]:
     free = {letter for side in attempt.sides for letter in free_script_letters(side)}.intersection("ijkl")
     letters = free.intersection(names_in(node)) - attempt.frame.places.keys() - attempt.known.sizes
     places = {
-        letter: place_of(attempt, Node("name", letter)) for letter in sorted(letters) if not attempt.known.knows(letter)
+        letter: place_of(attempt, tree.Name(letter)) for letter in sorted(letters) if not attempt.known.knows(letter)
     }
     return {letter: place for letter, place in places.items() if place}
 
@@ -109,8 +110,8 @@ def cases(attempt: Attempt, node: Node) -> Term:
 
 def _are_opposite(first: Node, second: Node) -> bool:
     def relation(node: Node) -> tuple[tuple[Node, ...], str]:
-        event = node.args[0] if node.kind == "indicator" and len(node.args) == 1 else node
-        return event.args, event.text if event.kind == "compare" else " ".join(event.marks)
+        event = node.args[0] if isinstance(node, tree.Indicator) and len(node.args) == 1 else node
+        return event.args, event.text if isinstance(event, tree.Compare) else " ".join(event.marks)
 
     (sides, operator), other = relation(first), relation(second)
     return other == (sides, _OPPOSITES.get(operator))
@@ -121,7 +122,7 @@ def _refuse_partial(attempt: Attempt, formulas: tuple[Node, ...], conditions: tu
     known = attempt.known
     tested = known.mentions(*conditions) | {name for each in conditions for name in names_in(each)}
     for part in nodes(*known.bodies(*formulas, *conditions[1:])):
-        operand = _PARTIAL.get(part.kind, lambda _: None)(part)
+        operand = _PARTIAL.get(type(part), lambda _: None)(part)
         is_tested = operand and not tested.isdisjoint({*known.mentions(operand), *names_in(operand)})
         if operand and is_tested and not _is_bound_only(attempt, part, operand, conditions):
             raise ReadError("a case whose value may not exist in the other cases cannot be checked", part.span)
@@ -129,18 +130,18 @@ def _refuse_partial(attempt: Attempt, formulas: tuple[Node, ...], conditions: tu
 
 def _is_bound_only(attempt: Attempt, part: Node, operand: Node, conditions: tuple[Node, ...]) -> bool:
     """The θ of "1/θ if 0 ≤ x ≤ θ" is only a limit of the case."""
-    events = [event for each in conditions for event in each.args if event.kind == "event"]
+    events = [event for each in conditions for event in each.args if isinstance(event, tree.Event)]
     tested = [side for event in events for side in (event.args[1:-1] or event.args)]
-    is_division = part.kind in ("frac", "product")
+    is_division = isinstance(part, (tree.Frac, tree.Product))
     return is_division and bool(events) and attempt.known.mentions(*tested).isdisjoint(attempt.known.mentions(operand))
 
 
-_PARTIAL: dict[str, Callable[[Node], Node | None]] = {
-    "frac": lambda node: node.args[1],
-    "product": lambda node: node.args[node.text.index("/") + 1] if "/" in node.text else None,
-    "call": lambda node: (
+_PARTIAL: dict[type[Node], Callable[[Node], Node | None]] = {
+    tree.Frac: lambda node: node.args[1],
+    tree.Product: lambda node: node.args[node.text.index("/") + 1] if "/" in node.text else None,
+    tree.Call: lambda node: (
         node if node.text in ("log", "ln", "sqrt", "sign", "logit", "inv", "tan", "factorial", "gamma") else None
     ),
-    "sup": lambda node: None if constant(node.args[1]) in range(100) or node.args[0].text == "e" else node.args[0],
-    "derivative": lambda node: node,
+    tree.Sup: lambda node: None if constant(node.args[1]) in range(100) or node.args[0].text == "e" else node.args[0],
+    tree.Derivative: lambda node: node,
 }

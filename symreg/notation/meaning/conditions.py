@@ -19,6 +19,7 @@ from symreg.expr import (
     filled,
     number,
 )
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
 from symreg.notation.meaning.indices import bind, place_of
 from symreg.notation.names import keys_in
@@ -63,13 +64,19 @@ def _indices_in_use(attempt: Attempt) -> list[set[str]]:
 def _indices_of(*sides: Node) -> set[str]:
     """The free letters in scripts. That of xᵏ is an exponent."""
     free = {letter for side in sides for letter in free_script_letters(side)}
-    scripts = [part.args[1:] for part in nodes(*sides) if part.kind in ("sub", "index") or _picks_a_sample(part)]
-    limits = [part.args[part.kind != "compare" :] for part in nodes(*sides) if part.kind in ("compare", "sum", "prod")]
+    scripts = [
+        part.args[1:] for part in nodes(*sides) if isinstance(part, (tree.Sub, tree.Index)) or _picks_a_sample(part)
+    ]
+    limits = [
+        part.args[not isinstance(part, tree.Compare) :]
+        for part in nodes(*sides)
+        if isinstance(part, (tree.Compare, tree.Sum, tree.Prod))
+    ]
     return free.intersection(name for script in (*scripts, *limits) for item in script for name in names_in(item))
 
 
 def _picks_a_sample(node: Node) -> bool:
-    return node.kind == "sup" and (node.args[1].kind == "group" or is_name(node.args[1], "i"))
+    return isinstance(node, tree.Sup) and (isinstance(node.args[1], tree.Group) or is_name(node.args[1], "i"))
 
 
 def restricted(
@@ -79,16 +86,16 @@ def restricted(
     if not (own or attempt.conditions):
         return read()
     letters = _indices_of(link.lhs, link.rhs)
-    ranged = {each.args[0] for each in own if each.kind == "range"}
-    general = [each for each in attempt.conditions if each.kind != "range" or each.args[0] not in ranged]
+    ranged = {each.args[0] for each in own if isinstance(each, tree.Range)}
+    general = [each for each in attempt.conditions if not isinstance(each, tree.Range) or each.args[0] not in ranged]
     clauses = [*own, *(each for each in general if letters.issuperset(letters_in(each)))]
     for each in clauses:
-        if each.kind == "range" and each.args[0].text not in attempt.free:
+        if isinstance(each, tree.Range) and each.args[0].text not in attempt.free:
             attempt.free[each.args[0].text] = bind(attempt, *each.args)
-        elif each.kind == "compare" and not letters.issuperset(letters_in(each)):
+        elif isinstance(each, tree.Compare) and not letters.issuperset(letters_in(each)):
             raise ReadError("an index of this condition does not stand in the statement", each.span)
     make = read()
-    factors = [compare(attempt, each) for each in clauses if each.kind == "compare"]
+    factors = [compare(attempt, each) for each in clauses if isinstance(each, tree.Compare)]
 
     def made() -> Statement:
         statement = make()

@@ -2,6 +2,7 @@
 
 from symreg import expr as ex
 from symreg.expr import Claim, Expr
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt
 from symreg.notation.meaning.calls import calls_in
 from symreg.notation.names import keys_in, reference
@@ -21,7 +22,7 @@ def tied_to(attempt: Attempt, keys: set[str]) -> set[str]:
 
 
 def _has_operator(parts: list[Node]) -> bool:
-    return any(part.kind in ("moment", "integral") for part in parts) or any(calls_in(parts))
+    return any(isinstance(part, (tree.Moment, tree.Integral)) for part in parts) or any(calls_in(parts))
 
 
 def refuse_tied(attempt: Attempt, keys: set[str], *parts: Node) -> None:
@@ -34,24 +35,26 @@ def law_parameters(attempt: Attempt) -> set[str]:
     """The names in which let items state a mean, as the θ of E[x] = θ and not that of E[x(y − θx)] = 0."""
     found: set[str] = set()
     for link in attempt.known.assumptions:
-        if any(part.kind == "moment" for part in nodes(*link[1:])):
+        if any(isinstance(part, tree.Moment) for part in nodes(*link[1:])):
             found |= attempt.known.mentions(*(name for side in link[1:] for name in _outside_moments(side)))
     return tied_to(attempt, found)
 
 
 def _outside_moments(node: Node) -> list[Node]:
-    if node.kind == "moment":
+    if isinstance(node, tree.Moment):
         return []
     return [node] if reference(node) else [name for arg in node.args for name in _outside_moments(arg)]
 
 
 def parameters_in_scripts(attempt: Attempt, head: Node) -> list[Node]:
     """The θ of h_θ(x) is an argument too, if it is a quantity of the claim."""
-    scripts = [arg for part in nodes(head) if part.kind in ("sub", "sup") for arg in part.args[1:]]
+    scripts = [arg for part in nodes(head) if isinstance(part, (tree.Sub, tree.Sup)) for arg in part.args[1:]]
     if not scripts:
         return []
     quantities = keys_in(*attempt.stated_sides) | attempt.known.definitions.keys() | attempt.frame.params.keys()
-    names = (part for part in nodes(*scripts) if part.kind in ("name", "accent") and keys_in(part) & quantities)
+    names = (
+        part for part in nodes(*scripts) if isinstance(part, (tree.Name, tree.Accent)) and keys_in(part) & quantities
+    )
     indices = (*attempt.frame.places, *attempt.free, *attempt.known.functions, *attempt.known.signatures)
     name = reference(head, attempt.frame.places)
     own = list(nodes(*name.indices)) if name else []

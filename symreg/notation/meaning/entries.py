@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from symreg.expr import Relation, ShapeError, Statement
+from symreg.notation import tree
 from symreg.notation.knowledge import Definition
 from symreg.notation.meaning.attempt import Attempt, Term
 from symreg.notation.meaning.indices import place_of
@@ -28,7 +29,7 @@ def _as_entry(name: Reference) -> Reference | None:
     if name.numbered or name.indices or not digits.isdigit():
         return name.numbered
     look = name.look._replace(sup="")
-    return Reference(key_of(look), look, (Node("number", digits),), is_upper=True)
+    return Reference(key_of(look), look, (tree.Number(digits),), is_upper=True)
 
 
 def _is_entry(attempt: Attempt, definition: Definition, entry: Reference) -> bool:
@@ -57,7 +58,7 @@ def _equation(attempt: Attempt, definition: Definition, name: Reference) -> Call
         and len(name.indices) == 1
         and len(digits := name.indices[0].text) == 2
     ):
-        name = name._replace(indices=tuple(Node("number", digit) for digit in digits))  # a₁₂ of A
+        name = name._replace(indices=tuple(tree.Number(digit) for digit in digits))  # a₁₂ of A
     entry = indexed(attempt, definition.head, name, [place_of(attempt, index) for index in name.indices])
     value = unfolded(attempt, definition.head, definition)
     if _kind(entry) != _kind(value):  # a starting point w₀ is no entry of w

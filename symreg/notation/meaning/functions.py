@@ -30,6 +30,7 @@ from symreg.expr import (
     number,
     shape,
 )
+from symreg.notation import tree
 from symreg.notation.meaning.arithmetic import inverse, matrix_power, refuse_shrunk, sized, transposed
 from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
 from symreg.notation.meaning.blocks import stacked
@@ -127,7 +128,7 @@ def _entries(attempt: Attempt, node: Node) -> Term:
     """The operand of diag. In diag(p_i), an index that nothing binds lists the diagonal."""
     letters = INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys() - attempt.known.sizes
     if len(letters) == 1:
-        slot = bind(attempt, Node("name", min(letters)))
+        slot = bind(attempt, tree.Name(min(letters)))
         with attempt.within(places={min(letters): Place(slot)}):
             body = attempt.term(node)
         if body.is_scalar:
@@ -139,29 +140,29 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     """Calls that are only another spelling of something else."""
     name, args, span = node.text, node.args, node.span
     if name == "norm" and len(args) <= 2:
-        return Node("norm", args[1].text[:1].upper() if args[1:] else "", args[:1], span, node.style)
+        return tree.Norm(args[1].text[:1].upper() if args[1:] else "", args[:1], span, node.style)
     if name == "max" and len(args) == 2 and any(map(is_zero, args)):
-        return Node("call", "relu", (args[is_zero(args[0])],), span, "max")
+        return tree.Call("relu", (args[is_zero(args[0])],), span, "max")
     if name in ("max", "min") and len(args) == 2:
-        excess = Node("call", "relu", (difference(*args),), span)
+        excess = tree.Call("relu", (difference(*args),), span)
         return bracketed(addition([args[1], excess]) if name == "max" else difference(args[0], excess))
     if name == "pinv" and len(args) == 1:
-        return Node("sup", "", (args[0], Node("name", "+")), span)
+        return tree.Sup(args=(args[0], tree.Name("+")), span=span)
     if name == "where" and len(args) == 3:
-        chosen = Node("indicator", "", args[:1], args[0].span)
-        excess = product([chosen, bracketed(difference(*args[1:]))], "*")
-        return bracketed(addition([args[2], replace(excess, style="array")]))
+        chosen = tree.Indicator(args=args[:1], span=args[0].span)
+        gain = product([chosen, bracketed(difference(*args[1:]))], "*")
+        return bracketed(addition([args[2], replace(gain, style="array")]))
     if name == "logdet":
-        return Node("call", "log", (Node("call", "det", args, span),), span)
-    if name == "diag" and (len(args) > 1 or args[0].kind == "stack"):
+        return tree.Call("log", (tree.Call("det", args, span),), span)
+    if name == "diag" and (len(args) > 1 or isinstance(args[0], tree.Stack)):
         return with_args(node, stacked(args, "down", span))
-    if name in ("hstack", "vstack") and args[0].kind == "group":
+    if name in ("hstack", "vstack") and isinstance(args[0], tree.Group):
         return stacked(args[0].args, "down" if name == "vstack" else "across", span)
     if name in ("array", "block") and len(args) == 1:
         return args[0]
     has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
-    if has_index and not any(part.kind == "all" for part in nodes(node)):
-        return Node("sum", "", (args[0], Node("name", first_free_index(node)), EMPTY, EMPTY), span, "bare")
+    if has_index and not any(isinstance(part, tree.All) for part in nodes(node)):
+        return tree.Sum(args=(args[0], tree.Name(first_free_index(node)), EMPTY, EMPTY), span=span, style="bare")
     return None
 
 
@@ -208,7 +209,9 @@ def _doubt_matrix_function(attempt: Attempt, node: Node, x: Term) -> None:
     if not x.shape.is_square:
         return
     message = f"{node.text} of a square matrix could act on entries or be the matrix function"
-    outer = (part for part in attempt.written if part.kind == "call" and part.text in ("trace", "det", "logdet"))
+    outer = (
+        part for part in attempt.written if isinstance(part, tree.Call) and part.text in ("trace", "det", "logdet")
+    )
     if any(unwrapped(part.args[0]).span == node.span for part in outer):
         _refuse(message, node)
     attempt.doubt(message, node)
@@ -305,9 +308,9 @@ def norm(attempt: Attempt, node: Node) -> Term:
 def _doubt_matrix_norm(attempt: Attempt, node: Node) -> None:
     """A bare ‖A‖ is Frobenius beside a derivative or a trace, and is not beside a ‖·‖_F."""
     message = "this could be the Frobenius or the spectral norm: write ‖·‖_F for the first"
-    if any(part.kind == "norm" and part.text == "F" for part in nodes(*attempt.sides)):
+    if any(isinstance(part, tree.Norm) and part.text == "F" for part in nodes(*attempt.sides)):
         attempt.checks.append(lambda: _refuse(message, node))
-    elif not any(part.kind == "derivative" or part.text == "trace" for part in attempt.written):
+    elif not any(isinstance(part, tree.Derivative) or part.text == "trace" for part in attempt.written):
         attempt.doubt(message, node)
 
 

@@ -1,6 +1,7 @@
 """The one infinite sum that can be read: a geometric series, as its closed form."""
 
 from symreg import expr as ex
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.ranges import is_count, letter_of
 from symreg.notation.syntax import Node, ReadError, nodes, replaced, unwrapped
@@ -9,11 +10,11 @@ from symreg.notation.syntax import Node, ReadError, nodes, replaced, unwrapped
 def series(attempt: Attempt, node: Node) -> Term:
     """The first term over 1 − r. It has a value only where r² < 1."""
     body, index, low, _ = node.args
-    power = _factor_with(body, index) if node.kind == "sum" and is_count(low) else None
+    power = _factor_with(body, index) if isinstance(node, tree.Sum) and is_count(low) else None
     uses = [part for part in nodes(*attempt.known.bodies(body)) if part == index]
     if power is None or len(uses) > 1 or letter_of(unwrapped(power.args[1])) != index.text:
         raise ReadError("of infinite sums only a geometric series can be checked", node.span)
-    start = Node("sup", "", (power.args[0], replaced(power.args[1], uses[0], low)), power.span, "power")
+    start = tree.Sup(args=(power.args[0], replaced(power.args[1], uses[0], low)), span=power.span, style="power")
     first, ratio = attempt.term(replaced(body, power, start)), attempt.term(power.args[0])
 
     def make() -> ex.Expr:
@@ -31,9 +32,11 @@ def series(attempt: Attempt, node: Node) -> Term:
 def _factor_with(term: Node, index: Node) -> Node | None:
     """The power that has the index in it, if the term is a multiple of that."""
     term = unwrapped(term)
-    if term.kind == "sup":
+    if isinstance(term, tree.Sup):
         return term if index in nodes(term.args[1]) else None
-    is_product = term.kind == "product" and not term.text.strip(" ·*×")
-    factors = term.args if is_product else term.args[:1] if term.kind in ("neg", "frac") else ()
-    plain = [factor for place, factor in enumerate(factors) if not (place and factor.kind == "group")]  # f(…) is a call
+    is_product = isinstance(term, tree.Product) and not term.text.strip(" ·*×")
+    factors = term.args if is_product else term.args[:1] if isinstance(term, (tree.Neg, tree.Frac)) else ()
+    plain = [
+        factor for place, factor in enumerate(factors) if not (place and isinstance(factor, tree.Group))
+    ]  # f(…) is a call
     return next((found for factor in plain if (found := _factor_with(factor, index))), None)

@@ -19,6 +19,7 @@ from symreg.expr import (
     dim,
     number,
 )
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
 from symreg.notation.names import index_parts, keys_in, reference
 from symreg.notation.ranges import is_count, is_index, letter_of
@@ -48,7 +49,7 @@ _SPARE_INDICES = frozenset((*"abcpqrs", "ell"))
 def limits(low: Node, high: Node) -> tuple[int, Dim]:
     """The first value of an index, and how many it takes."""
     size = typed_size(high)
-    if not (low.kind == "number" and low.text.isdigit()) or size is None:
+    if not (isinstance(low, tree.Number) and low.text.isdigit()) or size is None:
         raise ReadError("an index must run from a number to a size, as in i = 1 … n", high.span)
     count = size.minus(dim(int(low.text) - 1))
     if not any(coefficient > 0 for _, coefficient in count.terms) or count == ONE:
@@ -63,8 +64,8 @@ def bind(attempt: Attempt, index: Node, low: Node = EMPTY, high: Node = EMPTY) -
             raise ReadError("this sum lacks its upper limit", low.span)
         return attempt.slot(name)
     known = attempt.known
-    if not known.is_closed and high.kind == "bars" and keys_in(high).isdisjoint(attempt.frame.places):
-        high = Node("name", f"|{''.join(sorted(keys_in(high)))}|", span=high.span)  # the size of a set
+    if not known.is_closed and isinstance(high, tree.Bars) and keys_in(high).isdisjoint(attempt.frame.places):
+        high = tree.Name(f"|{''.join(sorted(keys_in(high)))}|", span=high.span)  # the size of a set
     first, count = limits(low, high)
     if _is_running(attempt, high) or any(
         letter in attempt.frame.places or known.knows(letter)
@@ -79,7 +80,7 @@ def _is_running(attempt: Attempt, limit: Node) -> bool:
     letter = letter_of(limit)
     if letter in attempt.frame.places or letter in attempt.known.sizes or letter not in ("i", "j", "k", "l", "t"):
         return letter in attempt.frame.places
-    totals = [part for part in nodes(*attempt.sides) if part.kind in ("sum", "prod")]
+    totals = [part for part in nodes(*attempt.sides) if isinstance(part, tree.Total)]
     bare = {part.args[1] for part in totals if part.args[3] is EMPTY}
     return letter in ("i", "j") or any(part.args[3] is limit and part.args[1] in bare for part in totals)
 
@@ -87,7 +88,9 @@ def _is_running(attempt: Attempt, limit: Node) -> bool:
 def big_operator(attempt: Attempt, node: Node) -> Term:
     body_node, index, low, high = node.args
     is_counted = is_count(low) and is_count(high) and index.text in attempt.evidence.used
-    powers = [part for part in nodes(body_node) if part.kind == "sup" and _is_power(attempt, part, index, low)]
+    powers: list[Node] = [
+        part for part in nodes(body_node) if isinstance(part, tree.Sup) and _is_power(attempt, part, index, low)
+    ]
     if (
         (is_counted or powers)
         and is_count(low)
@@ -101,15 +104,17 @@ def big_operator(attempt: Attempt, node: Node) -> Term:
     if is_index(low) or _is_running(attempt, low) or _is_running(attempt, high):
         slot = _bind_beside(attempt, node)
         for sign, limit in ((">=", low), ("<=", high))[: 1 + _is_running(attempt, high)]:
-            condition = Node("compare", sign, (index, limit), limit.span)
-            body_node = Node("masked", node.kind, (body_node, condition), body_node.span)
+            condition = tree.Compare(sign, (index, limit), limit.span)
+            body_node = tree.Masked(
+                "sum" if isinstance(node, tree.Sum) else "prod", (body_node, condition), body_node.span
+            )
     else:
         slot = bind(attempt, index, low, high)
     with attempt.within(places={index.text: Place(slot)}):
         body = attempt.term(body_node)
-    if node.kind == "prod" and not body.is_scalar:
+    if isinstance(node, tree.Prod) and not body.is_scalar:
         raise ReadError("a product over an index can only be read for scalars", node.span)
-    kind = Sum if node.kind == "sum" else Product
+    kind = Sum if isinstance(node, tree.Sum) else Product
     return body.like(lambda: kind(slot.index, body.expr, span=span_of(node), style=node.style))
 
 
@@ -135,8 +140,8 @@ def _is_power(attempt: Attempt, node: Node, index: Node, low: Node) -> bool:
 def _is_plain_exponent(node: Node, index: Node) -> bool:
     """Whether the index stands in the exponent as a number, and not as a subscript or in the brackets of x^{(i)}."""
     exponent = node.args[1]
-    return exponent.kind != "group" and all(
-        part.kind in ("name", "number", "add", "neg", "product") for part in nodes(exponent)
+    return not isinstance(exponent, tree.Group) and all(
+        isinstance(part, (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product)) for part in nodes(exponent)
     )
 
 
@@ -147,25 +152,25 @@ def _written_out(node: Node) -> Node:
 
     def put(part: Node, value: int) -> Node:
         if part == index:
-            return Node("number", str(value), (), part.span)
-        if part.kind == "product" and any(is_name(factor, "p", "P", "Pr") for factor in part.args):
+            return tree.Number(str(value), (), part.span)
+        if isinstance(part, tree.Product) and any(is_name(factor, "p", "P", "Pr") for factor in part.args):
             part = with_args(part, *(_as_event(factor, index) for factor in part.args))
-        if part.kind == "event" and part.style == "kept":
+        if isinstance(part, tree.Event) and part.style == "kept":
             return with_args(part, index, put(index, value))
-        if part.kind in ("sum", "prod", "stack") and part.args[1] == index:
+        if isinstance(part, (tree.Sum, tree.Prod, tree.Stack)) and part.args[1] == index:
             return part
         return with_args(part, *(put(arg, value) for arg in part.args)) if part.args else part
 
-    terms = [Node("group", "", (put(body, value),), body.span) for value in values]
-    return addition(terms) if node.kind == "sum" else product(terms, "·" * (len(terms) - 1))
+    terms = [tree.Group(args=(put(body, value),), span=body.span) for value in values]
+    return addition(terms) if isinstance(node, tree.Sum) else product(terms, "·" * (len(terms) - 1))
 
 
 def _as_event(factor: Node, index: Node) -> Node:
     """In p(x | y), a number for y must still say whose value it is."""
-    event = Node("event", "", (index, index), index.span, "kept", marks=("=",))
+    event = tree.Event(args=(index, index), span=index.span, style="kept", marks=("=",))
     return (
         with_args(factor, *(event if arg == index else arg for arg in factor.args))
-        if factor.kind == "group"
+        if isinstance(factor, tree.Group)
         else factor
     )
 
@@ -203,7 +208,7 @@ def _bind_beside(attempt: Attempt, node: Node) -> Slot:
     if not (is_count(low) or letter_of(low)) or (is_cut_above and not is_count(low) and not is_index(low)):
         raise ReadError("an index must start at a number or at another index", low.span)
     if not is_cut_above:
-        slot = bind(attempt, index, EMPTY if high is EMPTY else Node("number", str(int(other.low != 0))), high)
+        slot = bind(attempt, index, EMPTY if high is EMPTY else tree.Number(str(int(other.low != 0))), high)
     else:
         slot = bind(attempt, index)
         if other.low is not None:
@@ -224,8 +229,8 @@ def _bind_beside(attempt: Attempt, node: Node) -> Slot:
 def _over_both_indices(attempt: Attempt, node: Node) -> Node | None:
     """Σ_{i≠j} runs over j as well, or over j alone, if no other sum does."""
     body, index, *ends = node.args
-    condition = body.args[1] if body.kind == "masked" else EMPTY
-    if condition is EMPTY or index != condition.args[0] or condition.args[1].kind != "name":
+    condition = body.args[1] if isinstance(body, tree.Masked) else EMPTY
+    if condition is EMPTY or index != condition.args[0] or not isinstance(condition.args[1], tree.Name):
         return None
     other = condition.args[1]
     if other.text in attempt.frame.places or index.span != condition.args[0].span:
@@ -242,18 +247,20 @@ def _over_both_indices(attempt: Attempt, node: Node) -> Node | None:
 def _letters_beside(side: Node, total: Node) -> list[str]:
     """The free indices of a side, outside all sums that compare two indices as `total` does."""
     for part in nodes(side):
-        if part.kind == total.kind and part.args[0].kind == "masked":
+        if type(part) is type(total) and isinstance(part.args[0], tree.Masked):
             return _letters_beside(replaced(side, part, EMPTY), total)
     return free_script_letters(side)
 
 
 def place_of(attempt: Attempt, node: Node) -> Place | None:
     """None for the colon of X[:, j]."""
-    if node.kind == "all":
+    if isinstance(node, tree.All):
         return None
-    if node.kind == "number":
+    if isinstance(node, tree.Number):
         return Place(None, int(node.text))
-    letter, step = (node.args[0].text, int(constant(node.args[1]) or 0)) if node.kind == "add" else (node.text, 0)
+    letter, step = (
+        (node.args[0].text, int(constant(node.args[1]) or 0)) if isinstance(node, tree.Add) else (node.text, 0)
+    )
     if letter not in attempt.frame.places and letter not in attempt.free:
         attempt.free[letter] = attempt.slot(letter)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
@@ -265,7 +272,7 @@ def unusual_indices(attempt: Attempt) -> dict[str, Place]:
     known = attempt.known
     found: dict[str, Node] = {}
     for node in nodes(*attempt.sides):
-        declared = known.declared.get(node.args[0].text) if node.kind == "sub" else None
+        declared = known.declared.get(node.args[0].text) if isinstance(node, tree.Sub) else None
         name = reference(node) if declared else None
         if declared is None or name is None or name.indices or known.knows(name.key):
             continue
@@ -340,7 +347,7 @@ def _from_the_end(attempt: Attempt, node: Node, base: Term, axis: Axis, number: 
 
 def _keep_origin(attempt: Attempt, node: Node, base: Term, axis: Axis, origin: int) -> None:
     """One name cannot count its entries from 0 in one place and from 1 in another. NumPy's x[0] counts by itself."""
-    if node.kind == "index" or not isinstance(base.expr, Symbol):
+    if isinstance(node, tree.Index) or not isinstance(base.expr, Symbol):
         return
     if origin > 1 or attempt.origins.setdefault((base.expr.name, axis is base.rows), origin) != origin:
         raise ReadError(f"the entries of {base.expr.name} seem to be numbered in two ways: declare its size", node.span)
@@ -375,18 +382,22 @@ def entry_of_expression(attempt: Attempt, node: Node) -> Term:
     parts = index_parts(node.args[1:], {*attempt.frame.places, *"pqrst"})
     if parts is None:
         raise ReadError("this subscript is neither an index nor part of a name", node.args[1].span)
-    if len(parts) == 1 and len(parts[0].text) == 2 and node.kind == "sub":
-        parts = [Node("number", digit) for digit in parts[0].text]
+    if len(parts) == 1 and len(parts[0].text) == 2 and isinstance(node, tree.Sub):
+        parts = [tree.Number(digit) for digit in parts[0].text]
     inner = node.args[0]
-    letters = {part.text for part in parts if part.kind == "name"} - attempt.frame.places.keys()
-    if inner.kind == "group" and len(letters) == len(parts) and letters.intersection(free_script_letters(inner)):
+    letters = {part.text for part in parts if isinstance(part, tree.Name)} - attempt.frame.places.keys()
+    if (
+        isinstance(inner, tree.Group)
+        and len(letters) == len(parts)
+        and letters.intersection(free_script_letters(inner))
+    ):
         listed = inner.args[0]  # [x_i y_j]_{ij} gives a matrix by its entries
         for part, direction in reversed(list(zip(parts, ("down", "across"), strict=False))):
-            listed = Node("stack", direction, (listed, part, EMPTY, EMPTY), node.span)
+            listed = tree.Stack(direction, (listed, part, EMPTY, EMPTY), node.span)
         if not attempt.ask(("listing", node.span), 2, node):
             return attempt.term(listed)
     base = attempt.term(unwrapped(inner) if inner.text == "bracket" else inner)
     places = [place_of(attempt, part) for part in parts]
     if base.is_matrix and len(places) == 1:
         places.append(None)
-    return entry(attempt, node, base, places, 0 if node.kind == "index" else None)
+    return entry(attempt, node, base, places, 0 if isinstance(node, tree.Index) else None)

@@ -4,6 +4,7 @@ from functools import partial
 
 from symreg import expr as ex
 from symreg.expr import Expr
+from symreg.notation import tree
 from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import calls_in
@@ -26,7 +27,7 @@ def integral(attempt: Attempt, node: Node) -> Term:
     if name is None or name.indices or attempt.known.is_defined(variable):
         raise ReadError("an integral can be read only over a plain name", variable.span)
     refuse_tied(attempt, {name.key}, body)
-    if high is EMPTY and low.kind == "group" and low.text != "brace" and len(low.args) == 2:
+    if high is EMPTY and isinstance(low, tree.Group) and low.text != "brace" and len(low.args) == 2:
         low, high = low.args
     is_line = (_infinity(low), _infinity(high)) == (-1, 1) or (high is EMPTY and _is_reals(low))
     if low is high is EMPTY and not _has_unknown_function(attempt):
@@ -54,10 +55,15 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
     body, index, low, _ = node.args
     if not attempt.known.reads_operators:
         return None
-    if node.kind != "sum" or low is not EMPTY or index.style == "implied" or index.text in free_script_letters(body):
+    if (
+        not isinstance(node, tree.Sum)
+        or low is not EMPTY
+        or index.style == "implied"
+        or index.text in free_script_letters(body)
+    ):
         return None
     members: tuple[str, ...] = ()
-    weight = body.args[0] if body.kind == "product" and body.args[0].kind == "opaque" else None
+    weight = body.args[0] if isinstance(body, tree.Product) and isinstance(body.args[0], tree.Opaque) else None
     if weight and [part.text for part in weight.args[:2]] == [index.text, "in"] and len(weight.args) == 3:
         body, members = body.args[1], (weight.args[2].text,)  # of Σ_{x ∈ 𝒳}
         if len({part.args[0].args[0] for part in attempt.written if _has_set(part, index)}) > 1:
@@ -67,18 +73,21 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
     if listed := listed_values(attempt, index):
         return _over_listed(attempt, node, listed)
     if not _is_everything(members, index.text):
-        _require_set(attempt, Node("sum", "", (body, index), node.span), members, index.text)
-        if any(part.kind == "sum" and part.args[1] == index and not _has_set(part, index) for part in attempt.stated):
+        _require_set(attempt, tree.Sum(args=(body, index), span=node.span), members, index.text)
+        if any(
+            isinstance(part, tree.Sum) and part.args[1] == index and not _has_set(part, index)
+            for part in attempt.stated
+        ):
             raise ReadError("these sums run over different sets", node.span)
     refuse_tied(attempt, {index.text}, body)
     name = Reference(index.text, ex.Look(index.text))
-    return _over_space(attempt, Node("sum", "", (body, index), node.span), name, name.key)
+    return _over_space(attempt, tree.Sum(args=(body, index), span=node.span), name, name.key)
 
 
 def listed_values(attempt: Attempt, name: Node) -> list[int]:
     """Of a label that is declared to take two."""
     kinds = {"binary": [0, 1], "plus-minus": [-1, 1]}
-    return next((kinds[kind] for kind in kinds if Link(kind, Node("name", name.text)) in attempt.known.assumptions), [])
+    return next((kinds[kind] for kind in kinds if Link(kind, tree.Name(name.text)) in attempt.known.assumptions), [])
 
 
 def _over_listed(attempt: Attempt, node: Node, values: list[int]) -> Term:
@@ -98,9 +107,9 @@ def _require_set(attempt: Attempt, node: Node, letters: tuple[str, ...], variabl
     """A set is stood in for by a few points, which suits only unknown functions, and p only if it is all of them."""
     inside = list(nodes(*attempt.known.bodies(node.args[0])))
     heads = [head for head, group in calls_in(inside) if variable in keys_in(group)]
-    is_condition = node.kind == "integral" and node.args[2].kind in ("opaque", "group", "event")
+    is_condition = isinstance(node, tree.Integral) and isinstance(node.args[2], (tree.Opaque, tree.Group, tree.Event))
     is_part = is_condition or not _is_everything(letters, variable)
-    if (node.kind == "integral" and not _has_unknown_function(attempt)) or (
+    if (isinstance(node, tree.Integral) and not _has_unknown_function(attempt)) or (
         is_part and any(is_name(core_of(head), "p", "P", "Pr", "q") for head in heads)
     ):
         raise ReadError("the set that this runs over is not understood", node.span)
@@ -108,27 +117,31 @@ def _require_set(attempt: Attempt, node: Node, letters: tuple[str, ...], variabl
 
 def _has_set(node: Node, index: Node) -> bool:
     return (
-        node.kind == "sum"
+        isinstance(node, tree.Sum)
         and node.args[1] == index
-        and node.args[0].kind == "product"
-        and node.args[0].args[0].kind == "opaque"
+        and isinstance(node.args[0], tree.Product)
+        and isinstance(node.args[0].args[0], tree.Opaque)
     )
 
 
 def _infinity(limit: Node) -> int:
-    return 1 if limit.kind == "infinity" else -(limit.kind == "neg" and limit.args[0].kind == "infinity")
+    return (
+        1
+        if isinstance(limit, tree.Infinity)
+        else -(isinstance(limit, tree.Neg) and isinstance(limit.args[0], tree.Infinity))
+    )
 
 
 def _is_reals(limit: Node) -> bool:
-    return limit.kind == "opaque" and [part.text for part in limit.args] == ["ℝ"]
+    return isinstance(limit, tree.Opaque) and [part.text for part in limit.args] == ["ℝ"]
 
 
 def _has_unknown_function(attempt: Attempt) -> bool:
     """Whether any integral has one. Then all that have no finite limits are over a space."""
     known = attempt.known
     for part in attempt.stated:
-        for head, group in calls_in(nodes(*known.bodies(part.args[0]))) if part.kind == "integral" else ():
-            name = reference(unwrapped(head.args[0]) if head.kind == "prime" else head)
+        for head, group in calls_in(nodes(*known.bodies(part.args[0]))) if isinstance(part, tree.Integral) else ():
+            name = reference(unwrapped(head.args[0]) if isinstance(head, tree.Prime) else head)
             is_undefined = name is not None and not known.knows(name.key) and name.key not in LAWS
             is_call = (
                 bool(group.marks)
@@ -148,14 +161,14 @@ def _over_space(attempt: Attempt, node: Node, name: Reference, space: str) -> Te
         for head, group in calls_in(inside)
         if name.key in keys_in(group) and reference(head)
     )
-    if not is_plain or any(part.kind in ("derivative", "call", "sup") for part in inside):
+    if not is_plain or any(isinstance(part, (tree.Derivative, tree.Call, tree.Sup)) for part in inside):
         attempt.doubt("only what holds of every sum or integral was used of this one", node)
     return _bound(
         attempt,
         node,
         name,
         space,
-        attempt.term(Node("name", name.key.rstrip("′"), span=node.span) if name.key.endswith("′") else node.args[1]),
+        attempt.term(tree.Name(name.key.rstrip("′"), span=node.span) if name.key.endswith("′") else node.args[1]),
         "space",
         [],
     )
@@ -175,6 +188,8 @@ def _bound(
     def make() -> Expr:
         assert isinstance(symbol.expr, ex.Symbol)
         ends = tuple(bound.expr for bound in bounds)
-        return ex.Integral(body.expr, symbol.expr, domain, ends, span=span_of(node), style="sum" * (node.kind == "sum"))
+        return ex.Integral(
+            body.expr, symbol.expr, domain, ends, span=span_of(node), style="sum" * (isinstance(node, tree.Sum))
+        )
 
     return body.like(make)

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from symreg import expr as ex
 from symreg.expr import Relation, Statement
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import calls_in
 from symreg.notation.meaning.dependence import refuse_tied
@@ -17,7 +18,7 @@ _LOOSELY = Fraction(1, 20)  # of the value: rounding the parts of a formula may 
 
 def rounded(attempt: Attempt, link: Link) -> Callable[[], Statement]:
     """The sides differ by at most half of the last digit written."""
-    between = Node("empty", span=(link.lhs.span[1], link.rhs.span[0]))
+    between = tree.Empty(span=(link.lhs.span[1], link.rhs.span[0]))
     numbers = [side for side in (link.rhs, link.lhs) if "." in terms_of(side)[0].text and constant(side) is not None]
     if not numbers or "e" in terms_of(numbers[0])[0].text.lower():
         raise ReadError("an approximation can be checked only against a decimal number", between.span)
@@ -34,7 +35,7 @@ def rounded(attempt: Attempt, link: Link) -> Callable[[], Statement]:
     def make() -> Statement:
         gap = ex.Apply("abs", ex.Add((lhs.expr, ex.Neg(rhs.expr))))
         return Relation(
-            "<=", gap, ex.Number(room, style="decimal"), span_of(Node("empty", span=cover(link.lhs, link.rhs)))
+            "<=", gap, ex.Number(room, style="decimal"), span_of(tree.Empty(span=cover(link.lhs, link.rhs)))
         )
 
     return make
@@ -60,7 +61,7 @@ def proportional(attempt: Attempt, link: Link) -> Callable[[], Statement]:
         if not all(side.is_scalar for side in sides):
             raise ReadError("only numbers can be checked to be proportional", link.lhs.span)
         lhs, rhs = (ex.Div(top.expr, bottom.expr) for top, bottom in (sides, twins))
-        return Relation("=", lhs, rhs, span_of(Node("empty", span=cover(link.lhs, link.rhs))))
+        return Relation("=", lhs, rhs, span_of(tree.Empty(span=cover(link.lhs, link.rhs))))
 
     return make
 
@@ -79,7 +80,9 @@ def _variables(attempt: Attempt, link: Link) -> list[Node]:
     else:
         found = list(
             dict.fromkeys(
-                part for part in nodes(link.lhs, link.rhs) if part.kind == "name" and part.text not in ("e", "pi")
+                part
+                for part in nodes(link.lhs, link.rhs)
+                if isinstance(part, tree.Name) and part.text not in ("e", "pi")
             )
         )
         found = [each for letter in _USUAL_VARIABLES for each in found if each.text == letter][:1] or found

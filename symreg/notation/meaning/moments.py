@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from symreg import expr as ex
 from symreg.expr import Expr, Look
+from symreg.notation import tree
 from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import calls_in
@@ -18,7 +19,7 @@ _OPERANDS = {"E": (1,), "Var": (1,), "Cov": (1, 2), "Corr": (2,)}
 
 def moment(attempt: Attempt, node: Node) -> Term:
     if node.text != "E" and node.text in attempt.known.definitions:
-        return attempt.term(Node("apply", "", (Node("name", node.text, span=node.span), *node.args[1:]), node.span))
+        return attempt.term(tree.Apply(args=(tree.Name(node.text, span=node.span), *node.args[1:]), span=node.span))
     attempt.require_operators("an expectation", node)
     known, operators = attempt.known, attempt.operators
     label, *items = node.args
@@ -87,19 +88,21 @@ def _label(attempt: Attempt, node: Node, items: list[Node], operands: list[Node]
         raise ReadError("the law of this expectation changes with an index or a variable", node.span)
     called = keys_in(*(head for head, _ in calls_in(nodes(*operands))))
     used = attempt.known.mentions(*operands) - called
-    subjects = [item.args[0] if item.kind == "event" and item.marks == ("sim",) else item for item in items]
-    subjects = [part for each in subjects for part in (each.args if each.kind == "group" else (each,))]
+    subjects = [item.args[0] if isinstance(item, tree.Event) and item.marks == ("sim",) else item for item in items]
+    subjects = [part for each in subjects for part in (each.args if isinstance(each, tree.Group) else (each,))]
     plain = [
         each for each in subjects if (name := reference(each)) and name.key in used and name.look.base not in PARAMETERS
     ]
     plain = [each for each in plain if not attempt.known.is_defined(each) and each.text not in attempt.frame.params]
-    if len(plain) == len(subjects) and all(item.kind != "event" for item in items):
+    if len(plain) == len(subjects) and all(not isinstance(item, tree.Event) for item in items):
         return list(map(attempt.term, plain)), ""
     if not moving.isdisjoint(attempt.frame.params):
         raise ReadError("the law of this expectation changes with an argument", node.span)
     attempt.doubt("what the subscript of this expectation says of its law was not used", node)
-    laws = [item.args[1] if item.kind == "event" else item for item in items]
-    spelling = [fingerprint(item, ()) for item in items] + [part.style for part in nodes(*items) if part.kind == "name"]
+    laws = [item.args[1] if isinstance(item, tree.Event) else item for item in items]
+    spelling = [fingerprint(item, ()) for item in items] + [
+        part.style for part in nodes(*items) if isinstance(part, tree.Name)
+    ]
     return [], "".join(names_in(laws[0])[:1]) + "#" + " ".join(spelling)
 
 
@@ -121,12 +124,17 @@ def _condition(attempt: Attempt, node: Node) -> Term:
 
 
 def _is_bracketed_sum(node: Node) -> bool:
-    return node.kind == "moment" and node.text == "E" and len(node.args) == 2 and node.args[1].kind == "add"
+    return (
+        isinstance(node, tree.Moment)
+        and node.text == "E"
+        and len(node.args) == 2
+        and isinstance(node.args[1], tree.Add)
+    )
 
 
 def _inside(moment: Node, part: Node) -> Node:
     """`part`, which has `moment` at its core, with only the bracket of that."""
-    return replaced(part, moment, Node("group", "paren", moment.args[1:], moment.span))
+    return replaced(part, moment, tree.Group("paren", moment.args[1:], moment.span))
 
 
 def power_inside(attempt: Attempt, node: Node) -> Node | None:
@@ -145,12 +153,12 @@ def extend_moments(attempt: Attempt, parts: list[Node], signs: str) -> tuple[lis
         core, end = core_of(part), place + 1
         if not (_is_bracketed_sum(core) and core.style == "paren" and core.args[0] is EMPTY):
             continue
-        while end < len(parts) and signs[end - 1] == " " and core_of(parts[end]).kind != "moment":
+        while end < len(parts) and signs[end - 1] == " " and not isinstance(core_of(parts[end]), tree.Moment):
             end += 1
         doubt = "how far this expectation reaches is unclear: add brackets"
-        is_usual = core_of(parts[end - 1]).kind == "group"
+        is_usual = isinstance(core_of(parts[end - 1]), tree.Group)
         if end > place + 1 and attempt.ask(("reach", part.span), 2, part, doubt) != is_usual:
-            whole = Node("moment", "E", (EMPTY, product([_inside(core, part), *parts[place + 1 : end]])))
+            whole = tree.Moment("E", (EMPTY, product([_inside(core, part), *parts[place + 1 : end]])))
             whole.span = cover(part, parts[end - 1])
             return extend_moments(attempt, [*parts[:place], whole, *parts[end:]], signs[:place] + signs[end - 1 :])
     return parts, signs

@@ -7,6 +7,7 @@ binds, and no part is opaque where a derivative or an argument would have to rea
 from functools import lru_cache
 
 from symreg.expr import Look, Named
+from symreg.notation import tree
 from symreg.notation.knowledge import fingerprint
 from symreg.notation.meaning.attempt import Attempt, Opaque, Place, Term, span_of
 from symreg.notation.meaning.indices import entry, place_of
@@ -26,7 +27,9 @@ def opaque(attempt: Attempt, node: Node, error: ReadError) -> Term:
     """Raises `error` again where the part cannot be an unknown."""
     known, frame = attempt.known, attempt.frame
     names = names_in(node)
-    if node.kind in ("empty", "error") or (frame.params and not frame.params.keys().isdisjoint(known.mentions(node))):
+    if isinstance(node, (tree.Empty, tree.Unparsed)) or (
+        frame.params and not frame.params.keys().isdisjoint(known.mentions(node))
+    ):
         raise error
     if (meant := explained(attempt, node)) is not None:
         return meant
@@ -45,7 +48,7 @@ def opaque(attempt: Attempt, node: Node, error: ReadError) -> Term:
         raise error
     is_new = key not in attempt.opaque_kinds
     kind = attempt.opaque_kinds.setdefault(key, kinds[attempt.ask(("opaque", key), len(kinds), node)])
-    places, name = [place_of(attempt, Node("name", letter)) for letter in letters], attempt.opaque[key].key
+    places, name = [place_of(attempt, tree.Name(letter)) for letter in letters], attempt.opaque[key].key
 
     def reshaped(model: Term) -> Term:
         if name not in attempt.unknowns or sum(used == key for used, _ in attempt.opaque_uses) > 1:
@@ -66,8 +69,10 @@ def _shown(attempt: Attempt, node: Node, value: Term) -> Term:
 def _may_vary(attempt: Attempt, node: Node) -> bool:
     """An unknown macro may stand for anything, and so may what rests on a definition that could not be parsed."""
     bodies = attempt.known.bodies(node)
-    lone_signs = (part.args[0] for part in nodes(*bodies) if part.kind == "opaque" and len(part.args) == 1)
-    is_hidden = any(sign.text.startswith("\\") for sign in lone_signs) or any(body.kind == "error" for body in bodies)
+    lone_signs = (part.args[0] for part in nodes(*bodies) if isinstance(part, tree.Opaque) and len(part.args) == 1)
+    is_hidden = any(sign.text.startswith("\\") for sign in lone_signs) or any(
+        isinstance(body, tree.Unparsed) for body in bodies
+    )
     return is_hidden or not keys_in(*bodies).isdisjoint(attempt.varying)
 
 
@@ -80,7 +85,7 @@ def explained(attempt: Attempt, node: Node) -> Term | None:
     params: dict[str, Term] = {}
     if key in attempt.known.meanings:
         _, own, body = attempt.known.meanings[key]
-        places = {old: place_of(attempt, Node("name", new)) for old, new in zip(own, letters, strict=True)}
+        places = {old: place_of(attempt, tree.Name(new)) for old, new in zip(own, letters, strict=True)}
     elif found := _at_other_values(attempt, node):
         (key, values), places = found, {}
         body, params = attempt.known.meanings[key][2], {name: attempt.term(value) for name, value in values.items()}
@@ -97,9 +102,11 @@ def explained(attempt: Attempt, node: Node) -> Term | None:
 
 def _at_other_values(attempt: Attempt, node: Node) -> tuple[str, dict[str, Node]] | None:
     """A density that was given as p(y | x; θ), and is now taken at (yᵢ | xᵢ) or at y = 1."""
-    used = _variables(node) if node.kind == "apply" else None
+    used = _variables(node) if isinstance(node, tree.Apply) else None
     for key, (part, letters, _) in reversed(attempt.known.meanings.items()) if used else ():
-        given = _variables(part) if part.kind == "apply" and part.args[0] == node.args[0] and not letters else None
+        given = (
+            _variables(part) if isinstance(part, tree.Apply) and part.args[0] == node.args[0] and not letters else None
+        )
         if not (used and given) or used.keys() != given.keys():
             continue
         is_free = {role: is_name(value, role[1]) for role, value in given.items()}
@@ -112,7 +119,7 @@ def _variables(call: Node) -> dict[tuple[bool, str], Node] | None:
     """The value of each variable, and whether it is a condition. Parameters that are plain names are left out."""
     marks, found = ["", *call.marks, *"," * len(call.args)], {}
     for place, arg in enumerate(call.args[1:]):
-        before, is_event = marks[: place + 1], arg.kind == "event" and arg.marks == ("=",)
+        before, is_event = marks[: place + 1], isinstance(arg, tree.Event) and arg.marks == ("=",)
         name = reference(arg.args[0] if is_event else arg)
         if name is None:
             return None
@@ -133,19 +140,23 @@ def _indexed(attempt: Attempt, node: Node, key: str, kind: str, places: list[Pla
 def _kinds(attempt: Attempt, node: Node) -> list[str]:
     """The likeliest first. Only what is written like a number is taken for one before anything else is tried."""
     head = node
-    while head.args and head.kind not in ("derivative", "opaque", "norm", "bars", "angle", "moment", "integral"):
+    while head.args and not isinstance(
+        head, (tree.Derivative, tree.Opaque, tree.Norm, tree.Bars, tree.Angle, tree.Moment, tree.Integral)
+    ):
         head = head.args[0]
-    if head.kind == "derivative":
+    if isinstance(head, tree.Derivative):
         variable = core_of(unwrapped(head.args[-1]))
         is_wide = head.text == "nabla" or _is_wide(attempt, variable)
         is_square = len(head.args) > 2 or (variable.text[:1].isupper() and variable.text != "T")
         return _first(SCALAR if not is_wide else MATRIX if is_square else VECTOR)
-    head = head.args[0] if head.kind == "opaque" and head.args else head
-    if head.kind == "moment":
-        inside = [part for part in nodes(*head.args[1:2]) if part.kind == "name"]
+    head = head.args[0] if isinstance(head, tree.Opaque) and head.args else head
+    if isinstance(head, tree.Moment):
+        inside = [part for part in nodes(*head.args[1:2]) if isinstance(part, tree.Name)]
         if any(_is_wide(attempt, part) for part in inside):
             return _first(VECTOR if head.text == "E" else MATRIX)
-    if head.kind == "name" and (head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")):
+    if isinstance(head, tree.Name) and (
+        head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")
+    ):
         return _first(MATRIX if head.text[0].isupper() else VECTOR)
     return _first(SCALAR)
 

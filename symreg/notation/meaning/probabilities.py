@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from symreg import expr as ex
 from symreg.expr import Expr, Look
+from symreg.notation import tree
 from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
 from symreg.notation.meaning.calls import calls_in
 from symreg.notation.meaning.cases import as_numbers
@@ -22,7 +23,7 @@ _LETTERS = ("p", "P", "Pr", "q")
 _CLASSES = ("C", "omega")  # in p(x | C₁), the subscript is the value
 MAX_VARIABLES = 5
 _UNUSED_PRIMES = 20  # keeps the variables of these sums apart from those of the author's
-_ZERO, _ONE = Node("number", "0"), Node("number", "1")
+_ZERO, _ONE = tree.Number("0"), tree.Number("1")
 
 
 class _Item(NamedTuple):
@@ -48,7 +49,7 @@ class _Parts(NamedTuple):
 
 def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
     """None unless each argument is a variable, or says what value one takes."""
-    base, below = (head.args[0], head.args[1:]) if head.kind == "sub" else (head, ())
+    base, below = (head.args[0], head.args[1:]) if isinstance(head, tree.Sub) else (head, ())
     if not is_name(base, *_LETTERS) or attempt.known.knows(base.text) or base.text in attempt.known.signatures:
         return None
     if not all(is_name(each, "theta", "phi", "w") for each in below):
@@ -65,13 +66,13 @@ def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
 
 
 def _item(node: Node, indices: list[Node]) -> _Item | None:
-    is_event = node.kind == "event" and node.marks == ("=",)
-    is_opposite = node.kind == "sup" and is_name(node.args[1], "c", "C")
+    is_event = isinstance(node, tree.Event) and node.marks == ("=",)
+    is_opposite = isinstance(node, tree.Sup) and is_name(node.args[1], "c", "C")
     subject = node.args[0] if is_event or is_opposite else node
     name = reference(subject)
-    if name is None or any(index.kind != "name" for index in name.indices):
+    if name is None or any(not isinstance(index, tree.Name) for index in name.indices):
         return None
-    if name.look.base in _CLASSES and subject.kind == "sub" and subject is node and len(node.args) == 2:
+    if name.look.base in _CLASSES and isinstance(subject, tree.Sub) and subject is node and len(node.args) == 2:
         return _Item(name.look.base, name.look._replace(sub=""), node.args[1], node.args[0])
     indices += [index for index in name.indices if index not in indices]
     variable = name.key.rstrip("′") + "".join(f"#{indices.index(index)}" for index in name.indices)
@@ -129,7 +130,7 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
         for item in (item for parts in written if family(parts) == family(own) for item in parts.items):
             variable = joint.variables.setdefault(item.variable, _Variable(item.look))
             variable.values.append(item.value)
-            variable.is_event |= item.subject.kind == "sup" and item.value is _ZERO
+            variable.is_event |= isinstance(item.subject, tree.Sup) and item.value is _ZERO
         for name in (name for said in attempt.known.randomness for name in said.given if not own.indices):
             if item := _item(name, []):
                 joint.variables.setdefault(item.variable, _Variable(item.look, [name]))
@@ -159,7 +160,7 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
         if (
             name.look.base in _LETTERS[:3]
             and name.key not in attempt.known.signatures
-            and any(arg.kind in ("event", "opaque") for arg in node.args)
+            and any(isinstance(arg, (tree.Event, tree.Opaque)) for arg in node.args)
         ):
             raise ReadError(
                 "a probability can be read only of variables, or of their being equal to a value", node.span
@@ -262,12 +263,12 @@ def _by_inclusion(node: Node) -> Node:
     head, first, second, *given = node.args
     alone = [replace(node, args=(head, each, *given), marks=node.marks[1:]) for each in (first, second)]
     both = replace(node, marks=(",", *node.marks[1:]))
-    return Node("group", "paren", (Node("add", "", (*alone, Node("neg", "", (both,))), node.span),), node.span)
+    return tree.Group("paren", (tree.Add(args=(*alone, tree.Neg(args=(both,))), span=node.span),), node.span)
 
 
 def _outcome(attempt: Attempt, node: Node) -> Term:
     """The A of P(A) is no matrix."""
-    name = reference(node) if node.kind == "name" and node.text.isupper() else None
+    name = reference(node) if isinstance(node, tree.Name) and node.text.isupper() else None
     is_event = name and name.key not in (*attempt.evidence.firm, *attempt.frame.places)
     return whole(attempt, node, name, SCALAR) if name and is_event else attempt.term(node)
 
@@ -286,15 +287,21 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
         if term:
             attempt.same_shape(term, scalar(lambda: ex.number(0)))
         return lambda values, weight: ex.Add(tuple(weight(values | {key: ex.number(each)}) for each in listed))
-    totals = [part for part in attempt.stated if part.kind in ("sum", "integral") and part.args[1] in variable.values]
+    totals = [
+        part
+        for part in attempt.stated
+        if isinstance(part, (tree.Sum, tree.Integral)) and part.args[1] in variable.values
+    ]
     counting = [
-        part for part in totals if part.kind == "sum" and (part.args[2] is not EMPTY or part.args[1].text in "ijkl")
+        part
+        for part in totals
+        if isinstance(part, tree.Sum) and (part.args[2] is not EMPTY or part.args[1].text in "ijkl")
     ]
     if counting:
         _, index, low, high = counting[0].args
         if (
             len({part.args[2:] for part in counting}) > 1
-            or high.kind not in ("name", "empty")
+            or not isinstance(high, (tree.Name, tree.Empty))
             or low not in (EMPTY, _ZERO, _ONE)
         ):
             raise ReadError("it is not clear that this sum runs over all the values of its variable", counting[0].span)
@@ -331,7 +338,7 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
 
 def _listed(attempt: Attempt, node: Node, variable: _Variable) -> list[int]:
     """The values of a variable, if there are known to be only two, or if the author seems to list them all."""
-    name = Node("name", key_of(variable.look))
+    name = tree.Name(key_of(variable.look))
     if declared := [0, 1] * variable.is_event or listed_values(attempt, name):
         return declared
     numbers = sorted(

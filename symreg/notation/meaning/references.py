@@ -25,6 +25,7 @@ from symreg.expr import (
     dim,
     number,
 )
+from symreg.notation import tree
 from symreg.notation.evidence import use_of
 from symreg.notation.knowledge import BOLD, NOISE, Definition, Family
 from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
@@ -62,7 +63,7 @@ def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
 
 def last_entry(attempt: Attempt, node: Node) -> Term | None:
     """x_n or x_{n+1}, where n is a size and x has other indices too."""
-    size = typed_size(node.args[1]) if node.kind == "sub" and len(node.args) == 2 else None
+    size = typed_size(node.args[1]) if isinstance(node, tree.Sub) and len(node.args) == 2 else None
     stem, known = reference(node.args[0]) if size and size.names else None, attempt.known
     if not (size and stem) or stem.indices or stem.key in known.indexed or len(size.names) > 1:
         return None
@@ -74,7 +75,7 @@ def last_entry(attempt: Attempt, node: Node) -> Term | None:
     own = reference(node)
     if own and not own.indices and known.knows(own.key):
         return None
-    twins = (part for part in attempt.stated if part.kind == "sub" and part.args[0] == node.args[0])
+    twins = (part for part in attempt.stated if isinstance(part, tree.Sub) and part.args[0] == node.args[0])
     if not any(set(names_in(part.args[1])) - sizes for part in twins):
         return None
     if not known.is_closed:
@@ -92,7 +93,7 @@ def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
     for _ in range(4):
         if name.numbered and _digits_are_indices(attempt, node, name, name.numbered):
             is_pair = _is_entry_of_capital(attempt, name) and len(name.numbered.indices) == 1
-            digits = tuple(Node("number", digit) for digit in name.look.sub)
+            digits = tuple(tree.Number(digit) for digit in name.look.sub)
             name = name.numbered._replace(indices=digits) if is_pair else name.numbered
         target = reference(known.aliases[name.key]) if name.key in known.aliases else None
         if target is None:
@@ -142,10 +143,10 @@ def _is_vector_name(attempt: Attempt, key: str) -> bool:
         body = known.definitions[key].body
         listing = transposed_part(body) or body
         return not known.definitions[key].params and (
-            attempt.has_matrices or listing.kind == "matrix" or is_list(listing)
+            attempt.has_matrices or isinstance(listing, tree.Matrix) or is_list(listing)
         )
     if key not in evidence.used:  # f(x) = x₁x₂
-        return any(Node("name", key) in definition.params for definition in known.definitions.values())
+        return any(tree.Name(key) in definition.params for definition in known.definitions.values())
     return attempt.has_matrices
 
 
@@ -179,11 +180,11 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
 
 def _pseudo_inverse(attempt: Attempt, node: Node, name: Reference) -> Term:
     """X⁺ is (XᵀX)⁻¹Xᵀ or Xᵀ(XXᵀ)⁻¹, whichever inverse is assumed to exist."""
-    matrix = node.args[0] if node.kind == "sup" else EMPTY
+    matrix = node.args[0] if isinstance(node, tree.Sup) else EMPTY
     turned = flipped(matrix)
     for square, order in ((product([turned, matrix]), 1), (product([matrix, turned]), -1)):
         if Link("invertible", square) in attempt.known.assumptions:
-            value = attempt.term(product([Node("call", "inv", (square,), node.span), turned][::order]))
+            value = attempt.term(product([tree.Call("inv", (square,), node.span), turned][::order]))
             break
     else:
         raise ReadError("a pseudo-inverse needs a let item: its definition, or full column or row rank", node.span)
@@ -195,7 +196,7 @@ def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> 
     known, key = attempt.known, definition.name.key
     if definition.params or not (definition.is_model or key in known.declared):
         return False
-    bodies = [part.args[0] for part in attempt.written if part.kind == "derivative"]
+    bodies = [part.args[0] for part in attempt.written if isinstance(part, tree.Derivative)]
     names = {key, *(NOISE & keys_in(definition.body) if definition.is_model else ())}
     if all(names.isdisjoint(known.mentions(body)) for body in bodies if unwrapped(body) != definition.head):
         return False
@@ -232,7 +233,7 @@ def _hold_to_declaration(attempt: Attempt, key: str, value: Term) -> Term:
 
 
 def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapping[str, Place]) -> Term:
-    if any(index.kind != "name" for index in definition.name.indices):
+    if any(not isinstance(index, tree.Name) for index in definition.name.indices):
         raise ReadError(f"{definition.name.key} is defined only in part", node.span)
     for each in definition.ranges:
         if each.args[0].text in places:
@@ -290,8 +291,8 @@ def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
 
 def _mean(attempt: Attempt, node: Node, name: Reference) -> Term:
     slot, look = attempt.slot(attempt.unused_index("i")), name.look._replace(accent="")
-    member = Reference(key_of(look), look, (Node("name", slot.name),))
-    item = indexed(attempt, Node("empty"), member, [Place(slot)])
+    member = Reference(key_of(look), look, (tree.Name(slot.name),))
+    item = indexed(attempt, tree.Empty(), member, [Place(slot)])
 
     def make() -> Expr:
         value = Mul((Div(number(1), Size(slot.count.size)), Sum(slot.index, item.expr)))
@@ -312,7 +313,7 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
         return entry(attempt, node, whole(attempt, node, Reference("I", Look("I"))), places)
     if not key[0].isupper() and _is_member(attempt, node, name):
         if key == "e" and len(places) == 1 and not (known.knows("E") or "E" in attempt.evidence.used):
-            return member(attempt, node, name, Family(Node("name", "I"), are_rows=False), places)
+            return member(attempt, node, name, Family(tree.Name("I"), are_rows=False), places)
         return member(attempt, node, name, Family(), places)
     is_new = not (_is_bound(attempt, key) or key in attempt.evidence.used)
     if key[0].isupper() and is_new and len(places) == 1:

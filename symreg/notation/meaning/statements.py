@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import cast, get_args
 
 from symreg.expr import ONE, Kind, Operator, Property, Relation, Statement, UnequalShapesError
+from symreg.notation import tree
 from symreg.notation.meaning import (
     arithmetic,
     blocks,
@@ -53,53 +54,59 @@ _REFUSED = {
     "sim": "a distribution belongs in a let item",
     "in": "a shape belongs in a let item",
 }
-_UNREAD = {
-    "empty": "a side of this relation is missing",
-    "dots": "these dots follow no pattern that could be recognised",
-    "all": "this sign stands alone",
-    "event": "this condition is not understood",
-    "infinity": "∞ can be read only as a limit of an integral",
-    **dict.fromkeys(("argmin", "argmax", "min", "max"), "a minimum or maximum cannot be checked as a value"),
+_UNREAD: dict[type[Node], str] = {
+    tree.Empty: "a side of this relation is missing",
+    tree.Dots: "these dots follow no pattern that could be recognised",
+    tree.All: "this sign stands alone",
+    tree.Event: "this condition is not understood",
+    tree.Infinity: "∞ can be read only as a limit of an integral",
+    **dict.fromkeys(
+        (tree.ArgMin, tree.ArgMax, tree.Min, tree.Max), "a minimum or maximum cannot be checked as a value"
+    ),
 }
 
 
 def _scripted(attempt: Attempt, node: Node) -> Term:
     base = node.args[0] if node.args else node
-    if node.kind == "sub" and (base.text in ("0", "1") or (is_name(base, "I") and not attempt.known.knows("I"))):
+    if isinstance(node, tree.Sub) and (
+        base.text in ("0", "1") or (is_name(base, "I") and not attempt.known.knows("I"))
+    ):
         parts = index_parts(node.args[1:], attempt.frame.places) or []
-        if len(parts) != 2 or "×" in node.args[1].text or base.kind == "number":
+        if len(parts) != 2 or "×" in node.args[1].text or isinstance(base, tree.Number):
             return arithmetic.sized(attempt, node, base.text, node.args[1:])
     if last := last_entry(attempt, node):
         return last
     name = reference(node, attempt.frame.places)
     if name:
         return undefined.without_arguments(attempt, node, name) or lookup(attempt, node, name)
-    if node.kind == "accent":
+    if isinstance(node, tree.Accent):
         return _averaged(attempt, node)
-    if node.kind == "sup" and (inside := moments.power_inside(attempt, node)):
+    if isinstance(node, tree.Sup) and (inside := moments.power_inside(attempt, node)):
         return attempt.term(inside)
-    if node.kind == "sup" and _may_raise_argument(base):
-        inner = Node("sup", "", (Node("group", "paren", base.args, base.span), node.args[1]), node.span)
+    if isinstance(node, tree.Sup) and _may_raise_argument(base):
+        inner = tree.Sup(args=(tree.Group("paren", base.args, base.span), node.args[1]), span=node.span)
         if attempt.ask(("power of", node.span), 2, node, "this power could be of the function or of its argument"):
-            return attempt.term(Node("call", base.text, (inner,), node.span))
-    if node.kind == "sup" and _is_power_of_entry(node):
+            return attempt.term(tree.Call(base.text, (inner,), node.span))
+    if isinstance(node, tree.Sup) and _is_power_of_entry(node):
         doubt = "this could be the power of an entry, or an entry of the power: add brackets"
         if attempt.ask(("power of", node.span), 2, node, doubt):
             return attempt.term(with_args(base, with_args(node, base.args[0], node.args[1]), *base.args[1:]))
-    return arithmetic.power(attempt, node) if node.kind == "sup" else indices.entry_of_expression(attempt, node)
+    return arithmetic.power(attempt, node) if isinstance(node, tree.Sup) else indices.entry_of_expression(attempt, node)
 
 
 def _is_power_of_entry(node: Node) -> bool:
     """A²ᵢⱼ, typed in that order."""
     base, exponent = node.args
-    name = reference(base) if base.kind == "sub" and exponent.span < base.args[1].span else None
+    name = reference(base) if isinstance(base, tree.Sub) and exponent.span < base.args[1].span else None
     return name is not None and len(name.indices) == 2 and name.key[0].isupper()
 
 
 def _may_raise_argument(call: Node) -> bool:
     """The brackets of tr(XᵀX)⁻¹ and log(1 + x)² may be there for the power. Those of tr(A)² are not."""
-    is_loose = call.kind == "call" and call.text in ("log", "ln", "trace") and len(call.args) == 1
-    return is_loose and (call.args[0].kind in ("add", "product") or (call.style == "spaced" and call.text != "trace"))
+    is_loose = isinstance(call, tree.Call) and call.text in ("log", "ln", "trace") and len(call.args) == 1
+    return is_loose and (
+        isinstance(call.args[0], (tree.Add, tree.Product)) or (call.style == "spaced" and call.text != "trace")
+    )
 
 
 def _addition(attempt: Attempt, node: Node) -> Term:
@@ -107,30 +114,30 @@ def _addition(attempt: Attempt, node: Node) -> Term:
     first, *later = node.args
     if (
         first.style == "operator"
-        and first.args[0].kind != "group"
-        and all(n.kind != "derivative" for n in nodes(*later))
+        and not isinstance(first.args[0], tree.Group)
+        and all(not isinstance(n, tree.Derivative) for n in nodes(*later))
     ):
         doubt = "this derivative could act on the first term or on the whole sum: add brackets"
         if attempt.ask(("extent", first.span), 2, first, doubt):
-            body = Node("group", "paren", (addition([first.args[0], *later]),), node.span)
-            return attempt.term(Node("derivative", first.text, (body, *first.args[1:]), node.span))
+            body = tree.Group("paren", (addition([first.args[0], *later]),), node.span)
+            return attempt.term(tree.Derivative(first.text, (body, *first.args[1:]), node.span))
     return arithmetic.addition(attempt, node)
 
 
 def _with_index(attempt: Attempt, node: Node, index: Node) -> Node:
     """`node` with x_i for each x that is a column of data, as a statistics course means by Σxy."""
-    if node.kind == "name":
+    if isinstance(node, tree.Name):
         declared = attempt.known.declared.get(node.text)
         is_data = declared.rows != ONE == declared.cols if declared else node.text in "xyXY"
-        return Node("sub", "", (node, index), node.span) if is_data else node
-    if not node.args or node.kind == "sum" or reference(node):
+        return tree.Sub(args=(node, index), span=node.span) if is_data else node
+    if not node.args or isinstance(node, tree.Sum) or reference(node):
         return node
     return with_args(node, *(_with_index(attempt, arg, index) for arg in node.args))
 
 
 def _total(attempt: Attempt, node: Node) -> Term:
     body, index, *limits = node.args
-    if limits[1].kind == "infinity":
+    if isinstance(limits[1], tree.Infinity):
         return geometric.series(attempt, node)
     if total := integrals.sum_over_values(attempt, node):
         return total
@@ -143,13 +150,13 @@ def _averaged(attempt: Attempt, node: Node) -> Term:
     """A bar over xy or x² is the mean of x_i y_i or x_i²."""
     if node.text != "bar":
         raise ReadError("this accent can be read only over a name", node.span)
-    index = Node("name", attempt.unused_index("i"))
+    index = tree.Name(attempt.unused_index("i"))
 
     def total(body: Node) -> Node:
-        return Node("sum", "", (body, index, EMPTY, EMPTY), node.span, "bare")
+        return tree.Sum(args=(body, index, EMPTY, EMPTY), span=node.span, style="bare")
 
     return attempt.term(
-        Node("frac", "", (total(_with_index(attempt, node.args[0], index)), total(Node("number", "1"))), node.span)
+        tree.Frac(args=(total(_with_index(attempt, node.args[0], index)), total(tree.Number("1"))), span=node.span)
     )
 
 
@@ -169,9 +176,9 @@ def _group(attempt: Attempt, node: Node) -> Term:
 def _transpose(attempt: Attempt, node: Node) -> Term:
     if is_list(node.args[0]):
         return arithmetic.transposed(blocks.listed(attempt, node.args[0], is_transposed=True), node, "T")
-    definition = calls.definition_of(attempt, reference(node.args[0])) if node.kind == "prime" else None
+    definition = calls.definition_of(attempt, reference(node.args[0])) if isinstance(node, tree.Prime) else None
     if definition and definition.params:
-        return attempt.term(Node("apply", "′", (node.args[0], *definition.params), node.span))
+        return attempt.term(tree.Apply("′", (node.args[0], *definition.params), node.span))
     return arithmetic.transpose(attempt, node)
 
 
@@ -189,38 +196,38 @@ def _application(attempt: Attempt, node: Node) -> Term:
 
 def _refuse(attempt: Attempt, node: Node) -> Term:
     fault = node.fault  # raised anew, or its traceback would grow with each attempt
-    raise ReadError(str(fault), fault.span) if fault else ReadError(_UNREAD.get(node.kind, node.text), node.span)
+    raise ReadError(str(fault), fault.span) if fault else ReadError(_UNREAD.get(type(node), node.text), node.span)
 
 
-HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(("name", "accent", "sub", "sup"), _scripted),
-    **dict.fromkeys(("transpose", "prime"), _transpose),
-    **dict.fromkeys(("sum", "prod"), _total),
-    **dict.fromkeys(("error", "opaque", *_UNREAD), _refuse),
-    "number": arithmetic.literal,
-    "add": _addition,
-    "neg": arithmetic.negation,
-    "group": _group,
-    "product": products.product,
-    "frac": products.fraction,
-    "index": indices.entry_of_expression,
-    "apply": _application,
-    "differential": differentials.differential,
-    "call": functions.call,
-    "norm": functions.norm,
-    "bars": functions.bars,
-    "angle": functions.angle,
-    "derivative": calculus.derivative,
-    "at": calculus.evaluation,
-    "compare": conditions.compare,
-    "masked": conditions.masked,
-    "column": lambda attempt, node: attempt.term(node.args[0]),
-    "matrix": blocks.matrix,
-    "stack": blocks.run,
-    "moment": moments.moment,
-    "integral": integrals.integral,
-    "indicator": cases.indicator,
-    "cases": cases.cases,
+HANDLERS: dict[type[Node], Handler] = {
+    **dict.fromkeys((tree.Name, tree.Accent, tree.Sub, tree.Sup), _scripted),
+    **dict.fromkeys((tree.Transpose, tree.Prime), _transpose),
+    **dict.fromkeys((tree.Sum, tree.Prod), _total),
+    **dict.fromkeys((tree.Unparsed, tree.Opaque, *_UNREAD), _refuse),
+    tree.Number: arithmetic.literal,
+    tree.Add: _addition,
+    tree.Neg: arithmetic.negation,
+    tree.Group: _group,
+    tree.Product: products.product,
+    tree.Frac: products.fraction,
+    tree.Index: indices.entry_of_expression,
+    tree.Apply: _application,
+    tree.Differential: differentials.differential,
+    tree.Call: functions.call,
+    tree.Norm: functions.norm,
+    tree.Bars: functions.bars,
+    tree.Angle: functions.angle,
+    tree.Derivative: calculus.derivative,
+    tree.At: calculus.evaluation,
+    tree.Compare: conditions.compare,
+    tree.Masked: conditions.masked,
+    tree.Column: lambda attempt, node: attempt.term(node.args[0]),
+    tree.Matrix: blocks.matrix,
+    tree.Stack: blocks.run,
+    tree.Moment: moments.moment,
+    tree.Integral: integrals.integral,
+    tree.Indicator: cases.indicator,
+    tree.Cases: cases.cases,
 }
 
 
@@ -257,7 +264,7 @@ def doubt_lone_name(attempt: Attempt, link: Link) -> None:
 
 
 def _relation(attempt: Attempt, link: Link, operator: str, lhs: Term, rhs: Term) -> Callable[[], Statement]:
-    whole = Node("empty", span=cover(link.lhs, link.rhs))
+    whole = tree.Empty(span=cover(link.lhs, link.rhs))
     model = arithmetic.model_among([lhs, rhs])
     if link.rhs is ZERO_OR_MORE:
         doubt = "ℝ₊ could include 0 or not: write > 0 or ≥ 0"

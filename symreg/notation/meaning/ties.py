@@ -6,6 +6,7 @@ here, and holding it constant is the other fair reading.
 
 from collections.abc import Iterator
 
+from symreg.notation import tree
 from symreg.notation.knowledge import NOISE, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Term
 from symreg.notation.names import Reference, keys_in, reference
@@ -39,7 +40,7 @@ def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[
         doubt = f"an equation ties {key} to the variable of this derivative, so it could vary or be constant"
         if key in used and not attempt.ask(("tied", key), 2, node, doubt, is_cure=False):
             for index, direction in reversed(list(zip(name.indices, ("down", "across"), strict=False))):
-                value = Node("stack", direction, (value, index, EMPTY, EMPTY), value.span)
+                value = tree.Stack(direction, (value, index, EMPTY, EMPTY), value.span)
             with attempt.within(params=values):
                 values[key] = attempt.term(value)
     return values
@@ -77,12 +78,12 @@ def _solutions(known: Knowledge, link: Link, data: frozenset[str]) -> Iterator[t
     """The noise of a model, or else a name that is a side by itself, with its value. `data` are constant."""
     pairs = (link.lhs, link.rhs), (link.rhs, link.lhs)
     for side, other in pairs:
-        terms = unwrapped(side).args if unwrapped(side).kind == "add" else ()
+        terms = unwrapped(side).args if isinstance(unwrapped(side), tree.Add) else ()
         for term in terms:
-            name = _unknown(known, term.args[0] if term.kind == "neg" else term)
+            name = _unknown(known, term.args[0] if isinstance(term, tree.Neg) else term)
             if name and name.key in NOISE:
                 rest = addition([each for each in terms if each is not term])
-                yield name, difference(rest, other) if term.kind == "neg" else difference(other, rest)
+                yield name, difference(rest, other) if isinstance(term, tree.Neg) else difference(other, rest)
                 return
     for side, other in pairs:
         name = _unknown(known, unwrapped(side))
@@ -92,7 +93,7 @@ def _solutions(known: Knowledge, link: Link, data: frozenset[str]) -> Iterator[t
 
 def _unknown(known: Knowledge, node: Node) -> Reference | None:
     name = reference(node)
-    is_whole = name and all(index.kind == "name" for index in name.indices)
+    is_whole = name and all(isinstance(index, tree.Name) for index in name.indices)
     return name if is_whole and not known.is_defined(node) else None
 
 

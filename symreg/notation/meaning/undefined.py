@@ -2,6 +2,7 @@
 
 from symreg import expr as ex
 from symreg.expr import ONE, Expr, Look, Position
+from symreg.notation import tree
 from symreg.notation.knowledge import Definition, Signature
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
 from symreg.notation.meaning.calls import calls_in
@@ -27,11 +28,13 @@ def introduce(attempt: Attempt, name: Reference) -> None:
     ):
         return
     written = (group.args for head, group in calls_in(attempt.written) if keys_in(head) == {name.key})
-    variables = (part.args[1:2] for part in attempt.written if part.kind == "derivative" and part.args[1] is not EMPTY)
+    variables = (
+        part.args[1:2] for part in attempt.written if isinstance(part, tree.Derivative) and part.args[1] is not EMPTY
+    )
     stems = (tuple(core_of(each) for each in args) for args in variables)
     for args in (*written, *stems):
-        if len(args) == len(signature.parameters) and all(arg.kind in ("name", "accent") for arg in args):
-            attempt.operators.functions[name.key] = Definition(Node("name", name.key), name, args, EMPTY)
+        if len(args) == len(signature.parameters) and all(isinstance(arg, (tree.Name, tree.Accent)) for arg in args):
+            attempt.operators.functions[name.key] = Definition(tree.Name(name.key), name, args, EMPTY)
             return
 
 
@@ -41,7 +44,7 @@ def without_arguments(attempt: Attempt, node: Node, name: Reference) -> Term | N
     introduce(attempt, name)
     if name.key not in attempt.operators.functions:
         raise ReadError(f"the function {name.key} stands without its arguments", node.span)
-    return attempt.term(Node("apply", "", (node, *attempt.operators.functions[name.key].params), node.span))
+    return attempt.term(tree.Apply(args=(node, *attempt.operators.functions[name.key].params), span=node.span))
 
 
 def call(attempt: Attempt, node: Node, name: Reference) -> Term:
@@ -117,7 +120,7 @@ def _kind(attempt: Attempt, node: Node, name: Reference, args: list[Term], signa
     kinds = [_NUMBER] if name.look.font not in ("bold", "vec") else []
     kinds += [_VECTOR] * attempt.has_matrices + [_ENTRYWISE] * (len(args) == 1 and not args[0].is_scalar)
     is_primed = any(
-        head.kind == "prime" and core_of(head) == core_of(node.args[0]) for head, _ in calls_in(attempt.written)
+        isinstance(head, tree.Prime) and core_of(head) == core_of(node.args[0]) for head, _ in calls_in(attempt.written)
     )
     usual = _ENTRYWISE if is_primed else _VECTOR if name.look.base in ("phi", "Phi", "psi", "T") else _NUMBER
     kinds = sorted(kinds or [_VECTOR], key=lambda kind: kind != usual)
