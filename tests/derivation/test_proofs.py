@@ -8,6 +8,8 @@ import symreg
 
 LIBRARY = Path(__file__).parents[2] / "proofs"
 STEPS = {
+    "chain_rule.md": 5,
+    "estimators.md": 7,
     "gauss_markov.md": 13,
     "gradient_descent.md": 9,
     "gradients.md": 11,
@@ -15,8 +17,10 @@ STEPS = {
     "linear_algebra.md": 18,
     "logistic_regression.md": 12,
     "minimum.md": 10,
+    "moments.md": 9,
     "newton.md": 9,
     "normal_equations.md": 11,
+    "probability.md": 9,
     "ridge.md": 12,
     "several_features.md": 11,
     "simple_regression.md": 11,
