@@ -19,6 +19,7 @@ from symreg.documents.readings import AS_IDENTITY, readings
 from symreg.documents.roles import in_another_role, is_decimal, is_rounded, may_carry_a_slip
 from symreg.documents.slips import refuted
 from symreg.documents.steps import Cause, NoteKind, StepKind
+from symreg.documents.strays import stray_index
 from symreg.errors import SymregError
 from symreg.notation import Link as Relation
 from symreg.notation import Node, head_of, is_zero, nodes, tree
@@ -35,6 +36,9 @@ _GRANTING = Cue.SUPPOSES | Cue.CASE | Cue.CITES
 def decide(link: Link, chain: Chain, context: Context) -> Decision:
     """What is asked, quoted or said in passing counts only if it holds."""
     decision = _decided(link, chain, context)
+    is_asserted = not (link.is_remark or Cue.DENIES in link.cues)
+    if is_asserted and not (decision.holds or decision.is_false) and (stray := stray_index(link, chain, context)):
+        return stray
     if not isinstance(decision.kind, StepKind) or decision.holds:
         return decision
     if link.is_remark:

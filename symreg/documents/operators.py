@@ -90,6 +90,7 @@ def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:
 
 def _operands(equation: Equation) -> set[str]:
     """The names in the moment or the probability whose value an equation states."""
-    lhs = equation.relation.lhs
+    lhs, rhs = equation.relation[1:]
+    lhs = rhs if isinstance(rhs, tree.Moment) and not isinstance(lhs, tree.Moment) else lhs
     is_call = isinstance(lhs, tree.Product) and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
     return keys_in(*lhs.args[1:]) if isinstance(lhs, tree.Moment) or is_call else set()

@@ -6,6 +6,9 @@ from symreg.notation.syntax import MAX_NESTING, Token
 
 _ENDS_OPERAND = frozenset(("name", "number", "close", "prime", "top", "column"))
 _COEFFICIENTS = frozenset(("lambda", "eta", "alpha", "gamma"))
+# A closing bracket, and the bracket and bar that are still open before it.
+_LONE_BARS = {(end, start, bar) for end in (")", "]", "\\}") for start in ("(", "[", "\\{") for bar in "|‖"}
+_LONE_BARS.add(("}", "{", "|"))
 _LOOK_AHEAD = 200  # tokens
 
 
@@ -34,7 +37,7 @@ def pair_bars(tokens: list[Token]) -> list[Token]:
             token = token._replace(kind="open", text="⟨", note="<")
         elif token.text == ">" and innermost == "⟨":
             token = token._replace(kind="close", text="⟩")
-        elif token.text in (")", "]", "\\}") and innermost in ("|", "‖") and opened[-2:-1] in (["("], ["["], ["\\{"]):
+        elif (token.text, *opened[-2:]) in _LONE_BARS:
             _make_comma(paired, opened)
         if token.kind == "open":
             opened.append(token.text)
@@ -57,12 +60,12 @@ def _opens_inner_norm(paired: list[Token], bar: Token, tokens: list[Token], posi
 
 
 def _make_comma(paired: list[Token], opened: list[str]) -> None:
-    """The lone bar of p(y | x), [A | b] or KL(p ‖ q) parts two items."""
+    """The lone bar of p(y | x), [A | b] or KL(p ‖ q) parts two items. That of x_{i|j} is not read."""
     if len(opened) < 2 * MAX_NESTING:
         place = next(k for k in reversed(range(len(paired))) if paired[k][:2] == ("open", opened[-1]))
         if opened[-1] == "|" or paired[place - 1].kind in _ENDS_OPERAND:
-            paired[place] = paired[place]._replace(kind="mark", text=",", note=opened[-1])
-            opened.pop()
+            kind, text = ("unknown", "this bar is never closed") if opened[-2] == "{" else ("mark", ",")
+            paired[place] = paired[place]._replace(kind=kind, text=text, note=opened.pop())
 
 
 def _opens_angle(ahead: list[Token], after_operand: bool) -> bool:

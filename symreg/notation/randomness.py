@@ -49,6 +49,7 @@ _FILLERS = re.compile(
 # The mean and the variance of each law, from its parameters a and b.
 _MOMENTS = {
     ("normal", 2): ("a", "b"),
+    ("any", 2): ("a", "b"),  # x ∼ (μ, σ²)
     ("bernoulli", 1): ("a", "a (1 - a)"),
     ("binomial", 2): ("a b", "a b (1 - b)"),
     ("poisson", 1): ("a", "a"),
@@ -214,6 +215,8 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
     subjects, call = _subjects(item, _GIVEN.split(names)[0]), item.subjects(law.replace("𝒩", "N"))[0]
     head, group = call.args if isinstance(call, tree.Product) and len(call.args) == 2 else (EMPTY, EMPTY)
     kind = LAWS.get(head.text, "") if isinstance(head, tree.Name) and isinstance(group, tree.Group) else ""
+    if isinstance(call, tree.Group) and call.text == "paren":
+        kind, group = "any", call
     if (kind, len(group.args)) not in _MOMENTS or _GIVEN.search(names):
         raise ReadError(f'"{law}" is not a law that can be read here')
     known, values = item.known, dict(zip("ab", group.args, strict=False))
@@ -230,10 +233,14 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
             _state(item, name, subject, _put(parse(formula, -len(formula) - 1).sides[0], values), "law")
         if is_two_valued:
             known.assume(Link("binary", subject))
-    for value in group.args if kind not in ("normal", "uniform", "laplace") else group.args[1:] * (kind == "laplace"):
+    for value in (
+        group.args if kind not in ("normal", "any", "uniform", "laplace") else group.args[1:] * (kind == "laplace")
+    ):
         if reference(value) and not is_zero(value):
             known.assume(Link(">", value, ZERO))
-    _note(item, "random" if is_two_valued else "normal" if kind == "normal" else "summarised", subjects)
+    _note(
+        item, "random" if is_two_valued or kind == "any" else "normal" if kind == "normal" else "summarised", subjects
+    )
     if is_iid or is_independent:
         is_alike = is_iid and not free_script_letters(group)
         for subject in subjects if subjects[1:] and is_iid else ():

@@ -35,7 +35,7 @@ def script(parser: "Parser") -> list[Node]:
         parser.depth -= 1
         parser.close(token)
     else:
-        items = [_whole_axis(parser) if token.text == "*" else parser.atom()]
+        items = [_whole_axis(parser) if token.text == "*" else _plus(parser) if token.text == "+" else parser.atom()]
     parser.font, parser.in_subscript = outer
     return items
 
@@ -43,9 +43,17 @@ def script(parser: "Parser") -> list[Node]:
 def _script_items(parser: "Parser") -> list[Node]:
     """X_{i,:}, X_{i:} and X_{\\cdot j} all hold two items."""
     inside = parser.outermost()
+    if bar := next((token for token in inside if token.note == "|"), None):  # x_{i|j} is not x_{i,j}
+        return [parser.opaque_inside(parser.position - 1, parser.error("a bar in a subscript cannot be read", bar))]
+    if [token.text for token in inside] == ["+"]:
+        return [_plus(parser)]
     if len(inside) == 2 and any(token.text in (":", "·", "*", ".") for token in inside):
         return [parser.atom() if token.kind in ("name", "number") else _whole_axis(parser) for token in inside]
     return parser.items()
+
+
+def _plus(parser: "Parser") -> Node:
+    return parser.node(tree.Name, "+", (), parser.take().start)
 
 
 def _whole_axis(parser: "Parser") -> Node:

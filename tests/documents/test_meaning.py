@@ -295,3 +295,22 @@ def test_a_gradient_that_nobody_set_to_zero_proves_nothing_of_the_loss():
 def test_a_bound_that_contradicts_a_case_may_be_meant_to():
     text = r"若 $x > 0$，则 $x - z + a = 0$，那么 $x = z - a < 0$ 与假设矛盾。"
     assert check_source(text, "md").wrong == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stray"),
+    [
+        (r"Let $$L = \sum_{i=1}^n (y_k - w^T x_k)^2.$$", True),
+        (r"$$p_j = \frac{e^{z_j}}{\sum_{k=1}^K e^{z_l}}$$", True),
+        (r"Let $$s_k = \sum_{i=1}^n y_k.$$", False),
+        (r"Let $$L = \sum_k \sum_{i=1}^n y_k.$$", False),
+        (r"Let $r = y_i - m$ and $$L = \sum_{i=1}^n r w_k.$$", False),
+    ],
+)
+def test_a_sum_over_an_index_that_its_terms_lack_is_doubted(text, is_stray):
+    assert bool(check_source(text, "md").doubtful) == is_stray
+
+
+def test_a_bar_in_a_subscript_costs_only_its_name():
+    text = r"$$\phi_{j|y=1} (a + b) = \phi_{j|y=1} a + \phi_{j|y=1} b = \phi_{j|y=0} a + \phi_{j|y=1} b$$"
+    assert [step.holds for step in check_source(text, "md").steps] == [True, False]

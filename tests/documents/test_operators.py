@@ -16,6 +16,7 @@ def verdicts(text):
         r"Let $x$ and $z$ be independent. Then $$Var(x + z) = Var(x) + Var(z).$$",
         r"The noise $\epsilon$ has mean zero and variance $\sigma^2$. So $$E[(a + \epsilon)^2] = a^2 + \sigma^2.$$",
         r"Let $z \sim N(0, 1)$. Then $$E[(\mu + \sigma z)^2] = \mu^2 + \sigma^2.$$",
+        r"Let $\epsilon \sim (0, \sigma^2)$. Then $$Var(a \epsilon + b) = a^2 \sigma^2.$$",
         r"$$p(x \mid y) p(y) = p(y \mid x) p(x)$$",
         r"$$\int_0^1 (3x^2 + a) dx = 1 + a$$",
         r"Let $g: \mathbb{R} \to \mathbb{R}$ and $a, x \in R^n$. Then $$\nabla_x g(a^T x) = g'(a^T x) a.$$",

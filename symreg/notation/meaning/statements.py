@@ -42,6 +42,7 @@ from symreg.notation.syntax import (
     is_name,
     nodes,
     spaced_apart,
+    unwrapped,
     with_args,
 )
 
@@ -74,6 +75,10 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
         parts = index_parts(node.args[1:], attempt.frame.places) or []
         if len(parts) != 2 or "×" in node.args[1].text or isinstance(base, tree.Number):
             return arithmetic.sized(attempt, node, base.text, node.args[1:])
+    if isinstance(node, tree.Sub) and is_name(node.args[1], "+"):
+        if not isinstance(base, (tree.Group, tree.Apply)):
+            raise ReadError("this could be a positive part or a name: write max(0, …)", node.span)
+        return attempt.term(tree.Call("relu", (unwrapped(base),), node.span, "max"))
     if last := last_entry(attempt, node):
         return last
     name = reference(node, attempt.frame.places)
