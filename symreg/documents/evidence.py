@@ -41,6 +41,8 @@ def weighed(link: Link, kind: StepKind, outcomes: Sequence[Outcome], chain: Chai
         as_declared = (each for each in reversed(outcomes) if not (each.question.is_inside or each.setting.is_afresh))
         return _clash(link, kind, next(as_declared, outcomes[0]), chain, context)
     if not (false := refuted(outcomes)):
+        if clash := next((each for each in outcomes if each.clash and each.setting.reads_operators), None):
+            return not_checked(kind, Cause.SHAPES, clash.judgement.message, clash)
         return unread(kind, outcomes)
     if not (found := list(diagnoses(outcomes, context))):
         fewest = min((each.strangers for each in false), key=len)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from symreg import expr as ex
 from symreg.documents.context import Context
@@ -115,7 +116,8 @@ class Outcome:
             return []
         *before, last = claim.conclusion.sides
         given = (side for each in claim.premises for side in each.sides)
-        known = ex.symbols(*(() if self.question.premises else before), *given)
+        laws = (each.sides for each in claim.assumptions if ex.Expectation in map(type, ex.walk(*each.sides)))
+        known = ex.symbols(*(() if self.question.premises else before), *given, *chain(*laws))
         new = ex.symbols(*claim.conclusion.sides) if self.question.premises else ex.symbols(last)
         return [name for name in new if name not in known and name not in tuple("nNmMd")]
 

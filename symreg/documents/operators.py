@@ -10,6 +10,7 @@ from symreg.documents.context import Context
 from symreg.documents.examining import Outcome, Question, Setting, examine, judged
 from symreg.documents.facts import Equation, Fact, Law, Standing, letters_in, variables_in
 from symreg.notation import Node, nodes, tree
+from symreg.notation.meaning.calls import calls_in
 from symreg.notation.names import keys_in
 from symreg.notation.syntax import OperatorError, is_name
 from symreg.notation.vocabulary import LAWS
@@ -34,11 +35,13 @@ def with_operators(
     laws = _laws(question, context, full)
     settings = (outcomes[0].setting.facts, full.facts, (*full.facts, *laws))
     false: list[Outcome] = []
+    clashes: list[Outcome] = []  # with all that is declared of the operators
     is_afresh = False
     for facts in dict.fromkeys(tuple(dict.fromkeys(each)) for each in settings):
         if _has_strangers(question, facts):
             continue
         outcome = examine(question, Setting(facts, is_afresh=is_afresh, reads_operators=True), context)
+        clashes += [outcome] * bool(outcome.clash and set(facts) >= set(laws) > set())
         if outcome.clash and not (is_afresh or context.is_closed):
             outcome, is_afresh = examine(question, replace(outcome.setting, is_afresh=True), context), True
         if outcome.holds:
@@ -56,6 +59,7 @@ def with_operators(
         yield from (other for other in others if other.is_proved)
         if question.nearby or context.is_closed or all(map(_has_operator, question.relation[1:])):
             yield outcome
+    yield from clashes[:1]
 
 
 def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
@@ -68,7 +72,10 @@ def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
 
 
 def _has_operator(side: Node) -> bool:
-    return any(isinstance(node, (tree.Moment, tree.Integral, tree.Derivative)) or node.marks for node in nodes(side))
+    has_slope = any(isinstance(head, tree.Prime) for head, _ in calls_in(nodes(side)))
+    return has_slope or any(
+        isinstance(node, (tree.Moment, tree.Integral, tree.Derivative)) or node.marks for node in nodes(side)
+    )
 
 
 def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:

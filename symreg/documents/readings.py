@@ -248,7 +248,7 @@ def _alike_inside(question: Question, context: Context, outcomes: Sequence[Outco
             uses = letters_in(first)
             same = Definition(about=uses, licence=Licence(""), head=second, body=first, uses=uses, is_name=False)
             found[same] = tried[-1]
-        elif len(pairs) == 1:
+        elif len(pairs) == 1 and not any(each.setting.reads_operators and each.is_refuted for each in outcomes):
             yield from tried
     if found and base:
         used = (fact for outcome in found.values() for fact in outcome.setting.facts)

@@ -61,7 +61,7 @@ class Laws:
         self.is_faithful = not (is_loose or highest(chance.summarised) > 2 or (normal_degree > 2 and not self._degree))
         self.is_faithful &= named.isdisjoint(self._conditions)
         # The drawing makes more independent than is said: pairs, samples, named laws, and what is conditioned on.
-        is_apart = chance.independent or chance.samples
+        is_apart = chance.independent or chance.samples or self._moments
         counts = (chance.independent, set(chance.samples), named if self._is_apart else (), self._conditions)
         self.is_general = max(map(len, counts)) < 2 and not (is_apart and self._conditions)
         self.is_general &= len({mean.law for mean in means}) < 2
@@ -150,6 +150,9 @@ class Laws:
                         covariance[a, b] = entry - (mean[a] * mean[b] if kind == "square" else 0)
         if not all(type(entry) is fmpq for entry in (*mean, *covariance.values())):
             raise Undefined("a moment that is not rational")
+        variances = {a: entry for (a, b), entry in covariance.items() if a == b}
+        if len(set(variances.values())) == 1 and random.random() < 0.5:  # entries may move together, unless told not to
+            covariance = {(a, b): variances[a] for a in variances for b in variances} | covariance
         with suppress(Undefined):  # the covariance may be a symbol, and is then solved for
             if covariance:
                 step = cols if block.rows else width

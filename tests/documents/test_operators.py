@@ -3,6 +3,7 @@
 import pytest
 
 from symreg.api.documents import check_source
+from symreg.notation.printing import unicode
 
 
 def verdicts(text):
@@ -43,3 +44,18 @@ def test_a_slip_inside_a_chain_of_expectations_is_found():
 )
 def test_what_rests_on_an_unstated_law_is_neither_proved_nor_called_wrong(text):
     assert not {"proved", "refuted", "ill-formed"}.intersection(verdicts(text))
+
+
+def test_a_factor_taken_out_of_a_variance_is_repaired_outside_it():
+    (step,) = check_source(r"Let $Z$ be a random variable. $$Var(3Z) = 3 Var(Z)$$", "md").wrong
+    assert "9 Var(Z)" in unicode(step.judgement.repair)
+
+
+def test_the_parameter_of_a_law_is_no_stranger_to_a_step():
+    text = r"Let $z \sim N(0, \sigma^2)$. $$Var(2z + 1) = Var(2z) = 2 \sigma^2$$"
+    assert verdicts(text) == ["proved", "refuted"]
+
+
+def test_a_lost_inner_derivative_is_found():
+    text = r"Let $g: \mathbb{R} \to \mathbb{R}$. $$\frac{d}{dx} g(3x + b) = g'(3x + b)$$"
+    assert verdicts(text) == ["refuted"]

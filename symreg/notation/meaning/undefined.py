@@ -139,12 +139,20 @@ def _shapes(attempt: Attempt, node: Node, inputs: list[Term], kind: str, signatu
     return [*inputs, of(attempt.axes.fresh() if kind == _VECTOR else attempt.axes.of(ONE), UNIT)]
 
 
+def _is_chain_rule(attempt: Attempt, name: Reference) -> bool:
+    """Whoever differentiates g(…) and writes g′ for its slope has not put in a particular g."""
+    is_primed = any(isinstance(head, tree.Prime) and name.key in keys_in(head) for head, _ in calls_in(attempt.written))
+    return is_primed and any(
+        isinstance(part, tree.Derivative) and name.key in keys_in(part) for part in attempt.written
+    )
+
+
 def _doubt(attempt: Attempt, node: Node, name: Reference, signature: Signature | None) -> None:
     """A claim that is false of some function says nothing against its author, unless any function is meant."""
     known = attempt.known
     if any(name.key in known.mentions(*link[1:]) for link in known.assumptions):
         attempt.doubt(f"what is given of {name.key} was used only at the arguments that it names", node)
-    if signature and known.is_closed:
+    if signature and (known.is_closed or _is_chain_rule(attempt, name)):
         return
     sides = [side for side in attempt.sides if name.key in known.mentions(side)]
     is_arbitrary = name.look.base in _ARBITRARY and not (name.look.sub or name.look.accent) and known.is_closed
