@@ -221,7 +221,7 @@ def _no_identity(
 
 def _is_name(side: Node) -> bool:
     """δx and Δw are names too."""
-    is_increment = isinstance(side, tree.Product) and len(side.args) == 2 and is_name(side.args[0], "delta", "Delta")
+    is_increment = type(side) is tree.Product and len(side.args) == 2 and is_name(side.args[0], "delta", "Delta")
     return head_of(side.args[1] if is_increment else side) is not None
 
 
@@ -235,7 +235,7 @@ def _is_meant_as_identity(lhs: Node, rhs: Node, context: Context) -> bool:
     is_same = left == right or context.unfolded(left) - _defined(left, context) == context.unfolded(right) - _defined(
         right, context
     )
-    is_rich = len(left) > 1 or any(isinstance(node, (tree.Call, tree.Sum)) for node in nodes(lhs))
+    is_rich = len(left) > 1 or any(type(node) in (tree.Call, tree.Sum) for node in nodes(lhs))
     return is_same and is_rich and not head_of(lhs)
 
 
@@ -248,8 +248,8 @@ def _optimum(link: Link, chain: Chain, context: Context) -> Decision:
     old, new = chain.last, link.right.node
     body, *variables = old.args
     if isinstance(new, tree.Optimum):
-        is_flipped = isinstance(old, (tree.ArgMax, tree.Max)) != isinstance(new, (tree.ArgMax, tree.Max))
-        if any(isinstance(each, (tree.Min, tree.Max)) for each in (old, new)):
+        is_flipped = (type(old) in (tree.ArgMax, tree.Max)) != (type(new) in (tree.ArgMax, tree.Max))
+        if any(type(each) in (tree.Min, tree.Max) for each in (old, new)):
             outcomes = readings(Question(Relation("=", body, new.args[0])), context) if not is_flipped else []
         else:
             outcomes = same_optimum(body, new.args[0], variables or new.args[1:], is_flipped, context)
@@ -258,7 +258,7 @@ def _optimum(link: Link, chain: Chain, context: Context) -> Decision:
         if outcomes:
             return weighed(link, StepKind.OBJECTIVE, outcomes, chain, context)
     elif (
-        isinstance(old, (tree.ArgMin, tree.ArgMax))
+        type(old) in (tree.ArgMin, tree.ArgMax)
         and len(variables) == 1
         and not any(isinstance(node, tree.Optimum) for node in nodes(new))
     ):

@@ -15,15 +15,11 @@ def slope(body: Node, variable: Node) -> Node:
 
 
 def has_derivative(*sides: Node) -> bool:
-    return any(isinstance(node, (tree.Derivative, tree.Differential)) or _primed_call(node) for node in nodes(*sides))
+    return any(type(node) in (tree.Derivative, tree.Differential) or _primed_call(node) for node in nodes(*sides))
 
 
 def _primed_call(node: Node) -> bool:
-    if (
-        not isinstance(node, tree.Product)
-        or not isinstance(node.args[0], tree.Prime)
-        or not isinstance(node.args[1], tree.Group)
-    ):
+    if type(node) is not tree.Product or type(node.args[0]) is not tree.Prime or type(node.args[1]) is not tree.Group:
         return False
     name = reference(node.args[0].args[0])
     return name is not None and name.look.base in (*"fghlJLR", "ell", "phi") and len(node.args) == 2
@@ -34,7 +30,7 @@ def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:
     node = unwrapped(node)
     if _primed_call(node):
         return node.args[0].args[0], node.args[1].args[0]
-    if not isinstance(node, tree.Derivative) or len(node.args) != 2 or has_derivative(node.args[0]):
+    if type(node) is not tree.Derivative or len(node.args) != 2 or has_derivative(node.args[0]):
         return None
     body, variable = node.args
     variable = _implied(body, context) if variable is EMPTY else unwrapped(transposed_part(variable) or variable)
@@ -64,7 +60,7 @@ def unknown_meant(name: Node, context: Context) -> Node | None:
         return None
     for variable in reversed(context.unknowns):
         own = reference(
-            unwrapped(variable.args[0]) if isinstance(variable, tree.Sup) and not reference(variable) else variable
+            unwrapped(variable.args[0]) if type(variable) is tree.Sup and not reference(variable) else variable
         )
         if own is None or own.look.base != found.look.base:
             continue
@@ -78,11 +74,11 @@ def unknown_meant(name: Node, context: Context) -> Node | None:
 
 
 def _stripped(name: Node) -> Node:
-    if isinstance(name, tree.Name):
+    if type(name) is tree.Name:
         return name
     inner, found = _stripped(name.args[0]), reference(name)
-    is_mark = isinstance(name, tree.Accent) or (
-        found and (found.look.sup == "*" if isinstance(name, tree.Sup) else found.look.sub in _MARKS)
+    is_mark = type(name) is tree.Accent or (
+        found and (found.look.sup == "*" if type(name) is tree.Sup else found.look.sub in _MARKS)
     )
     return inner if is_mark else with_args(name, inner, *name.args[1:])
 

@@ -42,23 +42,28 @@ def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:
     if len(changed) != 1:
         return None
     ((place, (first, second)),) = changed
-    if isinstance(left, tree.Product):  # a name or a bracket may belong to its neighbour, as in f(x)
-        is_whole = type(first) is type(second) and isinstance(
-            first, (tree.Group, tree.Sum, tree.Frac, tree.Call, tree.Derivative, tree.Transpose)
+    if type(left) is tree.Product:  # a name or a bracket may belong to its neighbour, as in f(x)
+        is_whole = type(first) is type(second) and type(first) in (
+            tree.Group,
+            tree.Sum,
+            tree.Frac,
+            tree.Call,
+            tree.Derivative,
+            tree.Transpose,
         )
         return (first, second) if is_whole else None
     is_operand = (
         place == 0
-        if not isinstance(left, (tree.Frac, tree.Call, tree.Apply, tree.Angle, tree.Group))
-        else place or not isinstance(left, tree.Apply)
+        if type(left) not in (tree.Frac, tree.Call, tree.Apply, tree.Angle, tree.Group)
+        else place or type(left) is not tree.Apply
     )
-    is_operand = place == 1 if isinstance(left, tree.Moment) else is_operand
-    is_name = isinstance(left, (tree.Sub, tree.Sup)) and not isinstance(first, tree.Group)
+    is_operand = place == 1 if type(left) is tree.Moment else is_operand
+    is_name = type(left) in (tree.Sub, tree.Sup) and type(first) is not tree.Group
     return (first, second) if isinstance(left, _SAME_WRAPPERS) and is_operand and not is_name else None
 
 
 def _own_terms(left: Node, right: Node) -> tuple[Node, Node] | None:
-    ours, theirs = (list(side.args) if isinstance(side, tree.Add) else [side] for side in (left, right))
+    ours, theirs = (list(side.args) if type(side) is tree.Add else [side] for side in (left, right))
     count = len(ours)
     for term in list(ours):
         if term in theirs:

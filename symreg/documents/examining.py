@@ -169,12 +169,12 @@ def _never_bold(sides: Sequence[Node]) -> set[str]:
     """Where vectors are bold, a plain w with no index that is never transposed is another thing than the bold one."""
     parts = list(nodes(*sides))
     if any(
-        isinstance(part, (tree.Transpose, tree.Prime, tree.Norm, tree.Derivative)) and part.text != "partial"
+        type(part) in (tree.Transpose, tree.Prime, tree.Norm, tree.Derivative) and part.text != "partial"
         for part in parts
     ):
         return set()
-    indexed = {part.args[0].text for part in parts if isinstance(part, (tree.Sub, tree.Sup))}
-    names = [part for part in parts if isinstance(part, tree.Name)]
+    indexed = {part.args[0].text for part in parts if type(part) in (tree.Sub, tree.Sup)}
+    names = [part for part in parts if type(part) is tree.Name]
     return {name.text for name in names} - indexed - {name.text for name in names if name.style in ("bold", "vec")}
 
 

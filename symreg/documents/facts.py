@@ -27,8 +27,8 @@ def sizes_in(*roots: Node) -> frozenset[str]:
 @remembered
 def _sizes(root: Node) -> frozenset[str]:
     sums = [node for node in nodes(root) if isinstance(node, tree.Total)]
-    identities = (node.args[1] for node in nodes(root) if isinstance(node, tree.Sub) and is_name(node.args[0], "I"))
-    ends = (end for end in (*(node.args[3] for node in sums), *identities) if isinstance(end, tree.Name))
+    identities = (node.args[1] for node in nodes(root) if type(node) is tree.Sub and is_name(node.args[0], "I"))
+    ends = (end for end in (*(node.args[3] for node in sums), *identities) if type(end) is tree.Name)
     return frozenset(end.text for end in ends) - {node.args[1].text for node in sums} - {"i", "j"}
 
 
@@ -44,7 +44,7 @@ def variables_in(*roots: Node) -> set[str]:
 def _letters(root: Node) -> frozenset[str]:
     found = keys_in(root)
     for node in nodes(root):
-        if isinstance(node, (tree.Sub, tree.Sup)) and (name := reference(node)) and name.indices:
+        if type(node) in (tree.Sub, tree.Sup) and (name := reference(node)) and name.indices:
             found |= {name.key.capitalize(), name.key.lower()}
     return frozenset(found | {key.replace("_bar", "") for key in found})
 

@@ -18,15 +18,10 @@ def implied_items(link: Link, formulas: Formulas) -> Iterator[str]:
 def _covariances(link: Link) -> Iterator[tuple[Node, str]]:
     """The Σ of N(μ, Σ)."""
     for node in nodes(*link.nodes):
-        for name, group in zip(node.args, node.args[1:], strict=False) if isinstance(node, tree.Product) else ():
-            if (
-                name.text == "N"
-                and isinstance(name, tree.Name)
-                and isinstance(group, tree.Group)
-                and len(group.args) > 1
-            ):
+        for name, group in zip(node.args, node.args[1:], strict=False) if type(node) is tree.Product else ():
+            if name.text == "N" and type(name) is tree.Name and type(group) is tree.Group and len(group.args) > 1:
                 last = group.args[-1]
-                matrix = last.args[0] if isinstance(last, tree.Sup) and isinstance(last.args[1], tree.Neg) else last
+                matrix = last.args[0] if type(last) is tree.Sup and type(last.args[1]) is tree.Neg else last
                 found = reference(matrix)
                 if found and found.look.base[0].isupper() and found.key != "I" and not found.indices:
                     yield matrix, "positive definite"

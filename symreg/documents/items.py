@@ -27,7 +27,7 @@ def _facts(scope: Scope, item: str, licence: Licence, until: int | None) -> Iter
         each
         for link in scope.assumptions
         for node in nodes(link.lhs)
-        if isinstance(node, tree.Moment)
+        if type(node) is tree.Moment
         for each in node.args[1:]
     ]
     if random or scope.signatures:

@@ -223,7 +223,7 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
         or link.cues & (Cue.DENIES | Cue.GOAL)
     ):
         return
-    if decision.cause is Cause.NOTATION and isinstance(link.right.node, (tree.Unparsed, tree.Empty)):
+    if decision.cause is Cause.NOTATION and type(link.right.node) in (tree.Unparsed, tree.Empty):
         yield Unexplained(about=frozenset(keys_in(head)), licence=licence)
         return
     gradient = first_derivative(naming.meaning_of(head, context), context)

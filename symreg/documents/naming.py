@@ -33,7 +33,7 @@ def is_range(link: Link) -> bool:
     has_dots = any(dots in link.text.string for dots in ("dots", "...", "…"))
     names = keys_in(*link.nodes)
     is_index = bool(names & INDEX_LETTERS) and names <= INDEX_LETTERS | set("NMKDdpt")
-    return (has_dots and isinstance(link.left.node, tree.Name) and constant(link.right.node) in (0, 1, 2)) or (
+    return (has_dots and type(link.left.node) is tree.Name and constant(link.right.node) in (0, 1, 2)) or (
         is_index and link.sign in ("<", "<=") and bool(names & set("ijkl"))
     )
 
@@ -98,11 +98,11 @@ def _defines(head: Node, body: Node, link: Link, context: Context) -> Decision:
 def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     """The first link of a chain, if its left side is a name that has no meaning yet or is said to get a new one."""
     lhs, rhs = link.nodes[:: -1 if link.sign == "=:" else 1]
-    if isinstance(lhs, tree.Call) and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
+    if type(lhs) is tree.Call and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
         is_new = not context.definition(name) and not has_derivative(rhs)
         return _defines(lhs.args[0], tree.Call("exp", (rhs,), rhs.span), link, context) if is_new else None
     name = name_in(lhs)
-    if name is None or isinstance(rhs, tree.Empty) or _is_mean(lhs, rhs, context):
+    if name is None or type(rhs) is tree.Empty or _is_mean(lhs, rhs, context):
         return None
     if link.right.text.string.startswith((r"\pm", "±")):
         return passed_over(Cause.NO_CLAIM, "a choice of signs")
@@ -136,8 +136,12 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     drawn = as_consequence(link, Relation("=", lhs, rhs), chain, context) if may_follow else None
     if drawn and (unknown or link.arrow or drawn.cause is not Cause.UNRELATED):
         return drawn
-    is_value = not keys_in(rhs) - {"I"} and not isinstance(
-        rhs, (tree.Matrix, tree.Group, tree.Transpose, tree.Unparsed, tree.Opaque)
+    is_value = not keys_in(rhs) - {"I"} and type(rhs) not in (
+        tree.Matrix,
+        tree.Group,
+        tree.Transpose,
+        tree.Unparsed,
+        tree.Opaque,
     )
     if may_follow and unknown is lhs and is_in_last and not link.cues & STANCES:
         return not_checked(StepKind.CONSEQUENCE, Cause.STATED, "this was not found to follow from what comes before")
@@ -205,18 +209,18 @@ def as_meaning(link: Link, outcomes: Sequence[Outcome], context: Context) -> Dec
     lhs, rhs = link.nodes
     if name_in(lhs) or any(each.reading and not (each.unmatched or each.setting.reads_operators) for each in outcomes):
         return None
-    inner = unwrapped(lhs.args[0]) if isinstance(lhs, tree.Call) and lhs.text in ("log", "ln") else lhs
+    inner = unwrapped(lhs.args[0]) if type(lhs) is tree.Call and lhs.text in ("log", "ln") else lhs
     parts = [node for outcome in outcomes[:1] for _, node in outcome.unmatched]
     part = next((node for node in parts if node.span == inner.span), None)
     if (
         _is_value_of_a_call(inner, rhs, context)
         or part is None
-        or not isinstance(part, tree.Apply)
+        or type(part) is not tree.Apply
         or reference(part.args[0]) is None
         or part.args[0].text in ("E", "V")
     ):
         return None
-    if any(isinstance(node, tree.Apply) and node.args[0] == part.args[0] and node is not part for node in parts):
+    if any(type(node) is tree.Apply and node.args[0] == part.args[0] and node is not part for node in parts):
         return None  # a rule of probability, and no definition
     return _defines(part, rhs if inner is lhs else tree.Call("exp", (rhs,), rhs.span), link, context)
 
@@ -234,7 +238,7 @@ def unless_renamed(link: Link, decision: Decision, chain: Chain, context: Contex
     judgement = decision.judgement
     assert judgement
     is_rescaled = judgement.is_near_miss and judgement.mistake is Mistake.FACTOR
-    is_rescaled &= not isinstance(link.right.node, tree.Add) or not context.is_of_subject(old)
+    is_rescaled &= type(link.right.node) is not tree.Add or not context.is_of_subject(old)
     if Cue.LOOSENS in link.cues or (is_rescaled and not context.is_open(old)):
         return renamed
     if is_same_section or (judgement.is_near_miss and context.is_of_subject(old)):

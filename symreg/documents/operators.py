@@ -72,9 +72,9 @@ def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
 
 
 def _has_operator(side: Node) -> bool:
-    has_slope = any(isinstance(head, tree.Prime) for head, _ in calls_in(nodes(side)))
+    has_slope = any(type(head) is tree.Prime for head, _ in calls_in(nodes(side)))
     return has_slope or any(
-        isinstance(node, (tree.Moment, tree.Integral, tree.Derivative)) or node.marks for node in nodes(side)
+        type(node) in (tree.Moment, tree.Integral, tree.Derivative) or node.marks for node in nodes(side)
     )
 
 
@@ -98,6 +98,6 @@ def _laws(question: Question, context: Context, full: Setting) -> list[Fact]:
 def _operands(equation: Equation) -> set[str]:
     """The names in the moment or the probability whose value an equation states."""
     lhs, rhs = equation.relation[1:]
-    lhs = rhs if isinstance(rhs, tree.Moment) and not isinstance(lhs, tree.Moment) else lhs
-    is_call = isinstance(lhs, tree.Product) and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
-    return keys_in(*lhs.args[1:]) if isinstance(lhs, tree.Moment) or is_call else set()
+    lhs = rhs if type(rhs) is tree.Moment and type(lhs) is not tree.Moment else lhs
+    is_call = type(lhs) is tree.Product and len(lhs.args) == 2 and is_name(lhs.args[0], "E", "V", "p", "P", "Pr")
+    return keys_in(*lhs.args[1:]) if type(lhs) is tree.Moment or is_call else set()

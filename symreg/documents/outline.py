@@ -286,7 +286,7 @@ class _Outliner:
             cues &= _SHARED | Cue.DENIES | Cue.LOOSENS | Cue.GOAL
         named = next((place for place, mark in enumerate(marks) if mark.kind != ","), len(marks))
         subjects = tuple(
-            side for side in sides[: named + 1] if not isinstance(side.node, (tree.Empty, tree.Unparsed, tree.Dots))
+            side for side in sides[: named + 1] if type(side.node) not in (tree.Empty, tree.Unparsed, tree.Dots)
         )
         if not links and not is_remark and subjects:
             self._ends[formula.column if formula.is_display else None] = sides[-1]
@@ -297,7 +297,7 @@ class _Outliner:
         sides, marks, text, formula, arrow, cues, is_remark = statement
         before: Link | None = None
         left = sides[0]
-        if isinstance(left.node, tree.Empty) and marks and not is_remark:
+        if type(left.node) is tree.Empty and marks and not is_remark:
             end = (
                 self._end_above(formula) if is_first else self._ends.get(formula.column if formula.is_display else None)
             )

@@ -56,7 +56,7 @@ def readings(question: Question, context: Context, readers: Sequence[Reader] = (
 
 def _is_hopeless(setting: Setting, outcomes: Sequence[Outcome]) -> bool:
     """A function or an operator that only one side has, and that cannot be read, stays so unless a fact has it too."""
-    heads = {node.args[0] for outcome in outcomes[:1] for _, node in outcome.unmatched if isinstance(node, tree.Apply)}
+    heads = {node.args[0] for outcome in outcomes[:1] for _, node in outcome.unmatched if type(node) is tree.Apply}
     if not heads:
         return False
     written = [side for fact in setting.facts if isinstance(fact, Definition) for side in (fact.head, fact.body)]
@@ -71,10 +71,10 @@ def _changed(question: Question) -> frozenset[str]:
 
 def unavoidable(sides: Sequence[Node], context: Context) -> tuple[Fact, ...]:
     """The givens, and the definitions that a derivative must see through."""
-    bodies = [node for node in nodes(*sides) if isinstance(node, (tree.Derivative, tree.At))]
-    has_others = any(isinstance(node, tree.Prime) or node.text == "d" for node in nodes(*sides))
+    bodies = [node for node in nodes(*sides) if type(node) in (tree.Derivative, tree.At)]
+    has_others = any(type(node) is tree.Prime or node.text == "d" for node in nodes(*sides))
     is_plain = not ((has_others and has_derivative(*sides)) or _has_differential(sides))
-    variables = [each for node in bodies if isinstance(node, tree.Derivative) for each in node.args[1:]]
+    variables = [each for node in bodies if type(node) is tree.Derivative for each in node.args[1:]]
     varied = keys_in(*variables) if is_plain and EMPTY not in variables else set()
     definitions = context.definitions(
         letters_in(*(bodies if is_plain else sides)), sizes_in(*sides) | _always(bodies, varied)
@@ -92,14 +92,12 @@ def _always(derivatives: Sequence[Node], varied: set[str]) -> set[str]:
 def _may_vary(definition: Definition, variables: frozenset[str], context: Context) -> bool:
     head = head_of(definition.head)
     parts = [definition, *context.definitions(definition.uses)]
-    is_function = head is None or bool(head.params) or any(isinstance(each.body, tree.Unparsed) for each in parts)
+    is_function = head is None or bool(head.params) or any(type(each.body) is tree.Unparsed for each in parts)
     return is_function or any(not variables.isdisjoint(each.letters) for each in parts)
 
 
 def _has_differential(sides: Sequence[Node]) -> bool:
-    return any(
-        isinstance(node, tree.Product) and any(arg.text == "d" for arg in node.args[:-1]) for node in nodes(*sides)
-    )
+    return any(type(node) is tree.Product and any(arg.text == "d" for arg in node.args[:-1]) for node in nodes(*sides))
 
 
 def _alone(question: Question, context: Context, _: Sequence[Outcome]) -> Iterator[Setting]:
@@ -146,7 +144,7 @@ def _with_all_facts(question: Question, context: Context, outcomes: Sequence[Out
     yield _like(full, outcomes)
     # In ∇ by zᵢ of a later layer, zᵢ is free to vary, whatever it is made of.
     varied = keys_in(
-        *(each for node in nodes(*question.sides) if isinstance(node, tree.Derivative) for each in node.args[1:])
+        *(each for node in nodes(*question.sides) if type(node) is tree.Derivative for each in node.args[1:])
     )
     made_of = context.definitions(varied)
     yield _like(replace(full, facts=tuple(fact for fact in full.facts if fact not in made_of)), outcomes)
@@ -241,7 +239,7 @@ def _alike_inside(question: Question, context: Context, outcomes: Sequence[Outco
     pairs = [(a, b) for a in ours for b in theirs] if base else [(lhs, rhs)]
     found: dict[Fact, Outcome] = {}
     for (first, second), (a, b) in islice(((pair, core) for pair in pairs if (core := _core(*pair))), _PAIRS):
-        is_argument = not isinstance(first, (tree.Derivative, tree.Sum, tree.Add)) or _is_argument(a, first)
+        is_argument = type(first) not in (tree.Derivative, tree.Sum, tree.Add) or _is_argument(a, first)
         inner = Question(Relation("=", a, b), nearby=(*question.sides, *question.nearby), is_inside=is_argument)
         tried = readings(inner, context, WITHOUT_EQUATIONS)
         if tried[-1].is_proved:
@@ -263,18 +261,16 @@ def _is_within(part: Node, side: Node) -> bool:
 
 def _is_argument(part: Node, whole: Node) -> bool:
     """Whether it stands in the brackets after an operator or a word, such as 𝔼 or Var."""
-    pairs = (pair for node in nodes(whole) if isinstance(node, tree.Product) for pair in pairwise(node.args))
-    heads = (core_of(head) for head, group in pairs if isinstance(group, tree.Group) and _is_within(part, group))
-    is_averaged = any(
-        isinstance(node, (tree.Moment, tree.Integral)) and _is_within(part, node) for node in nodes(whole)
-    )
-    return is_averaged or any(isinstance(head, tree.Opaque) or is_name(head, *"EV") for head in heads)
+    pairs = (pair for node in nodes(whole) if type(node) is tree.Product for pair in pairwise(node.args))
+    heads = (core_of(head) for head, group in pairs if type(group) is tree.Group and _is_within(part, group))
+    is_averaged = any(type(node) in (tree.Moment, tree.Integral) and _is_within(part, node) for node in nodes(whole))
+    return is_averaged or any(type(head) is tree.Opaque or is_name(head, *"EV") for head in heads)
 
 
 def _core(first: Node, second: Node) -> tuple[Node, Node] | None:
     inner = differing(first, second)
     is_deeper = inner[0] is not first and EMPTY not in inner and keys_in(inner[0]) & keys_in(inner[1])
-    return inner if is_deeper and all(not isinstance(node, tree.Opaque) for node in inner) else None
+    return inner if is_deeper and all(type(node) is not tree.Opaque for node in inner) else None
 
 
 def _grouped_otherwise(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
@@ -297,7 +293,7 @@ def _in_other_layout(question: Question, context: Context, outcomes: Sequence[Ou
     if base.unmatched or (not wide if claim else not base.clash):
         return
     has_jacobian = not claim or any(not slope.body.shape.is_scalar for slope in wide)
-    variables = [node for side in nodes(*question.sides) if isinstance(side, tree.Derivative) for node in side.args[1:]]
+    variables = [node for side in nodes(*question.sides) if type(side) is tree.Derivative for node in side.args[1:]]
     is_fixed = any(node.text == "nabla" for node in nodes(*question.sides)) or any(
         k[0].isupper() for k in keys_in(*variables)
     )

@@ -48,8 +48,8 @@ def _equal_to_zero(link: Link, question: Question, chain: Chain, context: Contex
 
 
 def _numbers(side: Node) -> int:
-    products = (node for node in nodes(side) if isinstance(node, tree.Product))
-    return sum(isinstance(factor, tree.Number) for node in products for factor in node.args)
+    products = (node for node in nodes(side) if type(node) is tree.Product)
+    return sum(type(factor) is tree.Number for node in products for factor in node.args)
 
 
 def _up_to_a_constant(
@@ -70,10 +70,10 @@ def _up_to_a_constant(
 
 def _without_constant(side: Node, context: Context) -> Node:
     """`side` without "const", or without a last term C that has no other meaning."""
-    if not isinstance(side, tree.Add):
+    if type(side) is not tree.Add:
         return side
     *terms, last = side.args
-    name = reference(last.args[0] if isinstance(last, tree.Prime) else last)
+    name = reference(last.args[0] if type(last) is tree.Prime else last)
     is_letter = name and name.look.base in ("c", "C", "K") and not (name.indices or context.definition(name.key))
     if is_letter and name and name.key not in keys_in(*terms) and not context.is_written(name.key):
         return addition(terms)
@@ -82,15 +82,13 @@ def _without_constant(side: Node, context: Context) -> Node:
 
 
 def _says_constant(term: Node) -> bool:
-    return isinstance(term, (tree.Opaque, tree.Name)) and any(
-        node.text.strip(" .") in _CONSTANTS for node in nodes(term)
-    )
+    return type(term) in (tree.Opaque, tree.Name) and any(node.text.strip(" .") in _CONSTANTS for node in nodes(term))
 
 
 def _variables(head: Node, side: Node, context: Context) -> list[Node]:
     """The arguments of what a chain works out, or else the unknowns of the text."""
     written = context.unfolded(keys_in(side))
-    groups = [node for node in nodes(head) if isinstance(node, tree.Group)]
+    groups = [node for node in nodes(head) if type(node) is tree.Group]
     arguments = [arg for group in groups[-1:] for arg in group.args[:1] if reference(arg)]
     unknowns = [each for each in context.unknowns if keys_in(each) <= written]
     own = [each for each in arguments if keys_in(each) <= written]
@@ -131,7 +129,7 @@ def may_carry_a_slip(
 def _is_at_another_point(question: Question, slip: Equation, context: Context) -> bool:
     """Whether a step has ∇J(wₜ), where ∇J(w) went wrong."""
     gradient = first_derivative(slip.relation.lhs, context)
-    bodies = (node.args[0] for node in nodes(*question.sides) if isinstance(node, tree.Derivative))
+    bodies = (node.args[0] for node in nodes(*question.sides) if type(node) is tree.Derivative)
     heads = (head_of(body) for body in bodies if gradient and _is_same_function(body, gradient[0]))
     return any(head and gradient and head.params[:1] not in ((), gradient[1:]) for head in heads)
 
@@ -143,11 +141,11 @@ def _with_result(node: Node, result: Relation, context: Context) -> Node:
     if unwrapped(node) == unwrapped(head) or (name and own and name.key == own.key and own.params in ((), name.params)):
         return bracketed(value)
     gradient = first_derivative(head, context)
-    if gradient and isinstance(node, tree.Derivative) and _is_same_function(node.args[0], gradient[0]):
+    if gradient and type(node) is tree.Derivative and _is_same_function(node.args[0], gradient[0]):
         variables = [gradient[1] if each is EMPTY else each for each in node.args[1:]]
         if keys_in(*variables[:1]) == keys_in(gradient[1]):
             return slope(value, variables[1]) if variables[1:] else bracketed(value)
-    if isinstance(node, tree.Derivative):
+    if type(node) is tree.Derivative:
         variables = [context.unknowns[-1] if each is EMPTY and context.unknowns else each for each in node.args[1:]]
         body = _with_result(node.args[0], result, context)
         return node if body == node.args[0] else with_args(node, body, *variables)
@@ -180,6 +178,4 @@ def is_decimal(side: Node) -> bool:
 
 
 def is_rounded(question: Question) -> bool:
-    return any(
-        isinstance(node, tree.Number) and len(node.text.partition(".")[2]) > 1 for node in nodes(*question.sides)
-    )
+    return any(type(node) is tree.Number and len(node.text.partition(".")[2]) > 1 for node in nodes(*question.sides))

@@ -19,7 +19,7 @@ def stray_index(link: Link, chain: Chain, context: Context) -> Decision | None:
     for side in link.nodes[bool(link.before) :]:
         for total in (node for node in nodes(side) if isinstance(node, tree.Total) and node not in earlier):
             if stray := _stray(total, side, link, context):
-                kind = "sum" if isinstance(total, tree.Sum) else "product"
+                kind = "sum" if type(total) is tree.Sum else "product"
                 message = f"this {kind} runs over {total.args[1].text}, but its terms have {stray} in its place"
                 judgement = Judgement(Verdict.DOUBTFUL, None, message, Mistake.OTHER, total.span)
                 return Decision(StepKind.REWRITE if link.before else StepKind.CLAIM, judgement)
@@ -30,7 +30,7 @@ def _stray(total: Node, side: Node, link: Link, context: Context) -> str:
     body, index = total.args[:2]
     if index.text not in _INDICES or index.style == "implied" or index.text in names_in(body):
         return ""
-    if any(isinstance(node, (tree.Opaque, tree.Dots)) for node in nodes(body)):
+    if any(type(node) in (tree.Opaque, tree.Dots) for node in nodes(body)):
         return ""
     if any(index.text in names_in(fact.body) for fact in context.definitions(keys_in(body)) if fact.is_name):
         return ""  # a name in the terms may hold the index

@@ -46,7 +46,7 @@ def _own_unknown(question: Question, report: Report, own: Entries) -> dict[str, 
 
 def _variables(text: str, functions: set[str]) -> Iterator[Node]:
     for node in _nodes(text):
-        if isinstance(node, tree.Derivative):
+        if type(node) is tree.Derivative:
             yield from node.args[1:]
         elif (head := head_of(node)) and head.key in functions:
             yield from head.params
@@ -89,7 +89,7 @@ def _renamed(question: Question, names: Mapping[str, str]) -> Question:
 def _with_names(text: str, names: Mapping[str, str]) -> str:
     # The letters of ℝⁿˣᵈ have no places of their own.
     text = _RAISED.sub(lambda raised: f"^{{{''.join(map(SUPERSCRIPTS.__getitem__, raised[0]))}}}", text)
-    has_differentials = any(isinstance(node, tree.Derivative) and node.text == "d" for node in _nodes(text))
+    has_differentials = any(type(node) is tree.Derivative and node.text == "d" for node in _nodes(text))
     for token in reversed(tokenize(text)):
         if token.kind == "name" and (name := names.get(token.text)) and not (has_differentials and token.text == "d"):
             spelling = f"\\{name}" if name in SPELLED else name
@@ -98,7 +98,7 @@ def _with_names(text: str, names: Mapping[str, str]) -> str:
 
 
 def _names(texts: Iterable[str]) -> Iterator[str]:
-    return (node.text for text in texts for node in _nodes(text) if isinstance(node, tree.Name))
+    return (node.text for text in texts for node in _nodes(text) if type(node) is tree.Name)
 
 
 @lru_cache(maxsize=4096)

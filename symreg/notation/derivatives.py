@@ -35,7 +35,7 @@ def spelled(parser: "Parser", token: Token, subscript: Node | None, power: Node 
     body, *variables = parser.atom().args
     if len(variables) > 2 or order > 2:
         raise parser.error(f"{token.text} takes an expression and a variable", parser.peek(-1))
-    if isinstance(body, (tree.Add, tree.Product, tree.Neg)):
+    if type(body) in (tree.Add, tree.Product, tree.Neg):
         body = tree.Group("paren", (body,), body.span)
     return parser.node(tree.Derivative, style, (body, *((variables or [EMPTY]) * order)[:2]), token.start)
 
@@ -69,7 +69,7 @@ def nabla(parser: "Parser", token: Token) -> Node:
 def _subscript_variables(parser: "Parser") -> list[Node]:
     """∇_w, ∇_{w_0} and ∇²_{xy}; without TeX also ∇_w_0 and ∇_β̂."""
     variables = [part for item in script(parser) for part in factors_of(item)]
-    if len(variables) == 2 and isinstance(variables[1], tree.Number):
+    if len(variables) == 2 and type(variables[1]) is tree.Number:
         return [subscript(parser, variables[0], variables[1:])]
     if parser.token.kind == "_":
         parser.take()
@@ -182,11 +182,7 @@ def _variables(parser: "Parser", most: int) -> list[Node]:
 
 def _finish(parser: "Parser", token: Token, style: str, body: Node, variables: list[Node], order: int) -> Node:
     last = variables[-1]
-    if (
-        order > len(variables)
-        and isinstance(last, tree.Sup)
-        and is_number(last.args[1], str(order - len(variables) + 1))
-    ):
+    if order > len(variables) and type(last) is tree.Sup and is_number(last.args[1], str(order - len(variables) + 1)):
         variables[-1] = last.args[0]
     variables += variables[-1:] * (order - len(variables))
     node = parser.node(tree.Derivative, style, (body, *variables), token.start)

@@ -51,7 +51,7 @@ def indicator(parser: "Parser", length: int) -> Node | None:
 
 def _as_indicator(events: list[Node], span: tuple[int, int]) -> Node:
     first = events[0]
-    is_simple = len(events) == 1 and isinstance(first, tree.Event) and len(first.args) == 2
+    is_simple = len(events) == 1 and type(first) is tree.Event and len(first.args) == 2
     is_on_index = is_simple and ranges.is_index(first.args[0]) and ranges.letter_of(first.args[0])[0] in INDEX_LETTERS
     compared = ranges.comparison(first.marks[0], *first.args) if is_on_index else None
     return replace(compared, span=span) if compared else tree.Indicator(args=tuple(events), span=span)

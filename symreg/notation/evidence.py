@@ -73,21 +73,19 @@ class Evidence:
             if found.numbered:
                 self.used.add(f"{found.numbered.key}[{found.look.sub}]")
             return
-        if isinstance(node, (tree.Sum, tree.Prod, tree.Stack)):
+        if type(node) in (tree.Sum, tree.Prod, tree.Stack):
             self._range(bound, *node.args[1:])
             self.add(node.args[0], bound | {node.args[1].text})
             return
-        if isinstance(node, tree.Compare):
+        if type(node) is tree.Compare:
             return
         self._operands(node, bound)
-        for arg in (
-            node.args[:1] if isinstance(node, (tree.Sub, tree.Index)) else node.args[isinstance(node, tree.Moment) :]
-        ):
+        for arg in node.args[:1] if type(node) in (tree.Sub, tree.Index) else node.args[type(node) is tree.Moment :]:
             self.add(arg, bound)
 
     def _range(self, bound: frozenset[str], index: Node, low: Node, high: Node) -> None:
         size = None if high is EMPTY else typed_size(high)
-        if size is not None and isinstance(low, tree.Number) and size.names.isdisjoint({"i", "j", *bound}):
+        if size is not None and type(low) is tree.Number and size.names.isdisjoint({"i", "j", *bound}):
             self.sizes |= size.names
             self.counts_from_zero |= low.text == "0"
             self.ranges[index.text] = low, high
@@ -104,49 +102,49 @@ class Evidence:
 
     def _terms(self, kind: set[str], node: Node, bound: frozenset[str]) -> None:
         """A lone name is of that kind, and so, probably, is a term of a sum."""
-        terms = terms_of(unwrapped(node.args[1] if isinstance(node, tree.Moment) and node.text == "E" else node))
+        terms = terms_of(unwrapped(node.args[1] if type(node) is tree.Moment and node.text == "E" else node))
         for term in terms:
             self._note(self.wide if len(terms) > 1 and kind is self.firm else kind, reference(term, bound))
 
     def _operands(self, node: Node, bound: frozenset[str]) -> None:
         self.is_algebraic |= (
-            isinstance(node, (tree.Norm, tree.Angle, tree.Transpose, tree.Prime))
+            type(node) in (tree.Norm, tree.Angle, tree.Transpose, tree.Prime)
             or _ALGEBRAIC.search(node.text) is not None
         )
-        if isinstance(node, tree.Sup) and node.args[0].style in ("bold", "vec") and isinstance(node.args[1], tree.Add):
+        if type(node) is tree.Sup and node.args[0].style in ("bold", "vec") and type(node.args[1]) is tree.Add:
             self.has_iterates |= is_name(node.args[1].args[0], "t", "k")
-        if isinstance(node, tree.Moment):
+        if type(node) is tree.Moment:
             self.random.update(part.text for part in nodes(*node.args[1:]) if is_name(part, *"XYZUVT"))
             terms = (term for operand in node.args[1:2] for term in terms_of(operand) if node.text != "E")
-            self.spread.update(term.text for term in terms if isinstance(term, tree.Name))
-        elif isinstance(node, tree.Call) and node.text in ("sum", "mean"):
+            self.spread.update(term.text for term in terms if type(term) is tree.Name)
+        elif type(node) is tree.Call and node.text in ("sum", "mean"):
             self.data.update(part.text for part in nodes(node) if is_name(part, *"xyt"))
             self._whole(node.args[0], bound)
             self._residual(core_of(node.args[0]), bound, is_vector=False)
-        elif isinstance(node, tree.Call) and node.text in ("trace", "det", "vec"):
+        elif type(node) is tree.Call and node.text in ("trace", "det", "vec"):
             self._matrices(node.args[0])
-        elif isinstance(node, tree.Product):
+        elif type(node) is tree.Product:
             self._product(node, bound)
-        elif isinstance(node, (tree.Norm, tree.Angle)) or transposed_part(node):
-            self.has_vectors |= not isinstance(node, tree.Prime)
-            for arg in node.args if isinstance(node, tree.Angle) else node.args[:1]:
+        elif type(node) in (tree.Norm, tree.Angle) or transposed_part(node):
+            self.has_vectors |= type(node) is not tree.Prime
+            for arg in node.args if type(node) is tree.Angle else node.args[:1]:
                 self._residual(arg, bound)
-                self._terms(self.wide if isinstance(node, (tree.Prime, tree.Sup)) else self.firm, arg, bound)
-        elif isinstance(node, tree.Add):
+                self._terms(self.wide if type(node) in (tree.Prime, tree.Sup) else self.firm, arg, bound)
+        elif type(node) is tree.Add:
             self._intercepts(node)
             self._mapping.update(matrix.key for matrix, _ in _mapped_terms(node, bound))
             names = {found.key for term in terms_of(node) if (found := reference(term, bound)) and not found.indices}
             self.beside_vectors |= names if names & VECTOR_LETTERS - {"b"} else set()
-        elif isinstance(node, tree.Frac) or (isinstance(node, tree.Sup) and node.args[0].text != "e"):
+        elif type(node) is tree.Frac or (type(node) is tree.Sup and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)
-        elif isinstance(node, tree.Derivative):
+        elif type(node) is tree.Derivative:
             self.variables.update(variable.text for variable in node.args[1:])
             self._note(self.wide, reference(node.args[1], bound) if node.text == "nabla" else None)
-        elif isinstance(node, tree.Index) or (isinstance(node, tree.Call) and node.text in _OF_VECTORS):
+        elif type(node) is tree.Index or (type(node) is tree.Call and node.text in _OF_VECTORS):
             self._terms(self.wide, node.args[0], bound)
             self._residual(node.args[0] if node.text in ("norm", "dot") else EMPTY, bound)
             self._whole(node.args[0] if node.text != "Aug" else EMPTY, bound)
-        elif isinstance(node, tree.Call) and node.text in ("eye", "ones", "zeros"):
+        elif type(node) is tree.Call and node.text in ("eye", "ones", "zeros"):
             self.sizes.update(name for arg in node.args if (size := typed_size(arg)) for name in size.names)
 
     def _residual(self, node: Node, bound: frozenset[str], is_vector: bool = True) -> None:
@@ -160,10 +158,10 @@ class Evidence:
                 self._note(self.firm, operand)
 
     def _matrices(self, operand: Node) -> None:
-        self.firm.update(term.text for term in terms_of(operand) if isinstance(term, tree.Name) and term.text.isupper())
-        names = [part.text for part in nodes(operand) if isinstance(part, tree.Name)]
+        self.firm.update(term.text for term in terms_of(operand) if type(term) is tree.Name and term.text.isupper())
+        names = [part.text for part in nodes(operand) if type(part) is tree.Name]
         is_plain = all(
-            isinstance(part, (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product, tree.Group))
+            type(part) in (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product, tree.Group)
             for part in nodes(operand)
         )
         if is_plain and all(name.islower() for name in names):
@@ -172,7 +170,7 @@ class Evidence:
     def _intercepts(self, node: Node) -> None:
         """Not the b of Wx + b, which has an entry for each output, nor that of Xw − b, which is the target."""
         terms = [term for outer in terms_of(node) for term in terms_of(unwrapped(outer))]
-        products = [[core_of(factor).text for factor in term.args] for term in terms if isinstance(term, tree.Product)]
+        products = [[core_of(factor).text for factor in term.args] for term in terms if type(term) is tree.Product]
         if any(len(names) == 2 and names[0][:1].isupper() and names[1] in _WEIGHTS for names in products):
             for found in map(reference, terms if len(terms) > 2 else node.args):
                 if found and (found.key in ("b", "c") or found.look.sub == "0") and not found.indices:
@@ -181,7 +179,7 @@ class Evidence:
     def _scalars(self, node: Node, bound: frozenset[str]) -> None:
         factors = factors_of(unwrapped(node))
         if all(
-            isinstance(factor, (tree.Name, tree.Number, tree.Sup)) and not transposed_part(factor) for factor in factors
+            type(factor) in (tree.Name, tree.Number, tree.Sup) and not transposed_part(factor) for factor in factors
         ):
             for factor in factors:
                 self._note(self.thin, reference(core_of(factor), bound))
@@ -258,7 +256,7 @@ def _mapped_terms(node: Node, bound: frozenset[str]) -> Iterator[tuple[Reference
     """The capital and the name of each term such as Xw in a sum."""
     terms = terms_of(unwrapped(node))
     for term in terms if len(terms) > 1 else ():
-        if isinstance(term, tree.Product) and term.text in (" ", "@"):
+        if type(term) is tree.Product and term.text in (" ", "@"):
             matrix, operand = (reference(factor, bound) for factor in term.args)
             if matrix and operand and matrix.key[0].isupper() and not matrix.indices:
                 yield matrix, operand

@@ -76,7 +76,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
         for start, end in _statements(text):
             (item := Item(known, text[start:end], offset + start, provisos)).read()
             used |= item.used
-        restrict(known, tuple(each for each in provisos if isinstance(each, tree.Compare) and each not in used))
+        restrict(known, tuple(each for each in provisos if type(each) is tree.Compare and each not in used))
     if quantifier and len(known.assumptions) > assumed and known.is_closed:
         known.caveats[f'what holds "{quantifier[0].strip(", ")}{domain.rstrip()}" was used for only one value'] = None
     if quantifier and _is_statement(domain):
@@ -88,7 +88,7 @@ def say(known: Knowledge, text: str, offset: int) -> None:
 def restrict(known: Knowledge, clauses: tuple[Node, ...]) -> None:
     """Conditions that stand alone hold wherever their indices are free."""
     for each in clauses:
-        if isinstance(each, tree.Range):
+        if type(each) is tree.Range:
             known.ranges[each.args[0].text] = each
         else:
             known.assume(Link(each.text, *each.args))
@@ -184,9 +184,9 @@ class Item:
             return [tree.Name(text, (), (self.offset, self.offset + 1))]
         sides, marks = parse(text, self.offset, self.words(text))
         for side in sides:
-            if isinstance(side, tree.Unparsed):
+            if type(side) is tree.Unparsed:
                 raise ReadError(side.text, side.span)
-        sides = [side for side in sides if not isinstance(side, tree.Empty)]
+        sides = [side for side in sides if type(side) is not tree.Empty]
         if not sides or any(mark.kind != "," for mark in marks):
             raise ReadError(_UNKNOWN_KIND)
         return list(expand_matrix([sides], sides[0].span).args[0].args) if len(sides) > 2 else sides
@@ -194,13 +194,10 @@ class Item:
     def declare(self, subjects: list[Node], shape: Declared) -> None:
         for subject in subjects:
             inner = transposed_part(subject)
-            if isinstance(subject, tree.Stack):
+            if type(subject) is tree.Stack:
                 self.declare_one(subject.args[0], shape, typed_size(subject.args[3]))
             elif (
-                isinstance(subject, tree.Prime)
-                and inner
-                and isinstance(inner, tree.Name)
-                and inner.text in self.known.declared
+                type(subject) is tree.Prime and inner and type(inner) is tree.Name and inner.text in self.known.declared
             ):
                 self.declare_one(tree.Name(inner.text + "′"), shape)  # a second point, beside x
             elif inner:
@@ -210,7 +207,7 @@ class Item:
 
     def declare_one(self, subject: Node, shape: Declared, count: Dim | None = None) -> None:
         known = self.known
-        if isinstance(subject, tree.Number) or subject == IDENTITY:
+        if type(subject) is tree.Number or subject == IDENTITY:
             if subject.text == "1":
                 known.declare(Reference("1", Look("1")), shape)
             return
@@ -233,7 +230,7 @@ class Item:
         shape, traits = space_in(text[: words.start()] if words else text)
         if shape:
             self.declare(subjects, shape)
-        elif not traits and not all(isinstance(subject, tree.Name) for subject in subjects):
+        elif not traits and not all(type(subject) is tree.Name for subject in subjects):
             raise ReadError("of finite sets only {0, 1} and {−1, 1} can be read")
         elif not traits:
             self.known.integers.update(subject.text for subject in subjects)
@@ -244,7 +241,7 @@ class Item:
     def assume(self, subjects: list[Node], traits: Iterable[Trait]) -> None:
         for trait in traits:
             for subject in subjects:
-                is_run = isinstance(subject, tree.Stack)
+                is_run = type(subject) is tree.Stack
                 provisos = (
                     (tree.Range(args=subject.args[1:], span=subject.span),) if is_run else self.provisos_of(subject)
                 )
@@ -257,12 +254,12 @@ class Item:
         if found is None or begins_description(found["member"]) or "independent" in found["member"]:
             return False
         member, matrix = self.subjects(found["member"])[0], self.subjects(found["matrix"])[0]
-        count = typed_size(member.args[3]) if isinstance(member, tree.Stack) else None
-        member = member.args[0] if isinstance(member, tree.Stack) else member
+        count = typed_size(member.args[3]) if type(member) is tree.Stack else None
+        member = member.args[0] if type(member) is tree.Stack else member
         column = transposed_part(member)
-        if isinstance(member, tree.Product) and (argument := transposed_part(member.args[-1])):
+        if type(member) is tree.Product and (argument := transposed_part(member.args[-1])):
             column = product([*member.args[:-1], argument])
-        if isinstance(unwrapped(column or member), tree.Call):  # Aug(x_i)
+        if type(unwrapped(column or member)) is tree.Call:  # Aug(x_i)
             is_row = found["line"] == "row"
             line = flipped(column or member) if is_row else column or member
             run = (line, tree.Name(first_free_index(member)), EMPTY, EMPTY)
@@ -303,11 +300,11 @@ class Item:
         first = next((place for place, mark in enumerate(marks) if mark.kind != ","), None)
         if first is None:
             return False
-        if isinstance(sides[0], tree.Prime) and sides[0].args[0] == terms_of(sides[1])[0] != sides[1]:  # w′ = w − …
+        if type(sides[0]) is tree.Prime and sides[0].args[0] == terms_of(sides[1])[0] != sides[1]:  # w′ = w − …
             self.known.words.add(sides[0].args[0].text + "′")
             sides, marks = parse(self.text, self.offset, self.known.words)
         for side in sides:
-            if isinstance(side, (tree.Unparsed, tree.Empty)):
+            if type(side) in (tree.Unparsed, tree.Empty):
                 raise ReadError(side.text or "a side of this relation is missing", side.span)
         for subject in sides[: first + 1]:
             self.relation(Link(marks[first].kind, subject, sides[first + 1]), may_define=True)
@@ -320,10 +317,10 @@ class Item:
         if operator in ("=>", "<=>", "<==", "<-", "approx", "propto", "sim", "in", ","):
             raise ReadError(_UNKNOWN_KIND)
         provisos = self.provisos_of(lhs, rhs)
-        if may_define and isinstance(lhs, tree.Moment) and _is_formula_for(lhs, rhs):
+        if may_define and type(lhs) is tree.Moment and _is_formula_for(lhs, rhs):
             lhs = product([tree.Name(lhs.text, span=lhs.span), tree.Group("paren", lhs.args[1:], lhs.span)])
         is_whole = all(
-            isinstance(each, tree.Range) and int(each.args[1].text) <= 1 and isinstance(each.args[2], tree.Name)
+            type(each) is tree.Range and int(each.args[1].text) <= 1 and type(each.args[2]) is tree.Name
             for each in provisos
         )
         if self.known.is_closed and optima.names_optimum(self.known, link):
@@ -353,12 +350,12 @@ class Item:
         if comparison("=", lhs, rhs) and (head.key in "ij" or is_index(rhs)):
             return False
         listing = transposed_part(rhs) or rhs
-        return isinstance(listing, tree.Matrix) or is_list(listing) or not known.rests_on(rhs, head.key)
+        return type(listing) is tree.Matrix or is_list(listing) or not known.rests_on(rhs, head.key)
 
     def predicate(self, subjects: list[Node], text: str) -> None:
         if re.search(r"\bones\b", text):
             for subject in subjects:
-                if not isinstance(subject, tree.Number):
+                if type(subject) is not tree.Number:
                     self.known.define(subject, ONES)
             return
         convention = _CONVENTIONS.get(core_of(subjects[0]).text)
@@ -373,7 +370,7 @@ class Item:
         traits, nouns, rest = describe(text)
         if rest or (not (traits or nouns or shapes) and text.count("(") != text.count(")")):
             raise ReadError(f'"{rest or text}" is not a property that can be read')
-        names = [subject for subject in subjects if head_of(subject) or isinstance(subject, tree.Stack)]
+        names = [subject for subject in subjects if head_of(subject) or type(subject) is tree.Stack]
         for shape in [noun for noun in nouns if noun.is_square] + (shapes or nouns[:1]):
             self.declare(names, shape)
         self.assume(subjects, traits)
@@ -384,9 +381,9 @@ class Item:
 def _is_formula_for(moment: Node, rhs: Node) -> bool:
     """Var(x) = (1/n) Σ (xᵢ − x̄)² defines a function of data."""
     is_of_data = not any(
-        isinstance(part, (tree.Moment, tree.Integral)) or is_name(part, "E", "p", "P") for part in nodes(rhs)
+        type(part) in (tree.Moment, tree.Integral) or is_name(part, "E", "p", "P") for part in nodes(rhs)
     )
-    are_names = all(isinstance(operand, tree.Name) for operand in moment.args[1:])
+    are_names = all(type(operand) is tree.Name for operand in moment.args[1:])
     return moment.text != "E" and is_of_data and are_names and keys_in(*moment.args[1:]) <= keys_in(rhs)
 
 

@@ -84,17 +84,15 @@ def fingerprint(node: Node, indices: Sequence[str]) -> str:
     key = fingerprint, *indices
     if key not in node.memo:
         node.memo[key] = " ".join(
-            f"#{indices.index(part.text)}" if isinstance(part, tree.Name) and part.text in indices else _spelling(part)
+            f"#{indices.index(part.text)}" if type(part) is tree.Name and part.text in indices else _spelling(part)
             for part in nodes(node)
-            if not isinstance(part, tree.Group) or part.args[1:]
+            if type(part) is not tree.Group or part.args[1:]
         )
     return node.memo[key]
 
 
 def _spelling(node: Node) -> str:
-    return (
-        f"{type(node).__name__}:{node.text * (not isinstance(node, tree.Group))}:{len(node.args)}{''.join(node.marks)}"
-    )
+    return f"{type(node).__name__}:{node.text * (type(node) is not tree.Group)}:{len(node.args)}{''.join(node.marks)}"
 
 
 @dataclass
@@ -248,9 +246,9 @@ class Knowledge:
         """t = (t₁, …, t_N)ᵀ gives a shape, and X = [x₁ᵀ; …; xₙᵀ] names rows; neither defines anything."""
         flipped = transposed_part(rhs)
         run = flipped or rhs
-        while isinstance(run, (tree.Group, tree.Matrix, tree.Row)) and len(run.args) == 1:
+        while type(run) in (tree.Group, tree.Matrix, tree.Row) and len(run.args) == 1:
             run = run.args[0]
-        if not isinstance(run, tree.Stack) or (high := typed_size(run.args[3])) is None:
+        if type(run) is not tree.Stack or (high := typed_size(run.args[3])) is None:
             return False
         count = high.plus(ONE) if run.args[2].text == "0" else high
         item = transposed_part(run.args[0])

@@ -44,17 +44,13 @@ def _label(items: tuple[Node, ...]) -> str:
 
 
 def _plain(node: Node) -> str:
-    if isinstance(node, tree.Add):
+    if type(node) is tree.Add:
         return "+".join(map(_plain, node.args)).replace("+-", "-")
-    if isinstance(node, tree.Group):
+    if type(node) is tree.Group:
         return ("[{}]" if node.text == "bracket" else "({})").format(_label(node.args))
-    if isinstance(node, (tree.Name, tree.Number)):
+    if type(node) in (tree.Name, tree.Number):
         return node.text
-    return (
-        "-" * (isinstance(node, tree.Neg))
-        + "".join(map(_plain, node.args))
-        + node.text * (isinstance(node, tree.Accent))
-    )
+    return "-" * (type(node) is tree.Neg) + "".join(map(_plain, node.args)) + node.text * (type(node) is tree.Accent)
 
 
 def index_parts(items: tuple[Node, ...], bound: Container[str]) -> list[Node] | None:
@@ -70,22 +66,22 @@ def index_parts(items: tuple[Node, ...], bound: Container[str]) -> list[Node] | 
 
 
 def _is_index(node: Node, bound: Container[str]) -> bool:
-    if isinstance(node, tree.Add):
-        step = node.args[-1].args[0] if isinstance(node.args[-1], tree.Neg) else node.args[-1]
+    if type(node) is tree.Add:
+        step = node.args[-1].args[0] if type(node.args[-1]) is tree.Neg else node.args[-1]
         return (
             len(node.args) == 2
-            and isinstance(node.args[0], tree.Name)
+            and type(node.args[0]) is tree.Name
             and node.args[0].text in bound
             and step.text.isdigit()
         )
-    if isinstance(node, tree.Name):
+    if type(node) is tree.Name:
         return node.text in INDEX_LETTERS or node.text in bound
-    return isinstance(node, tree.All) or (isinstance(node, tree.Number) and node.text.isdigit())
+    return type(node) is tree.All or (type(node) is tree.Number and node.text.isdigit())
 
 
 def reference(node: Node, bound: Container[str] = ()) -> Reference | None:
     """`bound` holds the indices of the sums around `node`."""
-    if not isinstance(node, (tree.Name, tree.Accent, tree.Sub, tree.Sup)):
+    if type(node) not in (tree.Name, tree.Accent, tree.Sub, tree.Sup):
         return None
     indices = tuple(filter(bound.__contains__, names_in(node))) if bound and node.args else ()
     if indices not in node.memo:
@@ -94,17 +90,17 @@ def reference(node: Node, bound: Container[str] = ()) -> Reference | None:
 
 
 def _reference(node: Node, bound: Container[str]) -> Reference | None:
-    if isinstance(node, tree.Name):
+    if type(node) is tree.Name:
         font = node.style if node.style in ("bold", "vec", "cal") else ""
         return Reference(node.text, Look(node.text, font or "roman" * _is_word(node.text)))
     inner = reference(node.args[0], bound)
     if inner is None:
         return None
-    if isinstance(node, tree.Accent):
+    if type(node) is tree.Accent:
         return None if inner.look.accent else _relabelled(inner, accent=node.text)
     return (
         _with_subscript(inner, node.args[1:], bound)
-        if isinstance(node, tree.Sub)
+        if type(node) is tree.Sub
         else _with_superscript(inner, node, bound)
     )
 
@@ -122,9 +118,9 @@ def _relabelled(inner: Reference, **parts: str) -> Reference:
 def _is_label(items: tuple[Node, ...], bound: Container[str]) -> bool:
     """The i of x_{train} is no index, but that of x_{ijk} or μ_{y_i} is, and would be lost in a label."""
     parts = list(nodes(*items))
-    letters = [part.text for part in parts if isinstance(part, tree.Name)]
+    letters = [part.text for part in parts if type(part) is tree.Name]
     is_word = len(letters) > 2 and len(parts) == len(letters) + 1 and not INDEX_LETTERS.issuperset(letters)
-    return all(not isinstance(part, (tree.Opaque, tree.Event)) for part in parts) and (
+    return all(type(part) not in (tree.Opaque, tree.Event) for part in parts) and (
         is_word or not any(each in bound for each in letters)
     )
 
@@ -135,22 +131,22 @@ def _with_subscript(inner: Reference, items: tuple[Node, ...], bound: Container[
         if inner.indices and not inner.is_upper:
             return None
         letters = factors_of(items[0]) if len(items) == 1 else ()
-        is_pair = len(letters) == 2 and all(isinstance(each, tree.Name) for each in letters)
+        is_pair = len(letters) == 2 and all(type(each) is tree.Name for each in letters)
         if is_pair and any(each.text in bound for each in letters):  # c_{ui} under a sum over i
             if inner.key[0].isupper() or letters[0].text in bound:
                 return inner._replace(indices=(*inner.indices, *letters), numbered=None)
             items = letters
         *labels, last = items
-        if labels and isinstance(last, tree.Name) and _is_index(last, bound):
+        if labels and type(last) is tree.Name and _is_index(last, bound):
             return _with_subscript(_relabelled(inner, sub=_label(tuple(labels))), (last,), bound)
         if not _is_label(items, bound):
             return None
         return _relabelled(inner, sub="_".join(filter(None, (inner.look.sub, _label(items)))))
-    digits = "".join(part.text for part in parts if isinstance(part, tree.Number))
+    digits = "".join(part.text for part in parts if type(part) is tree.Number)
     indexed = inner._replace(indices=(*inner.indices, *parts), numbered=None)
-    if not digits or any(isinstance(part, tree.All) for part in parts):
+    if not digits or any(type(part) is tree.All for part in parts):
         return indexed
-    letters = tuple(part for part in parts if not isinstance(part, tree.Number))
+    letters = tuple(part for part in parts if type(part) is not tree.Number)
     named = _relabelled(inner, sub="_".join(filter(None, (inner.look.sub, digits))))
     return named._replace(indices=inner.indices + letters, numbered=indexed)
 
@@ -160,17 +156,17 @@ def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Re
     content = unwrapped(script)
     if inner.key == "e" or node.style:
         return None
-    is_sample = isinstance(content, tree.Name) and (
+    is_sample = type(content) is tree.Name and (
         content.text in bound or content.text in ("i" if content is script else "ijn")
     )
     if is_sample and not inner.is_upper:
         numbered = inner.numbered and _with_superscript(inner.numbered, node, bound)
         return inner._replace(indices=(content, *inner.indices), is_upper=True, numbered=numbered)
-    is_label = isinstance(script, tree.Group) and (
-        isinstance(content, (tree.Name, tree.Number))
-        or (isinstance(content, tree.Add) and is_name(content.args[0], *"tklLi", "tau"))
+    is_label = type(script) is tree.Group and (
+        type(content) in (tree.Name, tree.Number)
+        or (type(content) is tree.Add and is_name(content.args[0], *"tklLi", "tau"))
     )
-    is_label &= not any(isinstance(part, tree.Name) and part.text in bound for part in nodes(script))
+    is_label &= not any(type(part) is tree.Name and part.text in bound for part in nodes(script))
     if (is_label or is_name(script, "*", "+", *LABELS)) and not inner.look.sup:
         return _relabelled(inner, sup=_plain(script))
     return None
@@ -178,7 +174,7 @@ def _with_superscript(inner: Reference, node: Node, bound: Container[str]) -> Re
 
 def with_index_as_label(name: Reference) -> Reference | None:
     """P_k as one name, for a k that never varies."""
-    if len(name.indices) != 1 or not isinstance(name.indices[0], tree.Name):
+    if len(name.indices) != 1 or type(name.indices[0]) is not tree.Name:
         return None
     letter, bare = name.indices[0].text, name._replace(indices=(), is_upper=False)
     return _relabelled(bare, sup=f"({letter})") if name.is_upper else _relabelled(bare, sub=letter)
@@ -186,16 +182,16 @@ def with_index_as_label(name: Reference) -> Reference | None:
 
 def parameter(node: Node) -> Reference | None:
     """The name that a parameter varies, which for the σ² of ℓ(μ, σ²) is σ."""
-    return reference(node.args[0] if isinstance(node, tree.Sup) and is_number(node.args[1], "2") else node)
+    return reference(node.args[0] if type(node) is tree.Sup and is_number(node.args[1], "2") else node)
 
 
 @remembered
 def head_of(node: Node) -> Head | None:
     """H, ŵ, J(θ), h_θ(x), p_i and S_{ii} are heads; Xw and J(0) are not."""
     params: tuple[Node, ...] = ()
-    if isinstance(node, tree.Product) and node.text == " " and isinstance(node.args[1], tree.Group):
+    if type(node) is tree.Product and node.text == " " and type(node.args[1]) is tree.Group:
         node, params = node.args[0], node.args[1].args
-        params = tuple(param for param in params if not isinstance(param, tree.Stack)) or params
+        params = tuple(param for param in params if type(param) is not tree.Stack) or params
         if not all(map(parameter, params)):
             return None
     found = reference(node)

@@ -40,7 +40,7 @@ def function(parser: "Parser", token: Token) -> Node:
         primes += bool(parser.take())
     if parser.token.kind == "^":
         power, _ = exponent(parser, parser.take())
-        if not isinstance(power, tree.Number):
+        if type(power) is not tree.Number:
             raise parser.error(f"this superscript on {name} is not understood", token)
     if name in derivatives.WORDS and not primes:
         return derivatives.spelled(parser, token, base, power)
@@ -72,7 +72,7 @@ def _operands(parser: "Parser", name: str) -> tuple[Node, ...]:
         after = parser.after_group(parser.position)
         if name != "trace" or not _is_transposed_then_multiplied(parser, after):
             group = parser.atom()
-            return group.args if isinstance(group, tree.Group) else (group,)
+            return group.args if type(group) is tree.Group else (group,)
     if name == "trace":
         return (parser.product(_TRACE_STOPS),)
     factors = [parser.negatable()]
@@ -90,8 +90,8 @@ def _is_transposed_then_multiplied(parser: "Parser", position: int) -> bool:
 def _continues(token: Token, factors: list[Node], name: str) -> bool:
     last = factors[-1]
     if token.text == "(":
-        return isinstance(last, (tree.Name, tree.Sub, tree.Accent, tree.Prime))
-    return token.kind in ("name", "font") and (isinstance(factors[0], tree.Number) or name in ("det", "logdet"))
+        return type(last) in (tree.Name, tree.Sub, tree.Accent, tree.Prime)
+    return token.kind in ("name", "font") and (type(factors[0]) is tree.Number or name in ("det", "logdet"))
 
 
 def method(parser: "Parser", node: Node) -> Node:
@@ -119,7 +119,7 @@ def moment(parser: "Parser", token: Token) -> Node:
             label = parser.node(tree.Row, "", tuple(script(parser)), sign.start)
     is_bracketed = parser.token.text in ("(", "[", "\\{")
     group = parser.atom() if is_bracketed else parser.product(frozenset(["moment"]))
-    is_group = is_bracketed and isinstance(group, tree.Group)
+    is_group = is_bracketed and type(group) is tree.Group
     node = parser.node(tree.Moment, token.text, (label, *(group.args if is_group else (group,))), token.start)
     node.marks, node.style = (group.marks, group.text) if is_group else ((), "open")
     return node if power is None else tree.Sup(args=(tree.Group(args=(node,), span=node.span), power), span=node.span)
@@ -146,7 +146,7 @@ def big_operator(parser: "Parser", token: Token) -> Node:
         body = tree.Sup(args=(tree.Group("paren", (body,), body.span), condition), span=body.span)
     clauses = clauses or [tree.Name(first_free_index(body), style="implied")]
     for each in clauses:
-        body = tree.Masked(token.text, (body, each), body.span) if isinstance(each, tree.Compare) else body
+        body = tree.Masked(token.text, (body, each), body.span) if type(each) is tree.Compare else body
     for limits in reversed(_limits(clauses, top)):
         body = _NODES[token.text]("", (body, *limits), (token.start, parser.end), "bare" * (limits[2] is EMPTY))
     return body
@@ -154,12 +154,12 @@ def big_operator(parser: "Parser", token: Token) -> Node:
 
 def _limits(clauses: list[Node], top: Node) -> list[tuple[Node, Node, Node]]:
     """Each index that is bound, with its limits. `top` stands above the sign. Of j ≠ i alone, j is bound."""
-    named = [each for each in clauses if not isinstance(each, tree.Compare)] or [clauses[0].args[0]]
+    named = [each for each in clauses if type(each) is not tree.Compare] or [clauses[0].args[0]]
     found: dict[Node, tuple[Node, Node, Node]] = {}
     for each in named:
-        index, low, high = each.args if isinstance(each, tree.Range) else (each, EMPTY, EMPTY)
+        index, low, high = each.args if type(each) is tree.Range else (each, EMPTY, EMPTY)
         is_twice = (index in found and found[index][1] is not EMPTY) or (high is not EMPTY and top is not EMPTY)
-        if not isinstance(index, tree.Name) or len(named) > 4 or is_twice:
+        if type(index) is not tree.Name or len(named) > 4 or is_twice:
             raise ReadError("a sum must run over an index, as in i = 1 … n", each.span)
         high = top if high is EMPTY else high
         found[index] = index, tree.Number("1") if low is EMPTY and high is not EMPTY else low, high
@@ -173,7 +173,7 @@ def _condition(parser: "Parser", opener: int, fault: ReadError) -> tuple[list[No
     weight = parser.opaque_inside(opener, fault)
     parser.take()
     first = list(takewhile(lambda leaf: leaf.style != "mark" or leaf.text == ",", weight.args))
-    names: list[Node] = [leaf for leaf in first if isinstance(leaf, tree.Name)]
+    names: list[Node] = [leaf for leaf in first if type(leaf) is tree.Name]
     if not 0 < len(names) <= 2 or len(first) > 2 * len(names) - 1:
         raise fault
     return names, weight

@@ -9,14 +9,14 @@ from symreg.notation.vocabulary import KINKED
 
 
 def is_optimum(link: Link) -> bool:
-    return link.operator in ("=", ":=") and (isinstance(link.lhs, (tree.ArgMin, tree.ArgMax))) != (
-        isinstance(link.rhs, (tree.ArgMin, tree.ArgMax))
+    return link.operator in ("=", ":=") and (type(link.lhs) in (tree.ArgMin, tree.ArgMax)) != (
+        type(link.rhs) in (tree.ArgMin, tree.ArgMax)
     )
 
 
 def _parts(known: Knowledge, link: Link) -> tuple[Node, Node]:
     """The argmin, and the point that it is said to be."""
-    optimum, point = (link.lhs, link.rhs) if isinstance(link.lhs, (tree.ArgMin, tree.ArgMax)) else (link.rhs, link.lhs)
+    optimum, point = (link.lhs, link.rhs) if type(link.lhs) in (tree.ArgMin, tree.ArgMax) else (link.rhs, link.lhs)
     if len(optimum.args) != 2:
         raise ReadError("an optimum can be read only over one variable, named below it", optimum.span)
     key = name_in(optimum.args[1]).key
@@ -43,7 +43,7 @@ def claimed(known: Knowledge, link: Link) -> list[tuple[Link, str]]:
     best = tree.At(args=(body, variable, point), span=point.span)
     return [
         (_stationary(optimum, point), "the gradient is not zero at this point"),
-        (Link(">=" if isinstance(optimum, tree.ArgMin) else "<=", body, best), "another point does better"),
+        (Link(">=" if type(optimum) is tree.ArgMin else "<=", body, best), "another point does better"),
     ]
 
 
@@ -57,10 +57,10 @@ def assume(known: Knowledge, link: Link) -> None:
     """Of a let item w* = argmin …, only the zero gradient is used. At a kink there need be none."""
     optimum, point = _parts(known, link)
     parts = list(nodes(*known.bodies(optimum.args[0])))
-    squared = [part.args[0] for part in parts if isinstance(part, tree.Sup) and is_number(part.args[1], "2")]
+    squared = [part.args[0] for part in parts if type(part) is tree.Sup and is_number(part.args[1], "2")]
     for part in parts:
-        is_length = isinstance(part, (tree.Norm, tree.Bars)) and (part.text == "1" or part not in squared)
-        if is_length or (isinstance(part, tree.Call) and part.text in (*KINKED, "sign", "step", "sqrt")):
+        is_length = type(part) in (tree.Norm, tree.Bars) and (part.text == "1" or part not in squared)
+        if is_length or (type(part) is tree.Call and part.text in (*KINKED, "sign", "step", "sqrt")):
             raise ReadError("an optimum can be assumed only of a smooth function", optimum.span)
     known.assume(_stationary(optimum, point))
     known.optima.add(name_in(point).key)

@@ -82,7 +82,7 @@ class Parser(Cursor):
         r"""One factor, or those of \mathbf{Ax}: the braces of a font do not show, so they group nothing."""
         is_in_font = (self.peek() if self.token.text == "{" else self.token).kind == "font"
         node = self.factor()
-        return list(node.args) if is_in_font and isinstance(node, tree.Product) and not node.text.strip() else [node]
+        return list(node.args) if is_in_font and type(node) is tree.Product and not node.text.strip() else [node]
 
     def is_matrix_inner_product(self, left: Node) -> bool:
         """A : B and A • B. The colon of a label or a range is spaced unevenly, or follows a small letter."""
@@ -96,7 +96,7 @@ class Parser(Cursor):
         return (
             is_even
             and not self.in_subscript
-            and (core_of(left).text[:1].isupper() or isinstance(core_of(left), tree.Group))
+            and (core_of(left).text[:1].isupper() or type(core_of(left)) is tree.Group)
         )
 
     def negatable(self) -> Node:
@@ -109,7 +109,7 @@ class Parser(Cursor):
         depth = self.depth
         is_in_font, node = self.token.kind == "font", self.atom()
         before: tuple[Node, ...] = ()
-        if is_in_font and isinstance(node, tree.Product) and not node.text.strip():  # \mathbf{xx}^T looks like x xᵀ
+        if is_in_font and type(node) is tree.Product and not node.text.strip():  # \mathbf{xx}^T looks like x xᵀ
             before, node = node.args[:-1], node.args[-1]
         while (scripted := self.postfix(node)) is not None:
             node = scripted
@@ -195,7 +195,7 @@ class Parser(Cursor):
         if token.text == "braced" and self.token.kind in ("_", "^"):
             self.take()
             self.skip_argument()
-        return self.node(tree.Group, "", (node,), token.start) if isinstance(node, (tree.Add, tree.Neg)) else node
+        return self.node(tree.Group, "", (node,), token.start) if type(node) in (tree.Add, tree.Neg) else node
 
     def infinity(self, token: Token) -> Node:
         return tree.Infinity(args=(), span=(token.start, token.end))
@@ -228,7 +228,7 @@ class Parser(Cursor):
         self.is_operand = outer
         self.close(token)
         if token.text in _BRACKETS:
-            if len(items) == 1 and isinstance(items[0], tree.Derivative) and items[0].args[0] is EMPTY:
+            if len(items) == 1 and type(items[0]) is tree.Derivative and items[0].args[0] is EMPTY:
                 return derivatives.apply_derivative(self, items[0], token.start)
             items, marks = _without_dots(items, marks, (token.start, self.end))
             group = self.node(tree.Group, _BRACKETS[token.text], tuple(items), token.start)
@@ -303,7 +303,7 @@ class Parser(Cursor):
             return scripts.superscript(self, node, self.take())
         if token.kind == "_":
             self.take()
-            if isinstance(node, tree.Group) and self.token.text == "{" and self.peek(2).text == "=":
+            if type(node) is tree.Group and self.token.text == "{" and self.peek(2).text == "=":
                 return operators.listing(self, node)
             return scripts.subscript(self, node, scripts.script(self))
         if token.kind == "top":
@@ -324,9 +324,9 @@ class Parser(Cursor):
         if token.kind == "!":
             self.take()
             return self.node(tree.Call, "factorial", (unwrapped(node),), start)
-        if token.kind == "number" and isinstance(node, tree.Name) and token.text.isdigit() and not self.in_subscript:
+        if token.kind == "number" and type(node) is tree.Name and token.text.isdigit() and not self.in_subscript:
             return scripts.subscript(self, node, [self.atom()])
-        if token.text == "*" and not isinstance(node, tree.Number) and scripts.is_star(self):
+        if token.text == "*" and type(node) is not tree.Number and scripts.is_star(self):
             self.take()
             return self.node(tree.Sup, "", (node, tree.Name("*")), start)
         if token.text == "[" and scripts.is_index(self):
@@ -339,10 +339,10 @@ class Parser(Cursor):
 
 def _without_dots(items: list[Node], marks: list[str], span: Span) -> tuple[list[Node], list[str]]:
     """Each run between two bars or semicolons has its dots folded by itself."""
-    if len(marks) != len(items) - 1 or all(not isinstance(item, tree.Dots) for item in items):
+    if len(marks) != len(items) - 1 or all(type(item) is not tree.Dots for item in items):
         return items, marks[: len(items) - 1]
     cuts = [place + 1 for place, mark in enumerate(marks) if mark != ","]
-    if any(isinstance(items[cut], tree.Dots) for cut in cuts):  # (w₁; …; wₙ) is a column
+    if any(type(items[cut]) is tree.Dots for cut in cuts):  # (w₁; …; wₙ) is a column
         cuts = []
     folded: list[Node] = []
     kept: list[str] = []

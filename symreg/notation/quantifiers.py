@@ -42,8 +42,8 @@ def quantified(text: str, offset: int) -> Quantified:
         tail = text[lead.end() :].rstrip(" .")
         tail = tail.removesuffix(")") if lead["bracket"] else tail
         clauses, stop = _clauses(tail, offset + lead.end())
-        stated = tuple(each for each in clauses if not isinstance(each, tree.Name))
-        is_listed = any(isinstance(each, tree.Range) for each in stated) and _RUN.search(tail) is not None
+        stated = tuple(each for each in clauses if type(each) is not tree.Name)
+        is_listed = any(type(each) is tree.Range for each in stated) and _RUN.search(tail) is not None
         is_about_indices = bool(clauses) and all(_is_on_index(each, before) for each in clauses)
         if is_listed or (is_about_indices and (stated or lead["word"])):
             return Quantified(before, stated, stop and stop - offset)
@@ -57,7 +57,7 @@ def _is_on_index(clause: Node, statement: str) -> bool:
     is_script = (
         re.search(rf"(?:[_\[]\W*[\w,]{{0,3}} ?|\^\{{?\(|⁽){letter[0]}|\^\{{?i|[ᵢⱼₖₗₘₙⁱʲ]", statement) is not None
     )
-    if not isinstance(clause, tree.Range):
+    if type(clause) is not tree.Range:
         return is_usual and is_script
     return (
         (is_script and letter in INDEX_LETTERS) or letter in ("i", "j") or (is_usual and not is_count(clause.args[2]))
@@ -84,11 +84,9 @@ def _clauses(text: str, offset: int) -> tuple[list[Node], int]:
 
 def _as_condition(each: Node) -> Node:
     """Under a Σ, i = 1 begins a range. Here it is one value."""
-    if isinstance(each, tree.Name) or (
-        isinstance(each, tree.Range) and each.args[2] is not EMPTY and is_count(each.args[1])
-    ):
+    if type(each) is tree.Name or (type(each) is tree.Range and each.args[2] is not EMPTY and is_count(each.args[1])):
         return each
-    is_whole = isinstance(each, tree.Compare) or each.args[2] is EMPTY
+    is_whole = type(each) is tree.Compare or each.args[2] is EMPTY
     compared = comparison(each.text or "=", *each.args[:2]) if is_whole else None
     if compared is None:
         raise ReadError("this says nothing of an index that can be read", each.span)

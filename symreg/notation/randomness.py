@@ -36,6 +36,9 @@ _DRAWN = re.compile(
     rf"(?:\\(?:overset|stackrel)\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}}\s*\{{?\s*)?(?:∼|\\sim\b)\}}?|\s(?:is|are)\b(?=\s*{_LAW})"
 )
 _APART = re.compile(r"(?:\\perp|⊥|⫫|⟂|\\indep|\\!)+")
+_MAY_BE_ABOUT = re.compile(
+    r"[∼⊥⫫⟂]|\\(?:sim|perp|indep|!)|(?<![\\A-Za-z])(?:[a-z]{2}|i\.)"
+)  # most items are only shapes
 _GIVEN = re.compile(r"\s(?:given|conditional(?:ly)? on)\s|\||\\mid\b")
 _WORDS = re.compile(
     rf"{_IID}|\b(?:random|(?<!linearly )independent(?:ly)?(?! (?:columns|rows))"
@@ -82,6 +85,8 @@ def is_one_statement(text: str) -> bool:
 
 def say(item: "Item", text: str) -> bool:
     """Whether `text` is such an item."""
+    if not _MAY_BE_ABOUT.search(text):
+        return False
     if drawn := _DRAWN.search(text) or re.search(rf"(?:{_IID})(?=\s*{_LAW})", text):
         _say_law(item, text, drawn)
     elif (
@@ -110,18 +115,16 @@ def _groups(item: "Item", text: str) -> list[tuple[Node, ...]]:
     written = [
         part
         for each in written
-        for part in (each.args if isinstance(each, tree.Group) and isinstance(each.args[0], tree.Stack) else (each,))
+        for part in (each.args if type(each) is tree.Group and type(each.args[0]) is tree.Stack else (each,))
     ]
-    runs = [each.args for each in written if isinstance(each, tree.Stack)]
+    runs = [each.args for each in written if type(each) is tree.Stack]
     if any(
         constant(low) not in (0, 1) or (constant(high) and item.known.is_declared(row)) for row, _, low, high in runs
     ):
         raise ReadError("only all the rows of a name can be said to be random")
-    written = [each.args[0] if isinstance(each, tree.Stack) else each for each in written]
-    groups = [each.args if isinstance(each, tree.Group) else (each,) for each in written]
-    if not all(
-        reference(each.args[0] if isinstance(each, tree.Product) else each) for group in groups for each in group
-    ):
+    written = [each.args[0] if type(each) is tree.Stack else each for each in written]
+    groups = [each.args if type(each) is tree.Group else (each,) for each in written]
+    if not all(reference(each.args[0] if type(each) is tree.Product else each) for group in groups for each in group):
         raise ReadError("only a name can be said to be random")
     item.known.survey(*chain(*groups))
     return groups
@@ -147,7 +150,7 @@ def _note_groups(item: "Item", kind: RandomnessKind, groups: list[tuple[Node, ..
 
 def _leaves_rows_out(proviso: Node) -> bool:
     """As i > 1 does, and i ≠ j does not."""
-    return not (proviso.text == "!=" and all(isinstance(side, tree.Name) for side in proviso.args))
+    return not (proviso.text == "!=" and all(type(side) is tree.Name for side in proviso.args))
 
 
 def _state(item: "Item", name: str, subject: Node, value: Node, style: str = "", given: tuple[Node, ...] = ()) -> None:
@@ -213,9 +216,9 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
         for part in (text[: drawn.start()], text[drawn.end() :])
     )
     subjects, call = _subjects(item, _GIVEN.split(names)[0]), item.subjects(law.replace("𝒩", "N"))[0]
-    head, group = call.args if isinstance(call, tree.Product) and len(call.args) == 2 else (EMPTY, EMPTY)
-    kind = LAWS.get(head.text, "") if isinstance(head, tree.Name) and isinstance(group, tree.Group) else ""
-    if isinstance(call, tree.Group) and call.text == "paren":
+    head, group = call.args if type(call) is tree.Product and len(call.args) == 2 else (EMPTY, EMPTY)
+    kind = LAWS.get(head.text, "") if type(head) is tree.Name and type(group) is tree.Group else ""
+    if type(call) is tree.Group and call.text == "paren":
         kind, group = "any", call
     if (kind, len(group.args)) not in _MOMENTS or _GIVEN.search(names):
         raise ReadError(f'"{law}" is not a law that can be read here')
@@ -226,7 +229,7 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
     if kind == "exponential" and not is_name(values["a"], "lambda"):
         known.caveats["the parameter of the exponential law was taken as its rate, but could be its mean"] = None
     for subject in subjects:
-        is_vector = isinstance(subject, tree.Name) and known.declared.get(subject.text, Declared(ONE, ONE)).is_wide
+        is_vector = type(subject) is tree.Name and known.declared.get(subject.text, Declared(ONE, ONE)).is_wide
         if kind == "normal" and is_vector and not any(name[0].isupper() for name in names_in(values["b"])):
             values["b"] = product([values["b"], tree.Name("I")])
         for name, formula in zip(("E", "Var"), _MOMENTS[kind, len(group.args)][: 2 - is_two_valued], strict=False):
@@ -250,9 +253,7 @@ def _say_law(item: "Item", text: str, drawn: re.Match[str]) -> None:
 
 
 def _put(node: Node, values: dict[str, Node]) -> Node:
-    if isinstance(node, tree.Name) and node.text in values:
+    if type(node) is tree.Name and node.text in values:
         value = values[node.text]
-        return (
-            value if reference(value) or isinstance(value, tree.Number) else tree.Group(args=(value,), span=value.span)
-        )
+        return value if reference(value) or type(value) is tree.Number else tree.Group(args=(value,), span=value.span)
     return with_args(node, *(_put(arg, values) for arg in node.args)) if node.args else node

@@ -20,15 +20,15 @@ _NO_RANGE = "an index must run in steps of 1 from a number to a size, as in i = 
 
 
 def is_count(node: Node) -> bool:
-    return isinstance(node, tree.Number) and node.text.isdigit()
+    return type(node) is tree.Number and node.text.isdigit()
 
 
 def letter_of(node: Node) -> str:
     """The i of i, i + 1 and i − 1; nothing for any other node."""
-    if isinstance(node, tree.Add) and len(node.args) == 2:
-        step = node.args[1].args[0] if isinstance(node.args[1], tree.Neg) else node.args[1]
+    if type(node) is tree.Add and len(node.args) == 2:
+        step = node.args[1].args[0] if type(node.args[1]) is tree.Neg else node.args[1]
         node = node.args[0] if is_count(step) else EMPTY
-    return node.text if isinstance(node, tree.Name) else ""
+    return node.text if type(node) is tree.Name else ""
 
 
 def is_index(node: Node) -> bool:
@@ -48,7 +48,7 @@ def comparison(operator: str, left: Node, right: Node) -> Node | None:
 
 
 def letters_in(clause: Node) -> list[str]:
-    sides = clause.args if isinstance(clause, tree.Compare) else clause.args[:1] or (clause,)
+    sides = clause.args if type(clause) is tree.Compare else clause.args[:1] or (clause,)
     return [letter for side in sides if (letter := letter_of(side))]
 
 
@@ -58,7 +58,7 @@ def clause(parser: "Parser") -> list[Node]:
     if first.kind not in ("name", "number"):
         raise parser.error(_NO_RANGE, first)
     names = list(factors_of(parser.sum()))
-    while isinstance(names[-1], tree.Name) and parser.token.text == "," and parser.peek().kind == "name":
+    while type(names[-1]) is tree.Name and parser.token.text == "," and parser.peek().kind == "name":
         if parser.peek(2).text in MIRRORED.keys() - {"="} and parser.peek().text in (name.text for name in names):
             break
         parser.take()
@@ -66,7 +66,7 @@ def clause(parser: "Parser") -> list[Node]:
     sign = parser.token.text if parser.token.kind == "mark" else ""
     if sign in MIRRORED and sign != "=":
         return _chain(parser, names)
-    if any(not isinstance(name, tree.Name) for name in names):
+    if any(type(name) is not tree.Name for name in names):
         raise parser.error(_NO_RANGE, first)
     if sign not in ("=", "in"):
         return names
@@ -80,7 +80,7 @@ def _shifted(node: Node, step: int) -> Node:
         return tree.Number(str(max(int(node.text) + step, 0)), (), node.span)
     if not step:
         return node
-    terms = (*(node.args if isinstance(node, tree.Add) else (node,)), _ONE if step > 0 else tree.Neg(args=(_ONE,)))
+    terms = (*(node.args if type(node) is tree.Add else (node,)), _ONE if step > 0 else tree.Neg(args=(_ONE,)))
     return tree.Add(args=terms, span=node.span)
 
 
@@ -114,7 +114,7 @@ def _chain(parser: "Parser", names: list[Node]) -> list[Node]:
         return [*bare, *([first] if bare else []), *compared]
     is_open_below, is_open_above = low is EMPTY and len(sides) > 1, high is EMPTY
     inner = [side for group in sides[is_open_below : len(sides) - is_open_above] for side in group]
-    if any(not isinstance(name, tree.Name) for name in (*bare, *inner)):
+    if any(type(name) is not tree.Name for name in (*bare, *inner)):
         raise ReadError(_NO_RANGE, cover(names[0], last))
     limits = _ONE if low is EMPTY else low, high
     return [*(tree.Range(args=(name, *limits), span=cover(first, last)) for name in (*bare, *inner)), *compared]
@@ -148,7 +148,7 @@ def _set(parser: "Parser") -> tuple[Node, Node]:
     """[n], {1, …, n} and 1:n."""
     if parser.token.text == "[":
         size = unwrapped(parser.atom())
-        if isinstance(size, tree.Group):  # an interval
+        if type(size) is tree.Group:  # an interval
             raise ReadError(_NO_RANGE, size.span)
         return _ONE, size
     opener = parser.take() if parser.token.text in ("{", "\\{") else None

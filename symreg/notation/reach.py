@@ -10,16 +10,16 @@ from symreg.notation.vocabulary import INDEX_LETTERS
 @remembered
 def free_script_letters(node: Node) -> list[str]:
     """The letters in scripts that no sum inside `node` binds, in order of appearance."""
-    if isinstance(node, (tree.Sum, tree.Prod, tree.Stack)):
+    if type(node) in (tree.Sum, tree.Prod, tree.Stack):
         limits = [letter_of(limit) for limit in node.args[2:] if letter_of(limit) in ("i", "j")]
         return [letter for letter in free_script_letters(node.args[0]) if letter != node.args[1].text] + limits
-    if isinstance(node, tree.Compare):
+    if type(node) is tree.Compare:
         return letters_in(node)
-    if isinstance(node, (tree.Sub, tree.Index)) or (
-        isinstance(node, tree.Sup) and isinstance(node.args[1], (tree.Group, tree.Name))
+    if type(node) in (tree.Sub, tree.Index) or (
+        type(node) is tree.Sup and type(node.args[1]) in (tree.Group, tree.Name)
     ):
-        own = [part.text for part in nodes(*node.args[1:]) if isinstance(part, tree.Name)]
-        is_size = isinstance(node, tree.Sub) and node.args[0].text in ("I", "0", "1")
+        own = [part.text for part in nodes(*node.args[1:]) if type(part) is tree.Name]
+        is_size = type(node) is tree.Sub and node.args[0].text in ("I", "0", "1")
         is_size &= not (len(own) == 2 and set(own) <= set("ijkl"))
         return free_script_letters(node.args[0]) + ([] if is_size else own)
     return [letter for arg in node.args for letter in free_script_letters(arg)]
@@ -55,20 +55,20 @@ def gather_sums(terms: list[Node], depth: int = 0) -> list[Node]:
 def _open_sums(term: Node) -> list[list[Node]]:
     """The paths to the sums that run to the very end of a term, outermost first."""
     paths, path = [], [term]
-    while isinstance(term, (tree.Product, tree.Neg, tree.Sum, tree.Masked)) or term.style == "operator":
-        if isinstance(term, tree.Sum):
+    while type(term) in (tree.Product, tree.Neg, tree.Sum, tree.Masked) or term.style == "operator":
+        if type(term) is tree.Sum:
             paths.append(list(path))
-        term = term.args[-1 if isinstance(term, tree.Product) else 0]
+        term = term.args[-1 if type(term) is tree.Product else 0]
         path.append(term)
     return paths
 
 
 def _extended(path: list[Node], more: list[Node], depth: int) -> Node:
-    while isinstance(path[-1].args[0], tree.Masked):
+    while type(path[-1].args[0]) is tree.Masked:
         path = [*path, path[-1].args[0]]
     node = addition(gather_sums([path[-1].args[0], *more], depth + len(path)))
     for outer in reversed(path):
-        args = (*outer.args[:-1], node) if isinstance(outer, tree.Product) else (node, *outer.args[1:])
+        args = (*outer.args[:-1], node) if type(outer) is tree.Product else (node, *outer.args[1:])
         node = with_args(outer, *args)
         node.span = (outer.span[0], more[-1].span[1])
     return node

@@ -76,7 +76,7 @@ def steps_of(text: str, scope: Scope) -> list[Step]:
             scope.caveats[f'the words "{token.text}" were not read'] = None
     marks = row.marks
     for side in row.sides:
-        if isinstance(side, tree.Unparsed):
+        if type(side) is tree.Unparsed:
             raise ReadError(side.text, side.span)
     for side, mark in zip(row.sides, marks, strict=False):
         if mark.kind in PROPERTIES:
@@ -200,12 +200,12 @@ def _head_and_body(text: str, scope: Scope) -> tuple[Node | None, Node]:
     words = scope.words | set(re.findall(r"^\s*+([A-Za-z]{2,}+)\s*+(?:\([^()]*\))?\s*:?=", text))
     sides, marks = parse(text, words=words)
     for side in sides:
-        if isinstance(side, tree.Unparsed):
+        if type(side) is tree.Unparsed:
             raise ReadError(side.text, side.span)
-    body = sides[-1].args[0] if isinstance(sides[-1], (tree.ArgMin, tree.Min)) else sides[-1]
+    body = sides[-1].args[0] if type(sides[-1]) in (tree.ArgMin, tree.Min) else sides[-1]
     if len(marks) > 1 or (marks and (marks[0].kind not in ("=", ":=") or head_of(sides[0]) is None)):
         raise ReadError("an expression was expected, or a name and its definition", marks[-1].span)
-    if isinstance(body, tree.Empty):
+    if type(body) is tree.Empty:
         raise ReadError("an expression was expected", body.span)
     return sides[0] if marks and body is sides[-1] else None, body
 

@@ -10,7 +10,7 @@ _IDENTITY, _ONES = tree.Name("I"), tree.Number("1", style="bold")
 
 def _toggled(node: Node) -> Node:
     """`node` with a transpose added or removed."""
-    if isinstance(node, (tree.Add, tree.Product, tree.Neg, tree.Frac, tree.Sum)):
+    if type(node) in (tree.Add, tree.Product, tree.Neg, tree.Frac, tree.Sum):
         return tree.Transpose(args=(tree.Group("paren", (node,), node.span),), span=node.span, style="top")
     return transposed_part(node) or tree.Transpose(args=(node,), span=node.span, style="top")
 
@@ -23,22 +23,22 @@ def _parts(side: Node) -> Iterator[Node]:
         yield node
         stack += (
             node.args[:1]
-            if isinstance(node, (tree.Sub, tree.Sup, tree.Sum, tree.Prod, tree.Derivative))
+            if type(node) in (tree.Sub, tree.Sup, tree.Sum, tree.Prod, tree.Derivative)
             else node.args[::-1]
         )
 
 
 def edits(side: Node) -> Iterator[tuple[str, Node]]:
     """Each edited side, with what was wrong if that edit is the cure. Likelier slips come first."""
-    products = [node for node in _parts(side) if isinstance(node, tree.Product)]
-    terms = [term for node in _parts(side) if isinstance(node, tree.Add) or node is side for term in terms_of(node)]
+    products = [node for node in _parts(side) if type(node) is tree.Product]
+    terms = [term for node in _parts(side) if type(node) is tree.Add or node is side for term in terms_of(node)]
     factors = [factor for node in products for factor in node.args]
     for part in [*factors, *terms, side]:
-        if not isinstance(part, tree.Number):
+        if type(part) is not tree.Number:
             fault = "a transpose is out of place" if transposed_part(part) else "a transpose is missing"
             yield fault, replaced(side, part, _toggled(part))
     for term in terms:
-        if not any(node.text[:1].isupper() for node in nodes(term)) or not isinstance(term, tree.Product):
+        if not any(node.text[:1].isupper() for node in nodes(term)) or type(term) is not tree.Product:
             yield "an identity matrix is missing", replaced(side, term, _times(term, _IDENTITY))
         yield "a vector of ones is missing", replaced(side, term, _times(term, _ONES))
     for node in products:
@@ -58,6 +58,6 @@ def edits(side: Node) -> Iterator[tuple[str, Node]]:
 
 
 def _times(term: Node, factor: Node) -> Node:
-    if isinstance(term, tree.Number) and term.text == "1":
+    if type(term) is tree.Number and term.text == "1":
         return factor
-    return product([*term.args, factor], term.text + " ") if isinstance(term, tree.Product) else product([term, factor])
+    return product([*term.args, factor], term.text + " ") if type(term) is tree.Product else product([term, factor])

@@ -91,15 +91,15 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
     stack = [(side, False) for side in sides]
     while stack:
         node, is_algebraic = stack.pop()
-        if isinstance(node, tree.Product):
+        if type(node) is tree.Product:
             node.style = style
-        elif isinstance(node, tree.Add) and is_numpy:
+        elif type(node) is tree.Add and is_numpy:
             node.style = "numpy"
-        elif (isinstance(node, tree.Call) and not node.style and (is_numpy or node.text != "sqrt")) or (
-            isinstance(node, tree.Sup)
+        elif (type(node) is tree.Call and not node.style and (is_numpy or node.text != "sqrt")) or (
+            type(node) is tree.Sup
             and node.style == "code"
-            and (is_numpy or not (is_algebraic or isinstance(node.args[1], tree.Neg)))
+            and (is_numpy or not (is_algebraic or type(node.args[1]) is tree.Neg))
         ):
-            node.style = "strict" if is_numpy and isinstance(node, tree.Sup) else "numpy"
+            node.style = "strict" if is_numpy and type(node) is tree.Sup else "numpy"
         is_algebraic = "@" in node.text or node.text in ("trace", "det", "inv")
         stack += [(arg, is_algebraic) for arg in node.args]

@@ -62,27 +62,25 @@ def _whole_axis(parser: "Parser") -> Node:
 
 def subscript(parser: "Parser", node: Node, items: list[Node]) -> Node:
     start, first = node.span[0], items[0]
-    if isinstance(node, (tree.Norm, tree.Bars, tree.Angle)) and not node.text:
-        order = "".join(part.text for part in factors_of(first.args[-1] if isinstance(first, tree.Sub) else first))
-        if isinstance(node, tree.Norm) and order not in ("1", "2", "F", "Fro", "fro", "f"):
+    if type(node) in (tree.Norm, tree.Bars, tree.Angle) and not node.text:
+        order = "".join(part.text for part in factors_of(first.args[-1] if type(first) is tree.Sub else first))
+        if type(node) is tree.Norm and order not in ("1", "2", "F", "Fro", "fro", "f"):
             return parser.node(tree.Norm, "weighted", (*node.args, first), start)
-        return parser.node(
-            tree.Norm if isinstance(node, tree.Bars) else type(node), order[:1].upper(), node.args, start
-        )
-    if isinstance(first, tree.Name) and first.text in ACCENT_WORDS:
+        return parser.node(tree.Norm if type(node) is tree.Bars else type(node), order[:1].upper(), node.args, start)
+    if type(first) is tree.Name and first.text in ACCENT_WORDS:
         return parser.node(tree.Accent, first.text, (node,), start)
-    if isinstance(first, tree.All) and len(items) == 1:
+    if type(first) is tree.All and len(items) == 1:
         return parser.node(tree.Sub, "", (node, tree.Name("*")), start)
     if is_name(first, "star"):
         return parser.node(tree.Sup, "", (node, tree.Name("*")), start)
-    if isinstance(node, (tree.Sup, tree.Transpose, tree.Prime)) and _is_beneath(node, items):
+    if type(node) in (tree.Sup, tree.Transpose, tree.Prime) and _is_beneath(node, items):
         inner = subscript(parser, node.args[0], items)
         return replace(node, args=(inner, *node.args[1:]), span=inner.span)
     return parser.node(tree.Sub, "", (node, *items), start)
 
 
 def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
-    if isinstance(node, tree.Sup) and isinstance(node.args[1], tree.Number) and parser.token.kind == "number":
+    if type(node) is tree.Sup and type(node.args[1]) is tree.Number and parser.token.kind == "number":
         raise parser.error("a power of a power needs brackets", caret)
     outer, parser.font = parser.font, ""
     parser.descend()
@@ -90,12 +88,10 @@ def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
     parser.depth -= 1
     parser.font = outer
     parts = factors_of(upper)
-    if isinstance(upper, tree.Transpose):  # in w^{(2)\top} the mark belongs to w
+    if type(upper) is tree.Transpose:  # in w^{(2)\top} the mark belongs to w
         parts = (upper.args[0], tree.Name("T", style=upper.style))
-    if len(parts) == 2 and (isinstance(parts[0], tree.Group) or is_name(parts[0], "*")) and not is_name(node, "e"):
-        is_label = (
-            isinstance(parts[0], tree.Name) or not isinstance(unwrapped(parts[0]), tree.Add) or is_name(parts[1], "T")
-        )
+    if len(parts) == 2 and (type(parts[0]) is tree.Group or is_name(parts[0], "*")) and not is_name(node, "e"):
+        is_label = type(parts[0]) is tree.Name or type(unwrapped(parts[0])) is not tree.Add or is_name(parts[1], "T")
         if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):
             return raised(parser, raised(parser, node, parts[0], style), parts[1], style)
     return raised(parser, node, upper, style)
@@ -115,9 +111,7 @@ def exponent(parser: "Parser", caret: Token) -> tuple[Node, str]:
         return _marked_exponent(parser)
     upper = parser.atom()
     inner = unwrapped(upper)
-    is_label = is_name(factors_of(inner)[0], *"ijkt") or (
-        isinstance(inner, tree.Add) and is_name(inner.args[0], "k", "t")
-    )
+    is_label = is_name(factors_of(inner)[0], *"ijkt") or (type(inner) is tree.Add and is_name(inner.args[0], "k", "t"))
     # Without TeX's braces, x^(2) and e^(-x) are powers, and only x^(i) or θ^(t+1) keep their brackets.
     return inner if token.text == "(" and not is_label else upper, style
 
@@ -139,7 +133,7 @@ def raised(parser: "Parser", node: Node, exponent: Node, style: str) -> Node:
     if is_name(exponent, "T"):
         mark = exponent.style if exponent.style in ("top", "intercal", "mathsf") else "T"
         return tree.Transpose(args=(node,), span=(start, parser.end), style=mark)
-    if isinstance(exponent, tree.Neg) and is_name(exponent.args[0], "T"):
+    if type(exponent) is tree.Neg and is_name(exponent.args[0], "T"):
         inverse = parser.node(tree.Sup, "", (node, with_args(exponent, tree.Number("1"))), start)
         return raised(parser, inverse, exponent.args[0], style)
     return tree.Sup(args=(node, exponent), span=(start, parser.end), style=style)
@@ -147,8 +141,8 @@ def raised(parser: "Parser", node: Node, exponent: Node, style: str) -> Node:
 
 def _is_beneath(node: Node, items: list[Node]) -> bool:
     """Whether a subscript typed after a superscript belongs to its base: x^T_i does, A^{-1}_{ij} does not."""
-    if isinstance(node, tree.Sup) and not isinstance(node.args[1], tree.Neg):
+    if type(node) is tree.Sup and type(node.args[1]) is not tree.Neg:
         return True
     parts = [part for item in items for part in factors_of(item)]
     is_entry = len(parts) == 2 and all(part.text in INDEX_LETTERS for part in parts)
-    return not is_entry and not isinstance(node.args[0], tree.Group)
+    return not is_entry and type(node.args[0]) is not tree.Group

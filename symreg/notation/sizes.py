@@ -16,15 +16,15 @@ MAX_SIZE_TERMS = 32
 def typed_size(node: Node) -> Dim | None:
     """n, d + 1, 2m or mn as a size; None if `node` is no size."""
     node = unwrapped(node)
-    if isinstance(node, tree.Number):
+    if type(node) is tree.Number:
         return dim(int(node.text)) if node.text.isdigit() else None
-    if isinstance(node, tree.Sup) and node.args[1].text == "2":
+    if type(node) is tree.Sup and node.args[1].text == "2":
         node = tree.Product(" ", (node.args[0], node.args[0]))
-    if isinstance(node, (tree.Add, tree.Neg)) or (isinstance(node, tree.Product) and not node.text.strip(" ·*")):
+    if type(node) in (tree.Add, tree.Neg) or (type(node) is tree.Product and not node.text.strip(" ·*")):
         sizes = [size for arg in node.args if (size := typed_size(arg)) is not None]
         if len(sizes) < len(node.args):
             return None
-        return dim(0).minus(sizes[0]) if isinstance(node, tree.Neg) else _combined(isinstance(node, tree.Add), sizes)
+        return dim(0).minus(sizes[0]) if type(node) is tree.Neg else _combined(type(node) is tree.Add, sizes)
     found = reference(node)
     found = found and (with_index_as_label(found) or found)
     return dim(found.key) if found and not found.indices else None

@@ -101,7 +101,7 @@ def nodes(*roots: Node) -> Iterator[Node]:
 @remembered
 def names_in(node: Node) -> tuple[str, ...]:
     """The letters and words that are written in a node, in order, those in scripts too."""
-    return tuple(dict.fromkeys(part.text for part in nodes(node) if isinstance(part, tree.Name)))
+    return tuple(dict.fromkeys(part.text for part in nodes(node) if type(part) is tree.Name))
 
 
 def cover(first: Node, last: Node) -> Span:
@@ -131,7 +131,7 @@ def addition(terms: Sequence[Node]) -> Node:
 
 
 def bracketed(node: Node) -> Node:
-    return tree.Group("paren", (node,), node.span) if isinstance(node, (tree.Add, tree.Neg)) else node
+    return tree.Group("paren", (node,), node.span) if type(node) in (tree.Add, tree.Neg) else node
 
 
 def difference(left: Node, right: Node) -> Node:
@@ -139,7 +139,7 @@ def difference(left: Node, right: Node) -> Node:
 
 
 def factors_of(node: Node) -> tuple[Node, ...]:
-    return node.args if isinstance(node, tree.Product) else (node,)
+    return node.args if type(node) is tree.Product else (node,)
 
 
 def spaced_apart(node: Node) -> list[Node]:
@@ -155,63 +155,60 @@ def spaced_apart(node: Node) -> list[Node]:
 
 def unwrapped(node: Node) -> Node:
     """`node` without the brackets around it."""
-    while isinstance(node, tree.Group) and len(node.args) == 1:
+    while type(node) is tree.Group and len(node.args) == 1:
         node = node.args[0]
     return node
 
 
 def is_name(node: Node, *texts: str) -> bool:
-    return isinstance(node, tree.Name) and node.text in texts
+    return type(node) is tree.Name and node.text in texts
 
 
 def is_number(node: Node, text: str) -> bool:
-    return isinstance(node, tree.Number) and node.text == text
+    return type(node) is tree.Number and node.text == text
 
 
 def is_zero(node: Node) -> bool:
     """0 in any font, also with a size below it or transposed."""
-    while isinstance(node, (tree.Sub, tree.Transpose)):
+    while type(node) in (tree.Sub, tree.Transpose):
         node = node.args[0]
     return is_number(node, "0")
 
 
 def is_list(node: Node) -> bool:
     """(a, b) or (x₁, …, xₙ), as against a bracketed expression."""
-    return isinstance(node, tree.Group) and (len(node.args) > 1 or isinstance(node.args[0], tree.Stack))
+    return type(node) is tree.Group and (len(node.args) > 1 or type(node.args[0]) is tree.Stack)
 
 
 def core_of(node: Node) -> Node:
     """What a chain of scripts and transposes stands on."""
-    while isinstance(node, (tree.Sup, tree.Sub, tree.Index, tree.Transpose, tree.Prime)):
+    while type(node) in (tree.Sup, tree.Sub, tree.Index, tree.Transpose, tree.Prime):
         node = node.args[0]
     return node
 
 
 def transposed_part(node: Node) -> Node | None:
     """The x of xᵀ, x′ and x^t."""
-    is_marked = isinstance(node, (tree.Transpose, tree.Prime)) or (
-        isinstance(node, tree.Sup) and is_name(node.args[1], "t")
-    )
+    is_marked = type(node) in (tree.Transpose, tree.Prime) or (type(node) is tree.Sup and is_name(node.args[1], "t"))
     return node.args[0] if is_marked and not is_name(node.args[0], "e") else None
 
 
 def terms_of(node: Node) -> list[Node]:
     """The terms of a sum, without their signs."""
     return [
-        term.args[0] if isinstance(term, tree.Neg) else term
-        for term in (node.args if isinstance(node, tree.Add) else (node,))
+        term.args[0] if type(term) is tree.Neg else term for term in (node.args if type(node) is tree.Add else (node,))
     ]
 
 
 def constant(node: Node) -> Fraction | None:
     """The value of a number, a negated one, or a quotient of two."""
     node = unwrapped(node)
-    if isinstance(node, tree.Number):
+    if type(node) is tree.Number:
         return Fraction(int(node.text) if node.text.isdigit() else node.text)
-    if isinstance(node, tree.Neg):
+    if type(node) is tree.Neg:
         value = constant(node.args[0])
         return None if value is None else -value
-    if isinstance(node, tree.Frac) or (isinstance(node, tree.Product) and node.text == "/"):
+    if type(node) is tree.Frac or (type(node) is tree.Product and node.text == "/"):
         top, bottom = map(constant, node.args)
         return top / bottom if top is not None and bottom else None
     return None

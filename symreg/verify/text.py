@@ -191,7 +191,7 @@ def _repair(scope: Scope, step: Step, effort: Effort) -> tuple[str, Statement] |
 
 def _with_layout(scope: Scope, step: Step, judgement: Judgement, effort: Effort) -> Judgement:
     sides = [side for link in (*step.premises, step.conclusion) for side in (link.lhs, link.rhs)]
-    if not any(isinstance(node, tree.Derivative) for node in nodes(*scope.bodies(*sides))):
+    if not any(type(node) is tree.Derivative for node in nodes(*scope.bodies(*sides))):
         return judgement
 
     def holds(layout: str) -> bool:

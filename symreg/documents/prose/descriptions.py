@@ -106,7 +106,7 @@ def _is_name(part: Part) -> bool:
 
 def _is_size_pair(part: Mention) -> bool:
     node = part.subjects[0].node if part.is_bare and len(part.subjects) == 1 else tree.Empty()
-    if isinstance(node, tree.Group) and len(node.args) == 2:
+    if type(node) is tree.Group and len(node.args) == 2:
         return all(map(typed_size, node.args))
     return bool(re.fullmatch(r"[^×]{1,12}(?:×|\\times|\sx\s)[^×]{1,12}", part.text.string)) and part.is_bare
 
@@ -204,7 +204,7 @@ def _item(subject: Side, run: Sequence[Part]) -> str:
     ):
         return ""
     is_name = head_of(subject.node) is not None
-    is_gradient = isinstance(subject.node, tree.Derivative) and not subject.node.args[2:]
+    is_gradient = type(subject.node) is tree.Derivative and not subject.node.args[2:]
     if not is_name and (is_gradient or not _OF_MATRICES.search(text)):
         return ""
     return f"{subject.text.string} is {text}"
@@ -239,11 +239,11 @@ def _lines(clause: Sequence[Part]) -> Iterator[Description]:
 
 
 def _is_member(node: Node) -> bool:
-    if isinstance(node, tree.Product) and len(node.args) == 2:  # φ(x_i)ᵀ
+    if type(node) is tree.Product and len(node.args) == 2:  # φ(x_i)ᵀ
         return _is_member(unwrapped(transposed_part(node.args[1]) or node.args[1]))
     node = unwrapped(transposed_part(node) or node)
-    name = reference(node.args[0] if isinstance(node, tree.Call) else node)
-    return name is not None and len(name.indices) == 1 and isinstance(name.indices[0], tree.Name)
+    name = reference(node.args[0] if type(node) is tree.Call else node)
+    return name is not None and len(name.indices) == 1 and type(name.indices[0]) is tree.Name
 
 
 def _eigenvectors(clause: Sequence[Part]) -> Iterator[Description]:

@@ -72,9 +72,9 @@ def ones(attempt: Attempt, node: Node) -> Term:
 
 def sized(attempt: Attempt, node: Node, name: str, items: tuple[Node, ...]) -> Term:
     """I_n, 𝟏_n, 0_{m×n}, eye(n) and ones((m, n))."""
-    if len(items) == 1 and isinstance(items[0], tree.Group):
+    if len(items) == 1 and type(items[0]) is tree.Group:
         items = items[0].args
-    if len(items) == 1 and isinstance(items[0], tree.Product) and "×" in items[0].text:
+    if len(items) == 1 and type(items[0]) is tree.Product and "×" in items[0].text:
         items = items[0].args
     sizes = [size for item in items if (size := typed_size(item)) and size.terms]
     if len(sizes) != len(items) or len(sizes) > 2:
@@ -130,7 +130,7 @@ def addition(attempt: Attempt, node: Node) -> Term:
 
     def make() -> Expr:
         signed = zip(node.args, terms, strict=True)
-        exprs = [Neg(term.expr, span=span_of(arg)) if isinstance(arg, tree.Neg) else term.expr for arg, term in signed]
+        exprs = [Neg(term.expr, span=span_of(arg)) if type(arg) is tree.Neg else term.expr for arg, term in signed]
         return Add(tuple(exprs), span=span_of(node))
 
     return model.like(make)
@@ -138,7 +138,7 @@ def addition(attempt: Attempt, node: Node) -> Term:
 
 def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Term]:
     """As NumPy does: a vector is repeated as a row, and v[:, None] as a column."""
-    is_upright = [any(isinstance(each, tree.Column) for each in nodes(part)) for part in parts]
+    is_upright = [any(type(each) is tree.Column for each in nodes(part)) for part in parts]
     vectors = [(term, flag) for term, flag in zip(terms, is_upright, strict=True) if term.is_column and not term.fill]
     matrix = next((term for term in terms if term.is_matrix), None)
     rows = matrix.rows if matrix else next((term.rows for term, flag in vectors if flag), None)
@@ -171,7 +171,7 @@ def _without_identities(attempt: Attempt, parts: list[Node], terms: list[Term]) 
 
 def _refuse_primed_twins(parts: list[Node], model: Term) -> None:
     for part in parts:
-        if isinstance(part, tree.Prime) and model.is_vector and part.args[0] in parts:
+        if type(part) is tree.Prime and model.is_vector and part.args[0] in parts:
             raise ReadError("this prime could mark a second vector: declare both, the unprimed one first", part.span)
 
 
@@ -205,18 +205,18 @@ def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) ->
     """1 − p and Xw + b act on entries. XᵀX + λ lacks an identity, and Xᵀy + wᵀw is a slip."""
     if model.is_matrix:
         is_entrywise = any(_acts_on_entries(attempt, sibling) for sibling in siblings)
-        return isinstance(node, tree.Number) and (is_entrywise or model.rows.root is not model.cols.root)
+        return type(node) is tree.Number and (is_entrywise or model.rows.root is not model.cols.root)
     factors = factors_of(unwrapped(node))
     if any(
-        transposed_part(part) or isinstance(core_of(part), (tree.Norm, tree.Angle)) or part.text == "trace"
+        transposed_part(part) or type(core_of(part)) in (tree.Norm, tree.Angle) or part.text == "trace"
         for part in factors
     ):
         return False
-    if isinstance(node, tree.Product) and any(sign in node.text for sign in "·@") and len(factors) == 2:
+    if type(node) is tree.Product and any(sign in node.text for sign in "·@") and len(factors) == 2:
         return False
     name = reference(node)
     is_meant = name and (attempt.known.knows(name.key) or name.look.accent or name.key in attempt.evidence.intercepts)
-    if not isinstance(node, tree.Number) and not is_meant:
+    if type(node) is not tree.Number and not is_meant:
         attempt.strain += attempt.evidence.is_algebraic or not attempt.evidence.data
     return True
 
@@ -224,8 +224,8 @@ def _spreads(attempt: Attempt, node: Node, model: Term, siblings: list[Node]) ->
 def _acts_on_entries(attempt: Attempt, node: Node) -> bool:
     definition = attempt.known.definitions.get(core_of(node).text)
     node = core_of(definition.body if definition else node)
-    return isinstance(node, tree.Call) or (
-        isinstance(node, tree.Product) and ("⊙" in node.text or is_name(node.args[0], "sigma"))
+    return type(node) is tree.Call or (
+        type(node) is tree.Product and ("⊙" in node.text or is_name(node.args[0], "sigma"))
     )
 
 
@@ -255,7 +255,7 @@ def refuse_shrunk(attempt: Attempt, operand: Node, term: Term) -> None:
     if not (term.is_scalar and attempt.shrunk) or attempt.shrunk.isdisjoint(keys_in(operand)):
         return
     if all(
-        not isinstance(part, (tree.Transpose, tree.Prime, tree.Norm, tree.Angle)) and "·" not in part.text
+        type(part) not in (tree.Transpose, tree.Prime, tree.Norm, tree.Angle) and "·" not in part.text
         for part in nodes(operand)
     ):
         attempt.axes.clashes += MAX_PARTS
@@ -269,14 +269,14 @@ def refuse_shrunk(attempt: Attempt, operand: Node, term: Term) -> None:
 def transpose(attempt: Attempt, node: Node) -> Term:
     inner = node.args[0]
     term = ones(attempt, inner) if is_number(inner, "1") or is_number(inner, "0") else attempt.term(inner)
-    if isinstance(node, tree.Prime) and term.is_scalar and not isinstance(inner, tree.Group):
+    if type(node) is tree.Prime and term.is_scalar and type(inner) is not tree.Group:
         raise ReadError("a prime on a scalar could be a derivative or part of its name", node.span)
-    if isinstance(node, tree.Prime) and term.is_scalar:
+    if type(node) is tree.Prime and term.is_scalar:
         attempt.doubt("this prime could be a transpose or a derivative", node)
     refuse_shrunk(attempt, inner, term)
     attempt.strain += term.is_opaque and term.is_scalar
     attempt.transposes_vectors |= term.is_vector
-    return transposed(term, node, "prime" if isinstance(node, tree.Prime) else node.style)
+    return transposed(term, node, "prime" if type(node) is tree.Prime else node.style)
 
 
 def power(attempt: Attempt, node: Node) -> Term:
@@ -294,7 +294,7 @@ def power(attempt: Attempt, node: Node) -> Term:
     if is_name(exponent_node, "t") and not base.is_scalar and not _may_count(attempt, node, base):
         return transposed(base, node, "T")
     if is_name(exponent_node, "*", "+", "H") or (
-        isinstance(exponent_node, tree.Group) and not base.is_scalar and value is None
+        type(exponent_node) is tree.Group and not base.is_scalar and value is None
     ):
         raise ReadError("this superscript is not understood", exponent_node.span)
     exponent = attempt.term(exponent_node)
@@ -323,9 +323,9 @@ def _is_tower(exponent: Node) -> bool:
     """A numerical exponent that is itself a power, as in 9^(9^9)."""
     exponent = unwrapped(exponent)
     return (
-        isinstance(exponent, tree.Sup)
+        type(exponent) is tree.Sup
         and constant(exponent.args[0]) is not None
-        and not isinstance(exponent.args[1], tree.Name)
+        and type(exponent.args[1]) is not tree.Name
     )
 
 
@@ -352,7 +352,7 @@ def _whole_power(attempt: Attempt, node: Node, base: Term, exponent: Term) -> Te
     attempt.axes.clashes += not is_counted
     attempt.axes.tie(base.rows, base.cols)
     if not known.integers.issuperset(letters) and not all(
-        part.text.isupper() for part in nodes(node.args[0]) if isinstance(part, tree.Name)
+        part.text.isupper() for part in nodes(node.args[0]) if type(part) is tree.Name
     ):
         attempt.doubt("this superscript could be a power or the number of an iterate", node.args[1])
 

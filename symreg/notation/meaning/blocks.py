@@ -12,19 +12,17 @@ from symreg.notation.syntax import EMPTY, MAX_TERMS, Node, ReadError, is_number,
 
 def stacked(items: tuple[Node, ...], direction: str, span: Span) -> Node:
     """`items` one below the other, or side by side."""
-    items = tuple(
-        tree.Stack(direction, item.args, item.span) if isinstance(item, tree.Stack) else item for item in items
-    )
+    items = tuple(tree.Stack(direction, item.args, item.span) if type(item) is tree.Stack else item for item in items)
     rows = [(item,) for item in items] if direction == "down" else [items]
     return tree.Matrix(args=tuple(tree.Row(args=row, span=span) for row in rows), span=span)
 
 
 def listed(attempt: Attempt, node: Node, is_transposed: bool = False) -> Term:
     """(a, b) and [a, b]: a row if it is transposed or holds columns side by side, and otherwise whichever fits."""
-    if all(isinstance(item, tree.Group) and item.text == "bracket" for item in node.args):
+    if all(type(item) is tree.Group and item.text == "bracket" for item in node.args):
         rows = tuple(tree.Row(args=item.args, span=item.span) for item in node.args)
         return matrix(attempt, tree.Matrix(args=rows, span=node.span))
-    is_row = is_transposed or (node.text == "bracket" and any(not isinstance(item, tree.Number) for item in node.args))
+    is_row = is_transposed or (node.text == "bracket" and any(type(item) is not tree.Number for item in node.args))
     doubt = "this list could be a row or a column"
     is_row ^= bool(attempt.ask(("list", node.span), 2, node, doubt))
     if is_transposed and not is_row:  # (b, v)ᵀ is loosely written for a column

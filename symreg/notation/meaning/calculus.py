@@ -79,12 +79,12 @@ def derivative(attempt: Attempt, node: Node) -> Term:
 def _call_in(attempt: Attempt, body: Node) -> Node | None:
     """The f(x) or bare f that is differentiated, if that is all."""
     body = unwrapped(body)
-    if isinstance(body, tree.Product):
+    if type(body) is tree.Product:
         parts, _ = merge_calls(attempt, body)
         body = parts[0] if len(parts) == 1 else body
-    if isinstance(body, tree.Derivative) and body.args[1] is EMPTY:
+    if type(body) is tree.Derivative and body.args[1] is EMPTY:
         return _call_in(attempt, body.args[0])
-    head = body.args[0] if isinstance(body, tree.Apply) and not body.text else body
+    head = body.args[0] if type(body) is tree.Apply and not body.text else body
     name = reference(head, attempt.frame.places)
     if name and head is body:
         undefined.introduce(attempt, name)
@@ -96,15 +96,15 @@ def _call_in(attempt: Attempt, body: Node) -> Node | None:
 def _shorter_reach(attempt: Attempt, node: Node) -> Node | None:
     """∇f(x)ᵀv is (∇f(x))ᵀv, though an operator otherwise takes the whole product after it."""
     body = node.args[0]
-    parts, signs = merge_calls(attempt, body) if isinstance(body, tree.Product) else ([body], "")
+    parts, signs = merge_calls(attempt, body) if type(body) is tree.Product else ([body], "")
     first = operand = parts[0]
-    while transposed_part(operand) or (isinstance(operand, tree.Sup) and constant(operand.args[1]) == -1):
+    while transposed_part(operand) or (type(operand) is tree.Sup and constant(operand.args[1]) == -1):
         operand = operand.args[0]
-    is_call = not isinstance(operand, tree.Group) and _call_in(attempt, operand) is not None
-    is_function = is_call and (isinstance(operand, tree.Apply) or node.args[1] is EMPTY)
+    is_call = type(operand) is not tree.Group and _call_in(attempt, operand) is not None
+    is_function = is_call and (type(operand) is tree.Apply or node.args[1] is EMPTY)
     if operand is not first and not is_function:
         return None
-    if operand is first and (len(parts) == 1 or not (is_call or isinstance(first, (tree.Group, tree.Norm)))):
+    if operand is first and (len(parts) == 1 or not (is_call or type(first) in (tree.Group, tree.Norm))):
         return None
     is_usual = is_function and (node.args[1] is EMPTY or (node.text == "nabla" and attempt.term(operand).is_scalar))
     doubt = "this derivative could act on the next factor or on the whole product: add brackets"
@@ -122,7 +122,7 @@ def _implied(attempt: Attempt, node: Node, call: Node | None) -> Node:
     if definition and definition.params and _has_one_unknown(definition.params):
         return definition.params[0]
     keys = known.mentions(node.args[0])
-    named = [each for part in nodes(*attempt.sides) if isinstance(part, tree.Derivative) for each in part.args[1:]]
+    named = [each for part in nodes(*attempt.sides) if type(part) is tree.Derivative for each in part.args[1:]]
     if call and len(call.args) == 2:
         named.append(call.args[1])
     stated = [each for each in (*named, known.variable or EMPTY) if reference(each)]
@@ -155,20 +155,20 @@ def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[No
             return None
     own_call = with_args(call, call.args[0], *definition.params)
     inner = unwrapped(node.args[0])
-    body = with_args(inner, own_call, *inner.args[1:]) if isinstance(inner, tree.Derivative) else own_call
+    body = with_args(inner, own_call, *inner.args[1:]) if type(inner) is tree.Derivative else own_call
     return body, arguments(attempt, call, definition)[1]
 
 
 def _disguise(variable: Node) -> str:
     """The function of a name that is differentiated by, as in ∂/∂σ², ∂/∂Σ⁻¹ and ∂/∂vec(X)."""
-    if isinstance(variable, tree.Sup) and reference(variable) is None:
+    if type(variable) is tree.Sup and reference(variable) is None:
         exponent = constant(variable.args[1])
         return "square" if exponent == 2 else "inverse" if exponent == -1 else ""
-    return "vec" if isinstance(variable, tree.Call) and variable.text == "vec" else ""
+    return "vec" if type(variable) is tree.Call and variable.text == "vec" else ""
 
 
 def _variable_name(attempt: Attempt, variable: Node) -> Reference:
-    is_wrapped = _disguise(variable) or isinstance(variable, tree.Index) or transposed_part(variable)
+    is_wrapped = _disguise(variable) or type(variable) is tree.Index or transposed_part(variable)
     name = reference(unwrapped(variable.args[0]) if is_wrapped else variable, attempt.frame.places)
     if name is None:
         raise ReadError("a derivative can be taken only by a name, or an entry of one", variable.span)
@@ -247,12 +247,10 @@ def _listed_unknowns(attempt: Attempt, variable: Node) -> list[Node]:
     name = reference(variable)
     definition = None if name is None or name.indices else definition_of(attempt, name)
     listing = definition and (transposed_part(definition.body) or definition.body)
-    if not listing or not isinstance(listing, (tree.Matrix, tree.Group)):
+    if not listing or type(listing) not in (tree.Matrix, tree.Group):
         return []
-    parts = (
-        [cell for row in listing.args for cell in row.args] if isinstance(listing, tree.Matrix) else list(listing.args)
-    )
-    is_line = isinstance(listing, tree.Group) or len(listing.args) in (1, len(parts))
+    parts = [cell for row in listing.args for cell in row.args] if type(listing) is tree.Matrix else list(listing.args)
+    is_line = type(listing) is tree.Group or len(listing.args) in (1, len(parts))
     parts = [transposed_part(part) or part for part in parts]
     are_names = all(reference(part) and not attempt.known.is_defined(part) for part in parts)
     return parts if is_line and are_names and len(parts) > 1 else []
@@ -286,7 +284,7 @@ def _differentiated(attempt: Attempt, node: Node, body: Node, variables: list[No
         term = _once(attempt, node, term, by, is_square)
     if len(variables) > 1 or by.is_scalar or transposed_part(variables[0]):
         return term
-    is_gradient_of_gradient = isinstance(unwrapped(body), tree.Derivative)
+    is_gradient_of_gradient = type(unwrapped(body)) is tree.Derivative
     return (
         term if is_gradient_of_gradient else _laid_out(layout or attempt.known.layout, node, term, not first.is_scalar)
     )
@@ -319,7 +317,7 @@ def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Nod
     wanted = {_variable_name(attempt, each).look.base.lower() for each in variables}
     lone = reference(unwrapped(body), attempt.frame.places)
     for part in nodes(body):
-        name = reference(part) if isinstance(part, (tree.Name, tree.Accent)) else None
+        name = reference(part) if type(part) in (tree.Name, tree.Accent) else None
         if name is None or name.look.base.lower() in wanted or name.key in attempt.frame.params:
             continue
         is_whole = lone is not None and name.key == lone.key
@@ -369,7 +367,7 @@ def evaluation(attempt: Attempt, node: Node) -> Term:
     """f(x)|_{x = a}."""
     body, variable, value_node = node.args
     if variable is EMPTY:
-        variable = next((part.args[1] for part in nodes(body) if isinstance(part, tree.Derivative)), EMPTY)
+        variable = next((part.args[1] for part in nodes(body) if type(part) is tree.Derivative), EMPTY)
     name = reference(variable)
     if name is None or name.indices:
         raise ReadError("an evaluation bar needs a subscript such as {x = 0}", node.span)

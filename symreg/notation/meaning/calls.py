@@ -39,9 +39,7 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
     parts, signs = [node.args[0]], ""
     for sign, part in zip(node.text, node.args[1:], strict=True):
         group = core_of(part)
-        call = (
-            _call(attempt, parts[-1], group) if sign == " " and isinstance(group, tree.Group) and group.text else None
-        )
+        call = _call(attempt, parts[-1], group) if sign == " " and type(group) is tree.Group and group.text else None
         if call is None:
             parts.append(part)
             signs += sign
@@ -54,11 +52,11 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
 def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
     """An unbracketed log takes one factor, but may be meant to take more, and does in log xᵀAx."""
     for place, part in enumerate(parts[:-1]):
-        is_trace_of_brackets = part.text == "trace" and isinstance(core_of(parts[place + 1]), tree.Group)
-        if not isinstance(part, tree.Call) or not (part.style == "open" or is_trace_of_brackets):
+        is_trace_of_brackets = part.text == "trace" and type(core_of(parts[place + 1])) is tree.Group
+        if type(part) is not tree.Call or not (part.style == "open" or is_trace_of_brackets):
             continue
         innermost = part
-        while isinstance(innermost.args[0], tree.Call) and innermost.args[0].style == "open":
+        while type(innermost.args[0]) is tree.Call and innermost.args[0].style == "open":
             innermost = innermost.args[0]
         operand = innermost.args[0]
         juxtaposed = len(signs[place:]) - len(signs[place:].lstrip(" "))
@@ -66,7 +64,7 @@ def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
         counts = list(dict.fromkeys([juxtaposed * is_unfinished, 0, 1, juxtaposed]))
         doubt = f"how far this {innermost.text} reaches is unclear: add brackets"
         if count := counts[attempt.ask(("reach", part.span), len(counts), part, doubt)]:
-            first = tree.Group("paren", (operand,), operand.span) if isinstance(operand, tree.Add) else operand
+            first = tree.Group("paren", (operand,), operand.span) if type(operand) is tree.Add else operand
             longer = product([first, *parts[place + 1 : place + 1 + count]], signs[place : place + count])
             call = replaced(part, innermost, tree.Call(innermost.text, (longer,), cover(innermost, longer)))
             rest = [*parts[:place], replace(call, style=""), *parts[place + 1 + count :]]
@@ -78,7 +76,7 @@ def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
     """Without braces an exponent is one token, but e^-2t and x^1/2 may mean all that is typed without a space."""
     for place, part in enumerate(parts[:-1]):
         if (
-            not isinstance(part, tree.Sup)
+            type(part) is not tree.Sup
             or not part.args[0].span[1] < part.args[1].span[0] < part.args[1].span[1] == part.span[1]
         ):
             continue
@@ -86,9 +84,7 @@ def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
         while end < len(parts) and parts[end].span[0] - parts[end - 1].span[1] == {" ": 0, "/": 1}.get(signs[end - 1]):
             end += 1
         if not is_name(base, "e"):
-            is_ratio = (
-                constant(exponent) in (1, -1) and signs[place] == "/" and isinstance(parts[place + 1], tree.Number)
-            )
+            is_ratio = constant(exponent) in (1, -1) and signs[place] == "/" and type(parts[place + 1]) is tree.Number
             end = min(end, place + 1 + is_ratio)
         doubt = "how far this exponent reaches is unclear: add brackets"
         if end > place + 1 and attempt.ask(("exponent", part.span), 2, part, doubt):
@@ -124,9 +120,9 @@ def calls_in(parts: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
     """Each factor that a bracket follows, with that bracket."""
     for part in parts:
         for left, sign, right in (
-            zip(part.args, part.text, part.args[1:], strict=False) if isinstance(part, tree.Product) else ()
+            zip(part.args, part.text, part.args[1:], strict=False) if type(part) is tree.Product else ()
         ):
-            if sign == " " and isinstance(core_of(right), tree.Group) and core_of(right).text:
+            if sign == " " and type(core_of(right)) is tree.Group and core_of(right).text:
                 yield left, core_of(right)
 
 
@@ -151,16 +147,16 @@ def _is_plain_name(node: Node) -> bool:
 
 def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     primes, inner = 0, head
-    while isinstance(inner, tree.Prime):
+    while type(inner) is tree.Prime:
         primes, inner = primes + 1, inner.args[0]
     name = reference(inner, attempt.frame.places)
-    if name is None and (isinstance(core_of(inner), tree.Opaque) or _is_condition(group)):
+    if name is None and (type(core_of(inner)) is tree.Opaque or _is_condition(group)):
         return _applied(inner, primes, group, cover(head, group))
-    if name is None and isinstance(inner, tree.Transpose) and is_name(core_of(inner), "phi", "Phi", "psi"):  # φᵀ(x)
+    if name is None and type(inner) is tree.Transpose and is_name(core_of(inner), "phi", "Phi", "psi"):  # φᵀ(x)
         call = _call(attempt, inner.args[0], group) if _is_always_called(attempt, inner.args[0]) else None
         return call and tree.Transpose(args=(call,), span=cover(head, group), style=inner.style)
     if name is None:
-        is_power = isinstance(head, tree.Sup) and isinstance(head.args[1], (tree.Number, tree.Neg))
+        is_power = type(head) is tree.Sup and type(head.args[1]) in (tree.Number, tree.Neg)
         return _powered_call(attempt, head, group) if is_power else None
     known, span = attempt.known, cover(head, group)
     definition = definition_of(attempt, name)
@@ -184,7 +180,7 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         return None
     call = _applied(inner, primes, group, span)
     if name.look.base in ("E", "V") and not primes and not name.look.accent and name.key not in known.functions:
-        label = tree.Row(args=inner.args[1:], span=inner.span) if isinstance(inner, tree.Sub) else EMPTY
+        label = tree.Row(args=inner.args[1:], span=inner.span) if type(inner) is tree.Sub else EMPTY
         return tree.Moment(
             "Var" * (name.look.base == "V") or "E", (label, *group.args), span, group.text, None, group.marks
         )
@@ -201,15 +197,15 @@ def _is_slope(attempt: Attempt, name: Reference, head: Node) -> bool:
 
 def _is_factor(attempt: Attempt, head: Node, group: Node, definition: Definition | None) -> bool:
     """The μ of μ(1 − μ), where a function μ(w) is also written without its arguments."""
-    if group.args[1:] or not isinstance(group.args[0], tree.Add) or _is_always_called(attempt, head):
+    if group.args[1:] or type(group.args[0]) is not tree.Add or _is_always_called(attempt, head):
         return False
     return (definition is not None and len(definition.params) > 1) or head in terms_of(group.args[0])
 
 
 def _is_condition(group: Node) -> bool:
     """The (y = 1 | x) of a probability or an indicator, which is no factor."""
-    signs = (part for arg in group.args if isinstance(arg, tree.Opaque) for part in arg.args)
-    return any(isinstance(arg, tree.Event) for arg in group.args) or any(part.style == "mark" for part in signs)
+    signs = (part for arg in group.args if type(arg) is tree.Opaque for part in arg.args)
+    return any(type(arg) is tree.Event for arg in group.args) or any(part.style == "mark" for part in signs)
 
 
 def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
@@ -219,7 +215,7 @@ def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     is_logistic = is_logistic and _is_always_called(attempt, head.args[0], powers=False)
     if not (is_logistic or (definition and definition.params)):
         return None
-    if isinstance(head.args[1], tree.Neg):
+    if type(head.args[1]) is tree.Neg:
         raise ReadError("this could be an inverse function or a reciprocal", head.span)
     span = cover(head, group)
     call = (
@@ -247,7 +243,7 @@ def _sample_index(attempt: Attempt, group: Node) -> Node | None:
 def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: Node) -> bool:
     if _is_condition(group) or name.key in attempt.known.functions:
         return True
-    if len(group.args) > 1 and not all(isinstance(arg, (tree.Stack, tree.Number)) for arg in group.args):
+    if len(group.args) > 1 and not all(type(arg) in (tree.Stack, tree.Number) for arg in group.args):
         return group.text == "paren" or name.look.base in "EPV" or bool(group.marks)
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
@@ -261,22 +257,22 @@ def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: N
 def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool:
     """Whether a bracket follows `head` wherever it stands. Unless `powers`, it must once stand without a power."""
     parts = attempt.written
-    pairs = [pair for part in parts if isinstance(part, tree.Product) for pair in pairwise(part.args)]
+    pairs = [pair for part in parts if type(part) is tree.Product for pair in pairwise(part.args)]
     called = [
         left
         for left, right in pairs
-        if isinstance(core_of(right), tree.Group) and head in (left, *left.args[:1], _unprimed(left))
+        if type(core_of(right)) is tree.Group and head in (left, *left.args[:1], _unprimed(left))
     ]
-    return len(called) >= parts.count(head) and (powers or any(not isinstance(left, tree.Sup) for left in called))
+    return len(called) >= parts.count(head) and (powers or any(type(left) is not tree.Sup for left in called))
 
 
 def _unprimed(node: Node) -> Node:
-    return _unprimed(node.args[0]) if isinstance(node, tree.Prime) else node
+    return _unprimed(node.args[0]) if type(node) is tree.Prime else node
 
 
 def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
     """The arguments of a call, and those of them that are not simply the parameter itself."""
-    args, params = tuple(arg for arg in node.args[1:] if not isinstance(arg, tree.Stack)), definition.params
+    args, params = tuple(arg for arg in node.args[1:] if type(arg) is not tree.Stack), definition.params
     if definition.body is EMPTY and len(args) != len(params):
         raise ReadError(f"{definition.name.key} is called with different numbers of arguments", node.span)
     surplus = args[len(params) :] if params else ()

@@ -24,10 +24,10 @@ def _holds(operator: str, gap: Expr) -> Expr:
 
 
 def _links(event: Node) -> list[tuple[Node, str, Node]]:
-    if not isinstance(event, tree.Event):
+    if type(event) is not tree.Event:
         raise ReadError(str(event.fault) if event.fault else "this condition is not understood", event.span)
     left, right = event.args[:2]
-    if event.marks == ("in",) and isinstance(right, tree.Group) and len(right.args) == 2 and right.text != "brace":
+    if event.marks == ("in",) and type(right) is tree.Group and len(right.args) == 2 and right.text != "brace":
         sign = "<=" if right.text == "bracket" else "<"
         return [(right.args[0], sign, left), (left, sign, right.args[1])]
     if not all(mark in _OPPOSITES for mark in event.marks):
@@ -110,8 +110,8 @@ def cases(attempt: Attempt, node: Node) -> Term:
 
 def _are_opposite(first: Node, second: Node) -> bool:
     def relation(node: Node) -> tuple[tuple[Node, ...], str]:
-        event = node.args[0] if isinstance(node, tree.Indicator) and len(node.args) == 1 else node
-        return event.args, event.text if isinstance(event, tree.Compare) else " ".join(event.marks)
+        event = node.args[0] if type(node) is tree.Indicator and len(node.args) == 1 else node
+        return event.args, event.text if type(event) is tree.Compare else " ".join(event.marks)
 
     (sides, operator), other = relation(first), relation(second)
     return other == (sides, _OPPOSITES.get(operator))
@@ -130,9 +130,9 @@ def _refuse_partial(attempt: Attempt, formulas: tuple[Node, ...], conditions: tu
 
 def _is_bound_only(attempt: Attempt, part: Node, operand: Node, conditions: tuple[Node, ...]) -> bool:
     """The θ of "1/θ if 0 ≤ x ≤ θ" is only a limit of the case."""
-    events = [event for each in conditions for event in each.args if isinstance(event, tree.Event)]
+    events = [event for each in conditions for event in each.args if type(event) is tree.Event]
     tested = [side for event in events for side in (event.args[1:-1] or event.args)]
-    is_division = isinstance(part, (tree.Frac, tree.Product))
+    is_division = type(part) in (tree.Frac, tree.Product)
     return is_division and bool(events) and attempt.known.mentions(*tested).isdisjoint(attempt.known.mentions(operand))
 
 

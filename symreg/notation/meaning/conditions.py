@@ -64,19 +64,17 @@ def _indices_in_use(attempt: Attempt) -> list[set[str]]:
 def _indices_of(*sides: Node) -> set[str]:
     """The free letters in scripts. That of xᵏ is an exponent."""
     free = {letter for side in sides for letter in free_script_letters(side)}
-    scripts = [
-        part.args[1:] for part in nodes(*sides) if isinstance(part, (tree.Sub, tree.Index)) or _picks_a_sample(part)
-    ]
+    scripts = [part.args[1:] for part in nodes(*sides) if type(part) in (tree.Sub, tree.Index) or _picks_a_sample(part)]
     limits = [
-        part.args[not isinstance(part, tree.Compare) :]
+        part.args[type(part) is not tree.Compare :]
         for part in nodes(*sides)
-        if isinstance(part, (tree.Compare, tree.Sum, tree.Prod))
+        if type(part) in (tree.Compare, tree.Sum, tree.Prod)
     ]
     return free.intersection(name for script in (*scripts, *limits) for item in script for name in names_in(item))
 
 
 def _picks_a_sample(node: Node) -> bool:
-    return isinstance(node, tree.Sup) and (isinstance(node.args[1], tree.Group) or is_name(node.args[1], "i"))
+    return type(node) is tree.Sup and (type(node.args[1]) is tree.Group or is_name(node.args[1], "i"))
 
 
 def restricted(
@@ -86,16 +84,16 @@ def restricted(
     if not (own or attempt.conditions):
         return read()
     letters = _indices_of(link.lhs, link.rhs)
-    ranged = {each.args[0] for each in own if isinstance(each, tree.Range)}
-    general = [each for each in attempt.conditions if not isinstance(each, tree.Range) or each.args[0] not in ranged]
+    ranged = {each.args[0] for each in own if type(each) is tree.Range}
+    general = [each for each in attempt.conditions if type(each) is not tree.Range or each.args[0] not in ranged]
     clauses = [*own, *(each for each in general if letters.issuperset(letters_in(each)))]
     for each in clauses:
-        if isinstance(each, tree.Range) and each.args[0].text not in attempt.free:
+        if type(each) is tree.Range and each.args[0].text not in attempt.free:
             attempt.free[each.args[0].text] = bind(attempt, *each.args)
-        elif isinstance(each, tree.Compare) and not letters.issuperset(letters_in(each)):
+        elif type(each) is tree.Compare and not letters.issuperset(letters_in(each)):
             raise ReadError("an index of this condition does not stand in the statement", each.span)
     make = read()
-    factors = [compare(attempt, each) for each in clauses if isinstance(each, tree.Compare)]
+    factors = [compare(attempt, each) for each in clauses if type(each) is tree.Compare]
 
     def made() -> Statement:
         statement = make()

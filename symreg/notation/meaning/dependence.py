@@ -22,7 +22,7 @@ def tied_to(attempt: Attempt, keys: set[str]) -> set[str]:
 
 
 def _has_operator(parts: list[Node]) -> bool:
-    return any(isinstance(part, (tree.Moment, tree.Integral)) for part in parts) or any(calls_in(parts))
+    return any(type(part) in (tree.Moment, tree.Integral) for part in parts) or any(calls_in(parts))
 
 
 def refuse_tied(attempt: Attempt, keys: set[str], *parts: Node) -> None:
@@ -35,26 +35,24 @@ def law_parameters(attempt: Attempt) -> set[str]:
     """The names in which let items state a mean, as the θ of E[x] = θ and not that of E[x(y − θx)] = 0."""
     found: set[str] = set()
     for link in attempt.known.assumptions:
-        if any(isinstance(part, tree.Moment) for part in nodes(*link[1:])):
+        if any(type(part) is tree.Moment for part in nodes(*link[1:])):
             found |= attempt.known.mentions(*(name for side in link[1:] for name in _outside_moments(side)))
     return tied_to(attempt, found)
 
 
 def _outside_moments(node: Node) -> list[Node]:
-    if isinstance(node, tree.Moment):
+    if type(node) is tree.Moment:
         return []
     return [node] if reference(node) else [name for arg in node.args for name in _outside_moments(arg)]
 
 
 def parameters_in_scripts(attempt: Attempt, head: Node) -> list[Node]:
     """The θ of h_θ(x) is an argument too, if it is a quantity of the claim."""
-    scripts = [arg for part in nodes(head) if isinstance(part, (tree.Sub, tree.Sup)) for arg in part.args[1:]]
+    scripts = [arg for part in nodes(head) if type(part) in (tree.Sub, tree.Sup) for arg in part.args[1:]]
     if not scripts:
         return []
     quantities = keys_in(*attempt.stated_sides) | attempt.known.definitions.keys() | attempt.frame.params.keys()
-    names = (
-        part for part in nodes(*scripts) if isinstance(part, (tree.Name, tree.Accent)) and keys_in(part) & quantities
-    )
+    names = (part for part in nodes(*scripts) if type(part) in (tree.Name, tree.Accent) and keys_in(part) & quantities)
     indices = (*attempt.frame.places, *attempt.free, *attempt.known.functions, *attempt.known.signatures)
     name = reference(head, attempt.frame.places)
     own = list(nodes(*name.indices)) if name else []

@@ -14,7 +14,7 @@ def joined_differentials(attempt: Attempt, parts: list[Node], signs: str) -> tup
     """The factors of a product, with each d joined to what it acts on. In dxᵀ that is x."""
     for place, (left, right) in enumerate(pairwise(parts)):
         if signs[place] == " " and _is_operator(attempt, left, right):
-            operand = right if reference(right) or not isinstance(right, tree.Transpose) else right.args[0]
+            operand = right if reference(right) or type(right) is not tree.Transpose else right.args[0]
             joined = replaced(right, operand, tree.Differential(args=(operand,), span=cover(left, operand)))
             rest = [*parts[:place], joined, *parts[place + 2 :]]
             return joined_differentials(attempt, rest, signs[:place] + signs[place + 1 :])
@@ -23,23 +23,21 @@ def joined_differentials(attempt: Attempt, parts: list[Node], signs: str) -> tup
 
 def _is_operator(attempt: Attempt, left: Node, right: Node) -> bool:
     """A d that is a size, a vector or a number is written apart from what follows, or stands somewhere alone."""
-    if not is_name(left, "d") or left.style == "bold" or isinstance(core_of(right), (tree.Number, tree.Frac)):
+    if not is_name(left, "d") or left.style == "bold" or type(core_of(right)) in (tree.Number, tree.Frac):
         return False
     if left.style == "roman":
         return True
     if attempt.known.knows("d") or "d" in attempt.evidence.firm:
         return False
     parts = list(nodes(*attempt.sides))
-    before_operand = sum(
-        is_name(arg, "d") for part in parts if isinstance(part, tree.Product) for arg in part.args[:-1]
-    )
+    before_operand = sum(is_name(arg, "d") for part in parts if type(part) is tree.Product for arg in part.args[:-1])
     is_close = any(
         is_name(a, "d") and a.span[1] >= b.span[0]
         for part in parts
-        if isinstance(part, tree.Product)
+        if type(part) is tree.Product
         for a, b in pairwise(part.args)
     )
-    is_size = "d" in attempt.known.sizes | attempt.evidence.sizes and isinstance(right, (tree.Call, tree.Group))
+    is_size = "d" in attempt.known.sizes | attempt.evidence.sizes and type(right) in (tree.Call, tree.Group)
     return is_close and not is_size and before_operand == sum(is_name(part, "d") for part in parts)
 
 
@@ -68,9 +66,9 @@ def differential(attempt: Attempt, node: Node) -> Term:
 
 def _moving(attempt: Attempt) -> dict[str, Reference]:
     """The names whose differentials are written. All others are constant."""
-    pairs = (pair for part in nodes(*attempt.sides) if isinstance(part, tree.Product) for pair in pairwise(part.args))
+    pairs = (pair for part in nodes(*attempt.sides) if type(part) is tree.Product for pair in pairwise(part.args))
     operands = [
-        unwrapped(right.args[0] if isinstance(right, tree.Transpose) else right)
+        unwrapped(right.args[0] if type(right) is tree.Transpose else right)
         for left, right in pairs
         if _is_operator(attempt, left, right)
     ]

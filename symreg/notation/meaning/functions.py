@@ -154,14 +154,14 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
         return bracketed(addition([args[2], replace(gain, style="array")]))
     if name == "logdet":
         return tree.Call("log", (tree.Call("det", args, span),), span)
-    if name == "diag" and (len(args) > 1 or isinstance(args[0], tree.Stack)):
+    if name == "diag" and (len(args) > 1 or type(args[0]) is tree.Stack):
         return with_args(node, stacked(args, "down", span))
-    if name in ("hstack", "vstack") and isinstance(args[0], tree.Group):
+    if name in ("hstack", "vstack") and type(args[0]) is tree.Group:
         return stacked(args[0].args, "down" if name == "vstack" else "across", span)
     if name in ("array", "block") and len(args) == 1:
         return args[0]
     has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
-    if has_index and not any(isinstance(part, tree.All) for part in nodes(node)):
+    if has_index and not any(type(part) is tree.All for part in nodes(node)):
         return tree.Sum(args=(args[0], tree.Name(first_free_index(node)), EMPTY, EMPTY), span=span, style="bare")
     return None
 
@@ -209,9 +209,7 @@ def _doubt_matrix_function(attempt: Attempt, node: Node, x: Term) -> None:
     if not x.shape.is_square:
         return
     message = f"{node.text} of a square matrix could act on entries or be the matrix function"
-    outer = (
-        part for part in attempt.written if isinstance(part, tree.Call) and part.text in ("trace", "det", "logdet")
-    )
+    outer = (part for part in attempt.written if type(part) is tree.Call and part.text in ("trace", "det", "logdet"))
     if any(unwrapped(part.args[0]).span == node.span for part in outer):
         _refuse(message, node)
     attempt.doubt(message, node)
@@ -308,9 +306,9 @@ def norm(attempt: Attempt, node: Node) -> Term:
 def _doubt_matrix_norm(attempt: Attempt, node: Node) -> None:
     """A bare ‖A‖ is Frobenius beside a derivative or a trace, and is not beside a ‖·‖_F."""
     message = "this could be the Frobenius or the spectral norm: write ‖·‖_F for the first"
-    if any(isinstance(part, tree.Norm) and part.text == "F" for part in nodes(*attempt.sides)):
+    if any(type(part) is tree.Norm and part.text == "F" for part in nodes(*attempt.sides)):
         attempt.checks.append(lambda: _refuse(message, node))
-    elif not any(isinstance(part, tree.Derivative) or part.text == "trace" for part in attempt.written):
+    elif not any(type(part) is tree.Derivative or part.text == "trace" for part in attempt.written):
         attempt.doubt(message, node)
 
 

@@ -10,7 +10,7 @@ from symreg.notation.syntax import Node, ReadError, nodes, replaced, unwrapped
 def series(attempt: Attempt, node: Node) -> Term:
     """The first term over 1 − r. It has a value only where r² < 1."""
     body, index, low, _ = node.args
-    power = _factor_with(body, index) if isinstance(node, tree.Sum) and is_count(low) else None
+    power = _factor_with(body, index) if type(node) is tree.Sum and is_count(low) else None
     uses = [part for part in nodes(*attempt.known.bodies(body)) if part == index]
     if power is None or len(uses) > 1 or letter_of(unwrapped(power.args[1])) != index.text:
         raise ReadError("of infinite sums only a geometric series can be checked", node.span)
@@ -32,11 +32,11 @@ def series(attempt: Attempt, node: Node) -> Term:
 def _factor_with(term: Node, index: Node) -> Node | None:
     """The power that has the index in it, if the term is a multiple of that."""
     term = unwrapped(term)
-    if isinstance(term, tree.Sup):
+    if type(term) is tree.Sup:
         return term if index in nodes(term.args[1]) else None
-    is_product = isinstance(term, tree.Product) and not term.text.strip(" ·*×")
-    factors = term.args if is_product else term.args[:1] if isinstance(term, (tree.Neg, tree.Frac)) else ()
+    is_product = type(term) is tree.Product and not term.text.strip(" ·*×")
+    factors = term.args if is_product else term.args[:1] if type(term) in (tree.Neg, tree.Frac) else ()
     plain = [
-        factor for place, factor in enumerate(factors) if not (place and isinstance(factor, tree.Group))
+        factor for place, factor in enumerate(factors) if not (place and type(factor) is tree.Group)
     ]  # f(…) is a call
     return next((found for factor in plain if (found := _factor_with(factor, index))), None)

@@ -49,7 +49,7 @@ _SPARE_INDICES = frozenset((*"abcpqrs", "ell"))
 def limits(low: Node, high: Node) -> tuple[int, Dim]:
     """The first value of an index, and how many it takes."""
     size = typed_size(high)
-    if not (isinstance(low, tree.Number) and low.text.isdigit()) or size is None:
+    if not (type(low) is tree.Number and low.text.isdigit()) or size is None:
         raise ReadError("an index must run from a number to a size, as in i = 1 … n", high.span)
     count = size.minus(dim(int(low.text) - 1))
     if not any(coefficient > 0 for _, coefficient in count.terms) or count == ONE:
@@ -64,7 +64,7 @@ def bind(attempt: Attempt, index: Node, low: Node = EMPTY, high: Node = EMPTY) -
             raise ReadError("this sum lacks its upper limit", low.span)
         return attempt.slot(name)
     known = attempt.known
-    if not known.is_closed and isinstance(high, tree.Bars) and keys_in(high).isdisjoint(attempt.frame.places):
+    if not known.is_closed and type(high) is tree.Bars and keys_in(high).isdisjoint(attempt.frame.places):
         high = tree.Name(f"|{''.join(sorted(keys_in(high)))}|", span=high.span)  # the size of a set
     first, count = limits(low, high)
     if _is_running(attempt, high) or any(
@@ -89,7 +89,7 @@ def big_operator(attempt: Attempt, node: Node) -> Term:
     body_node, index, low, high = node.args
     is_counted = is_count(low) and is_count(high) and index.text in attempt.evidence.used
     powers: list[Node] = [
-        part for part in nodes(body_node) if isinstance(part, tree.Sup) and _is_power(attempt, part, index, low)
+        part for part in nodes(body_node) if type(part) is tree.Sup and _is_power(attempt, part, index, low)
     ]
     if (
         (is_counted or powers)
@@ -105,16 +105,14 @@ def big_operator(attempt: Attempt, node: Node) -> Term:
         slot = _bind_beside(attempt, node)
         for sign, limit in ((">=", low), ("<=", high))[: 1 + _is_running(attempt, high)]:
             condition = tree.Compare(sign, (index, limit), limit.span)
-            body_node = tree.Masked(
-                "sum" if isinstance(node, tree.Sum) else "prod", (body_node, condition), body_node.span
-            )
+            body_node = tree.Masked("sum" if type(node) is tree.Sum else "prod", (body_node, condition), body_node.span)
     else:
         slot = bind(attempt, index, low, high)
     with attempt.within(places={index.text: Place(slot)}):
         body = attempt.term(body_node)
-    if isinstance(node, tree.Prod) and not body.is_scalar:
+    if type(node) is tree.Prod and not body.is_scalar:
         raise ReadError("a product over an index can only be read for scalars", node.span)
-    kind = Sum if isinstance(node, tree.Sum) else Product
+    kind = Sum if type(node) is tree.Sum else Product
     return body.like(lambda: kind(slot.index, body.expr, span=span_of(node), style=node.style))
 
 
@@ -140,8 +138,8 @@ def _is_power(attempt: Attempt, node: Node, index: Node, low: Node) -> bool:
 def _is_plain_exponent(node: Node, index: Node) -> bool:
     """Whether the index stands in the exponent as a number, and not as a subscript or in the brackets of x^{(i)}."""
     exponent = node.args[1]
-    return not isinstance(exponent, tree.Group) and all(
-        isinstance(part, (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product)) for part in nodes(exponent)
+    return type(exponent) is not tree.Group and all(
+        type(part) in (tree.Name, tree.Number, tree.Add, tree.Neg, tree.Product) for part in nodes(exponent)
     )
 
 
@@ -153,16 +151,16 @@ def _written_out(node: Node) -> Node:
     def put(part: Node, value: int) -> Node:
         if part == index:
             return tree.Number(str(value), (), part.span)
-        if isinstance(part, tree.Product) and any(is_name(factor, "p", "P", "Pr") for factor in part.args):
+        if type(part) is tree.Product and any(is_name(factor, "p", "P", "Pr") for factor in part.args):
             part = with_args(part, *(_as_event(factor, index) for factor in part.args))
-        if isinstance(part, tree.Event) and part.style == "kept":
+        if type(part) is tree.Event and part.style == "kept":
             return with_args(part, index, put(index, value))
-        if isinstance(part, (tree.Sum, tree.Prod, tree.Stack)) and part.args[1] == index:
+        if type(part) in (tree.Sum, tree.Prod, tree.Stack) and part.args[1] == index:
             return part
         return with_args(part, *(put(arg, value) for arg in part.args)) if part.args else part
 
     terms = [tree.Group(args=(put(body, value),), span=body.span) for value in values]
-    return addition(terms) if isinstance(node, tree.Sum) else product(terms, "·" * (len(terms) - 1))
+    return addition(terms) if type(node) is tree.Sum else product(terms, "·" * (len(terms) - 1))
 
 
 def _as_event(factor: Node, index: Node) -> Node:
@@ -170,7 +168,7 @@ def _as_event(factor: Node, index: Node) -> Node:
     event = tree.Event(args=(index, index), span=index.span, style="kept", marks=("=",))
     return (
         with_args(factor, *(event if arg == index else arg for arg in factor.args))
-        if isinstance(factor, tree.Group)
+        if type(factor) is tree.Group
         else factor
     )
 
@@ -229,8 +227,8 @@ def _bind_beside(attempt: Attempt, node: Node) -> Slot:
 def _over_both_indices(attempt: Attempt, node: Node) -> Node | None:
     """Σ_{i≠j} runs over j as well, or over j alone, if no other sum does."""
     body, index, *ends = node.args
-    condition = body.args[1] if isinstance(body, tree.Masked) else EMPTY
-    if condition is EMPTY or index != condition.args[0] or not isinstance(condition.args[1], tree.Name):
+    condition = body.args[1] if type(body) is tree.Masked else EMPTY
+    if condition is EMPTY or index != condition.args[0] or type(condition.args[1]) is not tree.Name:
         return None
     other = condition.args[1]
     if other.text in attempt.frame.places or index.span != condition.args[0].span:
@@ -247,20 +245,18 @@ def _over_both_indices(attempt: Attempt, node: Node) -> Node | None:
 def _letters_beside(side: Node, total: Node) -> list[str]:
     """The free indices of a side, outside all sums that compare two indices as `total` does."""
     for part in nodes(side):
-        if type(part) is type(total) and isinstance(part.args[0], tree.Masked):
+        if type(part) is type(total) and type(part.args[0]) is tree.Masked:
             return _letters_beside(replaced(side, part, EMPTY), total)
     return free_script_letters(side)
 
 
 def place_of(attempt: Attempt, node: Node) -> Place | None:
     """None for the colon of X[:, j]."""
-    if isinstance(node, tree.All):
+    if type(node) is tree.All:
         return None
-    if isinstance(node, tree.Number):
+    if type(node) is tree.Number:
         return Place(None, int(node.text))
-    letter, step = (
-        (node.args[0].text, int(constant(node.args[1]) or 0)) if isinstance(node, tree.Add) else (node.text, 0)
-    )
+    letter, step = (node.args[0].text, int(constant(node.args[1]) or 0)) if type(node) is tree.Add else (node.text, 0)
     if letter not in attempt.frame.places and letter not in attempt.free:
         attempt.free[letter] = attempt.slot(letter)
     place = attempt.frame.places.get(letter) or Place(attempt.free[letter])
@@ -272,7 +268,7 @@ def unusual_indices(attempt: Attempt) -> dict[str, Place]:
     known = attempt.known
     found: dict[str, Node] = {}
     for node in nodes(*attempt.sides):
-        declared = known.declared.get(node.args[0].text) if isinstance(node, tree.Sub) else None
+        declared = known.declared.get(node.args[0].text) if type(node) is tree.Sub else None
         name = reference(node) if declared else None
         if declared is None or name is None or name.indices or known.knows(name.key):
             continue
@@ -347,7 +343,7 @@ def _from_the_end(attempt: Attempt, node: Node, base: Term, axis: Axis, number: 
 
 def _keep_origin(attempt: Attempt, node: Node, base: Term, axis: Axis, origin: int) -> None:
     """One name cannot count its entries from 0 in one place and from 1 in another. NumPy's x[0] counts by itself."""
-    if isinstance(node, tree.Index) or not isinstance(base.expr, Symbol):
+    if type(node) is tree.Index or not isinstance(base.expr, Symbol):
         return
     if origin > 1 or attempt.origins.setdefault((base.expr.name, axis is base.rows), origin) != origin:
         raise ReadError(f"the entries of {base.expr.name} seem to be numbered in two ways: declare its size", node.span)
@@ -382,15 +378,11 @@ def entry_of_expression(attempt: Attempt, node: Node) -> Term:
     parts = index_parts(node.args[1:], {*attempt.frame.places, *"pqrst"})
     if parts is None:
         raise ReadError("this subscript is neither an index nor part of a name", node.args[1].span)
-    if len(parts) == 1 and len(parts[0].text) == 2 and isinstance(node, tree.Sub):
+    if len(parts) == 1 and len(parts[0].text) == 2 and type(node) is tree.Sub:
         parts = [tree.Number(digit) for digit in parts[0].text]
     inner = node.args[0]
-    letters = {part.text for part in parts if isinstance(part, tree.Name)} - attempt.frame.places.keys()
-    if (
-        isinstance(inner, tree.Group)
-        and len(letters) == len(parts)
-        and letters.intersection(free_script_letters(inner))
-    ):
+    letters = {part.text for part in parts if type(part) is tree.Name} - attempt.frame.places.keys()
+    if type(inner) is tree.Group and len(letters) == len(parts) and letters.intersection(free_script_letters(inner)):
         listed = inner.args[0]  # [x_i y_j]_{ij} gives a matrix by its entries
         for part, direction in reversed(list(zip(parts, ("down", "across"), strict=False))):
             listed = tree.Stack(direction, (listed, part, EMPTY, EMPTY), node.span)
@@ -400,4 +392,4 @@ def entry_of_expression(attempt: Attempt, node: Node) -> Term:
     places = [place_of(attempt, part) for part in parts]
     if base.is_matrix and len(places) == 1:
         places.append(None)
-    return entry(attempt, node, base, places, 0 if isinstance(node, tree.Index) else None)
+    return entry(attempt, node, base, places, 0 if type(node) is tree.Index else None)

@@ -27,7 +27,7 @@ def integral(attempt: Attempt, node: Node) -> Term:
     if name is None or name.indices or attempt.known.is_defined(variable):
         raise ReadError("an integral can be read only over a plain name", variable.span)
     refuse_tied(attempt, {name.key}, body)
-    if high is EMPTY and isinstance(low, tree.Group) and low.text != "brace" and len(low.args) == 2:
+    if high is EMPTY and type(low) is tree.Group and low.text != "brace" and len(low.args) == 2:
         low, high = low.args
     is_line = (_infinity(low), _infinity(high)) == (-1, 1) or (high is EMPTY and _is_reals(low))
     if low is high is EMPTY and not _has_unknown_function(attempt):
@@ -56,14 +56,14 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
     if not attempt.known.reads_operators:
         return None
     if (
-        not isinstance(node, tree.Sum)
+        type(node) is not tree.Sum
         or low is not EMPTY
         or index.style == "implied"
         or index.text in free_script_letters(body)
     ):
         return None
     members: tuple[str, ...] = ()
-    weight = body.args[0] if isinstance(body, tree.Product) and isinstance(body.args[0], tree.Opaque) else None
+    weight = body.args[0] if type(body) is tree.Product and type(body.args[0]) is tree.Opaque else None
     if weight and [part.text for part in weight.args[:2]] == [index.text, "in"] and len(weight.args) == 3:
         body, members = body.args[1], (weight.args[2].text,)  # of Σ_{x ∈ 𝒳}
         if len({part.args[0].args[0] for part in attempt.written if _has_set(part, index)}) > 1:
@@ -75,8 +75,7 @@ def sum_over_values(attempt: Attempt, node: Node) -> Term | None:
     if not _is_everything(members, index.text):
         _require_set(attempt, tree.Sum(args=(body, index), span=node.span), members, index.text)
         if any(
-            isinstance(part, tree.Sum) and part.args[1] == index and not _has_set(part, index)
-            for part in attempt.stated
+            type(part) is tree.Sum and part.args[1] == index and not _has_set(part, index) for part in attempt.stated
         ):
             raise ReadError("these sums run over different sets", node.span)
     refuse_tied(attempt, {index.text}, body)
@@ -107,9 +106,9 @@ def _require_set(attempt: Attempt, node: Node, letters: tuple[str, ...], variabl
     """A set is stood in for by a few points, which suits only unknown functions, and p only if it is all of them."""
     inside = list(nodes(*attempt.known.bodies(node.args[0])))
     heads = [head for head, group in calls_in(inside) if variable in keys_in(group)]
-    is_condition = isinstance(node, tree.Integral) and isinstance(node.args[2], (tree.Opaque, tree.Group, tree.Event))
+    is_condition = type(node) is tree.Integral and type(node.args[2]) in (tree.Opaque, tree.Group, tree.Event)
     is_part = is_condition or not _is_everything(letters, variable)
-    if (isinstance(node, tree.Integral) and not _has_unknown_function(attempt)) or (
+    if (type(node) is tree.Integral and not _has_unknown_function(attempt)) or (
         is_part and any(is_name(core_of(head), "p", "P", "Pr", "q") for head in heads)
     ):
         raise ReadError("the set that this runs over is not understood", node.span)
@@ -117,31 +116,27 @@ def _require_set(attempt: Attempt, node: Node, letters: tuple[str, ...], variabl
 
 def _has_set(node: Node, index: Node) -> bool:
     return (
-        isinstance(node, tree.Sum)
+        type(node) is tree.Sum
         and node.args[1] == index
-        and isinstance(node.args[0], tree.Product)
-        and isinstance(node.args[0].args[0], tree.Opaque)
+        and type(node.args[0]) is tree.Product
+        and type(node.args[0].args[0]) is tree.Opaque
     )
 
 
 def _infinity(limit: Node) -> int:
-    return (
-        1
-        if isinstance(limit, tree.Infinity)
-        else -(isinstance(limit, tree.Neg) and isinstance(limit.args[0], tree.Infinity))
-    )
+    return 1 if type(limit) is tree.Infinity else -(type(limit) is tree.Neg and type(limit.args[0]) is tree.Infinity)
 
 
 def _is_reals(limit: Node) -> bool:
-    return isinstance(limit, tree.Opaque) and [part.text for part in limit.args] == ["ℝ"]
+    return type(limit) is tree.Opaque and [part.text for part in limit.args] == ["ℝ"]
 
 
 def _has_unknown_function(attempt: Attempt) -> bool:
     """Whether any integral has one. Then all that have no finite limits are over a space."""
     known = attempt.known
     for part in attempt.stated:
-        for head, group in calls_in(nodes(*known.bodies(part.args[0]))) if isinstance(part, tree.Integral) else ():
-            name = reference(unwrapped(head.args[0]) if isinstance(head, tree.Prime) else head)
+        for head, group in calls_in(nodes(*known.bodies(part.args[0]))) if type(part) is tree.Integral else ():
+            name = reference(unwrapped(head.args[0]) if type(head) is tree.Prime else head)
             is_undefined = name is not None and not known.knows(name.key) and name.key not in LAWS
             is_call = (
                 bool(group.marks)
@@ -161,7 +156,7 @@ def _over_space(attempt: Attempt, node: Node, name: Reference, space: str) -> Te
         for head, group in calls_in(inside)
         if name.key in keys_in(group) and reference(head)
     )
-    if not is_plain or any(isinstance(part, (tree.Derivative, tree.Call, tree.Sup)) for part in inside):
+    if not is_plain or any(type(part) in (tree.Derivative, tree.Call, tree.Sup) for part in inside):
         attempt.doubt("only what holds of every sum or integral was used of this one", node)
     return _bound(
         attempt,
@@ -189,7 +184,7 @@ def _bound(
         assert isinstance(symbol.expr, ex.Symbol)
         ends = tuple(bound.expr for bound in bounds)
         return ex.Integral(
-            body.expr, symbol.expr, domain, ends, span=span_of(node), style="sum" * (isinstance(node, tree.Sum))
+            body.expr, symbol.expr, domain, ends, span=span_of(node), style="sum" * (type(node) is tree.Sum)
         )
 
     return body.like(make)

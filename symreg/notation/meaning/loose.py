@@ -80,9 +80,7 @@ def _variables(attempt: Attempt, link: Link) -> list[Node]:
     else:
         found = list(
             dict.fromkeys(
-                part
-                for part in nodes(link.lhs, link.rhs)
-                if isinstance(part, tree.Name) and part.text not in ("e", "pi")
+                part for part in nodes(link.lhs, link.rhs) if type(part) is tree.Name and part.text not in ("e", "pi")
             )
         )
         found = [each for letter in _USUAL_VARIABLES for each in found if each.text == letter][:1] or found

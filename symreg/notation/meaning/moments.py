@@ -88,20 +88,20 @@ def _label(attempt: Attempt, node: Node, items: list[Node], operands: list[Node]
         raise ReadError("the law of this expectation changes with an index or a variable", node.span)
     called = keys_in(*(head for head, _ in calls_in(nodes(*operands))))
     used = attempt.known.mentions(*operands) - called
-    subjects = [item.args[0] if isinstance(item, tree.Event) and item.marks == ("sim",) else item for item in items]
-    subjects = [part for each in subjects for part in (each.args if isinstance(each, tree.Group) else (each,))]
+    subjects = [item.args[0] if type(item) is tree.Event and item.marks == ("sim",) else item for item in items]
+    subjects = [part for each in subjects for part in (each.args if type(each) is tree.Group else (each,))]
     plain = [
         each for each in subjects if (name := reference(each)) and name.key in used and name.look.base not in PARAMETERS
     ]
     plain = [each for each in plain if not attempt.known.is_defined(each) and each.text not in attempt.frame.params]
-    if len(plain) == len(subjects) and all(not isinstance(item, tree.Event) for item in items):
+    if len(plain) == len(subjects) and all(type(item) is not tree.Event for item in items):
         return list(map(attempt.term, plain)), ""
     if not moving.isdisjoint(attempt.frame.params):
         raise ReadError("the law of this expectation changes with an argument", node.span)
     attempt.doubt("what the subscript of this expectation says of its law was not used", node)
-    laws = [item.args[1] if isinstance(item, tree.Event) else item for item in items]
+    laws = [item.args[1] if type(item) is tree.Event else item for item in items]
     spelling = [fingerprint(item, ()) for item in items] + [
-        part.style for part in nodes(*items) if isinstance(part, tree.Name)
+        part.style for part in nodes(*items) if type(part) is tree.Name
     ]
     return [], "".join(names_in(laws[0])[:1]) + "#" + " ".join(spelling)
 
@@ -124,12 +124,7 @@ def _condition(attempt: Attempt, node: Node) -> Term:
 
 
 def _is_bracketed_sum(node: Node) -> bool:
-    return (
-        isinstance(node, tree.Moment)
-        and node.text == "E"
-        and len(node.args) == 2
-        and isinstance(node.args[1], tree.Add)
-    )
+    return type(node) is tree.Moment and node.text == "E" and len(node.args) == 2 and type(node.args[1]) is tree.Add
 
 
 def _inside(moment: Node, part: Node) -> Node:
@@ -153,10 +148,10 @@ def extend_moments(attempt: Attempt, parts: list[Node], signs: str) -> tuple[lis
         core, end = core_of(part), place + 1
         if not (_is_bracketed_sum(core) and core.style == "paren" and core.args[0] is EMPTY):
             continue
-        while end < len(parts) and signs[end - 1] == " " and not isinstance(core_of(parts[end]), tree.Moment):
+        while end < len(parts) and signs[end - 1] == " " and type(core_of(parts[end])) is not tree.Moment:
             end += 1
         doubt = "how far this expectation reaches is unclear: add brackets"
-        is_usual = isinstance(core_of(parts[end - 1]), tree.Group)
+        is_usual = type(core_of(parts[end - 1])) is tree.Group
         if end > place + 1 and attempt.ask(("reach", part.span), 2, part, doubt) != is_usual:
             whole = tree.Moment("E", (EMPTY, product([_inside(core, part), *parts[place + 1 : end]])))
             whole.span = cover(part, parts[end - 1])

@@ -27,7 +27,7 @@ def opaque(attempt: Attempt, node: Node, error: ReadError) -> Term:
     """Raises `error` again where the part cannot be an unknown."""
     known, frame = attempt.known, attempt.frame
     names = names_in(node)
-    if isinstance(node, (tree.Empty, tree.Unparsed)) or (
+    if type(node) in (tree.Empty, tree.Unparsed) or (
         frame.params and not frame.params.keys().isdisjoint(known.mentions(node))
     ):
         raise error
@@ -69,9 +69,9 @@ def _shown(attempt: Attempt, node: Node, value: Term) -> Term:
 def _may_vary(attempt: Attempt, node: Node) -> bool:
     """An unknown macro may stand for anything, and so may what rests on a definition that could not be parsed."""
     bodies = attempt.known.bodies(node)
-    lone_signs = (part.args[0] for part in nodes(*bodies) if isinstance(part, tree.Opaque) and len(part.args) == 1)
+    lone_signs = (part.args[0] for part in nodes(*bodies) if type(part) is tree.Opaque and len(part.args) == 1)
     is_hidden = any(sign.text.startswith("\\") for sign in lone_signs) or any(
-        isinstance(body, tree.Unparsed) for body in bodies
+        type(body) is tree.Unparsed for body in bodies
     )
     return is_hidden or not keys_in(*bodies).isdisjoint(attempt.varying)
 
@@ -102,11 +102,9 @@ def explained(attempt: Attempt, node: Node) -> Term | None:
 
 def _at_other_values(attempt: Attempt, node: Node) -> tuple[str, dict[str, Node]] | None:
     """A density that was given as p(y | x; θ), and is now taken at (yᵢ | xᵢ) or at y = 1."""
-    used = _variables(node) if isinstance(node, tree.Apply) else None
+    used = _variables(node) if type(node) is tree.Apply else None
     for key, (part, letters, _) in reversed(attempt.known.meanings.items()) if used else ():
-        given = (
-            _variables(part) if isinstance(part, tree.Apply) and part.args[0] == node.args[0] and not letters else None
-        )
+        given = _variables(part) if type(part) is tree.Apply and part.args[0] == node.args[0] and not letters else None
         if not (used and given) or used.keys() != given.keys():
             continue
         is_free = {role: is_name(value, role[1]) for role, value in given.items()}
@@ -119,7 +117,7 @@ def _variables(call: Node) -> dict[tuple[bool, str], Node] | None:
     """The value of each variable, and whether it is a condition. Parameters that are plain names are left out."""
     marks, found = ["", *call.marks, *"," * len(call.args)], {}
     for place, arg in enumerate(call.args[1:]):
-        before, is_event = marks[: place + 1], isinstance(arg, tree.Event) and arg.marks == ("=",)
+        before, is_event = marks[: place + 1], type(arg) is tree.Event and arg.marks == ("=",)
         name = reference(arg.args[0] if is_event else arg)
         if name is None:
             return None
@@ -140,23 +138,27 @@ def _indexed(attempt: Attempt, node: Node, key: str, kind: str, places: list[Pla
 def _kinds(attempt: Attempt, node: Node) -> list[str]:
     """The likeliest first. Only what is written like a number is taken for one before anything else is tried."""
     head = node
-    while head.args and not isinstance(
-        head, (tree.Derivative, tree.Opaque, tree.Norm, tree.Bars, tree.Angle, tree.Moment, tree.Integral)
+    while head.args and type(head) not in (
+        tree.Derivative,
+        tree.Opaque,
+        tree.Norm,
+        tree.Bars,
+        tree.Angle,
+        tree.Moment,
+        tree.Integral,
     ):
         head = head.args[0]
-    if isinstance(head, tree.Derivative):
+    if type(head) is tree.Derivative:
         variable = core_of(unwrapped(head.args[-1]))
         is_wide = head.text == "nabla" or _is_wide(attempt, variable)
         is_square = len(head.args) > 2 or (variable.text[:1].isupper() and variable.text != "T")
         return _first(SCALAR if not is_wide else MATRIX if is_square else VECTOR)
-    head = head.args[0] if isinstance(head, tree.Opaque) and head.args else head
-    if isinstance(head, tree.Moment):
-        inside = [part for part in nodes(*head.args[1:2]) if isinstance(part, tree.Name)]
+    head = head.args[0] if type(head) is tree.Opaque and head.args else head
+    if type(head) is tree.Moment:
+        inside = [part for part in nodes(*head.args[1:2]) if type(part) is tree.Name]
         if any(_is_wide(attempt, part) for part in inside):
             return _first(VECTOR if head.text == "E" else MATRIX)
-    if isinstance(head, tree.Name) and (
-        head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")
-    ):
+    if type(head) is tree.Name and (head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")):
         return _first(MATRIX if head.text[0].isupper() else VECTOR)
     return _first(SCALAR)
 

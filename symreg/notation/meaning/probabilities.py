@@ -49,7 +49,7 @@ class _Parts(NamedTuple):
 
 def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
     """None unless each argument is a variable, or says what value one takes."""
-    base, below = (head.args[0], head.args[1:]) if isinstance(head, tree.Sub) else (head, ())
+    base, below = (head.args[0], head.args[1:]) if type(head) is tree.Sub else (head, ())
     if not is_name(base, *_LETTERS) or attempt.known.knows(base.text) or base.text in attempt.known.signatures:
         return None
     if not all(is_name(each, "theta", "phi", "w") for each in below):
@@ -66,13 +66,13 @@ def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
 
 
 def _item(node: Node, indices: list[Node]) -> _Item | None:
-    is_event = isinstance(node, tree.Event) and node.marks == ("=",)
-    is_opposite = isinstance(node, tree.Sup) and is_name(node.args[1], "c", "C")
+    is_event = type(node) is tree.Event and node.marks == ("=",)
+    is_opposite = type(node) is tree.Sup and is_name(node.args[1], "c", "C")
     subject = node.args[0] if is_event or is_opposite else node
     name = reference(subject)
-    if name is None or any(not isinstance(index, tree.Name) for index in name.indices):
+    if name is None or any(type(index) is not tree.Name for index in name.indices):
         return None
-    if name.look.base in _CLASSES and isinstance(subject, tree.Sub) and subject is node and len(node.args) == 2:
+    if name.look.base in _CLASSES and type(subject) is tree.Sub and subject is node and len(node.args) == 2:
         return _Item(name.look.base, name.look._replace(sub=""), node.args[1], node.args[0])
     indices += [index for index in name.indices if index not in indices]
     variable = name.key.rstrip("′") + "".join(f"#{indices.index(index)}" for index in name.indices)
@@ -130,7 +130,7 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
         for item in (item for parts in written if family(parts) == family(own) for item in parts.items):
             variable = joint.variables.setdefault(item.variable, _Variable(item.look))
             variable.values.append(item.value)
-            variable.is_event |= isinstance(item.subject, tree.Sup) and item.value is _ZERO
+            variable.is_event |= type(item.subject) is tree.Sup and item.value is _ZERO
         for name in (name for said in attempt.known.randomness for name in said.given if not own.indices):
             if item := _item(name, []):
                 joint.variables.setdefault(item.variable, _Variable(item.look, [name]))
@@ -160,7 +160,7 @@ def probability(attempt: Attempt, node: Node, name: Reference) -> Term | None:
         if (
             name.look.base in _LETTERS[:3]
             and name.key not in attempt.known.signatures
-            and any(isinstance(arg, (tree.Event, tree.Opaque)) for arg in node.args)
+            and any(type(arg) in (tree.Event, tree.Opaque) for arg in node.args)
         ):
             raise ReadError(
                 "a probability can be read only of variables, or of their being equal to a value", node.span
@@ -268,7 +268,7 @@ def _by_inclusion(node: Node) -> Node:
 
 def _outcome(attempt: Attempt, node: Node) -> Term:
     """The A of P(A) is no matrix."""
-    name = reference(node) if isinstance(node, tree.Name) and node.text.isupper() else None
+    name = reference(node) if type(node) is tree.Name and node.text.isupper() else None
     is_event = name and name.key not in (*attempt.evidence.firm, *attempt.frame.places)
     return whole(attempt, node, name, SCALAR) if name and is_event else attempt.term(node)
 
@@ -288,20 +288,16 @@ def _summer(attempt: Attempt, node: Node, joint: _Joint, key: str, term: Term | 
             attempt.same_shape(term, scalar(lambda: ex.number(0)))
         return lambda values, weight: ex.Add(tuple(weight(values | {key: ex.number(each)}) for each in listed))
     totals = [
-        part
-        for part in attempt.stated
-        if isinstance(part, (tree.Sum, tree.Integral)) and part.args[1] in variable.values
+        part for part in attempt.stated if type(part) in (tree.Sum, tree.Integral) and part.args[1] in variable.values
     ]
     counting = [
-        part
-        for part in totals
-        if isinstance(part, tree.Sum) and (part.args[2] is not EMPTY or part.args[1].text in "ijkl")
+        part for part in totals if type(part) is tree.Sum and (part.args[2] is not EMPTY or part.args[1].text in "ijkl")
     ]
     if counting:
         _, index, low, high = counting[0].args
         if (
             len({part.args[2:] for part in counting}) > 1
-            or not isinstance(high, (tree.Name, tree.Empty))
+            or type(high) not in (tree.Name, tree.Empty)
             or low not in (EMPTY, _ZERO, _ONE)
         ):
             raise ReadError("it is not clear that this sum runs over all the values of its variable", counting[0].span)

@@ -100,12 +100,12 @@ def _is_ones_row(parts: list[Node]) -> bool:
 
 def _doubt_operator(attempt: Attempt, left: Node, right: Node) -> None:
     """The d of d (xᵀx) and the D of Df or D_x f may be no factors, nor the P of P[y; θ]."""
-    if is_name(left, "E", "P") and isinstance(right, tree.Matrix) and not attempt.known.knows(left.text):
+    if is_name(left, "E", "P") and type(right) is tree.Matrix and not attempt.known.knows(left.text):
         attempt.doubt(f"this {left.text} could be a factor or a function", left)
     name = reference(left) if is_name(core_of(left), "d", "D") else None
     if name is None or name.indices or attempt.known.knows(name.key):
         return
-    is_operator = isinstance(right, tree.Apply) or (name.key == "d" and isinstance(right, tree.Group))
+    is_operator = type(right) is tree.Apply or (name.key == "d" and type(right) is tree.Group)
     if is_operator or name.look.sub in attempt.unknowns:
         attempt.doubt(f"this {name.key} could be a factor or a derivative", left)
 
@@ -114,10 +114,10 @@ def _doubt_fallen_script(attempt: Attempt, left: Node, right: Node) -> None:
     """Text copied from a PDF has XTX for XᵀX, and ‖w‖2 for ‖w‖²."""
     if right.text not in ("T", "2") or left.span[1] != right.span[0]:
         return
-    if is_number(right, "2") and isinstance(left, (tree.Norm, tree.Group)):
+    if is_number(right, "2") and type(left) in (tree.Norm, tree.Group):
         attempt.doubt("this 2 could be a factor or a power", right)
-    elif is_name(right, "T") and not isinstance(left, tree.Number) and not attempt.known.knows("T"):
-        products = (part for part in nodes(*attempt.sides) if isinstance(part, tree.Product))
+    elif is_name(right, "T") and type(left) is not tree.Number and not attempt.known.knows("T"):
+        products = (part for part in nodes(*attempt.sides) if type(part) is tree.Product)
         if not any(is_name(core_of(part.args[0]), "T") for part in products):
             attempt.doubt("this T could be a factor or a transpose", right)
 
@@ -186,9 +186,7 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
         return entrywise(attempt, node, a, b)
     if sign == "*" and style and ((a.is_column and b.is_matrix) or (a.is_matrix and b.is_column)):
         return _broadcast(attempt, node, *((left, b) if a.is_column else (right, a)), style)
-    is_outer = (
-        sign == "@" and a.is_column and b.is_vector and not b.is_column and isinstance(right.node, tree.Transpose)
-    )
+    is_outer = sign == "@" and a.is_column and b.is_vector and not b.is_column and type(right.node) is tree.Transpose
     doubt = "in NumPy, .T leaves a flat vector as it is: write np.outer for an outer product"
     if is_outer and attempt.ask(("outer", node.span), 2, node, doubt, is_cure=False):
         return inner(attempt, node, a, transposed(b, right.node, "silent"), "cdot")
@@ -205,7 +203,7 @@ def _broadcast(attempt: Attempt, node: Node, vector: Factor, matrix: Term, style
     term, (start, end) = vector.term, vector.node.span
     diagonal = Term(term.rows, term.rows, lambda: Diag(term.expr))
     attempt.take_liberty("an entrywise product needs equal shapes", term, matrix, is_numpy=True)
-    is_column = any(isinstance(part, tree.Column) and start <= part.span[0] < end for part in attempt.written)
+    is_column = any(type(part) is tree.Column and start <= part.span[0] < end for part in attempt.written)
     if is_column or (style != "array" and attempt.ask(("star", node.span), 2, node)):
         return multiplied(attempt, node, diagonal, matrix)
     return multiplied(attempt, node, matrix, diagonal)
@@ -215,7 +213,7 @@ def _star_acts_on_entries(attempt: Attempt, node: Node, left: Term, right: Term,
     """Between matrices it does in NumPy text, and elsewhere only if the matrix product does not fit."""
     if not (left.is_matrix and right.is_matrix):
         return left.is_vector and right.is_vector and left.is_column == right.is_column
-    is_summed = any(isinstance(part, tree.Call) and part.text in ("sum", "mean") for part in attempt.written)
+    is_summed = any(type(part) is tree.Call and part.text in ("sum", "mean") for part in attempt.written)
     doubt = "this * could act on entries or be the matrix product: write ⊙ or @" * is_summed
     return bool(style or attempt.ask(("star", node.span), 2, node, doubt))
 
@@ -245,7 +243,7 @@ def _denominator_length(attempt: Attempt, run: list[Factor]) -> int:
     if len(run) == 1 or not run[1].term.is_scalar:
         return 1
     second = run[1].node
-    is_close = isinstance(first.node, tree.Number) and second.span[0] <= first.node.span[1]
+    is_close = type(first.node) is tree.Number and second.span[0] <= first.node.span[1]
     is_usual = is_close and is_name(core_of(second), *"nmNM", "sigma", "tau", "pi")
     is_usual |= type(first.node) is type(second) is tree.Norm
     doubt = "the slash could divide by one factor or by two: add brackets"

@@ -63,7 +63,7 @@ def lookup(attempt: Attempt, node: Node, name: Reference) -> Term:
 
 def last_entry(attempt: Attempt, node: Node) -> Term | None:
     """x_n or x_{n+1}, where n is a size and x has other indices too."""
-    size = typed_size(node.args[1]) if isinstance(node, tree.Sub) and len(node.args) == 2 else None
+    size = typed_size(node.args[1]) if type(node) is tree.Sub and len(node.args) == 2 else None
     stem, known = reference(node.args[0]) if size and size.names else None, attempt.known
     if not (size and stem) or stem.indices or stem.key in known.indexed or len(size.names) > 1:
         return None
@@ -75,7 +75,7 @@ def last_entry(attempt: Attempt, node: Node) -> Term | None:
     own = reference(node)
     if own and not own.indices and known.knows(own.key):
         return None
-    twins = (part for part in attempt.stated if isinstance(part, tree.Sub) and part.args[0] == node.args[0])
+    twins = (part for part in attempt.stated if type(part) is tree.Sub and part.args[0] == node.args[0])
     if not any(set(names_in(part.args[1])) - sizes for part in twins):
         return None
     if not known.is_closed:
@@ -143,7 +143,7 @@ def _is_vector_name(attempt: Attempt, key: str) -> bool:
         body = known.definitions[key].body
         listing = transposed_part(body) or body
         return not known.definitions[key].params and (
-            attempt.has_matrices or isinstance(listing, tree.Matrix) or is_list(listing)
+            attempt.has_matrices or type(listing) is tree.Matrix or is_list(listing)
         )
     if key not in evidence.used:  # f(x) = x₁x₂
         return any(tree.Name(key) in definition.params for definition in known.definitions.values())
@@ -180,7 +180,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
 
 def _pseudo_inverse(attempt: Attempt, node: Node, name: Reference) -> Term:
     """X⁺ is (XᵀX)⁻¹Xᵀ or Xᵀ(XXᵀ)⁻¹, whichever inverse is assumed to exist."""
-    matrix = node.args[0] if isinstance(node, tree.Sup) else EMPTY
+    matrix = node.args[0] if type(node) is tree.Sup else EMPTY
     turned = flipped(matrix)
     for square, order in ((product([turned, matrix]), 1), (product([matrix, turned]), -1)):
         if Link("invertible", square) in attempt.known.assumptions:
@@ -196,7 +196,7 @@ def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> 
     known, key = attempt.known, definition.name.key
     if definition.params or not (definition.is_model or key in known.declared):
         return False
-    bodies = [part.args[0] for part in attempt.written if isinstance(part, tree.Derivative)]
+    bodies = [part.args[0] for part in attempt.written if type(part) is tree.Derivative]
     names = {key, *(NOISE & keys_in(definition.body) if definition.is_model else ())}
     if all(names.isdisjoint(known.mentions(body)) for body in bodies if unwrapped(body) != definition.head):
         return False
@@ -233,7 +233,7 @@ def _hold_to_declaration(attempt: Attempt, key: str, value: Term) -> Term:
 
 
 def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapping[str, Place]) -> Term:
-    if any(not isinstance(index, tree.Name) for index in definition.name.indices):
+    if any(type(index) is not tree.Name for index in definition.name.indices):
         raise ReadError(f"{definition.name.key} is defined only in part", node.span)
     for each in definition.ranges:
         if each.args[0].text in places:

@@ -69,14 +69,12 @@ _UNREAD: dict[type[Node], str] = {
 
 def _scripted(attempt: Attempt, node: Node) -> Term:
     base = node.args[0] if node.args else node
-    if isinstance(node, tree.Sub) and (
-        base.text in ("0", "1") or (is_name(base, "I") and not attempt.known.knows("I"))
-    ):
+    if type(node) is tree.Sub and (base.text in ("0", "1") or (is_name(base, "I") and not attempt.known.knows("I"))):
         parts = index_parts(node.args[1:], attempt.frame.places) or []
-        if len(parts) != 2 or "×" in node.args[1].text or isinstance(base, tree.Number):
+        if len(parts) != 2 or "×" in node.args[1].text or type(base) is tree.Number:
             return arithmetic.sized(attempt, node, base.text, node.args[1:])
-    if isinstance(node, tree.Sub) and is_name(node.args[1], "+"):
-        if not isinstance(base, (tree.Group, tree.Apply)):
+    if type(node) is tree.Sub and is_name(node.args[1], "+"):
+        if type(base) not in (tree.Group, tree.Apply):
             raise ReadError("this could be a positive part or a name: write max(0, …)", node.span)
         return attempt.term(tree.Call("relu", (unwrapped(base),), node.span, "max"))
     if last := last_entry(attempt, node):
@@ -84,33 +82,33 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
     name = reference(node, attempt.frame.places)
     if name:
         return undefined.without_arguments(attempt, node, name) or lookup(attempt, node, name)
-    if isinstance(node, tree.Accent):
+    if type(node) is tree.Accent:
         return _averaged(attempt, node)
-    if isinstance(node, tree.Sup) and (inside := moments.power_inside(attempt, node)):
+    if type(node) is tree.Sup and (inside := moments.power_inside(attempt, node)):
         return attempt.term(inside)
-    if isinstance(node, tree.Sup) and _may_raise_argument(base):
+    if type(node) is tree.Sup and _may_raise_argument(base):
         inner = tree.Sup(args=(tree.Group("paren", base.args, base.span), node.args[1]), span=node.span)
         if attempt.ask(("power of", node.span), 2, node, "this power could be of the function or of its argument"):
             return attempt.term(tree.Call(base.text, (inner,), node.span))
-    if isinstance(node, tree.Sup) and _is_power_of_entry(node):
+    if type(node) is tree.Sup and _is_power_of_entry(node):
         doubt = "this could be the power of an entry, or an entry of the power: add brackets"
         if attempt.ask(("power of", node.span), 2, node, doubt):
             return attempt.term(with_args(base, with_args(node, base.args[0], node.args[1]), *base.args[1:]))
-    return arithmetic.power(attempt, node) if isinstance(node, tree.Sup) else indices.entry_of_expression(attempt, node)
+    return arithmetic.power(attempt, node) if type(node) is tree.Sup else indices.entry_of_expression(attempt, node)
 
 
 def _is_power_of_entry(node: Node) -> bool:
     """A²ᵢⱼ, typed in that order."""
     base, exponent = node.args
-    name = reference(base) if isinstance(base, tree.Sub) and exponent.span < base.args[1].span else None
+    name = reference(base) if type(base) is tree.Sub and exponent.span < base.args[1].span else None
     return name is not None and len(name.indices) == 2 and name.key[0].isupper()
 
 
 def _may_raise_argument(call: Node) -> bool:
     """The brackets of tr(XᵀX)⁻¹ and log(1 + x)² may be there for the power. Those of tr(A)² are not."""
-    is_loose = isinstance(call, tree.Call) and call.text in ("log", "ln", "trace") and len(call.args) == 1
+    is_loose = type(call) is tree.Call and call.text in ("log", "ln", "trace") and len(call.args) == 1
     return is_loose and (
-        isinstance(call.args[0], (tree.Add, tree.Product)) or (call.style == "spaced" and call.text != "trace")
+        type(call.args[0]) in (tree.Add, tree.Product) or (call.style == "spaced" and call.text != "trace")
     )
 
 
@@ -119,8 +117,8 @@ def _addition(attempt: Attempt, node: Node) -> Term:
     first, *later = node.args
     if (
         first.style == "operator"
-        and not isinstance(first.args[0], tree.Group)
-        and all(not isinstance(n, tree.Derivative) for n in nodes(*later))
+        and type(first.args[0]) is not tree.Group
+        and all(type(n) is not tree.Derivative for n in nodes(*later))
     ):
         doubt = "this derivative could act on the first term or on the whole sum: add brackets"
         if attempt.ask(("extent", first.span), 2, first, doubt):
@@ -131,18 +129,18 @@ def _addition(attempt: Attempt, node: Node) -> Term:
 
 def _with_index(attempt: Attempt, node: Node, index: Node) -> Node:
     """`node` with x_i for each x that is a column of data, as a statistics course means by Σxy."""
-    if isinstance(node, tree.Name):
+    if type(node) is tree.Name:
         declared = attempt.known.declared.get(node.text)
         is_data = declared.rows != ONE == declared.cols if declared else node.text in "xyXY"
         return tree.Sub(args=(node, index), span=node.span) if is_data else node
-    if not node.args or isinstance(node, tree.Sum) or reference(node):
+    if not node.args or type(node) is tree.Sum or reference(node):
         return node
     return with_args(node, *(_with_index(attempt, arg, index) for arg in node.args))
 
 
 def _total(attempt: Attempt, node: Node) -> Term:
     body, index, *limits = node.args
-    if isinstance(limits[1], tree.Infinity):
+    if type(limits[1]) is tree.Infinity:
         return geometric.series(attempt, node)
     if total := integrals.sum_over_values(attempt, node):
         return total
@@ -181,7 +179,7 @@ def _group(attempt: Attempt, node: Node) -> Term:
 def _transpose(attempt: Attempt, node: Node) -> Term:
     if is_list(node.args[0]):
         return arithmetic.transposed(blocks.listed(attempt, node.args[0], is_transposed=True), node, "T")
-    definition = calls.definition_of(attempt, reference(node.args[0])) if isinstance(node, tree.Prime) else None
+    definition = calls.definition_of(attempt, reference(node.args[0])) if type(node) is tree.Prime else None
     if definition and definition.params:
         return attempt.term(tree.Apply("′", (node.args[0], *definition.params), node.span))
     return arithmetic.transpose(attempt, node)

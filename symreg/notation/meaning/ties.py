@@ -78,12 +78,12 @@ def _solutions(known: Knowledge, link: Link, data: frozenset[str]) -> Iterator[t
     """The noise of a model, or else a name that is a side by itself, with its value. `data` are constant."""
     pairs = (link.lhs, link.rhs), (link.rhs, link.lhs)
     for side, other in pairs:
-        terms = unwrapped(side).args if isinstance(unwrapped(side), tree.Add) else ()
+        terms = unwrapped(side).args if type(unwrapped(side)) is tree.Add else ()
         for term in terms:
-            name = _unknown(known, term.args[0] if isinstance(term, tree.Neg) else term)
+            name = _unknown(known, term.args[0] if type(term) is tree.Neg else term)
             if name and name.key in NOISE:
                 rest = addition([each for each in terms if each is not term])
-                yield name, difference(rest, other) if isinstance(term, tree.Neg) else difference(other, rest)
+                yield name, difference(rest, other) if type(term) is tree.Neg else difference(other, rest)
                 return
     for side, other in pairs:
         name = _unknown(known, unwrapped(side))
@@ -93,7 +93,7 @@ def _solutions(known: Knowledge, link: Link, data: frozenset[str]) -> Iterator[t
 
 def _unknown(known: Knowledge, node: Node) -> Reference | None:
     name = reference(node)
-    is_whole = name and all(isinstance(index, tree.Name) for index in name.indices)
+    is_whole = name and all(type(index) is tree.Name for index in name.indices)
     return name if is_whole and not known.is_defined(node) else None
 
 

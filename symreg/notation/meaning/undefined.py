@@ -29,11 +29,11 @@ def introduce(attempt: Attempt, name: Reference) -> None:
         return
     written = (group.args for head, group in calls_in(attempt.written) if keys_in(head) == {name.key})
     variables = (
-        part.args[1:2] for part in attempt.written if isinstance(part, tree.Derivative) and part.args[1] is not EMPTY
+        part.args[1:2] for part in attempt.written if type(part) is tree.Derivative and part.args[1] is not EMPTY
     )
     stems = (tuple(core_of(each) for each in args) for args in variables)
     for args in (*written, *stems):
-        if len(args) == len(signature.parameters) and all(isinstance(arg, (tree.Name, tree.Accent)) for arg in args):
+        if len(args) == len(signature.parameters) and all(type(arg) in (tree.Name, tree.Accent) for arg in args):
             attempt.operators.functions[name.key] = Definition(tree.Name(name.key), name, args, EMPTY)
             return
 
@@ -120,7 +120,7 @@ def _kind(attempt: Attempt, node: Node, name: Reference, args: list[Term], signa
     kinds = [_NUMBER] if name.look.font not in ("bold", "vec") else []
     kinds += [_VECTOR] * attempt.has_matrices + [_ENTRYWISE] * (len(args) == 1 and not args[0].is_scalar)
     is_primed = any(
-        isinstance(head, tree.Prime) and core_of(head) == core_of(node.args[0]) for head, _ in calls_in(attempt.written)
+        type(head) is tree.Prime and core_of(head) == core_of(node.args[0]) for head, _ in calls_in(attempt.written)
     )
     usual = _ENTRYWISE if is_primed else _VECTOR if name.look.base in ("phi", "Phi", "psi", "T") else _NUMBER
     kinds = sorted(kinds or [_VECTOR], key=lambda kind: kind != usual)
@@ -141,10 +141,8 @@ def _shapes(attempt: Attempt, node: Node, inputs: list[Term], kind: str, signatu
 
 def _is_chain_rule(attempt: Attempt, name: Reference) -> bool:
     """Whoever differentiates g(…) and writes g′ for its slope has not put in a particular g."""
-    is_primed = any(isinstance(head, tree.Prime) and name.key in keys_in(head) for head, _ in calls_in(attempt.written))
-    return is_primed and any(
-        isinstance(part, tree.Derivative) and name.key in keys_in(part) for part in attempt.written
-    )
+    is_primed = any(type(head) is tree.Prime and name.key in keys_in(head) for head, _ in calls_in(attempt.written))
+    return is_primed and any(type(part) is tree.Derivative and name.key in keys_in(part) for part in attempt.written)
 
 
 def _doubt(attempt: Attempt, node: Node, name: Reference, signature: Signature | None) -> None:
