@@ -16,7 +16,7 @@ from symreg.verify.memory import Memory, memory_in_use
 
 Result = TypeVar("Result")
 
-_CONTAINERS, _SEQUENCES = (dict, set, list), (tuple, list)
+_CONTAINERS, _SEQUENCES, _PLAIN = frozenset((dict, set, list)), (tuple, list), frozenset((str, int, bool, frozenset))
 
 
 def parse(text: str, offset: int, words: frozenset[str]) -> Row:
@@ -83,18 +83,20 @@ def _unshared(original: Any) -> Any:
     twin = object.__new__(type(original))
     vars(twin).update(vars(original))
     for name, held in vars(original).items():
-        if isinstance(held, _CONTAINERS):
+        if type(held) in _CONTAINERS:
             vars(twin)[name] = held.copy()
-        elif isinstance(held, Evidence):
+        elif type(held) is Evidence:
             vars(twin)[name] = _unshared(held)
     return twin
 
 
 def _frozen(value: Any) -> Hashable:
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Node):
         return _as_typed(value)
     if isinstance(value, _SEQUENCES):
-        return tuple([_frozen(each) if each else None if isinstance(each, _CONTAINERS) else each for each in value])
+        return tuple([_frozen(each) if each else None if type(each) in _CONTAINERS else each for each in value])
     if isinstance(value, set):
         return frozenset(map(_frozen, value))
     if isinstance(value, dict):
