@@ -7,7 +7,7 @@ from itertools import islice
 from symreg.errors import LimitError
 from symreg.exact import Trial, Trials, Undefined, conditions
 from symreg.exact.evaluation import Budget
-from symreg.expr import Claim, ShapeError
+from symreg.expr import Claim, Relation, ShapeError
 from symreg.verify import edges, large, proving
 from symreg.verify.counterexample import Counterexample
 from symreg.verify.diagnosis import diagnose
@@ -98,6 +98,10 @@ def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:
         return _unreadable(claim, "no proof was found, and the samples cover too few of the possible laws")
     if edges.is_mostly_zero(claim, [trial.point for trial in seen]):
         return _unreadable(claim, "no proof was found, and both sides are 0 at nearly every sample that met the givens")
+    largest = max((size for trial in seen for size in trial.point.sizes.values()), default=None)
+    is_bound = isinstance(claim.conclusion, Relation) and claim.conclusion.operator not in ("=", "!=")
+    if is_bound and largest and max(trials.sampler.numbers, default=0) >= largest:
+        return _unreadable(claim, "no proof was found, and the sizes that were tried are small beside this bound")
     if _may_fail_on_a_thin_set(claim, seen, effort):
         return _unreadable(claim, "no proof was found, and samples cannot show that two things are never equal")
     exception = _exception_at_size_one(trials, witness, effort)

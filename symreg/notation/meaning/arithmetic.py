@@ -137,7 +137,7 @@ def addition(attempt: Attempt, node: Node) -> Term:
 
 
 def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Term]:
-    """As NumPy does: a vector is repeated as a row, and v[:, None] as a column."""
+    """As NumPy does: a vector is repeated as a row, v[:, None] as a column, and a number in every entry."""
     is_upright = [any(type(each) is tree.Column for each in nodes(part)) for part in parts]
     vectors = [(term, flag) for term, flag in zip(terms, is_upright, strict=True) if term.is_column and not term.fill]
     matrix = next((term for term in terms if term.is_matrix), None)
@@ -153,7 +153,9 @@ def broadcast(attempt: Attempt, parts: list[Node], terms: list[Term]) -> list[Te
         return Term(rows, cols, lambda: Mul((left.expr, right.expr), span=span_of(part)))
 
     triples = zip(parts, terms, is_upright, strict=True)
-    return [repeated(*each) if each[1].is_column and not each[1].fill else each[1] for each in triples]
+    terms = [repeated(*each) if each[1].is_column and not each[1].fill else each[1] for each in triples]
+    model = model_among(terms)
+    return [spread(term, model) if term.is_scalar and not (term.fill or term.reshaped) else term for term in terms]
 
 
 def _is_identity(attempt: Attempt, node: Node) -> bool:

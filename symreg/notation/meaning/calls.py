@@ -157,6 +157,8 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         return call and tree.Transpose(args=(call,), span=cover(head, group), style=inner.style)
     if name is None:
         is_power = type(head) is tree.Sup and type(head.args[1]) in (tree.Number, tree.Neg)
+        if is_power and _may_be_inverse_function(attempt, head, group):
+            attempt.doubt("this could be an inverse function or a reciprocal", head)
         return _powered_call(attempt, head, group) if is_power else None
     known, span = attempt.known, cover(head, group)
     definition = definition_of(attempt, name)
@@ -187,6 +189,12 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if name.key == "Gamma" and not (primes or group.args[1:]):
         return tree.Call("gamma", group.args, span)
     return _unknown_call(attempt, name, call)
+
+
+def _may_be_inverse_function(attempt: Attempt, head: Node, group: Node) -> bool:
+    base, exponent = head.args
+    is_function = is_name(base, "sigma", "Phi", *_FUNCTION_LETTERS) and not attempt.known.is_declared(base)
+    return is_function and constant(exponent) == -1 and type(group.args[0]) is not tree.Add
 
 
 def _is_slope(attempt: Attempt, name: Reference, head: Node) -> bool:

@@ -53,6 +53,7 @@ from symreg.notation.syntax import (
     factors_of,
     is_name,
     is_zero,
+    names_in,
     nodes,
     product,
     terms_of,
@@ -174,10 +175,21 @@ def _named(node: Node, meaning: Callable[..., Expr], *terms: Term) -> Callable[[
     return make
 
 
+def _may_have_other_base(attempt: Attempt, log: Node) -> bool:
+    """The base of log 8, or of a log beside 2ⁿ. That of a loss is e."""
+    powers = (part.args[0] for part in attempt.written if type(part) is tree.Sup)
+    return not names_in(log) or any(type(base) is tree.Number and base.text in ("2", "10") for base in powers)
+
+
 def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
     name, span = node.text, span_of(node)
     if name in _OF_MATRICES and x.is_matrix and node.style != "numpy":
         attempt.checks.append(lambda: _doubt_matrix_function(attempt, node, x))
+    has_other_base = name == "log" and node.style != "numpy" and _may_have_other_base(attempt, node)
+    if has_other_base and (
+        base := attempt.ask("base", 3, node, "this log could be to base e, 2 or 10: give its base", is_cure=False)
+    ):
+        return x.like(lambda: Div(Apply("log", x.expr), Apply("log", number((2, 10)[base - 1])), span=span))
     if name in FUNCTIONS or name == "ln":
         style = "ln" * (name == "ln") + "max" * (node.style == "max")
         return x.like(lambda: Apply(name.replace("ln", "log"), x.expr, span=span, style=style))

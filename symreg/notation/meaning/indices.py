@@ -33,6 +33,7 @@ from symreg.notation.syntax import (
     constant,
     factors_of,
     is_name,
+    names_in,
     nodes,
     product,
     replaced,
@@ -267,7 +268,8 @@ def unusual_indices(attempt: Attempt) -> dict[str, Place]:
     """The p and q of A_pq, which elsewhere would be labels, if they stand on a declared vector or matrix."""
     known = attempt.known
     found: dict[str, Node] = {}
-    for node in nodes(*attempt.sides):
+    parts = list(nodes(*attempt.sides))
+    for node in parts:
         declared = known.declared.get(node.args[0].text) if type(node) is tree.Sub else None
         name = reference(node) if declared else None
         if declared is None or name is None or name.indices or known.knows(name.key):
@@ -275,10 +277,19 @@ def unusual_indices(attempt: Attempt) -> dict[str, Place]:
         letters = [part.text for item in node.args[1:] for part in factors_of(item)]
         if len(letters) == 2 - declared[:2].count(ONE) and set(letters) <= _SPARE_INDICES | INDEX_LETTERS:
             found |= {letter: node for letter in letters if letter in _SPARE_INDICES}
-    return {
+    compared = {
+        name
+        for part in parts
+        if type(part) is tree.Compare
+        for name in names_in(part)
+        if name in _SPARE_INDICES or (part.text == "!=" and name not in INDEX_LETTERS)
+    }
+    bound = {part.args[1].text for part in parts if isinstance(part, tree.Total | tree.Stack)} if compared else set()
+    sure = compared - bound - known.sizes  # as the c of k ≠ c is
+    return {letter: Place(attempt.slot(letter)) for letter in sorted(sure) if not known.knows(letter)} | {
         letter: Place(attempt.slot(letter))
         for letter, node in found.items()
-        if not (known.knows(letter) or letter in known.sizes or letter in attempt.evidence.used)
+        if not (letter in sure or known.knows(letter) or letter in known.sizes or letter in attempt.evidence.used)
         and not attempt.ask(("index", letter), 2, node, f"the subscript {letter} could be an index or part of a name")
     }
 

@@ -35,6 +35,10 @@ def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[
         used |= _used(known, solved[key][1]) if key in used else set()
     if known.is_closed and variables.isdisjoint(used):
         _refuse_implicit(known, node, body, data, [link for link in equations if variables & _names(known, link)])
+    for link in equations if node.text == "d" else ():  # d, unlike ∂, may follow a constraint such as p + q = 1
+        names = _names(known, link)
+        if names & variables and (others := names & used - variables - data - solved.keys()):
+            attempt.doubt(f"an equation ties {min(others)} to the variable of this derivative, so it could vary", node)
     values: dict[str, Term] = {}
     for key, (name, value) in solved.items():
         doubt = f"an equation ties {key} to the variable of this derivative, so it could vary or be constant"
