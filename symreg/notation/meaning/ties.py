@@ -104,7 +104,7 @@ def _unknown(known: Knowledge, node: Node) -> Reference | None:
 def _refuse_implicit(known: Knowledge, node: Node, body: Node, data: frozenset[str], equations: list[Link]) -> None:
     """Given Ax = b, nobody writes ∂x/∂b to mean 0."""
     used = _used(known, body)
-    moving = used if reference(unwrapped(body)) else {key for key in used - (data - {"x"}) if key.islower()}
+    moving = used if reference(unwrapped(body)) else used - (data - {"x"})
     for link in equations:
         for key in sorted(moving & _names(known, link)):
             message = f"an equation ties {key} to the variable of this derivative: define {key} in terms of it"
