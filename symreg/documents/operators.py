@@ -18,6 +18,7 @@ from symreg.verify import Verdict
 
 _ALWAYS_THERE = ("e", "pi", "d", "m", "p", "P", "E", "const", *LAWS)
 _EQUATIONS = 4  # used at once
+_MOST_FACTS = 9  # with more, a reading is slow and hardly ever settles a step
 _OPERATORS = (tree.Moment, tree.Integral, tree.Apply, tree.Sum)
 
 
@@ -38,7 +39,7 @@ def with_operators(
     clashes: list[Outcome] = []  # with all that is declared of the operators
     is_afresh = False
     for facts in dict.fromkeys(tuple(dict.fromkeys(each)) for each in settings):
-        if _has_strangers(question, facts):
+        if len(facts) > _MOST_FACTS or _has_strangers(question, facts):
             continue
         outcome = examine(question, Setting(facts, is_afresh=is_afresh, reads_operators=True), context)
         clashes += [outcome] * bool(outcome.clash and set(facts) >= set(laws) > set())
@@ -47,7 +48,8 @@ def with_operators(
         if outcome.holds:
             yield outcome
         false += [outcome] * (outcome.is_refuted and not outcome.unmatched)
-        if context.work.is_spent or (outcome.reading and outcome.judgement.verdict is Verdict.UNREADABLE):
+        is_hopeless = outcome.judgement.verdict is Verdict.UNREADABLE and (outcome.reading or facts or not laws)
+        if context.work.is_spent or is_hopeless:
             break
     for outcome in false[-1:]:
         assert outcome.reading

@@ -23,7 +23,7 @@ from symreg.documents.steps import Cause, Extent, Note, NoteKind, Step, StepKind
 from symreg.errors import Stopped, SymregError
 from symreg.notation.knowledge import Work
 
-MAX_PARTS = 4_000  # of formulas read for one step, in all its readings
+MAX_PARTS = 3_000  # of formulas read for one step, in all its readings
 _AHEAD = 2  # sentences in which a name that a step brings in may still be defined
 FAULT = "a fault in symreg kept this step from being checked"
 

@@ -19,4 +19,4 @@ class Effort(NamedTuple):
 
 
 FULL = Effort(WORK, BUDGET, 400_000)
-BRISK = Effort(120_000, 8_000, FULL.diagnosing)  # for one of the readings of one of the steps of a document
+BRISK = Effort(120_000, 8_000, 200_000)  # for one of the readings of one of the steps of a document
