@@ -314,3 +314,8 @@ def test_a_sum_over_an_index_that_its_terms_lack_is_doubted(text, is_stray):
 def test_a_bar_in_a_subscript_costs_only_its_name():
     text = r"$$\phi_{j|y=1} (a + b) = \phi_{j|y=1} a + \phi_{j|y=1} b = \phi_{j|y=0} a + \phi_{j|y=1} b$$"
     assert [step.holds for step in check_source(text, "md").steps] == [True, False]
+
+
+@pytest.mark.parametrize("text", [r"$$\log 8 = 3$$", r"$$\frac{d}{dx} \log x + \log 2 = \frac{1}{x \ln 10} + \log 2$$"])
+def test_no_other_base_of_log_proves_a_step(text):
+    assert not any(step.holds for step in check_source(text, "md").steps)

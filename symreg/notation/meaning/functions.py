@@ -175,21 +175,24 @@ def _named(node: Node, meaning: Callable[..., Expr], *terms: Term) -> Callable[[
     return make
 
 
-def _may_have_other_base(attempt: Attempt, log: Node) -> bool:
-    """The base of log 8, or of a log beside 2ⁿ. That of a loss is e."""
-    powers = (part.args[0] for part in attempt.written if type(part) is tree.Sup)
-    return not names_in(log) or any(type(base) is tree.Number and base.text in ("2", "10") for base in powers)
+def _other_base(attempt: Attempt, log: Node) -> int:
+    """2 or 10, if log 8 or a log beside 2ⁿ is taken so, and otherwise 0. No document is proved by it."""
+    doubt = "this log could be to base e, 2 or 10: give its base"
+    powers = [part.args for part in nodes(*attempt.sides) if type(part) is tree.Sup]
+    is_beside_power = any(base.text in ("2", "10") and names_in(exponent) for base, exponent in powers)
+    if attempt.known.is_closed and (is_beside_power or not names_in(log)):
+        return (0, 2, 10)[attempt.ask("base", 3, log, doubt, is_cure=False)]
+    if not attempt.known.is_closed and (is_beside_power or not any(map(names_in, attempt.sides))):
+        attempt.doubt(doubt, log)
+    return 0
 
 
 def _unary(attempt: Attempt, node: Node, x: Term) -> Term | None:
     name, span = node.text, span_of(node)
     if name in _OF_MATRICES and x.is_matrix and node.style != "numpy":
         attempt.checks.append(lambda: _doubt_matrix_function(attempt, node, x))
-    has_other_base = name == "log" and node.style != "numpy" and _may_have_other_base(attempt, node)
-    if has_other_base and (
-        base := attempt.ask("base", 3, node, "this log could be to base e, 2 or 10: give its base", is_cure=False)
-    ):
-        return x.like(lambda: Div(Apply("log", x.expr), Apply("log", number((2, 10)[base - 1])), span=span))
+    if name == "log" and node.style != "numpy" and (base := _other_base(attempt, node)):
+        return x.like(lambda: Div(Apply("log", x.expr), Apply("log", number(base)), span=span))
     if name in FUNCTIONS or name == "ln":
         style = "ln" * (name == "ln") + "max" * (node.style == "max")
         return x.like(lambda: Apply(name.replace("ln", "log"), x.expr, span=span, style=style))
