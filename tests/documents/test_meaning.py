@@ -316,6 +316,6 @@ def test_a_bar_in_a_subscript_costs_only_its_name():
     assert [step.holds for step in check_source(text, "md").steps] == [True, False]
 
 
-@pytest.mark.parametrize("text", [r"$$\log 8 = 3$$", r"$$\frac{d}{dx} \log x + \log 2 = \frac{1}{x \ln 10} + \log 2$$"])
-def test_no_other_base_of_log_proves_a_step(text):
-    assert not any(step.holds for step in check_source(text, "md").steps)
+def test_another_base_of_log_is_taken_only_among_numbers():
+    assert verdicts(r"$$-\frac12 \log \frac12 - \frac12 \log \frac12 = 1$$") == ["proved"]
+    assert verdicts(r"$$\frac{d}{dx} \log x + \log 2 = \frac{1}{x \ln 10} + \log 2$$") != ["proved"]

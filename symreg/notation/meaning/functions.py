@@ -176,13 +176,14 @@ def _named(node: Node, meaning: Callable[..., Expr], *terms: Term) -> Callable[[
 
 
 def _other_base(attempt: Attempt, log: Node) -> int:
-    """2 or 10, if log 8 or a log beside 2ⁿ is taken so, and otherwise 0. No document is proved by it."""
+    """2 or 10, if log 8 or a log beside 2ⁿ is taken so, and otherwise 0. In a document, only among numbers."""
     doubt = "this log could be to base e, 2 or 10: give its base"
     powers = [part.args for part in nodes(*attempt.sides) if type(part) is tree.Sup]
     is_beside_power = any(base.text in ("2", "10") and names_in(exponent) for base, exponent in powers)
-    if attempt.known.is_closed and (is_beside_power or not names_in(log)):
+    is_open = is_beside_power or not names_in(log)
+    if is_open and (attempt.known.is_closed or not any(map(names_in, attempt.sides))):
         return (0, 2, 10)[attempt.ask("base", 3, log, doubt, is_cure=False)]
-    if not attempt.known.is_closed and (is_beside_power or not any(map(names_in, attempt.sides))):
+    if is_beside_power:
         attempt.doubt(doubt, log)
     return 0
 
