@@ -255,11 +255,10 @@ def _refuse_what_varies(attempt: Attempt, claim: Claim, random: set[str]) -> Non
     """The kernel differentiates first, with the law held fixed. So no law may depend on a derivative's variable."""
     if not random.isdisjoint(ex.outside_expectations(*(term.expr for term in attempt.operators.captured))):
         raise ReadError("a random argument of a function that has an expectation in it cannot be checked")
-    tied = set(ex.symbols(*(side for each in claim.givens if _means(*each.sides) for side in each.sides))) | random
     for node in ex.walk(*claim.expressions):
         if isinstance(node, ex.Derivative | ex.At) and _means(node.body):
             names = ex.symbols(node.variable if isinstance(node, ex.Derivative) else node.value)
-            for name in sorted(tied & names.keys()):
+            for name in sorted(names):
                 if name in random or _moves_a_law(claim, name):
                     raise ReadError(
                         f"the law under this derivative may change with {name}, which cannot be checked", node.span
