@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symreg import derivation as engine
-from symreg.derivation import Derivation, Role, Step
-from symreg.derivation.steps import clause, plain
+from symreg.derivation import Derivation
 from symreg.derivation.text import lines
 from symreg.derivation.variances import Variance
 from symreg.errors import SymregError
@@ -19,6 +18,7 @@ from symreg.notation import Formula, ReadError, read_expression
 from symreg.notation.printing import unicode
 from symreg.reports.terminal import Terminal
 from symreg.verify.judgement import Verdict
+from symreg.verify.steps import Step, StepKind, clause, plain
 from symreg.verify.text import shapes_clash
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class DerivedStep:
     def __init__(self, step: Step, like: Originals) -> None:
         self._step, self._like = step, like
         self.relation, self.verdict = step.relation, step.verdict
-        self.is_identity = step.role in (Role.STARTS, Role.CONTINUES)  # else it holds only at a stationary point
+        self.is_identity = step.kind in (StepKind.CLAIM, StepKind.REWRITE)  # else it holds only at a stationary point
 
     @property
     def lhs(self) -> Any:
@@ -71,7 +71,7 @@ class DerivationResult:
 
     def __init__(self, derivation: Derivation, like: Originals = None, inputs: Iterable[str | Path] = ()) -> None:
         self.derivation, self._like, self._inputs = derivation, like, tuple(inputs)
-        self.steps = [DerivedStep(step, like) for step in derivation.steps if step.verdict]
+        self.steps = [DerivedStep(step, like) for step in derivation.steps if step.claim]
         self.verdict: Verdict = derivation.verdict
         self.fitted: Any = None  # the value of each unknown on the data, if any was given
 

@@ -9,10 +9,11 @@ import numpy as np
 from symreg.api.columns import ONES, Assignment, Use, assigned
 from symreg.codegen.arguments import stored_axes
 from symreg.codegen.functions import Functions
-from symreg.derivation.steps import Derivation, Example, Prose
+from symreg.derivation.steps import Derivation, Example
 from symreg.errors import SymregError
 from symreg.expr import SCALAR, Dim, Symbol
 from symreg.solvers.solver import Solver
+from symreg.verify.steps import Prose
 
 _DIGITS = 4
 _MOST_NUMBERS = 100

@@ -8,13 +8,13 @@ from typing import Unpack
 
 from pylatexenc.latex2text import LatexNodes2Text
 
-from symreg import documents, slides
+from symreg import slides
 from symreg.derivation.changes import differences
-from symreg.derivation.steps import Prose, Role, Step, clause
-from symreg.documents import Note, NoteKind, Report, StepKind
+from symreg.documents import Note, NoteKind, Report
 from symreg.errors import SymregError
-from symreg.expr import Claim, Named, Property, Statement
-from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, unbroken
+from symreg.expr import Claim, Named, Property, Relation, Statement
+from symreg.slides.lecture import Item, Lecture, Remark, Setting, Topic, definition, unbroken
+from symreg.verify.steps import Step, StepKind, clause
 
 _WORD = re.compile(r"(?<![\\{\w])[^\W\d_]{3}|[^\x00-\u2e7f]")  # a remark without one is only another formula
 
@@ -60,7 +60,7 @@ class _Board:
         self.last: Step | None = None
         self.equations: list[Statement] = []  # those that are not identities
 
-    def items(self, entry: documents.Step | Note) -> list[Item]:
+    def items(self, entry: Step | Note) -> list[Item]:
         if isinstance(entry, Note):
             return self._note(entry)
         if entry.claim is None or not entry.holds:
@@ -70,7 +70,7 @@ class _Board:
 
     def _note(self, note: Note) -> list[Item]:
         if note.kind is NoteKind.DEFINITION and isinstance(note.value, Named) and not self.setting.knows(note.value):
-            return self._write(Step(note.value, note.value.value, (), Role.DEFINES))
+            return self._write(definition(note.value))
         if note.kind is NoteKind.CONDITION and note.statement:
             return self._impose(
                 note.statement, "set the derivative to zero" if note.follows else "suppose that this holds"
@@ -81,9 +81,9 @@ class _Board:
         self.equations.append(statement)
         if isinstance(statement, Property):
             return self.setting.introduce([], [statement])
-        return self._write(Step(statement.lhs, statement.rhs, (why,), Role.IMPOSED, statement.operator))
+        return self._write(Step(statement, (why,), StepKind.CONDITION))
 
-    def _step(self, entry: documents.Step, claim: Claim) -> list[Item]:
+    def _step(self, entry: Step, claim: Claim) -> list[Item]:
         conclusion = claim.conclusion
         follows = entry.kind is StepKind.CONSEQUENCE and bool(claim.premises)
         in_view = self.equations[-1:] if follows else self.equations
@@ -94,13 +94,11 @@ class _Board:
             return [*items, Remark(("So ", *clause(conclusion), "."))]
         if conclusion in claim.premises:
             return items
-        why: Prose = (_words(entry.remark),) if _WORD.search(entry.remark) else ()
-        step = Step(
-            conclusion.lhs, conclusion.rhs, why, relation=conclusion.operator, verdict=entry.verdict, claim=claim
-        )
+        why = (_words(entry.reason),) if _WORD.search(entry.reason) else ()
+        step = replace(entry, statement=conclusion, why=why, kind=StepKind.CONSEQUENCE if follows else StepKind.CLAIM)
         if follows:
             self.equations.append(conclusion)
-            return items + self._write(replace(step, role=Role.FOLLOWS))
+            return items + self._write(step)
         if claim.premises and not why:
             step = replace(step, why=("using ", claim.premises[0]))
         return items + self._write(self._linked(step, entry.kind))
@@ -108,11 +106,12 @@ class _Board:
     def _linked(self, step: Step, kind: StepKind) -> Step:
         """As the next line of the chain above it, if it is that."""
         last = self.last
-        if last is None or last.role is Role.IMPOSED:
+        if last is None or last.kind is StepKind.CONDITION:
             return step
-        unfolds = last.role is Role.DEFINES and last.lhs == step.lhs
+        unfolds = last.kind is StepKind.DEFINITION and last.lhs == step.lhs
         if unfolds or (kind is not StepKind.CLAIM and last.rhs == step.lhs):
-            return replace(step, lhs=last.rhs, role=Role.CONTINUES, changed=differences(last.rhs, step.rhs))
+            link = Relation(step.relation, last.rhs, step.rhs)
+            return replace(step, statement=link, kind=StepKind.REWRITE, changed=differences(last.rhs, step.rhs))
         return step
 
     def _write(self, step: Step) -> list[Item]:

@@ -4,9 +4,10 @@ from symreg.codegen.backends import backend_named
 from symreg.codegen.functions import Functions
 from symreg.codegen.naming import keyword
 from symreg.codegen.source import module
-from symreg.derivation.steps import Derivation, clause, plain
+from symreg.derivation.steps import Derivation
 from symreg.expr import Relation
 from symreg.notation.printing import unicode
+from symreg.verify.steps import clause, plain
 
 
 def source_of(derivation: Derivation, backend: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symreg.derivation.author import Author
 from symreg.derivation.script import Line, Script, look_alike
 from symreg.derivation.slopes import is_call, is_softmax
-from symreg.derivation.steps import GRADIENTS, Role
+from symreg.derivation.steps import GRADIENTS
 from symreg.derivation.structure import length, replaced
 from symreg.expr import (
     SCALAR,
@@ -28,6 +28,7 @@ from symreg.expr import (
     symbols,
     walk,
 )
+from symreg.verify.steps import StepKind
 
 _LONG_LINE = 30  # in nodes; a constant part is named only in a line longer than this
 _SHORTEST_PART = 5
@@ -53,8 +54,8 @@ def abbreviate(scripts: Sequence[Script], author: Author) -> None:
                     if any(other.name == name.name for other in names[:-1])
                     else why
                 )
-                place = sum(line.role is Role.DEFINES and line.lhs in names for line in script.lines)
-                script.lines.insert(place, Line(name, name.value, (why,), Role.DEFINES))
+                place = sum(line.kind is StepKind.DEFINITION and line.lhs in names for line in script.lines)
+                script.lines.insert(place, Line(name, name.value, (why,), StepKind.DEFINITION))
 
 
 def _is_probability(part: Expr) -> bool:
@@ -83,10 +84,10 @@ def _repeated_part(script: Script, author: Author) -> Expr | None:
     """The one whose name saves most."""
     savings: dict[Expr, int] = {}
     for line in script.lines:
-        if line.role is Role.DEFINES and not line.lhs.shape.is_square:
+        if line.kind is StepKind.DEFINITION and not line.lhs.shape.is_square:
             continue
-        is_long = length(line.rhs) + (length(line.lhs) if line.role is Role.FOLLOWS else 0) > _LONG_LINE
-        sides = (line.lhs, line.rhs) if line.role is Role.FOLLOWS else (line.rhs,)
+        is_long = length(line.rhs) + (length(line.lhs) if line.kind is StepKind.CONSEQUENCE else 0) > _LONG_LINE
+        sides = (line.lhs, line.rhs) if line.kind is StepKind.CONSEQUENCE else (line.rhs,)
         parts = [part for side in sides for part in _shown(side) if _deserves_name(part, author, in_long_line=is_long)]
         for part, count in Counter(parts).items():
             if count > 1:
@@ -125,7 +126,7 @@ def _write_with(script: Script, name: Named) -> None:
             before=old.before and Relation("=", change(old.before.lhs), change(old.before.rhs)),
             conditions=tuple(_changed(given, change) for given in old.conditions),
         )
-        if line.role is Role.CONTINUES and line.relation == "=" and look_alike(line.lhs, line.rhs):
+        if line.kind is StepKind.REWRITE and line.relation == "=" and look_alike(line.lhs, line.rhs):
             done[id(old.rhs)] = old.rhs, line.lhs
         else:
             lines.append(line)

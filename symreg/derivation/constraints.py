@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.slopes import is_call
-from symreg.derivation.steps import Derivation, clause, plain
+from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.expr import (
     Claim,
@@ -27,6 +27,7 @@ from symreg.expr import (
     walk,
 )
 from symreg.verify.proving import prove
+from symreg.verify.steps import clause, plain
 
 
 def refuse_constraints(derivation: Derivation) -> None:

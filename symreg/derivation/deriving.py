@@ -17,12 +17,13 @@ from symreg.derivation.plans.layers import with_layers_named
 from symreg.derivation.plans.likelihood import of_logarithm
 from symreg.derivation.recalling import recalled
 from symreg.derivation.setting import Setting
-from symreg.derivation.steps import Derivation, Role
+from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
 from symreg.expr import ONE, SCALAR, Claim, Derivative, Expr, Named, Product, Relation, Statement, Symbol, symbols
 from symreg.notation.printing import unicode
 from symreg.verify import judge
 from symreg.verify.proving import prove
+from symreg.verify.steps import StepKind
 
 Detail = Literal["full", "brief"]
 Until = Literal["gradient", "solution"]
@@ -131,7 +132,7 @@ def _confirmed(author: Author, request: Request) -> Derivation:
     for variable, gradient in zip(derivation.variables, derivation.gradients, strict=True):
         _confirm(Claim(Relation("=", Derivative(derivation.loss, variable), gradient), derivation.assumptions))
     for line, claim in (pair for script in author.scripts for pair in script.claims(author.setting, brief=True)):
-        if claim and line.role is Role.FOLLOWS:
+        if claim and line.kind is StepKind.CONSEQUENCE:
             _confirm(claim)
     return derivation
 

@@ -10,7 +10,7 @@ from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import divided, of_word, plus_first, shortest
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words, listed, provided
-from symreg.derivation.steps import ESTIMATOR, SOLUTION, Role
+from symreg.derivation.steps import ESTIMATOR, SOLUTION
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import UNIT, Term, atom, is_ones, minus, write
 from symreg.expr import (
@@ -37,6 +37,7 @@ from symreg.expr import (
     substitute,
     walk,
 )
+from symreg.verify.steps import StepKind
 
 _INVERSES: dict[str, Callable[[Expr], Expr]] = {
     "exp": lambda value: Apply("log", value),
@@ -220,7 +221,7 @@ class Isolator:
         equation = self.script.lines[-1].statement
         if why:
             self.script.follows(self.setting.at_best(self.variable), value, *why, conditions=conditions)
-        elif self.script.lines[-1].role is Role.FOLLOWS:
+        elif self.script.lines[-1].kind is StepKind.CONSEQUENCE:
             self.script.rename(self.setting.at_best(self.variable))
         self.script.call(ESTIMATOR if self.setting.estimates else SOLUTION)
         return Solved(value, equation, self.script.conditions)

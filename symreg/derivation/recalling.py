@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from symreg.derivation.rules import ELEMENTARY, Rule
 from symreg.derivation.setting import Setting
-from symreg.derivation.steps import Step, clause
 from symreg.expr import ONE, SCALAR, Derivative, Expr, Named, Property, Relation, Symbol, map_children, symbols
+from symreg.verify.steps import Step, clause
 
 _MOST_RECALLED = 6  # as many as one slide holds
 _SPARE = {"scalar": "tcsqab", "vector": "zuvcaqs", "matrix": "ABMCNPQ"}
@@ -35,7 +35,7 @@ def recalled(rules: Iterable[Rule], setting: Setting) -> tuple[Step, ...]:
             letters = _letters(rule.claim.conclusion, setting) if needs else {}
             clauses = (clause(replace(given, subject=_relettered(given.subject, letters))) for given in needs)
             why = (rule.name, *(word for each in clauses for word in (", where ", *each)))
-            steps.setdefault(stated, Step(stated.lhs, stated.rhs, why))
+            steps.setdefault(stated, Step(stated, why))
     return tuple(steps.values())
 
 

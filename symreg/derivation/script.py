@@ -8,10 +8,11 @@ from symreg.derivation.changes import differences
 from symreg.derivation.recalling import formula
 from symreg.derivation.rules import CHAIN, Rule
 from symreg.derivation.setting import Setting
-from symreg.derivation.steps import Prose, Role, Section, Step, clause
+from symreg.derivation.steps import Section
 from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
-from symreg.verify.judgement import Verdict
+from symreg.verify.judgement import Judgement, Verdict
+from symreg.verify.steps import Prose, Step, StepKind, clause
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Line:
     lhs: Expr
     rhs: Expr
     why: tuple[Words, ...]
-    role: Role
+    kind: StepKind
     relation: Operator = "="
     conditions: tuple[Statement, ...] = ()
     before: Relation | None = None  # the equation that it follows from
@@ -89,18 +90,18 @@ class Script:
         if relation == "=" and look_alike(self.current, rhs):
             return
         rhs = _unenclosed(rhs)
-        role = Role.STARTS if self._subject else Role.CONTINUES
-        self._add(Line(self._subject or self.current, rhs, why, role, relation, tuple(conditions), minor=minor))
+        kind = StepKind.CLAIM if self._subject else StepKind.REWRITE
+        self._add(Line(self._subject or self.current, rhs, why, kind, relation, tuple(conditions), minor=minor))
         self._subject = None
 
     def impose(self, derivative: Expr, gradient: Expr, called: str = "") -> None:
         """The equation itself claims nothing. What is judged is that its left side is the derivative."""
         why, identity = ("set ", called or derivative, " to zero"), Claim(Relation("=", derivative, gradient))
-        self._add(Line(gradient, filled(0, gradient.shape), why, Role.IMPOSED, judged_as=identity))
+        self._add(Line(gradient, filled(0, gradient.shape), why, StepKind.CONDITION, judged_as=identity))
 
     def require(self, condition: Relation, *why: Words, judged_as: Claim | None = None) -> None:
         lhs, rhs = condition.sides
-        self._add(Line(_unenclosed(lhs), rhs, why, Role.IMPOSED, condition.operator, judged_as=judged_as))
+        self._add(Line(_unenclosed(lhs), rhs, why, StepKind.CONDITION, condition.operator, judged_as=judged_as))
 
     def follows(
         self,
@@ -112,11 +113,11 @@ class Script:
         using: Sequence[Statement] = (),
     ) -> None:
         """Go on from the last equation, and from those in `using`, unless that would change nothing."""
-        last = next(line for line in reversed(self.lines) if line.role is not Role.DEFINES)
+        last = next(line for line in reversed(self.lines) if line.kind is not StepKind.DEFINITION)
         if not (look_alike(last.lhs, lhs) and look_alike(last.rhs, rhs)):
             claim = Claim(Relation("=", lhs, rhs), premises=(last.statement, *using)) if using else None
             lhs, rhs = _unenclosed(lhs), _unenclosed(rhs)
-            self._add(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last.statement, minor, claim))
+            self._add(Line(lhs, rhs, why, StepKind.CONSEQUENCE, "=", tuple(conditions), last.statement, minor, claim))
 
     def put_in(
         self, old: Expr, new: Expr, values: Sequence[Statement], *why: Words, conditions: Sequence[Statement]
@@ -125,7 +126,7 @@ class Script:
         last, same = self.lines[-1].statement, Claim(Relation("=", old, new), premises=tuple(values))
         lhs, rhs = (new, last.rhs) if last.lhs is old else (last.lhs, new)
         if new != old:
-            self._add(Line(lhs, rhs, why, Role.FOLLOWS, "=", tuple(conditions), last, judged_as=same))
+            self._add(Line(lhs, rhs, why, StepKind.CONSEQUENCE, "=", tuple(conditions), last, judged_as=same))
 
     def rename(self, lhs: Expr) -> None:
         """The last line with another name on its left."""
@@ -137,11 +138,11 @@ class Script:
 
     def define(self, name: Named, *why: Words, shown: Expr | None = None) -> None:
         """`shown` is another way to write its value, which the next line has to prove equal to it."""
-        self._add(Line(name, _unenclosed(shown or name.value), why, Role.DEFINES))
+        self._add(Line(name, _unenclosed(shown or name.value), why, StepKind.DEFINITION))
         self._subject = None
 
     def update(self, variable: Expr, value: Expr, *why: Words) -> None:
-        self._add(Line(variable, value, why, Role.UPDATES))
+        self._add(Line(variable, value, why, StepKind.UPDATE))
 
     def say(self, *sentence: Words) -> None:
         self.remark += [" "] * bool(self.remark) + list(sentence)
@@ -151,7 +152,7 @@ class Script:
         assumptions = setting.assumptions
         for line in _merged(self.lines) if brief else self.lines:
             assumptions += line.conditions
-            is_claim = line.judged_as or line.role not in (Role.DEFINES, Role.UPDATES, Role.IMPOSED)
+            is_claim = line.judged_as or line.kind not in (StepKind.DEFINITION, StepKind.UPDATE, StepKind.CONDITION)
             claim = line.judged_as or Claim(line.statement, premises=(line.before,) if line.before else ())
             yield line, replace(claim, assumptions=assumptions) if is_claim else None
 
@@ -160,7 +161,7 @@ class Script:
     ) -> Section:
         """`lines` are its `claims`, and `verdicts` goes on with one for each claim among them."""
         steps = [_step(line, setting, claim, next(verdicts) if claim else None) for line, claim in lines]
-        is_sound = not any(step.verdict and step.verdict.is_wrong for step in steps)
+        is_sound = not any(step.verdict.is_wrong for step in steps)
         return Section(self.title, tuple(steps), _prose(self.remark, setting) if is_sound else ())
 
 
@@ -207,16 +208,16 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
     run: list[Line] = []
     for line, following in zip_longest(lines, lines[1:]):
         run.append(line)
-        is_chain = line.role in (Role.STARTS, Role.CONTINUES)
-        next_role = Role.CONTINUES if is_chain else Role.FOLLOWS
-        if line.minor and following and following.role is next_role and following.relation == "=":
+        is_chain = line.kind in (StepKind.CLAIM, StepKind.REWRITE)
+        next_kind = StepKind.REWRITE if is_chain else StepKind.CONSEQUENCE
+        if line.minor and following and following.kind is next_kind and following.relation == "=":
             continue
         if len(run) > 1:
             reasons = (tuple(word.name if isinstance(word, Rule) else word for word in part.why) for part in run)
             line = replace(
                 line,
                 lhs=run[0].lhs if is_chain else line.lhs,
-                role=run[0].role,
+                kind=run[0].kind,
                 why=tuple(listed(reasons, "; ", "; ")),
                 conditions=tuple(condition for part in run for condition in part.conditions),
                 before=run[0].before,
@@ -228,8 +229,11 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
 
 def _step(line: Line, setting: Setting, claim: Claim | None, verdict: Verdict | None) -> Step:
     why, changed = _prose(line.why, setting), _highlights(line) if claim else ()
-    step = Step(line.lhs, line.rhs, why, line.role, line.relation, verdict, claim, changed, line.conditions)
-    return replace(step, lead=_prose(line.lead, setting), called=line.called) if line.lead or line.called else step
+    said = _prose(line.lead, setting)
+    step = Step(
+        line.statement, why, line.kind, changed=changed, conditions=line.conditions, lead=said, called=line.called
+    )
+    return replace(step, judgement=Judgement(verdict, claim)) if verdict else step
 
 
 def _prose(words: Iterable[Words], setting: Setting) -> Prose:
@@ -252,5 +256,5 @@ def _citation(cited: Rule | FormulaOf, setting: Setting) -> Prose:
 def _highlights(line: Line) -> tuple[Expr, ...]:
     if line.before:
         return (*differences(line.before.lhs, line.lhs), *differences(line.before.rhs, line.rhs))
-    before = line.lhs.value if isinstance(line.lhs, Named) and line.role is Role.STARTS else line.lhs
-    return differences(before, line.rhs) if line.role is not Role.IMPOSED and line.relation == "=" else ()
+    before = line.lhs.value if isinstance(line.lhs, Named) and line.kind is StepKind.CLAIM else line.lhs
+    return differences(before, line.rhs) if line.kind is not StepKind.CONDITION and line.relation == "=" else ()

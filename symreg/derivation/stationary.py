@@ -10,7 +10,6 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, listed
 from symreg.derivation.setting import Setting
 from symreg.derivation.solving import Solver
-from symreg.derivation.steps import Role
 from symreg.derivation.structure import Unknowns, bottom_up, spliced
 from symreg.derivation.systems import System, as_system
 from symreg.derivation.terms import UNIT, column, write
@@ -33,6 +32,7 @@ from symreg.expr import (
     symbols,
     walk,
 )
+from symreg.verify.steps import StepKind
 
 
 @dataclass
@@ -137,7 +137,9 @@ def solve_in_order(
             solved = None
         if solved and known and waits:
             solved = _put_in_solution(script, algebra.setting, known, variable, solved)
-        script.lines.sort(key=lambda line: line.role is not Role.DEFINES)  # so that no mean interrupts the arrows
+        script.lines.sort(
+            key=lambda line: line.kind is not StepKind.DEFINITION
+        )  # so that no mean interrupts the arrows
         found.eigenvalue = found.eigenvalue or solver.eigenvalue
         if solved:
             script.title = (f"Set the {slope} to zero and solve", *(" for ", variable) * (len(order) > 1))

@@ -2,66 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Literal
 
-from symreg.expr import ONE, Claim, Expr, Named, Operator, Property, Relation, Statement, Symbol, symbols
-from symreg.notation import printing
+from symreg.expr import ONE, Expr, Named, Relation, Statement, Symbol, symbols
 from symreg.verify.judgement import Verdict
-
-# Words and formulas in reading order. The words are plain text and carry their own spaces.
-Prose = tuple[str | Expr | Statement, ...]
+from symreg.verify.steps import Prose, Step
 
 Goal = Literal["minimum", "maximum"]
 SOLUTION, ESTIMATOR = "the solution", "the estimator"
 GRADIENTS = ("the gradient", "the derivative")  # what the last step towards one is called
-
-
-def plain(words: Iterable[str | printing.Printable]) -> str:
-    return "".join(part if isinstance(part, str) else printing.unicode(part) for part in words)
-
-
-def clause(statement: Statement) -> Prose:
-    """As part of a sentence."""
-    if isinstance(statement, Property) and statement.kind not in ("binary", "plus-minus"):
-        return (statement.subject, f" is {statement.kind}")
-    return (statement,)
-
-
-class Role(StrEnum):
-    """What a line does, and so how it is laid out."""
-
-    STARTS = "starts"  # lhs = rhs, a new identity
-    CONTINUES = "continues"  # = rhs; its lhs is the rhs of the line before, and is not shown again
-    IMPOSED = "imposed"  # a condition for the best point; where that is lhs = 0, its claim is that lhs is the gradient
-    FOLLOWS = "follows"  # ⟹ lhs = rhs, from the line before
-    DEFINES = "defines"  # lhs is a Named, and rhs is what it means
-    UPDATES = "updates"  # lhs ← rhs, one step of an iteration
-
-
-@dataclass(frozen=True)
-class Step:
-    lhs: Expr
-    rhs: Expr
-    why: Prose
-    role: Role = Role.STARTS
-    relation: Operator = "="
-    verdict: Verdict | None = None  # None for definitions, updates and constraints, which claim nothing
-    claim: Claim | None = None  # what was judged, with its assumptions and premises
-    changed: tuple[Expr, ...] = ()  # nodes of lhs or rhs to highlight, by identity
-    conditions: tuple[Statement, ...] = ()  # first needed here; `why` states them too
-    lead: Prose = ()  # whole sentences, said before it
-    called: str = ""  # what a result is known as, such as "the normal equations"
-
-    @property
-    def reason(self) -> str:
-        return plain(self.why) + f": {self.called}" * (self.role in (Role.IMPOSED, Role.FOLLOWS) and bool(self.called))
-
-    @property
-    def label(self) -> str:
-        """The verdict, except that a gradient set to zero is not called proved: only its left side is."""
-        is_condition = self.role is Role.IMPOSED and self.verdict in (None, Verdict.PROVED)
-        return "condition" if is_condition else self.verdict or ""
 
 
 def has_free_sizes(steps: Iterable[Step]) -> bool:
@@ -126,5 +75,5 @@ class Derivation:
     @property
     def verdict(self) -> Verdict:
         """The worst that any step has."""
-        verdicts = [step.verdict for step in self.steps if step.verdict]
+        verdicts = [step.verdict for step in self.steps if step.claim]
         return max(verdicts, key=list(Verdict).index, default=Verdict.PROVED)

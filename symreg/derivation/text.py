@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from symreg.derivation.steps import Derivation, Role, Section, Step, has_free_sizes, plain
+from symreg.derivation.steps import Derivation, Section, has_free_sizes
 from symreg.derivation.vectorising import matrix_of_row
 from symreg.expr import Add, Entry, Expr, Inverse, Named, Relation, Symbol, Transpose, symbols, walk
 from symreg.notation.printing import Declaration, unicode, width
 from symreg.verify.judgement import Verdict
+from symreg.verify.steps import Step, StepKind, plain
 
 _SIGNS = {"=": "=", ">=": "≥", ">": ">", "<=": "≤", "<": "<"}
 _MAX_INDENT = 16  # a chain lines up under its first equals sign, unless that is further to the right
@@ -87,7 +88,7 @@ def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator
         room = columns - width(note)
         if step.lead:
             yield fit(f"   {plain(step.lead)}")
-        if step.verdict and step.verdict == step.label:
+        if step.verdict == step.label:
             note = note.replace(step.verdict, paint(step.verdict, step.verdict), 1)
         if width(formula) < margin <= room:
             yield formula + " " * (margin - width(formula)) + note
@@ -100,17 +101,17 @@ def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator
 def _formulas(steps: tuple[Step, ...]) -> Iterator[str]:
     indent = 0
     for step in steps:
-        sign = "←" if step.role is Role.UPDATES else _SIGNS[step.relation]
-        if step.role is Role.CONTINUES:
+        sign = "←" if step.kind is StepKind.UPDATE else _SIGNS[step.relation]
+        if step.kind is StepKind.REWRITE:
             start = " " * indent
         else:
-            start = f"{'⟹ ' if step.role is Role.FOLLOWS else ''}{unicode(step.lhs)} "
+            start = f"{'⟹ ' if step.kind is StepKind.CONSEQUENCE else ''}{unicode(step.lhs)} "
             indent = width(start) if width(start) <= _MAX_INDENT else 2
         yield f"   {start}{sign} {unicode(step.rhs)}"
 
 
 def _summary(derivation: Derivation) -> str:
-    verdicts = sorted((step.verdict for step in derivation.steps if step.verdict), key=list(Verdict).index)
+    verdicts = sorted((step.verdict for step in derivation.steps if step.claim), key=list(Verdict).index)
     if derivation.verdict is Verdict.PROVED:
         return f"Every step is proved{', for all dimensions' * has_free_sizes(derivation.steps)}."
     counts = (f"{len(list(group))} {verdict}" for verdict, group in groupby(verdicts))

@@ -38,6 +38,8 @@ def step_for(link: Link, decision: Decision, chain: Chain, follows: Entry | None
     has_left = link.before is None and link.left.text.origins[0] not in link.text.origins
     text = f"{link.left.text.string} {link.text.string}" if has_left else link.text.string
     return Step(
+        claim.conclusion if claim else None,
+        (remark,) if (remark := _remark(link)) else (),
         **placed(link.right.text.origins[0], text, context),
         judgement=replace(judgement, message=judgement.message or decision.reason),
         kind=decision.kind,
@@ -48,7 +50,6 @@ def step_for(link: Link, decision: Decision, chain: Chain, follows: Entry | None
         cause=decision.cause,
         uses=tuple(each for each in (*carried, *(outcome.licences if outcome else ())) if each.text),
         unexplained=decision.unexplained,
-        remark=_remark(link),
         shapes={name: shape for name, shape in shapes.items() if name not in opaque},
     )
 

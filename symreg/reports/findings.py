@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from symreg.documents.places import part_name
 from symreg.documents.steps import UNSEEN, Licence, Note, Placed, Report, Step
 from symreg.expr import Claim, Expr, Named, Relation, Shape, Span, Statement, symbols
 from symreg.notation.printing import Declaration
 from symreg.reports.hints import without_answer
 from symreg.verify.judgement import Judgement, Mistake, Verdict
+from symreg.verify.places import part_name
 
 _CONTEXT = 70  # characters kept on each side of a mark
 

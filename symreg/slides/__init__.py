@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from symreg.derivation.steps import Derivation, has_free_sizes, plain
+from symreg.derivation.steps import Derivation, has_free_sizes
 from symreg.errors import SymregError
 from symreg.files import write_output
 from symreg.notation.printing import latex
@@ -17,6 +17,7 @@ from symreg.slides.lecture import Lecture
 from symreg.slides.planning import lecture_of
 from symreg.slides.questions import questions_on
 from symreg.verify.judgement import Verdict
+from symreg.verify.steps import plain
 
 __all__ = ["SUFFIXES", "Lecture", "Options", "notebook_html", "render", "save"]
 
@@ -90,7 +91,7 @@ def _deck(
 
 
 def _footer(lecture: Lecture) -> str:
-    verdicts = [step.verdict for step in lecture.steps if step.verdict]
+    verdicts = [step.verdict for step in lecture.steps if step.claim]
     proved = verdicts.count(Verdict.PROVED)
     reach = ", for all dimensions," * has_free_sizes(lecture.steps)
     subject = "Every step shown is" if proved == len(verdicts) else f"{proved} of {len(verdicts)} steps are"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil
 
-from symreg.derivation.steps import Role, Step
 from symreg.expr import Derivative, Expr, Named, walk
 from symreg.notation.printing.boxes import Box, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
@@ -14,6 +13,7 @@ from symreg.slides.lecture import Choice, Lecture, Remark, Sentence, Topic, Valu
 from symreg.slides.metrics import extent
 from symreg.slides.words import Strong, Words
 from symreg.verify.judgement import Verdict
+from symreg.verify.steps import Step, StepKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def pieces_by_topic(lecture: Lecture, blanks: bool) -> Iterator[tuple[Topic, lis
                 )
                 joins = isinstance(before, Step) and (is_list or _goes_on(item, before))
                 items.append(replace(entry, joins=joins, at_once=entry.at_once or topic.is_list))
-                equation = item if item.role in (Role.IMPOSED, Role.FOLLOWS) else equation
+                equation = item if item.kind in (StepKind.CONDITION, StepKind.CONSEQUENCE) else equation
             elif isinstance(item, Choice):
                 label = Box("text", f"({item.label}) ")
                 items.append(Entry(label, layout(item.value), words(item.note), isinstance(before, Choice), True))
@@ -77,13 +77,13 @@ def _grids(values: Values) -> Iterator[Grid]:
 
 
 def _goes_on(step: Step, before: Step) -> bool:
-    if step.role is Role.FOLLOWS:
-        return before.role in (Role.IMPOSED, Role.FOLLOWS)
-    return step.role is Role.CONTINUES and step.lhs == before.rhs
+    if step.kind is StepKind.CONSEQUENCE:
+        return before.kind in (StepKind.CONDITION, StepKind.CONSEQUENCE)
+    return step.kind is StepKind.REWRITE and step.lhs == before.rhs
 
 
 def _relation(step: Step) -> Box:
-    return sign("←" if step.role is Role.UPDATES else RELATIONS[step.relation])
+    return sign("←" if step.kind is StepKind.UPDATE else RELATIONS[step.relation])
 
 
 def _entry(step: Step, blanks: bool) -> Entry:
@@ -91,15 +91,17 @@ def _entry(step: Step, blanks: bool) -> Entry:
     if blanks and _teaches(step):
         left, right = _with_one_blank(left, right, step)
     reason = words(step.why)
-    if step.called and step.role in (Role.IMPOSED, Role.FOLLOWS):
+    if step.called and step.kind in (StepKind.CONDITION, StepKind.CONSEQUENCE):
         reason += (": ", Strong(step.called))
-    if step.verdict not in (None, Verdict.PROVED):
+    if step.claim and step.verdict is not Verdict.PROVED:
         reason += (f" (not proved: {step.verdict})",)
-    if step.role is Role.CONTINUES:
+    if step.kind is StepKind.REWRITE:
         return Entry(None, row(_relation(step), right), reason)
-    if step.role in (Role.IMPOSED, Role.FOLLOWS):
-        return Entry(sign("⟹") if step.role is Role.FOLLOWS else None, row(left, _relation(step), right), reason)
-    return Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.verdict)
+    if step.kind in (StepKind.CONDITION, StepKind.CONSEQUENCE):
+        return Entry(
+            sign("⟹") if step.kind is StepKind.CONSEQUENCE else None, row(left, _relation(step), right), reason
+        )
+    return Entry(left, row(_relation(step), right), reason, at_once=not step.why and not step.claim)
 
 
 def _teaches(step: Step) -> bool:
@@ -108,12 +110,12 @@ def _teaches(step: Step) -> bool:
     while isinstance(subject, Derivative):
         subject = subject.body
     is_of_whole = isinstance(subject, Named) and any(isinstance(node, Derivative) for node in walk(step.rhs))
-    return step.verdict is not None and step.role is not Role.IMPOSED and step.relation == "=" and not is_of_whole
+    return step.claim is not None and step.kind is not StepKind.CONDITION and step.relation == "=" and not is_of_whole
 
 
 def _with_one_blank(left: Box, right: Box, step: Step) -> tuple[Box, Box]:
     """The largest change is hidden, or of a result the right side. Any other change stays, as a hint."""
-    is_in_left = step.role is Role.FOLLOWS and not (step.called and isinstance(step.lhs, Named))
+    is_in_left = step.kind is StepKind.CONSEQUENCE and not (step.called and isinstance(step.lhs, Named))
     marks = [*_marks(right), *(_marks(left) if is_in_left else ())]
     if not marks:
         return left, Box("blank", "", (right,))
@@ -132,12 +134,12 @@ def _recap(step: Step, head: Expr | None, equation: Step | None, blanks: bool) -
     def repeated(side: Expr) -> Box:
         return Box("blank", "", (layout(side),)) if blanks else layout(side)
 
-    if step.role is Role.CONTINUES and head:
+    if step.kind is StepKind.REWRITE and head:
         return Entry(layout(head), row(sign("="), repeated(step.lhs)), ("so far",))
-    if step.role is Role.CONTINUES:
+    if step.kind is StepKind.REWRITE:
         return Entry(None, repeated(step.lhs), ())
-    if step.role is Role.FOLLOWS and equation:
-        arrow = sign("⟹") if equation.role is Role.FOLLOWS else None
+    if step.kind is StepKind.CONSEQUENCE and equation:
+        arrow = sign("⟹") if equation.kind is StepKind.CONSEQUENCE else None
         return Entry(arrow, row(repeated(equation.lhs), _relation(equation), repeated(equation.rhs)), ("so far",))
     return None
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symreg import expr as e
-from symreg.derivation.steps import Role, Step, clause
 from symreg.expr import Expr, Named, Statement
 from symreg.notation.printing import Declaration, Printable
 from symreg.notation.printing.habits import BRACKETS
 from symreg.notation.printing.printer import TRANSPOSES
+from symreg.verify.steps import Step, StepKind, clause
 
 Sentence = tuple[str | Printable, ...]
 
@@ -63,6 +63,10 @@ class Lecture:
         return [item for topic in self.topics if not topic.is_list for item in topic.items if isinstance(item, Step)]
 
 
+def definition(named: Named) -> Step:
+    return Step(e.Relation("=", named, named.value), (), StepKind.DEFINITION)
+
+
 class Setting:
     """What the audience has been told so far. A deck states all that it relies on, so that it can be checked."""
 
@@ -90,7 +94,7 @@ class Setting:
         for named in names:
             opening += _rows_sentence(named, _transpose_mark(roots))
         closing = sentence_of("Assume that ", [clause(statement) for statement in assumed])
-        defined = [Step(named, named.value, (), Role.DEFINES) for named in names if not _rows_sentence(named, "")]
+        defined = [definition(named) for named in names if not _rows_sentence(named, "")]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
         items: list[Item] = [opening, *defined, closing] if late else [opening + closing, *defined]
@@ -98,7 +102,7 @@ class Setting:
 
     def tell(self, step: Step, assumptions: Iterable[Statement] = ()) -> list[Item]:
         """The step, after whatever it needs."""
-        defines = step.role is Role.DEFINES and isinstance(step.lhs, Named)
+        defines = step.kind is StepKind.DEFINITION and isinstance(step.lhs, Named)
         before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
         if defines and isinstance(step.lhs, Named):
             self.definitions[step.lhs.name] = step.lhs
@@ -188,7 +192,7 @@ def unbroken(items: Iterable[Item]) -> list[Item]:
     for item in items:
         if not isinstance(item, Step):
             waiting.append(item)
-        elif item.role is Role.CONTINUES and chain and chain[-1].rhs == item.lhs:
+        elif item.kind is StepKind.REWRITE and chain and chain[-1].rhs == item.lhs:
             done, chain, waiting = [*done, *waiting], [*chain, item], []
         else:
             done, chain, waiting = [*done, *chain, *waiting], [item], []
@@ -200,9 +204,9 @@ def heads(steps: Iterable[Step]) -> dict[int, Expr]:
     found: dict[int, Expr] = {}
     ends: dict[Expr, Expr] = {}
     for step in steps:
-        if step.role is Role.CONTINUES and step.lhs in ends:
+        if step.kind is StepKind.REWRITE and step.lhs in ends:
             found[id(step)] = ends[step.lhs]
-        elif step.role in (Role.STARTS, Role.DEFINES):
+        elif step.kind in (StepKind.CLAIM, StepKind.DEFINITION):
             found[id(step)] = step.lhs
         if id(step) in found and step.relation == "=" and not step.conditions:
             ends[step.rhs] = found[id(step)]

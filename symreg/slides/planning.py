@@ -2,10 +2,23 @@
 
 from dataclasses import replace
 
-from symreg.derivation.steps import ESTIMATOR, GRADIENTS, SOLUTION, Derivation, Prose, Role, Step, clause
+from symreg.derivation.steps import ESTIMATOR, GRADIENTS, SOLUTION, Derivation
 from symreg.expr import Expr, Named, Relation, Statement, walk
 from symreg.notation.printing import unicode
-from symreg.slides.lecture import Item, Lecture, Remark, Sentence, Setting, Topic, Values, heads, sentence_of, unbroken
+from symreg.slides.lecture import (
+    Item,
+    Lecture,
+    Remark,
+    Sentence,
+    Setting,
+    Topic,
+    Values,
+    definition,
+    heads,
+    sentence_of,
+    unbroken,
+)
+from symreg.verify.steps import Prose, Step, StepKind, clause
 
 _LONGEST_CITED = 42  # characters; a longer formula that has been recalled is cited by its name
 
@@ -36,8 +49,8 @@ def lecture_of(derivation: Derivation, *, with_summary: bool = True) -> Lecture:
 
 def _claims_nothing(step: Step) -> bool:
     """An update, or a KKT or subgradient condition: neither an identity nor a gradient set to zero."""
-    is_demand = step.role is Role.IMPOSED and bool(step.called or (step.claim and step.claim.premises))
-    return is_demand or step.role is Role.UPDATES
+    is_demand = step.kind is StepKind.CONDITION and bool(step.called or (step.claim and step.claim.premises))
+    return is_demand or step.kind is StepKind.UPDATE
 
 
 def _shortened(why: Prose, derivation: Derivation) -> Prose:
@@ -54,7 +67,7 @@ def _shortened(why: Prose, derivation: Derivation) -> Prose:
 def _goal(derivation: Derivation, setting: Setting) -> list[Item]:
     name, constraints = derivation.stated, derivation.constraints
     shown = [name.value, *(side for constraint in constraints for side in constraint.sides)]
-    items = setting.introduce(shown, derivation.assumptions) + setting.tell(Step(name, name.value, (), Role.DEFINES))
+    items = setting.introduce(shown, derivation.assumptions) + setting.tell(definition(name))
     unknowns = sentence_of("", [(variable,) for variable in derivation.variables])[:-1]
     extreme = "largest" if derivation.goal == "maximum" else "smallest"
     goal: Sentence = ("We look for the ", *unknowns, " at which ", name, f" is {extreme}")
@@ -74,17 +87,20 @@ def _results(derivation: Derivation) -> list[Item]:
         named = [step for step in named if step.called in (SOLUTION, ESTIMATOR)] or named
     used = {node for step in named for node in walk(step.rhs) if isinstance(node, Named)}
     kind = "likelihood" if derivation.likelihood else "loss" if derivation.goal == "minimum" else "objective"
-    results = [Step(stated, stated.value, (f"the {kind}",))]
-    if not any(step.role is Role.IMPOSED for step in named):
-        results += [Step(c.lhs, c.rhs, ("the constraint",), relation=c.operator) for c in derivation.constraints]
+    results = [Step(Relation("=", stated, stated.value), (f"the {kind}",))]
+    if not any(step.kind is StepKind.CONDITION for step in named):
+        results += [Step(constraint, ("the constraint",)) for constraint in derivation.constraints]
     for step in derivation.steps:
         if any(step is other for other in named):
             needs = derivation.conditions if step is named[-1] else ()
             ifs = (
                 word for count, given in enumerate(needs) for word in (" and " if count else ", if ", *clause(given))
             )
-            role = Role.UPDATES if step.role is Role.UPDATES else Role.STARTS
-            results.append(Step(starts.get(id(step), step.lhs), step.rhs, (step.called, *ifs), role, step.relation))
-        elif step.role is Role.DEFINES and step.lhs in used and all(step.lhs != starts.get(id(s)) for s in named):
-            results.append(Step(step.lhs, step.rhs, step.why))
+            kind = StepKind.UPDATE if step.kind is StepKind.UPDATE else StepKind.CLAIM
+            result = Relation(step.relation, starts.get(id(step), step.lhs), step.rhs)
+            results.append(Step(result, (step.called, *ifs), kind))
+        elif (
+            step.kind is StepKind.DEFINITION and step.lhs in used and all(step.lhs != starts.get(id(s)) for s in named)
+        ):
+            results.append(Step(step.statement, step.why))
     return [*results, *[Remark(derivation.sections[-1].remark)] * bool(derivation.eigenproblem)]

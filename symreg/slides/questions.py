@@ -6,13 +6,13 @@ from typing import NamedTuple
 from zlib import crc32
 
 from symreg import expr as e
-from symreg.derivation.steps import Step
 from symreg.errors import SymregError
 from symreg.expr import Claim, Expr, Relation, Statement
 from symreg.notation.printing import unicode
 from symreg.slides.lecture import Choice, Lecture, Sentence, Setting, Topic, heads
 from symreg.slides.mistakes import mistakes
-from symreg.verify import Counterexample, Verdict, judge
+from symreg.verify import Counterexample, Judgement, Verdict, judge
+from symreg.verify.steps import Step
 
 _TIE = "\u00a0"
 _LABELS = "ABCD"
@@ -42,7 +42,8 @@ def questions_on(lecture: Lecture) -> Lecture:
             Topic((f"Question {number}",), (*given, prompt, *(replace(c, note=()) for c in choices)), new_frame=True)
         )
         label = next(choice.label for choice in choices if choice.value is question.answer)
-        proof = Step(question.subject, question.answer, (f"the answer is ({label})",), verdict=Verdict.PROVED)
+        claim = Claim(Relation("=", question.subject, question.answer), question.assumptions)
+        proof = Step(claim.conclusion, (f"the answer is ({label})",), judgement=Judgement(Verdict.PROVED, claim))
         wrong = [choice for choice in choices if choice.label != label]
         keys.append(Topic((f"Answer key: question {number}",), (proof, *wrong), new_frame=True, new_page=number == 1))
         if number == _MOST_QUESTIONS:

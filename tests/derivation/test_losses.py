@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pytest
 
 import symreg
-from symreg.derivation import Role
 from symreg.expr import walk
 from symreg.notation.printing import unicode
+from symreg.verify.steps import StepKind
 
 
 class Case(NamedTuple):
@@ -165,7 +165,7 @@ def test_results(name):
 @each_case
 def test_every_step_is_proved_has_a_reason_and_changes_something(name):
     steps = derived(name).steps
-    assert {step.verdict for step in steps if step.role not in (Role.DEFINES, Role.UPDATES)} == {"proved"}
+    assert {step.verdict for step in steps if step.kind not in (StepKind.DEFINITION, StepKind.UPDATE)} == {"proved"}
     assert all(step.reason and unicode(step.lhs) != unicode(step.rhs) for step in steps)
     assert all(before != after for before, after in pairwise(lines(derived(name))))
 
@@ -173,13 +173,13 @@ def test_every_step_is_proved_has_a_reason_and_changes_something(name):
 @each_case
 def test_chains_are_unbroken_and_highlights_are_parts_of_their_step(name):
     for before, step in pairwise(derived(name).steps):
-        assert step.role is not Role.CONTINUES or step.lhs is before.rhs
+        assert step.kind is not StepKind.REWRITE or step.lhs is before.rhs
         assert {*map(id, step.changed)} <= {*map(id, walk(step.lhs, step.rhs))}
 
 
 @each_case
 def test_updates_are_given_just_where_there_is_no_closed_form(name):
-    updates = [step for step in derived(name).steps if step.role is Role.UPDATES]
+    updates = [step for step in derived(name).steps if step.kind is StepKind.UPDATE]
     assert bool(updates) == (not CASES[name].last_lines)
 
 

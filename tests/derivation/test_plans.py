@@ -8,12 +8,12 @@ from scipy.optimize import nnls
 
 import symreg
 from symreg.cli import main
-from symreg.derivation import Role
 from symreg.derivation.judging import verdicts_on
 from symreg.expr import Relation, unfold
 from symreg.notation import read_claim
 from symreg.notation.printing import unicode
 from symreg.solvers.formula import Formula
+from symreg.verify.steps import StepKind
 from tests.derivation.lectures import LECTURES, derived
 
 SQUARES = r"\|y - Xw\|^2"
@@ -23,7 +23,7 @@ def results(result):
     """Each named result, as it is shown."""
     named = (step for step in result.derivation.steps if step.called)
     return [
-        unicode(step.rhs if step.role is Role.CONTINUES else Relation(step.relation, step.lhs, step.rhs))
+        unicode(step.rhs if step.kind is StepKind.REWRITE else Relation(step.relation, step.lhs, step.rhs))
         for step in named
     ]
 
@@ -91,7 +91,7 @@ def test_two_exponentials_are_balanced():
 def iterated(result, values, rounds):
     """Where the updates on the last slide lead."""
     updates = [
-        (step.lhs.name, Formula(unfold(step.rhs))) for step in result.derivation.steps if step.role is Role.UPDATES
+        (step.lhs.name, Formula(unfold(step.rhs))) for step in result.derivation.steps if step.kind is StepKind.UPDATE
     ]
     for _ in range(rounds):
         for name, update in updates:

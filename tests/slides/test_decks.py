@@ -7,10 +7,10 @@ import pytest
 import symreg
 from symreg import expr as e
 from symreg import slides
-from symreg.derivation.steps import Step
 from symreg.errors import LimitError
 from symreg.slides.lecture import Lecture, Topic
 from symreg.verify import Verdict
+from symreg.verify.steps import Step
 
 NAMES = ("least squares", "ridge", "sums", "logistic", "long")
 ODD_TITLE = r'50% of <b>"$x" #1</b> & \input{a} λ₀'
@@ -33,7 +33,7 @@ def assert_passes(path):
 def test_a_deck_passes_the_checker_with_all_its_steps(derived, tmp_path, name, suffix):
     report = assert_passes(derived(name).save(tmp_path / f"deck{suffix}"))
     steps = derived(name).derivation.steps
-    assert len(report.steps) >= sum(step.verdict is not None and step.role != "imposed" for step in steps)
+    assert len(report.steps) >= sum(step.claim is not None and step.kind != "condition" for step in steps)
 
 
 @pytest.mark.parametrize("suffix", [".tex", ".md"])
@@ -156,7 +156,8 @@ def test_the_choices_of_a_question_stay_on_one_slide(derived):
 
 
 def test_a_step_that_is_only_tested_says_so(derived):
-    step = replace(derived("ridge").derivation.steps[0], verdict=Verdict.TESTED)
+    step = derived("ridge").derivation.steps[0]
+    step = replace(step, judgement=replace(step.judgement, verdict=Verdict.TESTED))
     text = slides.render(Lecture(("Doubt",), (Topic(("One step",), (step,)),)), ".md").decode()
     assert "(not proved: tested)" in text and "0 of 1 steps are proved" in text
 
@@ -170,7 +171,7 @@ def test_the_footer_claims_all_dimensions_only_where_they_are_letters(derived):
 def test_a_step_too_large_for_any_slide_is_refused():
     total = e.Add(tuple(e.Symbol(f"a_{count}") for count in range(1500)))
     with pytest.raises(LimitError, match="too large for a slide"):
-        slides.render(Lecture(("Long",), (Topic(("Sum",), (Step(e.Symbol("s"), total, ()),)),)), ".md")
+        slides.render(Lecture(("Long",), (Topic(("Sum",), (Step(e.Relation("=", e.Symbol("s"), total)),)),)), ".md")
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,13 @@ import pytest
 
 import symreg
 from symreg import slides
-from symreg.derivation import Step
 from symreg.expr import Claim, Property, Relation, symbols
 from symreg.notation.printing import unicode
 from symreg.slides.entries import Entry, pieces_by_topic
 from symreg.slides.planning import lecture_of
 from symreg.slides.questions import questions_on
 from symreg.verify import judge
+from symreg.verify.steps import Step
 from tests.derivation.lectures import LECTURES, derived
 
 

@@ -16,11 +16,12 @@ from symreg.derivation.isolating import Solved
 from symreg.derivation.plans.multipliers import Constraint
 from symreg.derivation.script import Script, listed
 from symreg.derivation.stationary import Stationary, put_in, solve_in_order
-from symreg.derivation.steps import ESTIMATOR, SOLUTION, Derivation, Goal, Role
+from symreg.derivation.steps import ESTIMATOR, SOLUTION, Derivation, Goal
 from symreg.derivation.structure import length
 from symreg.derivation.terms import product, write
 from symreg.errors import SymregError
 from symreg.expr import Expr, Mul, Neg, Property, Relation, Symbol, filled, number, substitute, symbols
+from symreg.verify.steps import StepKind
 
 
 def solve_equalities(author: Author, derivation: Derivation, constraints: Sequence[Constraint]) -> Derivation:
@@ -33,7 +34,7 @@ def solve_equalities(author: Author, derivation: Derivation, constraints: Sequen
     for script, multiplier in zip(point.scripts[len(variables) :], multipliers, strict=True):
         script.title = ("Use the constraint", *(" to find ", multiplier) * (multiplier in point.solved))
         for place, line in enumerate(script.lines):
-            more = (", which gives the constraint back",) * (line.role is Role.IMPOSED)
+            more = (", which gives the constraint back",) * (line.kind is StepKind.CONDITION)
             script.lines[place] = replace(line, why=line.why + more, called="")
     if point.eigenvalue and len(variables) == len(constraints) == 1:
         author.scripts.append(point.scripts[0])

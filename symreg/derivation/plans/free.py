@@ -9,11 +9,12 @@ from symreg.derivation.plans import Request
 from symreg.derivation.plans.kinks import optimise_with_kinks
 from symreg.derivation.script import Script
 from symreg.derivation.stationary import stationary
-from symreg.derivation.steps import Derivation, Role
+from symreg.derivation.steps import Derivation
 from symreg.derivation.structure import length, linear_unknowns
 from symreg.errors import SymregError
 from symreg.expr import SCALAR, Block
 from symreg.notation.printing import unicode
+from symreg.verify.steps import StepKind
 
 _MAX_HESSIAN = 50  # a longer one that shows nothing about the curvature is a result, but no step
 
@@ -36,7 +37,9 @@ def optimise_freely(author: Author, request: Request, opened: Script | None = No
         raise SymregError(f"{unicode(name)} curves upwards, so a stationary point is no maximum: leave out maximise")
     goal, blocks = shown or request.goal, found and found.shown
     is_used = (
-        len(author.variables) == 1 or not point.solutions or any(line.role is Role.DEFINES for line in curvature.lines)
+        len(author.variables) == 1
+        or not point.solutions
+        or any(line.kind is StepKind.DEFINITION for line in curvature.lines)
     )
     if not (blocks and is_used) or (not curvature.lines and length(Block(blocks)) > _MAX_HESSIAN):
         second.lines.clear()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from symreg.documents.places import place_of
 from symreg.errors import LimitError
+from symreg.verify.places import place_of
 
 MAX_CHARACTERS = 2_000_000
 
