@@ -1,7 +1,7 @@
 """Naming a part that repeats, so that the lines which hold it stay short."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symreg.derivation.author import Author
@@ -18,9 +18,6 @@ from symreg.expr import (
     Inverse,
     Mul,
     Named,
-    Property,
-    Relation,
-    Statement,
     Sum,
     Symbol,
     children,
@@ -123,17 +120,11 @@ def _write_with(script: Script, name: Named) -> None:
             lhs=change(old.lhs),
             rhs=change(old.rhs),
             why=tuple(change(word) if isinstance(word, Expr) else word for word in old.why),
-            before=old.before and Relation("=", change(old.before.lhs), change(old.before.rhs)),
-            conditions=tuple(_changed(given, change) for given in old.conditions),
+            before=old.before and old.before.changed(change),
+            conditions=tuple(given.changed(change) for given in old.conditions),
         )
         if line.kind is StepKind.REWRITE and line.relation == "=" and look_alike(line.lhs, line.rhs):
             done[id(old.rhs)] = old.rhs, line.lhs
         else:
             lines.append(line)
     script.lines = lines
-
-
-def _changed(statement: Statement, change: Callable[[Expr], Expr]) -> Statement:
-    if isinstance(statement, Property):
-        return replace(statement, subject=change(statement.subject))
-    return replace(statement, lhs=change(statement.lhs), rhs=change(statement.rhs))

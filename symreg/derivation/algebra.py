@@ -11,7 +11,7 @@ from itertools import product as choices
 from math import prod
 
 from symreg.derivation.setting import Setting
-from symreg.derivation.terms import UNIT, Powers, Term, atom, is_ones, negated, product, write, write_entrywise
+from symreg.derivation.terms import Powers, Term, atom, is_ones, negated, product, write, write_entrywise
 from symreg.errors import LimitError
 from symreg.expr import (
     ONE,
@@ -43,7 +43,9 @@ from symreg.expr import (
     children,
     filled,
     free_indices,
+    number,
 )
+from symreg.kernel.forms import whole
 
 MAX_TERMS = 400
 MAX_EXPONENT = 64  # a higher power is left as it stands
@@ -101,8 +103,8 @@ class Algebra:
             return list(terms)
         like: dict[Hashable, Term] = {}
         for term in terms:
-            first = like.setdefault(key := self.term_key(term), term._replace(number=Fraction(0)))
-            like[key] = first._replace(number=first.number + term.number)
+            first = like.get(key := self.term_key(term))
+            like[key] = first._replace(number=first.number + term.number) if first else term
         return [term for term in like.values() if term.number]
 
     # Products
@@ -111,10 +113,10 @@ class Algebra:
         return reduce(self._times, terms)
 
     def _times(self, left: Term, right: Term) -> Term:
-        number, scalars = left.number * right.number, self.merged(left.scalars, right.scalars)
+        times, scalars = left.number * right.number, self.merged(left.scalars, right.scalars)
         if left.shape == SCALAR or right.shape == SCALAR:
-            return Term(number, scalars, left.word + right.word, right.shape if left.shape == SCALAR else left.shape)
-        term = Term(number, scalars, left.word, Shape(left.shape.rows, right.shape.cols))
+            return Term(times, scalars, left.word + right.word, right.shape if left.shape == SCALAR else left.shape)
+        term = Term(times, scalars, left.word, Shape(left.shape.rows, right.shape.cols))
         for factor in right.word:
             term = self._append(term, factor)
         return term
@@ -124,9 +126,10 @@ class Algebra:
         word = term.word
         joined = self._joined(word[-1], factor) if word and self.merges else None
         word = (*word, factor) if joined is None else (*word[:-1], *joined)
-        rows = [place for place, matrix in enumerate(word) if matrix.shape.rows == ONE]
-        if not rows or word[-1].shape.cols != ONE:
-            return term._replace(word=word)
+        is_column = word and word[-1].shape.cols == ONE
+        rows = [place for place, matrix in enumerate(word) if matrix.shape.rows == ONE] if is_column else []
+        if not rows:
+            return Term(term.number, term.scalars, word, term.shape)
         inner = word[rows[-1] :]
         is_count = len(inner) == 2 and is_ones(inner[1]) and is_ones(self.flip(inner[0]))
         if is_ones(inner[-1]) and not is_ones(self.flip(inner[0])):
@@ -139,6 +142,8 @@ class Algebra:
         return Term(bases[0].value) if bases and isinstance(bases[0], Number) else scalar
 
     def _joined(self, left: Expr, right: Expr) -> tuple[Expr, ...] | None:
+        if not (left.shape.is_square or right.shape.is_square):
+            return None
         for inverse, other in ((left, right), (right, left)):
             if (matrix := self.inverted(inverse)) and self.key(matrix) == self.key(other):
                 return ()
@@ -177,24 +182,23 @@ class Algebra:
 
     def _unbracketed(self, term: Term) -> list[Term]:
         """A bracket with nothing left in front of it is no longer needed."""
-        parts = (*term.scalars, *((factor, 1) for factor in term.word))
-        if term.number != 1 or len(parts) != 1:
+        if term.number != 1 or len(term.scalars) + len(term.word) != 1:
             return [term]
-        ((bracket, exponent),) = parts
+        bracket, exponent = term.scalars[0] if term.scalars else (term.word[0], 1)
         is_alone = exponent == 1 and isinstance(bracket, Add) and bracket.shape == term.shape
         return self.terms(bracket) if is_alone and not self.setting.is_authors(bracket) else [term]
 
     def power(self, term: Term, exponent: int) -> Term:
         """Entry by entry."""
         scalars = tuple((base, power * exponent) for base, power in term.scalars if exponent)
-        raised = Term(term.number**exponent, scalars)
+        raised = Term(whole(Fraction(term.number) ** exponent), scalars)
         if term.shape == SCALAR:
             return raised
         entries = tuple((base, power * exponent) for base, power in self.entries(term) if exponent)
         return self.times(raised, self._of_entries(entries, term.shape))
 
     def size(self, size: Dim) -> Term:
-        return atom(Size(size)) if size.literal is None else Term(Fraction(size.literal))
+        return atom(Size(size)) if size.literal is None else Term(size.literal)
 
     # Entrywise products
 
@@ -212,8 +216,8 @@ class Algebra:
         return () if is_ones(node) else ((node, 1),)
 
     def _of_entries(self, entries: Powers, shape: Shape) -> Term:
-        node = write_entrywise(entries, Filled(Number(UNIT), shape, style="bare"))
-        return Term(UNIT, (), node.factors if isinstance(node, Mul) else (node,), shape)
+        node = write_entrywise(entries, Filled(number(1), shape, style="bare"))
+        return Term(1, (), node.factors if isinstance(node, Mul) else (node,), shape)
 
     def entrywise(self, left: Term, right: Term) -> Term:
         if SCALAR in (left.shape, right.shape):
@@ -300,14 +304,14 @@ def _negative(algebra: Algebra, node: Neg) -> list[Term]:
 
 
 def _filled(algebra: Algebra, node: Filled) -> list[Term]:
-    ones = node if is_ones(node) else Filled(Number(UNIT), node.shape, style=node.style)
+    ones = node if is_ones(node) else Filled(number(1), node.shape, style=node.style)
     return algebra.multiply([algebra.factor(node.value), [atom(ones)]])
 
 
 def _quotient(algebra: Algebra, node: Div) -> list[Term]:
     below = algebra.opening(lambda bracket: False).factor(node.bottom)
     if not below:
-        return [atom(Power(node.bottom, Number(-UNIT)))]
+        return [atom(Power(node.bottom, number(-1)))]
     return algebra.multiply([algebra.factor(node.top), [algebra.power(below[0], -1)]], algebra.entrywise)
 
 
@@ -333,12 +337,13 @@ def _matrix_power(algebra: Algebra, node: MatrixPower) -> list[Term]:
 
 def _inverse(algebra: Algebra, node: Inverse) -> list[Term]:
     if node.shape == SCALAR:
-        return algebra.terms(Div(Number(UNIT), node.arg))
+        return algebra.terms(Div(number(1), node.arg))
     return algebra.terms(node.arg.arg) if isinstance(node.arg, Inverse) else [atom(node)]
 
 
 def _transpose(algebra: Algebra, node: Transpose) -> list[Term]:
-    if "silent" in node.style and node.shape != SCALAR:
+    is_plain = type(node.arg) is Symbol and not node.arg.style and node.style == algebra.setting.mark
+    if ("silent" in node.style and node.shape != SCALAR) or (is_plain and not node.shape.is_square):
         return [atom(node)]
     return [algebra.transposed(term) for term in algebra.factor(node.arg)]
 
@@ -384,19 +389,19 @@ def _sum(algebra: Algebra, node: Sum) -> list[Term]:
         if exponent == 1 and isinstance(inner, Mul) and any(map(is_fixed, (inner.factors[0], inner.factors[-1]))):
             return algebra.times(outside, summed(Term(word=inner.factors)), term.matrix)
         start, end = (places[0], places[-1] + 1) if places else (0, 0)
-        body = algebra.times(Term(UNIT, inside), *map(atom, term.word[start:end]))
+        body = algebra.times(Term(1, inside), *map(atom, term.word[start:end]))
         is_row = not inside and len(body.word) == 1 and isinstance(body.word[0], Transpose) and body.shape.rows == ONE
         column = algebra.transposed(body) if is_row else body
         middle = atom(algebra.setting.known_value(replace(node, body=write([column], column.shape))))
         middle = algebra.transposed(middle) if is_row else middle
-        whole = algebra.times(outside, *map(atom, term.word[:start]), middle, *map(atom, term.word[end:]))
-        return whole._replace(shape=term.shape)
+        result = algebra.times(outside, *map(atom, term.word[:start]), middle, *map(atom, term.word[end:]))
+        return result._replace(shape=term.shape)
 
     return algebra.collect([summed(term) for term in algebra.factor(node.body)])
 
 
 _SPLITTERS: dict[type[Expr], Callable[..., list[Term]]] = {
-    Number: lambda algebra, node: [Term(node.value)] if node.value else [],
+    Number: lambda algebra, node: [Term(whole(node.value))] if node.value else [],
     Identity: lambda algebra, node: [Term(shape=node.shape)],
     Size: lambda algebra, node: [algebra.size(node.size)],
     Filled: _filled,

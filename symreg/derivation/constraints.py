@@ -1,7 +1,6 @@
 """Which assumptions about the unknowns have any force, and so are constraints."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.slopes import is_call
@@ -84,6 +83,4 @@ def _domain(loss: Expr) -> Iterator[Statement]:
 
 
 def statement_at(values: dict[str, Expr], statement: Statement) -> Statement:
-    if isinstance(statement, Property):
-        return replace(statement, subject=substitute(statement.subject, values))
-    return replace(statement, lhs=substitute(statement.lhs, values), rhs=substitute(statement.rhs, values))
+    return statement.changed(lambda side: substitute(side, values))

@@ -56,7 +56,7 @@ def hessian(
             script.begin(
                 setting.derivative(setting.derivative(name, row), col)
                 if row != col
-                else second_derivative(algebra, name, row)
+                else algebra.setting.second_derivative(name, row)
             )
             if len(variables) == 1:
                 script.equals(setting.derivative(gradients[row], col), "differentiate again", minor=True)
@@ -79,11 +79,6 @@ def hessian(
     return Hessian(table(plain), table(shown))
 
 
-def second_derivative(algebra: Algebra, body: Expr, variable: Symbol) -> Expr:
-    first = algebra.setting.derivative(body, variable)
-    return type(first)(first, variable, style=first.style)
-
-
 def show_sign(
     script: Script, algebra: Algebra, name: Named, loss: Expr, variables: Sequence[Symbol], blocks: Blocks | None
 ) -> int | None:
@@ -98,7 +93,7 @@ def show_sign(
     kind = "quadratic forms" if found.weights else "squares"
     why: list[Words] = ["group the factors" if found.weights else "write with squares"]
     if is_scalar:
-        script.begin(second_derivative(algebra, name, variables[0]))
+        script.begin(algebra.setting.second_derivative(name, variables[0]))
         if not blocks:
             why = ["differentiate twice"]
         elif algebra.sum_key(blocks[0][0]) == algebra.sum_key(value):
@@ -135,7 +130,7 @@ def along_line(algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr],
     """d²J(W + tV)/dt², which stands in for a Hessian with four axes."""
     time = algebra.setting.letter_for("time", "ts")
     line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
-    second = second_derivative(algebra, substitute(name, line), time)
+    second = algebra.setting.second_derivative(substitute(name, line), time)
     return At(second, time, number(0)) if at_zero else second
 
 
@@ -149,7 +144,7 @@ def _quadratic_form(
         script.begin(Mul((transpose(stacked), named_hessian(algebra, blocks), stacked)))
         return
     ((variable, direction),) = directions.items()
-    script.begin(Mul((transpose(direction), second_derivative(algebra, name, variable), direction)))
+    script.begin(Mul((transpose(direction), algebra.setting.second_derivative(name, variable), direction)))
     form = Mul((transpose(direction), blocks[0][0], direction))
     opened = algebra.opening(lambda bracket: bracket is blocks[0][0] and isinstance(bracket, Add)).tidy(form)
     script.equals(opened, "put in the Hessian, for any ", direction, minor=True)

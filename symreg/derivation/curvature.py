@@ -275,7 +275,9 @@ class _Finder:
         if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
             return 1
         zero = filled(0, node.shape)
-        if not self.setting.shows(Relation(">=", node, zero)):
+        if Relation(">", node, zero) not in self.setting.assumptions and not self.setting.shows(
+            Relation(">=", node, zero)
+        ):
             if self.setting.shows(Relation("<=", node, zero)):
                 return -1
             self._assume(Relation(">=", replace(node, style="") if isinstance(node, Add) else node, zero), node)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
 from typing import Literal, get_args
 
 from symreg.derivation.abbreviating import abbreviate
 from symreg.derivation.author import Author, Method
 from symreg.derivation.constraints import refuse_constraints, unmet_constraints
-from symreg.derivation.judging import verdicts_on
 from symreg.derivation.plans import Request
 from symreg.derivation.plans.backpropagation import backpropagate
 from symreg.derivation.plans.free import optimise_freely
@@ -24,6 +22,7 @@ from symreg.notation.printing import unicode
 from symreg.verify import judge
 from symreg.verify.proving import prove
 from symreg.verify.steps import StepKind
+from symreg.verify.together import judge_together
 
 Detail = Literal["full", "brief"]
 Until = Literal["gradient", "solution"]
@@ -119,9 +118,8 @@ def _narrated(derivation: Derivation, author: Author, *, brief: bool) -> Derivat
     abbreviate(scripts, author)
     setting = author.setting
     written = [list(script.claims(setting, brief=brief)) for script in scripts]
-    claims = (claim for lines in written for _, claim in lines if claim)
-    verdicts = iter(verdicts_on(claims, are_polynomial=author.unknowns.degree(setting.loss) < inf))
-    sections = tuple(script.judged(setting, lines, verdicts) for script, lines in zip(scripts, written, strict=True))
+    judgements = iter(judge_together([claim for lines in written for _, claim in lines if claim]))
+    sections = tuple(script.judged(setting, lines, judgements) for script, lines in zip(scripts, written, strict=True))
     cited = (rule for script in scripts for line in script.lines for rule in line.rules)
     narrated = replace(derivation, sections=sections, recalled=recalled(cited, author.setting))
     return replace(narrated, solutions=None, eigenproblem=None) if narrated.verdict.is_wrong else narrated

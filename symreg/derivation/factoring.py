@@ -7,7 +7,22 @@ from math import gcd, lcm
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.structure import length
 from symreg.derivation.terms import Powers, Term, atom, negated, write
-from symreg.expr import SCALAR, Add, Diag, Div, Expr, Hadamard, Mul, Neg, Shape, Sum, Trace, Transpose, map_children
+from symreg.expr import (
+    SCALAR,
+    Add,
+    Diag,
+    Div,
+    Expr,
+    Hadamard,
+    Mul,
+    Neg,
+    Shape,
+    Sum,
+    Symbol,
+    Trace,
+    Transpose,
+    map_children,
+)
 
 
 def common_coefficient(algebra: Algebra, terms: Sequence[Term]) -> Term:
@@ -86,7 +101,7 @@ def plus_first(terms: Sequence[Term]) -> list[Term]:
 
 def simplest(algebra: Algebra, node: Expr, *, factor: bool = True) -> Expr:
     """`node` tidied, multiplied out where terms then cancel, and with shared factors taken out."""
-    if algebra.setting.is_authors(node):
+    if type(node) is Symbol or algebra.setting.is_authors(node):
         return node
     if not isinstance(node, Add | Neg | Mul | Div | Hadamard | Sum | Transpose):
         return algebra.tidy(node) if isinstance(node, Trace | Diag) else node
@@ -115,8 +130,7 @@ def shortest(algebra: Algebra, terms: list[Term]) -> list[Term]:
 
 def _without_sign(algebra: Algebra, term: Term) -> Term:
     """(p − y)x rather than −(y − p)x, for a bracket that the derivation itself made."""
-    written = write([term.scaled(-1)], term.shape)
-    turned = _turned(algebra, written) if term.number < 0 else None
+    turned = _turned(algebra, write([term.scaled(-1)], term.shape)) if term.number < 0 else None
     return term if turned is None else algebra.factor(turned)[0]
 
 

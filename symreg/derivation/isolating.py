@@ -12,7 +12,7 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words, listed, provided
 from symreg.derivation.steps import ESTIMATOR, SOLUTION
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import UNIT, Term, atom, is_ones, minus, write
+from symreg.derivation.terms import Term, atom, is_ones, minus, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -170,7 +170,7 @@ class Isolator:
         parts = {power for term in left for power in term.scalars if self.unknown.occur_in(power[0])}
         if len(parts) != 1 or not self.algebra.terms(rhs):
             return None
-        alone = write([function := Term(UNIT, tuple(parts))], SCALAR)
+        alone = write([function := Term(1, tuple(parts))], SCALAR)
         is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and self._is_plain(alone)
         coefficient = self._coefficient(divided(self.algebra, left, function))
         if coefficient is None or not (is_invertible or parts == {(self.variable, 2)}):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from symreg.derivation.algebra import Algebra
-from symreg.derivation.convexity import MAX_MATRIX, Blocks, named_hessian, second_derivative
+from symreg.derivation.convexity import MAX_MATRIX, Blocks, named_hessian
 from symreg.derivation.factoring import common_coefficient, divided
 from symreg.derivation.script import Script
 from symreg.derivation.steps import Goal
@@ -50,7 +50,7 @@ def newton(
     else:
         ((variable, gradient),) = gradients.items()
         update = _cancelled_step(algebra, variable, blocks[0][0], gradient)
-        by_name = _step(variable, second_derivative(algebra, name, variable), first[0])
+        by_name = _step(variable, algebra.setting.second_derivative(name, variable), first[0])
         script.update(variable, update if length(update) <= MAX_MATRIX else by_name, why)
 
 
@@ -62,8 +62,7 @@ def _cancelled_step(algebra: Algebra, variable: Expr, hessian: Expr, gradient: E
     common = common_coefficient(algebra, terms)
     curve, slope = divided(algebra, terms, common)
     sign = 1 if curve.number * slope.number > 0 else -1
-    curve, slope = (term._replace(number=abs(term.number)) for term in (curve, slope))
-    return _step(variable, write([curve], hessian.shape), write([slope], gradient.shape), sign)
+    return _step(variable, write([curve.unsigned], hessian.shape), write([slope.unsigned], gradient.shape), sign)
 
 
 def _step(variable: Expr, hessian: Expr, gradient: Expr, sign: int = 1) -> Expr:

@@ -32,6 +32,7 @@ from symreg.expr import (
     Product,
     Size,
     Sum,
+    Symbol,
     Trace,
     Transpose,
     children,
@@ -134,7 +135,10 @@ class Rewriter:
         return map_children(node, self.algebra.tidy) if is_nested else spliced(node)
 
     def _everywhere(self, root: Expr, change: Change) -> Expr:
-        return bottom_up(root, lambda node: flattened(change(node)) if self.unknowns.occur_in(node) else node)
+        if not self.unknowns.occur_in(root):
+            return root
+        is_leaf = type(root) is Symbol or (isinstance(root, Named) and not root.args)
+        return flattened(change(root if is_leaf else map_children(root, lambda part: self._everywhere(part, change))))
 
     def _runs_over_unknown(self, node: Expr) -> TypeGuard[Sum]:
         if not isinstance(node, Sum):

@@ -6,7 +6,7 @@ from math import inf
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.calculus import Calculus
-from symreg.derivation.convexity import along_line, direction_of, second_derivative
+from symreg.derivation.convexity import along_line, direction_of
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length, replaced
 from symreg.derivation.terms import Term, square, write
@@ -63,7 +63,7 @@ def show_sign_in_scale(
     script.begin(
         along_line(algebra, name, {variable: direction}, at_zero=True)
         if is_matrix
-        else second_derivative(algebra, name, variable)
+        else algebra.setting.second_derivative(name, variable)
     )
     along: list[Words] = [" along a symmetric ", direction] if is_matrix else []
     script.equals(second, "differentiate twice", *along, conditions=symmetric)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import starmap, zip_longest
+from operator import eq
 
 from symreg.derivation.changes import differences
 from symreg.derivation.recalling import formula
@@ -11,8 +12,8 @@ from symreg.derivation.setting import Setting
 from symreg.derivation.steps import Section
 from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
-from symreg.verify.judgement import Judgement, Verdict
-from symreg.verify.steps import Prose, Step, StepKind, clause
+from symreg.verify.judgement import Judgement
+from symreg.verify.steps import NOT_JUDGED, Prose, Step, StepKind, clause
 
 
 @dataclass(frozen=True)
@@ -157,10 +158,10 @@ class Script:
             yield line, replace(claim, assumptions=assumptions) if is_claim else None
 
     def judged(
-        self, setting: Setting, lines: Iterable[tuple[Line, Claim | None]], verdicts: Iterator[Verdict]
+        self, setting: Setting, lines: Iterable[tuple[Line, Claim | None]], judgements: Iterator[Judgement]
     ) -> Section:
-        """`lines` are its `claims`, and `verdicts` goes on with one for each claim among them."""
-        steps = [_step(line, setting, claim, next(verdicts) if claim else None) for line, claim in lines]
+        """`lines` are its `claims`, and `judgements` goes on with one for each claim among them."""
+        steps = [_step(line, setting, next(judgements) if claim else NOT_JUDGED) for line, claim in lines]
         is_sound = not any(step.verdict.is_wrong for step in steps)
         return Section(self.title, tuple(steps), _prose(self.remark, setting) if is_sound else ())
 
@@ -193,14 +194,19 @@ def _unenclosed(node: Expr) -> Expr:
 
 def look_alike(first: Expr, second: Expr) -> bool:
     """Printing is the slow test, and is needed only where the two differ in nothing but grouping."""
-    return first == second or (_leaves(first) == _leaves(second) and unicode(first) == unicode(second))
+    if first == second:
+        return True
+    return all(starmap(eq, zip_longest(_leaves(first), _leaves(second)))) and unicode(first) == unicode(second)
 
 
-def _leaves(node: Expr) -> list[str]:
-    if isinstance(node, Symbol | Named):
-        return [node.name]
-    own = [] if isinstance(node, Add | Mul | Neg) else [type(node).__name__]
-    return own + [leaf for child in children(node) for leaf in _leaves(child)]
+def _leaves(root: Expr) -> Iterator[str]:
+    stack = [root]
+    while stack:
+        if isinstance(node := stack.pop(), Symbol | Named):
+            yield node.name
+        else:
+            yield from [type(node).__name__] * (type(node) not in (Add, Mul, Neg))
+            stack += children(node)[::-1]
 
 
 def _merged(lines: Sequence[Line]) -> Iterator[Line]:
@@ -227,13 +233,19 @@ def _merged(lines: Sequence[Line]) -> Iterator[Line]:
         run = []
 
 
-def _step(line: Line, setting: Setting, claim: Claim | None, verdict: Verdict | None) -> Step:
-    why, changed = _prose(line.why, setting), _highlights(line) if claim else ()
+def _step(line: Line, setting: Setting, judgement: Judgement) -> Step:
+    why, changed = _prose(line.why, setting), _highlights(line) if judgement.claim else ()
     said = _prose(line.lead, setting)
-    step = Step(
-        line.statement, why, line.kind, changed=changed, conditions=line.conditions, lead=said, called=line.called
+    return Step(
+        line.statement,
+        why,
+        line.kind,
+        judgement,
+        changed=changed,
+        conditions=line.conditions,
+        lead=said,
+        called=line.called,
     )
-    return replace(step, judgement=Judgement(verdict, claim)) if verdict else step
 
 
 def _prose(words: Iterable[Words], setting: Setting) -> Prose:

@@ -68,6 +68,7 @@ class Setting:
         self._names |= {index.name for index in (*built, *free_indices(loss))}
         self._given_names = frozenset(self._names)
         self._letters: dict[Hashable, Symbol] = {}
+        self._derivatives: dict[Hashable, Derivative] = {}
         self._shown: dict[Statement, bool] = {}
         relations = [given for given in assumptions if isinstance(given, Relation)]
         self._constrained = symbols(*(side for given in relations for side in given.sides)).keys()
@@ -109,7 +110,7 @@ class Setting:
     ) -> "Setting":
         other = Setting(loss or self.loss, (*self.variables, *more), assumptions)
         other._names, other._authors, other._letters, other.mark = self._names, self._authors, self._letters, self.mark
-        other.estimates, other._given_names = self.estimates, self._given_names
+        other.estimates, other._given_names, other._derivatives = self.estimates, self._given_names, self._derivatives
         return other
 
     def without(self, constraints: Sequence[Statement]) -> "Setting":
@@ -205,11 +206,19 @@ class Setting:
     def scaled_or_inner(self, left: Expr, right: Expr) -> Expr:
         return Mul((left, right)) if left.shape == SCALAR else self.inner(left, right)
 
-    def derivative(self, body: Expr, variable: Expr) -> Derivative:
+    def derivative(self, body: Expr, variable: Expr, style: str = "") -> Derivative:
+        """The same node whenever it is asked for again, so that the checker takes it only once."""
         if variable.shape != SCALAR:
-            return Derivative(body, variable, style="nabla" if body.shape == SCALAR else "partial")
-        is_partial = len(self.variables) > 1 and variable in self.variables
-        return Derivative(body, variable, style="partial" if is_partial else "d")
+            style = style or ("nabla" if body.shape == SCALAR else "partial")
+        style = style or ("partial" if len(self.variables) > 1 and variable in self.variables else "d")
+        key = id(body), id(variable), style
+        if key not in self._derivatives:
+            self._derivatives[key] = Derivative(body, variable, style=style)
+        return self._derivatives[key]
+
+    def second_derivative(self, body: Expr, variable: Symbol) -> Derivative:
+        first = self.derivative(body, variable)
+        return self.derivative(first, variable, first.style)
 
     def at_best(self, variable: Symbol) -> Named:
         """The unknown at the stationary point: w*, or μ̂ for an estimator."""

@@ -1,6 +1,7 @@
 """Solving gradient = 0 for one unknown: first the steps that bring it to one side."""
 
 from dataclasses import replace
+from fractions import Fraction
 from math import lcm
 
 from symreg.derivation import rules
@@ -10,7 +11,7 @@ from symreg.derivation.isolating import Isolator, Solved
 from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import UNIT, Term, atom, minus, negated, write
+from symreg.derivation.terms import Term, atom, minus, negated, write
 from symreg.expr import SCALAR, Apply, Expr, Inverse, Relation, Sum, Symbol, Transpose, filled, walk
 
 _WORTH_A_BRACKET = 3  # the ink that taking out a factor has to save
@@ -74,7 +75,7 @@ class Solver:
         return Term(coefficient.number, tuple(scalars))
 
     def _scaling(self, divisor: Term) -> list[Words]:
-        if divisor == Term(-UNIT):
+        if divisor == Term(-1):
             return ["change the sign"]
         if divisor.number.denominator == 1 and all(power > 0 for _, power in divisor.scalars):
             return ["divide by ", write([divisor], SCALAR)]
@@ -108,7 +109,7 @@ class Solver:
             if power < lowest.get(self.algebra.key(base), (base, 0))[1] and self.unknown.occur_in(base):
                 lowest[self.algebra.key(base)] = base, power
         below = lcm(*(term.number.denominator for term in self.terms)) if lowest else 1
-        divisor = Term(UNIT / below, tuple(lowest.values()))
+        divisor = Term(Fraction(1, below), tuple(lowest.values()))
         self._restate(divided(self.algebra, self.terms, divisor), *self._scaling(divisor))
 
     def _clear_exponential(self) -> None:
@@ -168,8 +169,8 @@ class Solver:
         divisor = self._divisor(max(varying, key=self._prominence))
         left, right = (plus_first(divided(self.algebra, side, divisor)) for side in (varying, negated(constant)))
         why: list[Words] = ["move the terms without ", self.variable, " across"] if right else self._scaling(divisor)
-        if right and divisor not in (Term(), Term(-UNIT)):
-            sign = Term(UNIT if divisor.number > 0 else -UNIT)
+        if right and divisor not in (Term(), Term(-1)):
+            sign = Term(1 if divisor.number > 0 else -1)
             moved = (plus_first(divided(self.algebra, side, sign)) for side in (varying, negated(constant)))
             self.script.follows(write(next(moved), self.shape), write(next(moved), self.shape), *why, minor=True)
             why = self._scaling(divisor.scaled(sign.number))
@@ -207,7 +208,5 @@ class Solver:
     def _short(self, terms: list[Term]) -> Expr:
         plain = write(terms, self.shape)
         shared = write([factored(self.algebra, terms)], self.shape) if len(terms) > 1 else plain
-        shares_number = len({abs(term.number) for term in terms} - {UNIT}) == 1 and all(
-            abs(t.number) != 1 for t in terms
-        )
+        shares_number = len({abs(term.number) for term in terms} - {1}) == 1 and all(abs(t.number) != 1 for t in terms)
         return shared if shares_number or length(shared) < length(plain) - _WORTH_A_BRACKET else plain

@@ -12,7 +12,7 @@ from symreg.derivation.setting import Setting
 from symreg.derivation.solving import Solver
 from symreg.derivation.structure import Unknowns, bottom_up, spliced
 from symreg.derivation.systems import System, as_system
-from symreg.derivation.terms import UNIT, column, write
+from symreg.derivation.terms import column, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -160,7 +160,7 @@ def _never_vanishes(algebra: Algebra, gradient: Expr) -> bool:
     terms = algebra.terms(gradient)
     if len(terms) != 1 or any(isinstance(node, Add | Sum) for node in walk(gradient)):
         return False
-    return algebra.setting.is_positive(write([terms[0]._replace(number=UNIT)], gradient.shape))
+    return algebra.setting.is_positive(write([terms[0]._replace(number=1)], gradient.shape))
 
 
 def with_values(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
@@ -180,10 +180,7 @@ def put_in(
 def _put_in_solution(
     script: Script, setting: Setting, values: Mapping[Symbol, Expr], variable: Symbol, solved: Solved
 ) -> Solved:
-    conditions = tuple(
-        replace(given, subject=with_values(values, given.subject)) if isinstance(given, Property) else given
-        for given in solved.conditions
-    )
+    conditions = tuple(given.changed(lambda side: with_values(values, side)) for given in solved.conditions)
     script.rename(variable)
     called = script.lines[-1].called
     script.call("")

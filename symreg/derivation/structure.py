@@ -56,9 +56,14 @@ class Unknowns:
 
     def degree(self, node: Expr) -> float:
         """As a polynomial in all the unknowns together; infinite for anything else."""
-        if id(node) not in self._degrees:
-            self._degrees[id(node)] = node, self._degree(node)  # holding the node keeps its id from being reused
-        return self._degrees[id(node)][1]
+        if type(node) is Symbol:
+            return node.name in self.names
+        if (known := self._degrees.get(id(node))) is None:
+            known = self._degrees[id(node)] = (
+                node,
+                self._degree(node),
+            )  # holding the node keeps its id from being reused
+        return known[1]
 
     def _degree(self, node: Expr) -> float:
         if isinstance(node, Symbol):

@@ -32,20 +32,23 @@ from symreg.expr import (
 )
 
 Powers = tuple[tuple[Expr, int], ...]
-UNIT = Fraction(1)
 _LETTER = 1  # the rank of a plain letter
 
 
 class Term(NamedTuple):
     """An empty word is 1, or the identity matrix."""
 
-    number: Fraction = UNIT
+    number: Fraction | int = 1  # an int where it can be, which is many times as fast
     scalars: Powers = ()
     word: tuple[Expr, ...] = ()
     shape: Shape = SCALAR
 
     def scaled(self, by: Fraction | int) -> "Term":
-        return self._replace(number=self.number * by)
+        return Term(self.number * by, self.scalars, self.word, self.shape)
+
+    @property
+    def unsigned(self) -> "Term":
+        return self if self.number > 0 else self.scaled(-1)
 
     @property
     def coefficient(self) -> "Term":
@@ -53,11 +56,11 @@ class Term(NamedTuple):
 
     @property
     def matrix(self) -> "Term":
-        return Term(UNIT, (), self.word, self.shape)
+        return Term(1, (), self.word, self.shape)
 
 
 def atom(node: Expr) -> Term:
-    return Term(UNIT, ((node, 1),)) if node.shape == SCALAR else Term(UNIT, (), (node,), node.shape)
+    return Term(1, ((node, 1),)) if node.shape == SCALAR else Term(1, (), (node,), node.shape)
 
 
 def negated(terms: Iterable[Term]) -> list[Term]:
@@ -107,13 +110,14 @@ def write_term(term: Term, *, in_sum: bool = False) -> Expr:
     word = term.word or ((Identity(term.shape.rows),) if term.shape != SCALAR else ())
     if in_sum and len(word) == 1 and is_ones(word[0]) and "bare" in word[0].style:
         return Filled(write_term(term.coefficient), term.shape, style="bare")
-    word = tuple(replace(factor, style="") if is_ones(factor) else factor for factor in word)
-    factors = [*_write_scalars(term), *word]
+    factors = _write_scalars(term) + [replace(factor, style="") if is_ones(factor) else factor for factor in word]
     return _side_by_side(factors) if factors else number(1)
 
 
 def _write_scalars(term: Term) -> list[Expr]:
     """Plain letters make one fraction in front, as in (2/n) Σ …, unless the denominator is more than letters."""
+    if not term.scalars and term.number.denominator == 1:
+        return [number(term.number)] if term.number != 1 else []
     ordered = sorted(term.scalars, key=lambda power: _rank(power[0]))
     top = [_raised(base, exponent) for base, exponent in ordered if exponent > 0]
     bottom = [_raised(base, -exponent) for base, exponent in ordered if exponent < 0]

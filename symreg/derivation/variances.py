@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from symreg.derivation.algebra import whole_exponent
 from symreg.errors import SymregError
-from symreg.expr import SCALAR, Expr, Look, Power, Property, Relation, Statement, Symbol, map_children, number
+from symreg.expr import SCALAR, Expr, Look, Power, Relation, Statement, Symbol, map_children, number
 
 
 class Variance:
@@ -26,8 +26,4 @@ class Variance:
         return map_children(node, self.written)
 
     def assumed(self, statement: Statement) -> Statement:
-        if isinstance(statement, Property):
-            return replace(statement, subject=self.written(statement.subject))
-        if statement == Relation(">", self.root, number(0)):
-            return self.is_positive
-        return replace(statement, lhs=self.written(statement.lhs), rhs=self.written(statement.rhs))
+        return self.is_positive if statement == Relation(">", self.root, number(0)) else statement.changed(self.written)

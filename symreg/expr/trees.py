@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
-from functools import cache
+from itertools import chain
+from operator import is_
 from typing import Any
 
 from symreg.expr.dims import Dim
@@ -37,38 +38,42 @@ def _holding_children(kind: Any) -> tuple[str, ...]:
     return tuple(each.name for each in fields(kind) if each.type in _HOLDING_CHILDREN)
 
 
-_child_fields: Callable[[type], tuple[str, ...]] = cache(_holding_children)
+class _ChildFields(dict[type, tuple[str, ...]]):
+    def __missing__(self, kind: type) -> tuple[str, ...]:
+        self[kind] = _holding_children(kind)
+        return self[kind]
+
+
+_CHILD_FIELDS = _ChildFields()  # quicker than a cached function, and every walk asks at every node
 
 
 def children(node: Expr) -> list[Expr]:
     found: list[Expr] = []
-    for name in _child_fields(type(node)):
+    for name in _CHILD_FIELDS[type(node)]:
         held = getattr(node, name)
-        if name == "rows":
-            found += [block for row in held for block in row]
-        elif type(held) is tuple:
-            found += held
-        else:
+        if type(held) is not tuple:
             found.append(held)
+        elif name == "rows":
+            found += chain.from_iterable(held)
+        else:
+            found += held
     return found
 
 
 def map_children(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """`node` with each child changed; the same object if none was."""
-
-    def visit(held: Any) -> Any:
-        if type(held) is not tuple:
-            return change(held)
-        items = tuple([visit(item) for item in held])
-        return held if all(new is old for new, old in zip(items, held, strict=True)) else items
-
-    changed = {}
-    for name in _child_fields(type(node)):
+    changed: dict[str, Any] = {}
+    for name in _CHILD_FIELDS[type(node)]:
         old = getattr(node, name)
-        new = visit(old)
+        new = _each(old, change) if type(old) is tuple else change(old)
         if new is not old:
             changed[name] = new
     return replace(node, **changed) if changed else node
+
+
+def _each(held: tuple[Any, ...], change: Callable[[Expr], Expr]) -> tuple[Any, ...]:
+    items = tuple([_each(row, change) for row in held] if held and type(held[0]) is tuple else map(change, held))
+    return held if all(map(is_, items, held)) else items
 
 
 def walk(*roots: Expr) -> Iterator[Expr]:
@@ -80,7 +85,8 @@ def walk(*roots: Expr) -> Iterator[Expr]:
         if id(node) not in seen:
             seen.add(id(node))
             yield node
-            stack += children(node)[::-1]
+            if type(node) is not Symbol:
+                stack += children(node)[::-1]
 
 
 def symbols(*roots: Expr) -> dict[str, Symbol]:

@@ -54,7 +54,7 @@ class Axes:
 
     def places(self, size: Dim) -> list[Place]:
         """One place with fresh variables for each part; together they cover the axis."""
-        return [(at, tuple([self.algebra.fresh(size) for size in part])) for at, part in enumerate(self(size))]
+        return [(at, tuple(map(self.algebra.fresh, part))) for at, part in enumerate(self(size))]
 
     def within_sum(self, place: Place, sizes: list[Dim]) -> tuple[int, Place]:
         """Which of the joined sizes holds `place`, and where."""

@@ -21,6 +21,7 @@ _SLOPES: dict[str, Callable[[Expr], Expr]] = {
     "loggamma": lambda x: e.Apply("digamma", x),
     "digamma": lambda x: e.Apply("trigamma", x),
 }
+_LEAVES = (e.Symbol, e.Number)
 _LINEAR = (e.Neg, e.Transpose, e.Trace, e.Vec, e.Diag, e.Entry, e.Sum, e.Build, e.Filled)
 
 # Jacobi's formula brings in an inverse that the author did not write, so it may not be assumed to exist.
@@ -46,7 +47,7 @@ class Eliminator:
         self._serial = count()
 
     def __call__(self, node: Expr) -> Expr:
-        if isinstance(node, e.Symbol | e.Number):
+        if isinstance(node, _LEAVES):
             return node
         if id(node) not in self._done:
             self.spend(1)

@@ -126,11 +126,11 @@ class Algebra:
         return index
 
     def intern(self, key: Hashable, head: Head) -> int:
-        if key not in self._ids:
+        if (number := self._ids.get(key)) is None:
             # Deltas get negative numbers, so that a sorted term shows at once whether it has any.
             number = (len(self._ids) + 1) * (-1 if head.kind == "delta" else 1)
             self._ids[key], self.heads[number] = number, head
-        return self._ids[key]
+        return number
 
     def orient(self, head: int, indices: Indices) -> Indices:
         symmetries = self.heads[head].symmetries
@@ -139,6 +139,8 @@ class Algebra:
         return min(indices, *[tuple([indices[slot] for slot in order]) for order in symmetries])
 
     def factor(self, head: int, indices: Indices = (), power: Rational = 1) -> Form:
+        if head > 0 and type(power) is int and power == 1 and not self.heads[head].period:
+            return {(((head, self.orient(head, indices), 1),), ()): 1}
         return self.term([(head, indices, power)], ())
 
     def delta(self, a: int, b: int) -> Form:
@@ -154,8 +156,10 @@ class Algebra:
 
     def term(self, loose: Sequence[Factor], components: Sequence[Component]) -> Form:
         """The normal form of a product whose components are canonical already."""
+        if not loose:
+            return {((), tuple(sorted(components))): 1}
         deltas: list[Factor] = []
-        if loose and min(loose)[0] < 0:
+        if min(loose)[0] < 0:
             same = self._equalities(loose)
             if any(is_literal(index) for index in same):
                 if any(is_literal(a) and (a in self._from_end) != (b in self._from_end) for a, b in same.items()):
@@ -167,8 +171,8 @@ class Algebra:
             components = [self._rename_component(component, same) for component in components]
         powers: dict[tuple[int, Indices], Rational] = {}
         for head, indices, power in loose:
-            key = head, self.orient(head, indices)
-            powers[key] = powers.get(key, 0) + power
+            key = head, self.orient(head, indices) if self.heads[head].symmetries else indices
+            powers[key] = powers[key] + power if key in powers else power
         kept, cycles = deltas, []
         for (head, indices), power in powers.items():
             period = self.heads[head].period
@@ -177,7 +181,7 @@ class Algebra:
                 cycles += [self.rename(self.heads[head].cycle, dict(enumerate(indices)))] * (power // period)
                 power %= period
             if power:
-                kept.append((head, indices, whole(power)))
+                kept.append((head, indices, power if type(power) is int else whole(power)))
         product: Form = {(tuple(sorted(kept)), tuple(sorted(components))): 1}
         return self.multiply(product, *cycles) if cycles else product
 
@@ -202,8 +206,12 @@ class Algebra:
                     both = loose + more_loose
                     if (loose and more_loose) or (both and both[0][0] < 0):
                         add_into(total, self.term(both, components + more_components), coefficient * times)
-                    else:  # nothing to merge, and no delta to apply
-                        add_into(total, {(both, tuple(sorted(components + more_components))): coefficient * times})
+                        continue
+                    term = both, tuple(sorted(components + more_components))  # nothing to merge, and no delta to apply
+                    if term in total:
+                        add_into(total, {term: coefficient * times})
+                    elif coefficient and times:
+                        total[term] = coefficient * times
             product = total
         return product
 
@@ -238,6 +246,8 @@ class Algebra:
 
     def rename(self, form: Form, names: Mapping[int, int]) -> Form:
         self.spend(len(form))
+        if not names:
+            return dict(form)
         total: Form = {}
         for term, coefficient in form.items():
             add_into(total, self._rename_term(term, names), coefficient)
@@ -306,4 +316,4 @@ class Algebra:
 
 
 def _moved(factors: Sequence[Factor], names: Mapping[int, int]) -> Component:
-    return tuple([(head, tuple([names.get(i, i) for i in indices]), power) for head, indices, power in factors])
+    return tuple([(head, tuple(map(names.get, indices, indices)), power) for head, indices, power in factors])

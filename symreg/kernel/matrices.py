@@ -265,8 +265,9 @@ class Matrices:
         if symmetric and row[0] > col[0]:
             row, col = col, row
         indices, width = row[1] + col[1] + outer, len(row[1])
-        swap = (*range(width, 2 * width), *range(width), *range(2 * width, len(indices)))
-        symmetries = (swap,) if symmetric and width and row[0] == col[0] else ()
-        ranges = tuple([self.algebra.range_of[index] for index in indices])
+        symmetries: tuple[Indices, ...] = ()
+        if symmetric and width and row[0] == col[0]:
+            symmetries = ((*range(width, 2 * width), *range(width), *range(2 * width, len(indices))),)
+        ranges = tuple(map(self.algebra.range_of.__getitem__, indices))
         head = Head(name[0], ranges, symmetries, detail=(name[1], row[0], col[0]))
         return self.algebra.factor(self.algebra.intern((name, row[0], col[0]), head), indices)

@@ -29,7 +29,7 @@ def canonical(factors: Sequence[Factor], orient: Callable[[int, Indices], Indice
     names = {index: -rank for rank, index in enumerate(sorted(colours, key=colours.__getitem__), 1)}
     powers: dict[tuple[int, Indices], Rational] = {}
     for head, indices, power in factors:
-        key = head, orient(head, tuple([names.get(index, index) for index in indices]))
+        key = head, orient(head, tuple(map(names.get, indices, indices)))
         powers[key] = powers.get(key, 0) + power
     return tuple(sorted([(head, indices, power) for (head, indices), power in powers.items()]))
 
@@ -40,8 +40,9 @@ def _refine(
     itself = min(colours.values()) - 1
     roles = {}
     for summed, colour in colours.items():
+        marked = colours | {summed: itself}
         seen = [
-            (head, orient(head, tuple([itself if i == summed else colours.get(i, i) for i in indices])), power)
+            (head, orient(head, tuple(map(marked.get, indices, indices))), power)
             for head, indices, power in factors
             if summed in indices
         ]

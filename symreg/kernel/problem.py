@@ -1,6 +1,6 @@
 """A claim as forms: the facts that may be used, and the goals that are left to show."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import permutations, product
@@ -30,8 +30,13 @@ class Inequality:
 
 
 class Problem:
-    def __init__(self, claim: Claim, budget: int, spell_out: bool = False) -> None:
-        """With `spell_out`, small sizes are taken entry by entry, and two-valued labels case by case."""
+    normaliser_type = Normaliser
+
+    def __init__(self, claim: Claim, budget: int, spell_out: bool = False, others: Sequence[Statement] = ()) -> None:
+        """With `spell_out`, small sizes are taken entry by entry, and two-valued labels case by case.
+
+        `others` are neither given nor demanded, but room is made for them.
+        """
         self.algebra, self._spell_out = Algebra(budget), spell_out
         self.scalars = Scalars(self.algebra)
         self.signs, self.facts = self.scalars.signs, self.scalars.facts
@@ -40,8 +45,10 @@ class Problem:
         statements = [_plain(statement.changed(eliminate)) for statement in (claim.conclusion, *claim.givens)]
         statements += [fact for given in statements[1:] for fact in _two_sided(given)]
         self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
-        self.nodes = list(e.walk(*(side for item in (self.conclusion, *self.givens) for side in item.sides)))
-        self.normaliser = Normaliser(self.scalars, Axes(self.algebra, self.nodes, spell_out))
+        self.others = [statement.changed(eliminate) for statement in others]
+        stated = (self.conclusion, *self.givens, *self.others)
+        self.nodes = list(e.walk(*(side for item in stated for side in item.sides)))
+        self.normaliser = self.normaliser_type(self.scalars, Axes(self.algebra, self.nodes, spell_out))
         self._determinants = [node for node in self.nodes if isinstance(node, e.Det)]
         self._has_indices = any(isinstance(node, e.Entry | e.Count) for node in self.nodes)
         self._powers = [node for node in self.nodes if isinstance(node, e.WholePower)]

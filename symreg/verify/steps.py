@@ -12,7 +12,7 @@ from symreg.verify.places import part_name, place_of
 # Words and formulas in reading order. The words carry their own spaces.
 Prose = tuple[str | Expr | Statement, ...]
 
-_NOT_JUDGED = Judgement(Verdict.UNREADABLE)
+NOT_JUDGED = Judgement(Verdict.UNREADABLE)
 
 
 def plain(words: Iterable[str | printing.Printable]) -> str:
@@ -117,7 +117,7 @@ class Step(Placed):
     statement: Statement | None = field(repr=False)  # as it is shown; None if it could not be read
     why: Prose = ()  # the reason beside it
     kind: StepKind = StepKind.CLAIM
-    judgement: Judgement = _NOT_JUDGED  # with no claim for a definition, an update or a constraint
+    judgement: Judgement = NOT_JUDGED  # with no claim for a definition, an update or a constraint
     _: KW_ONLY
 
     # How it is presented

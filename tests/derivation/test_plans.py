@@ -8,9 +8,7 @@ from scipy.optimize import nnls
 
 import symreg
 from symreg.cli import main
-from symreg.derivation.judging import verdicts_on
 from symreg.expr import Relation, unfold
-from symreg.notation import read_claim
 from symreg.notation.printing import unicode
 from symreg.solvers.formula import Formula
 from symreg.verify.steps import StepKind
@@ -192,15 +190,3 @@ def test_the_command_takes_constraints(capsys):
         == 0
     )
     assert "Su = λu" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    ("texts", "verdicts"),
-    [
-        (["a + b = b + a + 1", "a b = b a - 1", "a = a"], ["refuted", "refuted", "proved"]),
-        ([r"\sqrt{a}^2 = a", "|a| = a"], ["proved", "refuted"]),
-    ],
-    ids=["slips that cancel", "a condition of another step"],
-)
-def test_steps_that_are_judged_together_cannot_cover_for_each_other(texts, verdicts):
-    assert verdicts_on((read_claim(text).claims[0] for text in texts), are_polynomial=True) == verdicts

@@ -117,7 +117,7 @@ def _proximal_steps(script: Script, author: Author, smooth: list[Term], kinked: 
     if others or len(norms) != 1 or (term.number > 0) != (goal == "minimum"):
         return False
     ((power, (penalised, order)),) = norms
-    weight = Term(abs(term.number), tuple(other for other in term.scalars if other is not power))
+    weight = Term(term.unsigned.number, tuple(other for other in term.scalars if other is not power))
     if penalised not in author.variables or author.unknowns.occur_in(write([weight], SCALAR)):
         return False
     threshold = algebra.tidy(Mul((step_size(algebra), write([weight], SCALAR))))

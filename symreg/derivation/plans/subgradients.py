@@ -129,9 +129,7 @@ def _consequence(author: Author, slope: _Slope, equation: Relation) -> list[Word
     summed = [base for term in left for base, _ in term.scalars if isinstance(base, Sum)]
     data = [term for term in author.algebra.terms(inside) if term.scalars != ((variable, 1),)]
     is_plain = len(left) == 1 and not right and [part.body for part in summed] == [slope.letter] and len(data) == 1
-    if is_plain and author.algebra.sum_key(inside) in _distances(
-        author, datum := write([data[0]._replace(number=abs(data[0].number))], SCALAR)
-    ):
+    if is_plain and author.algebra.sum_key(inside) in _distances(author, datum := write([data[0].unsigned], SCALAR)):
         return ["So at most half of the ", datum, " lie on either side of ", variable, ": it is a median."]
     return []
 
