@@ -162,7 +162,11 @@ class Context:
         }
         moved = {fact: replace(fact, section=self.section[:-1]) for fact in own if self.is_live(fact)}
         facts = {name: tuple(moved.get(fact, fact) for fact in facts) for name, facts in self.facts.items()}
-        return replace(self, facts=facts, subject=self.section[-1])
+        equations = tuple(
+            replace(each, section=self.section[:-1]) if before.is_of_subject(each) and not self.is_open(each) else each
+            for each in self.equations
+        )
+        return replace(self, facts=facts, equations=equations, subject=self.section[-1])
 
     def knowing(self, *facts: Fact) -> "Context":
         context = self

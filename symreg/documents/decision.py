@@ -1,5 +1,6 @@
 """The fourth stage: one link in its context, to one verdict."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from symreg.documents import naming
@@ -18,6 +19,7 @@ from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import AS_IDENTITY, readings
 from symreg.documents.roles import in_another_role, is_decimal, is_rounded, may_carry_a_slip
 from symreg.documents.slips import refuted
+from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.documents.strays import stray_index
 from symreg.errors import SymregError
@@ -42,13 +44,29 @@ def decide(link: Link, chain: Chain, context: Context) -> Decision:
     if not isinstance(decision.kind, StepKind) or decision.holds:
         return decision
     if link.is_remark:
-        return passed_over(Cause.NOT_ASSERTED, "this is a remark beside a step")
+        rule = _as_symmetric_rule(link, chain, context)
+        return rule or passed_over(Cause.NOT_ASSERTED, "this is a remark beside a step")
     is_denied = Cue.DENIES in link.cues
     return (
         not_checked(decision.kind, Cause.NOT_ASSERTED, "this is asked or quoted", decision.outcome)
         if is_denied
         else decision
     )
+
+
+def _as_symmetric_rule(link: Link, chain: Chain, context: Context) -> Decision | None:
+    """ "A symmetric form: ∇xᵀAx = 2Ax" speaks of its one matrix, if the text has no other use for that letter."""
+    matrices = [key for key in keys_in(*link.nodes) - {"I", "T"} if key.isupper()]
+    if Cue.SYMMETRIC not in link.cues or len(matrices) != 1:
+        return None
+    (matrix,) = matrices
+    if context.is_written(matrix) or context.definition(matrix) or matrix in keys_in(*context.recent):
+        return None
+    item = Text.made(f"{matrix} is symmetric", link.text.origins[0])
+    with suppress(SymregError):
+        decision = _decided(link, chain, context.knowing(*facts_in(item.string, context.licence(item), context)))
+        return decision if decision.holds else None
+    return None
 
 
 def _decided(link: Link, chain: Chain, context: Context) -> Decision:

@@ -39,7 +39,9 @@ def _facts(scope: Scope, item: str, licence: Licence, until: int | None) -> Iter
             is_drawn_from=any(link.lhs.style == "law" for link in scope.assumptions),
         )
     elif scope.assumptions:
-        about = keys_in(*(side for link in scope.assumptions for side in link[1:])) - {"I"}
+        sides = [side for link in scope.assumptions for side in link[1:]]
+        limits = keys_in(*(limit for node in nodes(*sides) if isinstance(node, tree.Total) for limit in node.args[1:]))
+        about = keys_in(*sides) - {"I"} - limits or limits
         is_sign = about <= INDEX_LETTERS or all(link.operator[0] in "<>" for link in scope.assumptions)
         yield Assumption(about=frozenset(about), licence=licence, until=until, text=item, is_sign=is_sign)
     if shaped and (not scope.assumptions or any(None not in shape[:2] for shape in scope.declared.values())):

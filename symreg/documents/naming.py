@@ -13,7 +13,7 @@ from symreg.documents.examining import Outcome, Question
 from symreg.documents.facts import Definition, Fact, Shape, letters_in
 from symreg.documents.outline import Link
 from symreg.documents.prose.cues import STANCES, Cue
-from symreg.documents.readings import readings
+from symreg.documents.readings import AS_IDENTITY, readings
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
 from symreg.expr import symbols
@@ -123,6 +123,10 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
             return None
         if (again := readings(Question(Relation("=", lhs, rhs)), context)[-1]).holds and not link.arrow:
             return Decision(StepKind.CLAIM, again.judgement, again)
+    elif old and not (is_said or link.arrow or _is_other_name(lhs, old)) and old.body != rhs:
+        again = readings(Question(Relation("=", lhs, rhs)), context, AS_IDENTITY)[-1]
+        if again.is_proved:  # a definition from an earlier problem accuses no line, but may prove one
+            return Decision(StepKind.CLAIM, again.judgement, again, facts=definition(lhs, rhs, link, context))
     unknown = unknown_meant(lhs, context)
     if Cue.GOAL in link.cues and unknown and not is_said:
         return passed_over(Cause.STATED, "this is what is to be shown")

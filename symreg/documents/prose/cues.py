@@ -24,6 +24,7 @@ class Cue(Flag):
     BY = auto()  # "with respect to"
     POINTS_BACK = auto()  # "call this …"
     DENIES = auto()  # a mistake is quoted, or a question asked
+    SYMMETRIC = auto()
     LOOSENS = auto()  # constants are dropped, or notation abused
 
 
@@ -52,6 +53,7 @@ _CUES = {
     Cue.GRADIENT: r"(?:gradient|derivative)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
     Cue.MINIMISES: r"(?:mini|maxi)mi[sz]e(?: :)?$",
     Cue.FACTORISES: r"svd|singular value|spectral|eigen\w* ?decomposition|diagonali[sz]\w+",
+    Cue.SYMMETRIC: r"(?<!not )(?<!non )symmetric",
     Cue.BY: r"(?:respect to|w\.?r\.?t\.?)$",
     Cue.POINTS_BACK: r"(?:call|denote) (?:this|that|it|the (?:last|above))",
     Cue.DENIES: r"mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*|errors? (?:is|was)|naive\w*"

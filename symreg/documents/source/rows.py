@@ -19,6 +19,7 @@ _OPERATORS = frozenset(text for text, (kind, _) in TOKENS.items() if kind in ("s
 _TAKES_ARGUMENT = ("alignat", "alignedat", "array", "IEEEeqnarray", "empheq")
 _GRIDS = ("array", "matrix", "cases", "dcases", "rcases")
 _GOALS = re.compile(r"(min|max)imi[sz]e")
+_LONE_OPERATOR = re.compile(r"\\(?:sum|prod)(?:\\(?:no)?limits)?(?:[_^](?:\{\}|\w|\\[A-Za-z]+)){0,2}")
 _GAPS = (r"\quad", r"\qquad")
 _SPACING = (r"\,", r"\;", r"\:", r"\!", r"\>", "\\ ", "\\\n", "~", r"\displaystyle", r"\hline")
 _LINKING = frozenset(
@@ -81,6 +82,7 @@ def _without_layout(tokens: Tokens, nesting: int = 0) -> list[Token]:
             is_argument = last in ("^", "_", "}", "]") or (last[1:].isalpha() and last not in (*_GAPS, *RELATIONS))
             content = _without_layout(content, nesting + 1) if not is_argument or last == r"\mbox" else content
             is_bare = not is_argument and (_has_relation(content) or not (content or stream.peek() in ("^", "_")))
+            is_bare |= not is_argument and _is_lone_operator(content)
             out += content if is_bare else [token, *content, (content[-1] if content else token).renamed("}")]
         elif token.text not in _SPACING:
             out.append(token)
@@ -88,6 +90,12 @@ def _without_layout(tokens: Tokens, nesting: int = 0) -> list[Token]:
             out.append(token.renamed(" "))
         last = out[-1].text if out and not out[-1].is_space else last
     return out
+
+
+def _is_lone_operator(tokens: Tokens) -> bool:
+    """A sum sign in braces, for its colour or size, still reaches over what follows."""
+    outside = "".join(token.text for token, depth in _depths(tokens) if not (depth or token.is_space))
+    return _LONE_OPERATOR.fullmatch(outside) is not None
 
 
 def _with_environment(before: list[Token], begin: Token, stream: Stream, nesting: int) -> list[Token]:
@@ -159,6 +167,8 @@ def _row(tokens: list[Token]) -> Iterator[Prose | Formula]:
 def _goes_on(cell: _Cell) -> bool:
     """Whether words such as "and so" lead to a new formula, rather than give a reason for the last one."""
     words = " ".join(block.text.string for block in cell.words if isinstance(block, Prose)).lower().split()
+    if words[-1:] == ["and"] and not cell.tokens and sum(isinstance(block, Formula) for block in cell.words) > 1:
+        return False  # it joins two reasons
     return bool(words) and words[-1].strip(",:") in ("and", "so", "then", "thus", "hence", "i.e.", "gives", "therefore")
 
 
