@@ -7,12 +7,11 @@ import sympy
 
 from symreg import expr as e
 from symreg.codegen.arguments import Data, matched, measures, stored_axes
-from symreg.codegen.calculus import derivative
 from symreg.codegen.indexed import Label, Term
-from symreg.codegen.lowering import Lowering
 from symreg.codegen.naming import CodeNames, keyword
 from symreg.codegen.program import Code, call, written
 from symreg.codegen.running import Function, compiled
+from symreg.codegen.slopes import Differentiating, derivative
 from symreg.codegen.vectorising import Vectoriser
 from symreg.errors import SymregError
 from symreg.expr import Expr, Property, Statement, Symbol
@@ -47,7 +46,7 @@ class Compiler:
         self.diagonal = frozenset(symbol.name for symbol in self.data if symbol in subjects)
         self.names = CodeNames(symbols, sizes)
         self.variables = [self.names.symbols[unknown.name] for unknown in unknowns]
-        self.lowering = Lowering(self.names, self.diagonal)
+        self.lowering = Differentiating(self.names, self.diagonal)
         self.vectoriser = Vectoriser({self.names.sizes[name] for name in self._sample_sizes(sizes)})
 
     def _sample_sizes(self, sizes: list[str]) -> set[str]:

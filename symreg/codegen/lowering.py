@@ -7,7 +7,6 @@ import sympy
 
 from symreg import expr as e
 from symreg.codegen import indexed, stable
-from symreg.codegen.calculus import derivative
 from symreg.codegen.indexed import Delta, Item, Label, Pair, Shift, Term, diagonal_of, total, totals
 from symreg.codegen.naming import CodeNames
 from symreg.derivation.slopes import RELU_SLOPE
@@ -131,8 +130,6 @@ class Lowering:
                 a, c, row_link = self._paired(i, left.shape.rows, right.shape.rows)
                 b, d, col_link = self._paired(j, left.shape.cols, right.shape.cols)
                 return _linked(self.entry(left, a, b) * self.entry(right, c, d), row_link, col_link)
-            case e.Derivative(body, variable):
-                return self._derivative(body, variable, i, j)
         raise SymregError("a derivative that is evaluated at a point cannot be computed: write it out")
 
     def _along(self, vector: Expr, k: Axis) -> Term:
@@ -216,17 +213,6 @@ class Lowering:
                 for block, (b, col_link) in zip(row, across, strict=True)
             )
         )
-
-    def _derivative(self, body: Expr, variable: Expr, i: Axis, j: Axis) -> Term:
-        """The derivative by the whole symbol, summed against where the variable's entry lies in it."""
-        if SCALAR in (body.shape, variable.shape):
-            value, part = self.entry(body, i, j), self.entry(variable, i, j)
-        else:
-            value, part = self._along(body, i), self._along(variable, j)
-        by, along = self.whole(e.variable_symbol(variable))
-        if by.has(Delta):
-            raise SymregError("a derivative by a diagonal matrix cannot be computed: use diag(v) for a vector v")
-        return totals(along, derivative(value, by) * derivative(part, by))
 
 
 # A factor that ties the labels of a part to those of the whole, and the labels to sum over.

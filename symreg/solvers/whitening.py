@@ -15,10 +15,10 @@ import sympy
 from symreg import linear
 from symreg.arrays import EPS, Array
 from symreg.codegen.arguments import Data
-from symreg.codegen.calculus import derivative
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Binder, Item, Label, Term, Total, factors, labels, total
 from symreg.codegen.running import Function, compiled
+from symreg.codegen.slopes import derivative
 from symreg.errors import LimitError
 from symreg.linear.precise import column_norms, precise_product
 from symreg.solvers.newton import Minimum, Objective, minimise
