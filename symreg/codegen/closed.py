@@ -7,7 +7,7 @@ import sympy
 from symreg import expr as e
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Term, diagonal_of
-from symreg.codegen.program import Code, call, written
+from symreg.codegen.program import Code, call, transposed, written
 from symreg.codegen.running import Function
 from symreg.expr import SCALAR, Expr
 
@@ -30,9 +30,8 @@ def regression(solution: Expr, compiler: Compiler) -> Regression | None:
         chains = _chains(e.Transpose(solution) if turned else solution, compiler)
         if len(chains) == 1 and (found := _matched(chains[0], compiler)):
             code, direct = found
-            return Regression(
-                compiler.function("solution", written("{}.T", code) if turned else code, compiler.data), direct
-            )
+            function = compiler.function("solution", transposed(code) if turned else code, compiler.data)
+            return Regression(function, direct)
     return None
 
 

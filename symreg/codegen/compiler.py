@@ -9,7 +9,7 @@ from symreg import expr as e
 from symreg.codegen.arguments import Data, matched, measures, stored_axes
 from symreg.codegen.indexed import Label, Term
 from symreg.codegen.naming import CodeNames, keyword
-from symreg.codegen.program import Code, call, written
+from symreg.codegen.program import Code, call, program, written
 from symreg.codegen.running import Function, compiled
 from symreg.codegen.slopes import Differentiating, derivative
 from symreg.codegen.vectorising import Vectoriser
@@ -95,9 +95,8 @@ class Compiler:
                 length = written("(({}) // ({}))", length, self.names.size(times))
             steps.append((self.names.sizes[size], length))
         left_open = [size for size in self.names.sizes.values() if size not in dict(steps) and result.has(size)]
-        return compiled(
-            name, [*(self.names.symbols[symbol.name] for symbol in symbols), *left_open], result, steps, called
-        )
+        parameters = [*(self.names.symbols[symbol.name] for symbol in symbols), *left_open]
+        return compiled(program(name, parameters, result, steps, called))
 
     def bind(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Data:
         """A size may be given by name, and must be where no argument shows it."""

@@ -1,4 +1,4 @@
-"""What a program calls when it runs here, beside NumPy and SciPy."""
+"""What a program calls when it runs here, beside NumPy and SciPy, where `portable` is too slow or names no cause."""
 
 from typing import Any
 
@@ -7,21 +7,8 @@ import scipy.linalg
 
 from symreg import linear
 from symreg.arrays import EPS, Array
+from symreg.codegen import portable
 from symreg.errors import SymregError
-
-__all__ = [
-    "diagonal",
-    "generalised_least_squares",
-    "gram",
-    "inverse",
-    "least_squares",
-    "logdet",
-    "logsumexp",
-    "padded",
-    "root",
-    "softplus",
-    "solve",
-]
 
 GRAM_BYTES = 2**19  # a block of rows, and its weighted copy, stay in the processor's cache
 SYMMETRY = 1e-6  # loose enough for matrices that were computed in float32
@@ -51,12 +38,10 @@ def generalised_least_squares(X: Array, y: Array, ridge: Any, W: Array, *, inver
 
 
 def diagonal(A: Array) -> Array:
-    """A diagonal matrix may be given whole, or as its diagonal."""
-    if A.ndim == 1:
-        return A
-    if len(A) != A.shape[1] or np.count_nonzero(A) != np.count_nonzero(A.diagonal()):
-        raise FormulaError("a matrix that is assumed to be diagonal is not")
-    return A.diagonal()
+    try:
+        return portable.diagonal(A)
+    except ValueError as error:
+        raise FormulaError(str(error)) from None
 
 
 def is_symmetric(A: Array) -> bool:
@@ -80,11 +65,6 @@ def solve(A: Array, B: Array) -> Array:
 def inverse(A: Array) -> Array:
     """Only for results that are themselves inverses, such as the gradient of log det."""
     return solve(A, np.eye(len(A))) if A.ndim == 2 else np.stack([inverse(matrix) for matrix in A])
-
-
-def logdet(A: Array) -> Array:
-    sign, size = np.linalg.slogdet(A)
-    return size + np.log(sign)
 
 
 def root(A: Array) -> Array:
@@ -117,10 +97,3 @@ def softplus(z: Array) -> Array:
 def logsumexp(z: Array, axis: int | None = None) -> Array:
     top = np.max(z, axis=axis, keepdims=True)
     return np.log(np.sum(np.exp(z - top), axis=axis)) + top.squeeze(axis)
-
-
-def padded(rows: Array, start: int, size: int) -> Array:
-    """`rows` from row `start` on, among zeros."""
-    result = np.zeros((size, *rows.shape[1:]))
-    result[start : start + len(rows)] = rows
-    return result

@@ -1,20 +1,18 @@
 """An array program as a function to call here, through `sympy.lambdify`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.special
 import sympy
 
-from symreg.codegen import routines
+from symreg.codegen import portable, routines
 from symreg.codegen.backends import RUNNING
 from symreg.codegen.printing import Printer
-from symreg.codegen.program import Code, Program, program
+from symreg.codegen.program import Program
 
-_NAMESPACE = {"np": np, "expit": scipy.special.expit, "gammaln": scipy.special.gammaln} | {
-    name: getattr(routines, name) for name in routines.__all__
-}
+_NAMESPACE = vars(portable) | vars(routines) | {"expit": scipy.special.expit, "gammaln": scipy.special.gammaln}
 
 
 class Function(NamedTuple):
@@ -28,15 +26,8 @@ class Function(NamedTuple):
             return self.run(*(own[name] if own and name in own else values[name] for name in self.parameters))
 
 
-def compiled(
-    name: str,
-    parameters: Sequence[Code],
-    result: Code,
-    given: Sequence[tuple[Code, Code]] = (),
-    called: Mapping[Code, Code] | None = None,
-) -> Function:
-    found = program(name, parameters, result, given, called)
+def compiled(found: Program) -> Function:
     steps = [*found.opening, *found.steps], found.result
     options = {"printer": Printer(RUNNING), "cse": lambda _: steps, "use_imps": False, "docstring_limit": 0}
-    run = sympy.lambdify(list(parameters), found.result, [_NAMESPACE], **options)
-    return Function(run, tuple(parameter.name for parameter in parameters), found)
+    run = sympy.lambdify(list(found.parameters), found.result, [_NAMESPACE], **options)
+    return Function(run, tuple(parameter.name for parameter in found.parameters), found)

@@ -1,23 +1,24 @@
 """Naming a part that repeats, so that the lines which hold it stay short."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from symreg.derivation.author import Author
 from symreg.derivation.script import Line, Script, look_alike
 from symreg.derivation.slopes import is_call, is_softmax
 from symreg.derivation.steps import GRADIENTS
-from symreg.derivation.structure import length, replaced
+from symreg.derivation.structure import length, replaced, shown_in
 from symreg.expr import (
     SCALAR,
-    Apply,
     At,
+    Block,
     Derivative,
     Expr,
     Inverse,
     Mul,
     Named,
+    Property,
     Sum,
     Symbol,
     children,
@@ -33,26 +34,24 @@ _MOST_NAMES = 6
 
 
 def abbreviate(scripts: Sequence[Script], author: Author) -> None:
-    """A name is used from the section in which its part first stands twice in one line, after the gradients."""
+    """After the gradients. A constant is named where it first stands, and a probability where it first repeats."""
     names: list[Named] = []
     ends = [place for place, script in enumerate(scripts) if any(line.called in GRADIENTS for line in script.lines)]
-    for script in scripts[max(ends, default=len(scripts)) + 1 :]:
+    later = scripts[max(ends, default=len(scripts)) + 1 :]
+    constants = [part for script in later for part in _constants_that_crowd(script, author)]
+    for script in later:
         for name in names:
             _write_with(script, name)
-        while len(names) < _MOST_NAMES and (part := _repeated_part(script, author)):
+        while len(names) < _MOST_NAMES and (part := _part_to_name(script, author, constants)):
             own = next((name for name in author.names if name.value == part), None)
             name = own or _name_for(part, names, author)
+            why = "the predicted probabilities" if _is_probability(part) else "for short"
+            if any(other.name == name.name for other in names):
+                why = "the vector of predicted probabilities"
             names.append(name)
             _write_with(script, name)
-            if not own:
-                why = "the predicted probabilities" if _is_probability(part) else "for short"
-                why = (
-                    "the vector of predicted probabilities"
-                    if any(other.name == name.name for other in names[:-1])
-                    else why
-                )
-                place = sum(line.kind is StepKind.DEFINITION and line.lhs in names for line in script.lines)
-                script.lines.insert(place, Line(name, name.value, (why,), StepKind.DEFINITION))
+            place = sum(line.kind is StepKind.DEFINITION and line.lhs in names for line in script.lines)
+            script.lines[place:place] = [] if own else [Line(name, name.value, (why,), StepKind.DEFINITION)]
 
 
 def _is_probability(part: Expr) -> bool:
@@ -71,36 +70,50 @@ def _name_for(part: Expr, names: Sequence[Named], author: Author) -> Named:
     return author.setting.name_for(part, wishes)
 
 
-def _shown(node: Expr) -> Iterator[Expr]:
-    yield node
-    for child in node.args if isinstance(node, Named) else children(node):
-        yield from _shown(child)
-
-
-def _repeated_part(script: Script, author: Author) -> Expr | None:
-    """The one whose name saves most."""
-    savings: dict[Expr, int] = {}
+def _sides_by_line(script: Script) -> Iterator[tuple[Expr, ...]]:
     for line in script.lines:
-        if line.kind is StepKind.DEFINITION and not line.lhs.shape.is_square:
-            continue
-        is_long = length(line.rhs) + (length(line.lhs) if line.kind is StepKind.CONSEQUENCE else 0) > _LONG_LINE
-        sides = (line.lhs, line.rhs) if line.kind is StepKind.CONSEQUENCE else (line.rhs,)
-        parts = [part for side in sides for part in _shown(side) if _deserves_name(part, author, in_long_line=is_long)]
-        for part, count in Counter(parts).items():
-            if count > 1:
-                savings[part] = savings.get(part, 0) + (count - 1) * length(part)
-    return max(savings, key=lambda part: (bool(free_indices(part)), savings[part]), default=None)
+        if line.kind is not StepKind.DEFINITION or isinstance(line.rhs, Block):
+            yield (line.lhs, line.rhs) if line.kind is StepKind.CONSEQUENCE else (line.rhs,)
 
 
-def _deserves_name(part: Expr, author: Author, *, in_long_line: bool) -> bool:
-    if isinstance(part, Apply | Named) and _is_probability(part):
-        argument = children(part)[-1]
-        is_of_loss = symbols(part).keys() <= symbols(author.setting.loss).keys()
-        return is_of_loss and not isinstance(argument, Symbol | Named) and len(free_indices(part)) < 2
-    is_closed = isinstance(part, Inverse | Sum) or (
-        isinstance(part, Mul) and part.shape == SCALAR and SCALAR not in (f.shape for f in part.factors)
+def _counts(sides: Sequence[Expr], test: Callable[[Expr, Author], bool], author: Author) -> Counter[Expr]:
+    return Counter(part for side in sides for part in shown_in(side) if test(part, author))
+
+
+def _constants_that_crowd(script: Script, author: Author) -> list[Expr]:
+    """If one stands twice in a long line, all that come again in its section, so that alike parts are named alike."""
+    lines = list(_sides_by_line(script))
+    counts = (_counts(sides, _is_constant, author) for sides in lines if length(*sides) > _LONG_LINE)
+    if all(count < 2 for each in counts for count in each.values()):
+        return []
+    return [part for part, count in _counts(sum(lines, ()), _is_constant, author).items() if count > 1]
+
+
+def _part_to_name(script: Script, author: Author, constants: Sequence[Expr]) -> Expr | None:
+    """A probability that stands twice in a line, those with an index first; or else the first of `constants`."""
+    lines = list(_sides_by_line(script))
+    repeated = [part for sides in lines for part, count in _counts(sides, _is_prediction, author).items() if count > 1]
+    assumed = [
+        Inverse(given.subject)
+        for given in script.conditions
+        if isinstance(given, Property) and given.kind == "invertible"
+    ]
+    constants = [part for part in constants if part not in assumed]  # no name for what may not exist yet
+    standing = (
+        part for side in sum(lines, ()) for part in constants if replaced(side, part, Symbol("", part.shape)) != side
     )
-    if not (in_long_line and is_closed and length(part) >= _SHORTEST_PART) or free_indices(part):
+    return max(repeated, key=lambda part: bool(free_indices(part)), default=None) or next(standing, None)
+
+
+def _is_prediction(part: Expr, author: Author) -> bool:
+    if not _is_probability(part) or isinstance(children(part)[-1], Symbol | Named):
+        return False
+    return symbols(part).keys() <= symbols(author.setting.loss).keys() and len(free_indices(part)) < 2
+
+
+def _is_constant(part: Expr, author: Author) -> bool:
+    is_form = isinstance(part, Mul) and part.shape == SCALAR and SCALAR not in (f.shape for f in part.factors)
+    if not ((is_form or isinstance(part, Inverse | Sum)) and length(part) >= _SHORTEST_PART) or free_indices(part):
         return False
     has_data_only = symbols(part).keys() <= author.setting.data_names
     return has_data_only and not any(isinstance(node, Derivative | At) for node in walk(part))

@@ -10,12 +10,12 @@ from symreg.derivation.curvature import kinks
 from symreg.derivation.differentiating import Differentiator
 from symreg.derivation.rewriting import Rewriter
 from symreg.derivation.script import Script, listed
-from symreg.derivation.setting import Setting
+from symreg.derivation.setting import Setting, unbracketed
 from symreg.derivation.steps import Derivation, Goal
 from symreg.derivation.structure import Unknowns, bottom_up, replaced
 from symreg.derivation.terms import is_ones
 from symreg.derivation.vectorising import matrix_of_row, without_index
-from symreg.expr import SCALAR, Expr, Hadamard, Mul, Named, Relation, Sum, Symbol, free_indices, walk
+from symreg.expr import ONE, SCALAR, Expr, Hadamard, Mul, Named, Relation, Sum, Symbol, free_indices, walk
 
 Method = Literal["auto", "expand", "chain"]
 
@@ -110,7 +110,9 @@ class Author:
             rows = [(row, matrix) for row in walk(result) if (matrix := matrix_of_row(row))]
             # A form that needs a column of ones, as X − 𝟏μᵀ does, is no clearer than the sum.
             if rows and not any(isinstance(node, Sum) or _is_ones_vector(node) for node in walk(stacked)):
-                script.equals(stacked, rules.SUM_OF_ROWS, ": the rows of ", rows[0][1], " are the ", rows[0][0])
+                row, matrix = rows[0]
+                row = self.setting.transpose(row) if row.shape.cols == ONE else unbracketed(row)
+                script.equals(stacked, rules.SUM_OF_ROWS, ": the rows of ", matrix, " are the ", row)
 
     def _as_product(self, node: Expr) -> Expr:
         is_weighted = isinstance(node, Sum) and isinstance(node.body, Mul) and node.shape != SCALAR

@@ -10,7 +10,7 @@ from symreg.derivation.curvature import Squares, squares
 from symreg.derivation.factoring import simplest
 from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, provided
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import column
+from symreg.derivation.terms import column, unsigned
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -22,6 +22,7 @@ from symreg.expr import (
     Mul,
     Named,
     Number,
+    Operator,
     Property,
     Symbol,
     number,
@@ -109,9 +110,9 @@ def show_sign(
         if len(blocks) > 1:
             why = ["multiply out, for any ", *listed(directions.values()), f", and write with {kind}"]
     script.equals(value, *why)
-    script.equals(
-        number(0), *_why_signed(found), relation=">=" if found.sign > 0 else "<=", conditions=found.conditions
-    )
+    is_strict = isinstance(unsigned(value), Number)
+    relation: Operator = (">" if is_strict else ">=") if found.sign > 0 else ("<" if is_strict else "<=")
+    script.equals(number(0), *_why_signed(found), relation=relation, conditions=found.conditions)
     return found.sign
 
 
@@ -153,7 +154,7 @@ def _quadratic_form(
 def _why_signed(found: Squares) -> list[Words]:
     if found.weights:
         return [*_why_semidefinite(found), *provided(found.conditions)]
-    if isinstance(found.value, Number):
+    if isinstance(unsigned(found.value), Number):
         return ["it is a ", "positive" if found.sign > 0 else "negative", " number"]
     fact = "no square is negative" + ", nor is any factor beside it" * found.has_factors
     return [fact if found.has_squares else "by the sign of each factor", *provided(found.conditions)]

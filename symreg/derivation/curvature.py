@@ -1,13 +1,13 @@
 """The second derivative along a direction, written as a sum of squares."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError, whole_exponent
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import factored, plus_first, simplest
-from symreg.derivation.setting import Setting
+from symreg.derivation.setting import Setting, unenclosed
 from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, softmax_jacobian
 from symreg.derivation.structure import Unknowns, joined, replaced
 from symreg.derivation.terms import Term, minus, negated, product, square, total, write
@@ -63,7 +63,7 @@ class _IndefiniteError(Exception):
 
 def squares(algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> Squares | None:
     """None unless all the squares have one sign."""
-    finder = _Finder(algebra, directions)
+    finder = _Finder(algebra, loss, directions)
     try:
         value = algebra.tidy(finder.unknowns.map_pieces(loss, finder.of_piece, finder.is_piece))
         sign = finder.sign(value)
@@ -125,8 +125,8 @@ def kinks(setting: Setting, node: Expr) -> Iterator[Expr]:
 class _Finder:
     """For a piece f(z) with z affine, the second derivative along a direction is uᵀ∇²f(z)u, u being how z moves."""
 
-    def __init__(self, algebra: Algebra, directions: Mapping[Symbol, Expr]) -> None:
-        self.algebra, self.setting = algebra, algebra.setting
+    def __init__(self, algebra: Algebra, loss: Expr, directions: Mapping[Symbol, Expr]) -> None:
+        self.algebra, self.setting, self.loss = algebra, algebra.setting, loss
         self.directions = {variable.name: direction for variable, direction in directions.items()}
         self.unknowns = Unknowns(*directions)
         self.conditions: list[Statement] = []
@@ -275,12 +275,15 @@ class _Finder:
         if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
             return 1
         zero = filled(0, node.shape)
-        if Relation(">", node, zero) not in self.setting.assumptions and not self.setting.shows(
+        if node in self.setting.variables and Apply("log", node) in walk(self.loss):
+            is_known = self.setting.shows(positive := Relation(">", node, zero))
+            self.conditions += [] if is_known else [positive]
+        elif Relation(">", node, zero) not in self.setting.assumptions and not self.setting.shows(
             Relation(">=", node, zero)
         ):
             if self.setting.shows(Relation("<=", node, zero)):
                 return -1
-            self._assume(Relation(">=", replace(node, style="") if isinstance(node, Add) else node, zero), node)
+            self._assume(Relation(">=", unenclosed(node), zero), node)
         return 1
 
     def revealed(self, node: Expr) -> Expr:

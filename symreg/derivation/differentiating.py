@@ -11,7 +11,7 @@ from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, Words, cited, listed
 from symreg.derivation.slopes import partials, special_gradient
 from symreg.derivation.structure import Unknowns, flattened, joined, length, replaced
-from symreg.derivation.terms import minus, square, total, write
+from symreg.derivation.terms import minus, square, total, unsigned, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -258,7 +258,7 @@ class _Layer:
 def _without(node: Expr, constants: list[Expr], unknowns: Unknowns) -> Expr:
     """`node` without these terms, in its sums and in their brackets."""
     if isinstance(node, Add):
-        kept = [term for term in node.terms if unknowns.occur_in(term) or _unsigned(term) not in constants]
+        kept = [term for term in node.terms if unknowns.occur_in(term) or unsigned(term) not in constants]
         kept = [_without(term, constants, unknowns) for term in kept]
         return replace(node, terms=tuple(kept)) if kept[1:] else total(kept, node.shape)
     front, core = unknowns.split(node)
@@ -266,10 +266,6 @@ def _without(node: Expr, constants: list[Expr], unknowns: Unknowns) -> Expr:
         return map_children(node, lambda child: _without(child, constants, unknowns))
     is_bracket = front and isinstance(core, Add | Neg | Sum)
     return joined(*front, new) if is_bracket and (new := _without(core, constants, unknowns)) != core else node
-
-
-def _unsigned(node: Expr) -> Expr:
-    return _unsigned(node.arg) if isinstance(node, Neg) else node
 
 
 def _tidy_up(script: Script, result: Expr) -> None:

@@ -12,7 +12,7 @@ from symreg.derivation.means import Means
 from symreg.derivation.script import Script, Words, listed, provided
 from symreg.derivation.steps import ESTIMATOR, SOLUTION
 from symreg.derivation.structure import Unknowns, length
-from symreg.derivation.terms import Term, atom, is_ones, minus, write
+from symreg.derivation.terms import Term, atom, is_ones, minus, negated, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -33,6 +33,7 @@ from symreg.expr import (
     Statement,
     Symbol,
     children,
+    filled,
     number,
     substitute,
     walk,
@@ -166,7 +167,7 @@ class Isolator:
     def in_function(self, left: list[Term], rhs: Expr) -> Solved | None:
         """c·f(unknown) = rhs, for a square or a function that has an inverse."""
         if self.shape != SCALAR:
-            return self._in_denominator(left, rhs)
+            return self._entry_by_entry(left, rhs) or self._in_denominator(left, rhs)
         parts = {power for term in left for power in term.scalars if self.unknown.occur_in(power[0])}
         if len(parts) != 1 or not self.algebra.terms(rhs):
             return None
@@ -182,15 +183,34 @@ class Isolator:
         if isinstance(alone, Apply) and alone.arg != self.variable:
             self.script.follows(Apply("log", alone), level := Apply("log", value), "take the logarithm")
             self.script.follows(alone.arg, level, rules.LOG_OF_EXP)
-            return self.linear(alone.arg, level)
+            terms = self.algebra.terms(alone.arg)
+            own = [term for term in terms if (self.variable, 1) in term.scalars]
+            rest = [atom(level), *negated(term for term in terms if term not in own)]
+            sides = [
+                write(plus_first(divided(self.algebra, side, Term(1 if own[0].number > 0 else -1))), SCALAR)
+                for side in (own, rest)
+            ]
+            self.script.follows(sides[0], sides[1], "move the terms without ", self.variable, " across")
+            return self.linear(*sides)
         if isinstance(alone, Apply):
             return self._finish(_INVERSES[alone.function](value), [], "apply the inverse function")
         return self._root(value)
 
     def _is_plain(self, function: Apply) -> bool:
-        """Of the unknown itself or, for exp, of a multiple of it."""
-        is_multiple = [term.scalars for term in self.algebra.terms(function.arg)] == [((self.variable, 1),)]
-        return function.arg == self.variable or (function.function == "exp" and is_multiple)
+        """Of the unknown itself or, for exp, of a multiple of it and a constant."""
+        own = [t.scalars for t in self.algebra.terms(function.arg) if self.unknown.occur_in(write([t], SCALAR))]
+        return function.arg == self.variable or (function.function == "exp" and own == [((self.variable, 1),)])
+
+    def _entry_by_entry(self, left: list[Term], rhs: Expr) -> Solved | None:
+        """log p = c𝟏, as for the greatest entropy."""
+        match left:
+            case [Term(1, (), (Apply(function, arg),))] if arg == self.variable and function in ("log", "exp"):
+                terms = self.algebra.terms(rhs)
+                if not all(len(term.word) == 1 and is_ones(term.word[0]) for term in terms):
+                    return self._finish(_INVERSES[function](rhs), [], "apply the inverse function to each entry")
+                level = _INVERSES[function](write([term.coefficient for term in terms], SCALAR))
+                return self._finish(Mul((level, filled(1, self.shape))), [], "apply the inverse function to each entry")
+        return None
 
     def _in_denominator(self, left: list[Term], rhs: Expr) -> Solved | None:
         """c/p = λ𝟏, entry by entry, as for the probabilities of counts c."""

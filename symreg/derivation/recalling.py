@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from symreg.derivation.rules import ELEMENTARY, Rule
+from symreg.derivation.rules import DEFINED_BY, ELEMENTARY, Rule
 from symreg.derivation.setting import Setting
 from symreg.expr import ONE, SCALAR, Derivative, Expr, Named, Property, Relation, Symbol, map_children, symbols
 from symreg.verify.steps import Step, clause
@@ -25,7 +25,7 @@ def formula(rule: Rule, setting: Setting) -> Relation:
 def recalled(rules: Iterable[Rule], setting: Setting) -> tuple[Step, ...]:
     """The formulas that are least likely to be known. The table of rules is proved by the tests, and not here."""
     steps: dict[Relation, Step] = {}
-    cited = [rule for rule in dict.fromkeys(rules) if rule.shown]
+    cited = list(dict.fromkeys(each for rule in rules if rule.shown for each in (DEFINED_BY.get(rule, rule), rule)))
     chosen = sorted(cited, key=lambda rule: (rule in ELEMENTARY, -len(rule.formula)))[:_MOST_RECALLED]
     for rule in cited:
         if rule in chosen:

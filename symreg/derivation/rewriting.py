@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeGuard
 
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, whole_exponent
 from symreg.derivation.rules import Rule
 from symreg.derivation.script import Script, Words, listed
-from symreg.derivation.setting import Setting
+from symreg.derivation.setting import Setting, unenclosed
 from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, one_plus_exp, softmax, summed_exponent
 from symreg.derivation.structure import Change, Unknowns, bottom_up, flattened, joined, spliced
-from symreg.derivation.terms import is_ones, minus, product, square, total, write
+from symreg.derivation.terms import entry_behind, is_one, is_ones, minus, opposite, product, square, total, write
 from symreg.derivation.vectorising import as_frobenius_norm, without_index
 from symreg.expr import (
     ONE,
@@ -117,7 +118,7 @@ class Rewriter:
         )
 
     def _hides_unknown(self, name: Named) -> bool:
-        return self.unknowns.occur_in(name) and not _is_part(name) and not is_softmax(name)
+        return self.unknowns.occur_in(name) and not entry_behind(name) and not is_softmax(name)
 
     def _unfolded(self, node: Expr) -> Expr:
         if isinstance(node, Named) and self._hides_unknown(node):
@@ -158,7 +159,7 @@ class Rewriter:
         uses_dots = not self.setting.mark and is_vector
         opener = self.algebra.opening(self.unknowns.occur_in)
         self._rewrite(self._norm_as_product, rules.SQUARED_NORM)
-        self._rewrite(self._norm_as_trace, rules.FROBENIUS_NORM)
+        self._rewrite(partial(self._norm_as_product, of_matrix=True), rules.FROBENIUS_NORM)
         self._rewrite(self._dot_as_product, rules.DOT_PRODUCT)
         self._rewrite(self._transposed_sum, rules.TRANSPOSED_SUM)
         flipped = [node.arg for node in walk(self.script.current) if isinstance(node, Transpose)]
@@ -201,13 +202,8 @@ class Rewriter:
 
         self._cores(visit, rule, *more)
 
-    def _norm_as_product(self, node: Expr) -> Expr:
-        if is_square_of_norm(node) and isinstance(node.base, Norm) and ONE in node.base.arg.shape:
-            return self.setting.inner(node.base.arg, node.base.arg)
-        return node
-
-    def _norm_as_trace(self, node: Expr) -> Expr:
-        if is_square_of_norm(node) and isinstance(node.base, Norm):
+    def _norm_as_product(self, node: Expr, *, of_matrix: bool = False) -> Expr:
+        if is_square_of_norm(node) and isinstance(node.base, Norm) and (of_matrix or ONE in node.base.arg.shape):
             return self.setting.inner(node.base.arg, node.base.arg)
         return node
 
@@ -243,11 +239,6 @@ class Rewriter:
         return joined(*front, Dot(left, word[-1], style="cdot")) if is_plain and not front else piece
 
 
-def _is_part(name: Named) -> bool:
-    """Whether the name is that of a row or an entry, as w_k."""
-    return isinstance(name.value.arg if isinstance(name.value, Transpose) else name.value, Entry)
-
-
 def _under_sign(term: Expr, change: Change) -> Expr:
     return Neg(change(term.arg)) if isinstance(term, Neg) else change(term)
 
@@ -262,8 +253,8 @@ def _as_logistic(node: Expr) -> Expr:
         return node
     if is_call(node.top, "exp") and node.top.arg == exponent:
         return Apply("sigmoid", exponent)
-    if node.top in (number(1), filled(1, node.shape)):
-        return Apply("sigmoid", _opposite(exponent))
+    if is_one(node.top):
+        return Apply("sigmoid", opposite(exponent))
     return node
 
 
@@ -277,24 +268,10 @@ def _as_squared_norm(node: Expr) -> Expr:
     """As NumPy's sum(r**2) and mean(r**2) are read."""
     if isinstance(node, Div) and isinstance(node.bottom, Size) and is_square_of_norm(node.top):
         return Mul((Div(number(1), node.bottom), node.top))
-    if (
-        isinstance(node, Dot)
-        and is_ones(node.left)
-        and isinstance(node.right, Power)
-        and whole_exponent(node.right) == 2
-    ):
-        inside = node.right.base
-        return square(
-            Norm(
-                replace(inside, style="") if isinstance(inside, Add) else inside,
-                style="" if inside.shape.is_vector else "F",
-            )
-        )
+    match node:
+        case Dot(ones, Power(inside) as squares) if is_ones(ones) and whole_exponent(squares) == 2:
+            return square(Norm(unenclosed(inside), style="" if inside.shape.is_vector else "F"))
     return node
-
-
-def _opposite(node: Expr) -> Expr:
-    return node.arg if isinstance(node, Neg) else Neg(node)
 
 
 def _are_positive(setting: Setting, *parts: Expr) -> bool:

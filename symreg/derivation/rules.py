@@ -175,7 +175,7 @@ SLOPE_RULES = {
     "abs": _slope("an absolute value, away from zero", "|z|", r"\operatorname{sign}(z)"),
     "sin": _slope("the sine", r"\sin z", r"\cos z"),
     "cos": _slope("the cosine", r"\cos z", r"-\sin z"),
-    "sigmoid": _slope("the logistic function", r"\sigma(z)", r"\sigma(z) (1 - \sigma(z))"),
+    "sigmoid": _slope("the slope of σ", r"\sigma(z)", r"\sigma(z) (1 - \sigma(z))"),
     "softplus": _slope("the slope of softplus is the logistic function", r"\log(1 + e^z)", r"\sigma(z)"),
     "tanh": _slope("the hyperbolic tangent", r"\tanh z", r"1 - \tanh(z)^2"),
     "sinh": _slope("the hyperbolic sine", r"\sinh z", r"\cosh z"),
@@ -188,3 +188,7 @@ SLOPE_RULES = {
     ),
     "sign": _slope("a sign, away from zero", r"\operatorname{sign}(z)", "0"),
 }
+
+# A lecture that cites one of these also recalls what the function is.
+DEFINED_BY = {SLOPE_RULES["sigmoid"]: LOGISTIC, SLOPE_RULES["softplus"]: LOGISTIC}
+DEFINED_BY |= dict.fromkeys((LOG_OF_SOFTMAX, LOG_SUM_EXP, LOG_SOFTMAX, SOFTMAX), SOFTMAX_DEFINED)

@@ -8,7 +8,7 @@ from operator import eq
 from symreg.derivation.changes import differences
 from symreg.derivation.recalling import formula
 from symreg.derivation.rules import CHAIN, Rule
-from symreg.derivation.setting import Setting
+from symreg.derivation.setting import Setting, unenclosed
 from symreg.derivation.steps import Section
 from symreg.expr import Add, Claim, Expr, Mul, Named, Neg, Operator, Relation, Statement, Symbol, children, filled
 from symreg.notation.printing import unicode
@@ -90,7 +90,7 @@ class Script:
         """Continue the chain, unless that would change nothing."""
         if relation == "=" and look_alike(self.current, rhs):
             return
-        rhs = _unenclosed(rhs)
+        rhs = unenclosed(rhs)
         kind = StepKind.CLAIM if self._subject else StepKind.REWRITE
         self._add(Line(self._subject or self.current, rhs, why, kind, relation, tuple(conditions), minor=minor))
         self._subject = None
@@ -102,7 +102,7 @@ class Script:
 
     def require(self, condition: Relation, *why: Words, judged_as: Claim | None = None) -> None:
         lhs, rhs = condition.sides
-        self._add(Line(_unenclosed(lhs), rhs, why, StepKind.CONDITION, condition.operator, judged_as=judged_as))
+        self._add(Line(unenclosed(lhs), rhs, why, StepKind.CONDITION, condition.operator, judged_as=judged_as))
 
     def follows(
         self,
@@ -117,7 +117,7 @@ class Script:
         last = next(line for line in reversed(self.lines) if line.kind is not StepKind.DEFINITION)
         if not (look_alike(last.lhs, lhs) and look_alike(last.rhs, rhs)):
             claim = Claim(Relation("=", lhs, rhs), premises=(last.statement, *using)) if using else None
-            lhs, rhs = _unenclosed(lhs), _unenclosed(rhs)
+            lhs, rhs = unenclosed(lhs), unenclosed(rhs)
             self._add(Line(lhs, rhs, why, StepKind.CONSEQUENCE, "=", tuple(conditions), last.statement, minor, claim))
 
     def put_in(
@@ -139,7 +139,7 @@ class Script:
 
     def define(self, name: Named, *why: Words, shown: Expr | None = None) -> None:
         """`shown` is another way to write its value, which the next line has to prove equal to it."""
-        self._add(Line(name, _unenclosed(shown or name.value), why, StepKind.DEFINITION))
+        self._add(Line(name, unenclosed(shown or name.value), why, StepKind.DEFINITION))
         self._subject = None
 
     def update(self, variable: Expr, value: Expr, *why: Words) -> None:
@@ -185,11 +185,6 @@ def cited(facts: Iterable[Rule]) -> list[Words]:
     if CHAIN in used and given and len(used) == len(shown) + 1:
         return [CHAIN, ", with ", *listed(map(FormulaOf, given))]
     return listed((rule if rule in given or not rule.shown else rule.name for rule in used), "; ", "; ")
-
-
-def _unenclosed(node: Expr) -> Expr:
-    """A sum that stands alone needs none of the brackets that the author gave it."""
-    return replace(node, style="") if isinstance(node, Add) and node.style else node
 
 
 def look_alike(first: Expr, second: Expr) -> bool:
@@ -255,7 +250,7 @@ def _prose(words: Iterable[Words], setting: Setting) -> Prose:
             if isinstance(part, str) and parts and isinstance(parts[-1], str):
                 parts[-1] += part
             else:
-                parts.append(_unenclosed(part) if isinstance(part, Add) else part)
+                parts.append(unenclosed(part) if isinstance(part, Add) else part)
     return tuple(parts)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 
 from symreg.expr import (
     ONE,
@@ -47,11 +48,12 @@ from symreg.expr import (
     symbols,
     walk,
 )
+from symreg.notation.printing.habits import BRACKETS
 from symreg.notation.printing.names import default_look
+from symreg.notation.printing.printer import TRANSPOSES
 from symreg.verify.proving import prove
 
 _MAX_ASIDE = 45  # nodes; a longer statement is not tried, since a search that fails is slow
-_MARKS = ("T", "top", "prime", "mathsf", "intercal")
 
 
 class Setting:
@@ -59,8 +61,7 @@ class Setting:
         self.loss, self.variables, self.assumptions = loss, tuple(variables), tuple(assumptions)
         sides = [side for statement in assumptions for side in statement.sides]
         nodes = list(walk(loss, *sides))
-        marks = (word for node in nodes if isinstance(node, Transpose) for word in node.style.split())
-        self.mark = next((word for word in marks if word in _MARKS), "")
+        self.mark = transpose_mark(nodes)
         self._authors = {id(node): node for node in nodes if isinstance(node, Add | Dot)}
         self._names = {node.name for node in nodes if isinstance(node, Symbol | Named)} | {*size_names(loss, *sides)}
         self._names |= {node.index.name for node in nodes if isinstance(node, Sum | Product)}
@@ -203,9 +204,6 @@ class Setting:
             return Mul((left, self.transpose(right)))
         return Trace(Mul((self.transpose(left), right)))
 
-    def scaled_or_inner(self, left: Expr, right: Expr) -> Expr:
-        return Mul((left, right)) if left.shape == SCALAR else self.inner(left, right)
-
     def derivative(self, body: Expr, variable: Expr, style: str = "") -> Derivative:
         """The same node whenever it is asked for again, so that the checker takes it only once."""
         if variable.shape != SCALAR:
@@ -222,8 +220,7 @@ class Setting:
 
     def at_best(self, variable: Symbol) -> Named:
         """The unknown at the stationary point: w*, or μ̂ for an estimator."""
-        base, _, sub = variable.name.partition("_")
-        look = variable.look or Look(base, sub=sub)
+        look = variable.look or default_look(variable.name)
         if (self.estimates or look.sup) and not look.accent and self.is_free(f"{variable.name}_hat"):
             return Named(f"{variable.name}_hat", variable, look=look._replace(accent="hat"))
         return Named(f"{variable.name}_star", variable, look=look._replace(sup=look.sup or "*"))
@@ -237,12 +234,13 @@ class Setting:
     def name_for(self, value: Expr, wishes: Iterable[str]) -> Named:
         """A new name for a part, with the indices that are free in it."""
         letter = self._new_symbol(wishes, value.shape)
-        value = replace(value, style="") if isinstance(value, Add) else unbracketed(value)
+        value = unenclosed(unbracketed(value))
         return Named(letter.name, value, indices=tuple(map(Position, free_indices(value))), look=letter.look)
 
     def new_name(self, wishes: Iterable[str]) -> str:
         """The first of `wishes` that is free, which is taken from then on."""
-        name = next(name for name in _candidates(list(wishes)) if name not in self._names)
+        first, *others = wishes
+        name = next(filter(self.is_free, chain([first], others, (f"{first}_{k}" for k in count(1)))))
         self._names.add(name)
         return name
 
@@ -279,17 +277,17 @@ def _is_open(statement: Statement) -> bool:
     return isinstance(statement, Relation) and statement.operator in ("<", ">", "!=")
 
 
-def _candidates(wishes: list[str]) -> Iterable[str]:
-    yield from wishes
-    count = 1
-    while True:
-        yield f"{wishes[0]}_{count}"
-        count += 1
-
-
 def unbracketed(node: Expr) -> Expr:
     """`node` without the brackets that the author put around it; the printer adds those that are needed."""
-    words = [word for word in node.style.split() if word not in ("paren", "bracket", "brace")]
-    return (
-        node if isinstance(node, Add) or len(words) == len(node.style.split()) else replace(node, style=" ".join(words))
-    )
+    style = " ".join(word for word in node.style.split() if word not in BRACKETS)
+    return node if isinstance(node, Add) or style == node.style else replace(node, style=style)
+
+
+def unenclosed(node: Expr) -> Expr:
+    """A sum that stands alone needs none of the brackets that the author gave it."""
+    return replace(node, style="") if isinstance(node, Add) and node.style else node
+
+
+def transpose_mark(nodes: Iterable[Expr]) -> str:
+    marks = (word for node in nodes if isinstance(node, Transpose) for word in node.style.split())
+    return next((mark for mark in marks if mark in TRANSPOSES), "")

@@ -8,7 +8,7 @@ from symreg.derivation import rules
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.rules import Rule
 from symreg.derivation.setting import Setting, unbracketed
-from symreg.derivation.terms import bare_one, is_ones, minus, square
+from symreg.derivation.terms import bare_one, is_one, is_ones, minus, square
 from symreg.expr import (
     DEFINITIONS,
     ONE,
@@ -97,7 +97,7 @@ def one_plus_exp(node: Expr) -> Expr | None:
     """The z of 1 + exp(z)."""
     if isinstance(node, Add) and len(node.terms) == 2:
         for one, other in (node.terms, node.terms[::-1]):
-            if (one == number(1) or is_ones(one)) and is_call(other, "exp"):
+            if is_one(one) and is_call(other, "exp"):
                 return other.arg
     return None
 

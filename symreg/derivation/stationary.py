@@ -128,8 +128,8 @@ def solve_in_order(
         known = {other: _short_value(algebra, other, found, order) for other in found.solved if is_coupled}
         # The equation of a covariance is shorter, and no harder, with the mean still in it.
         waits = variable.shape.cols != ONE and Unknowns(variable).degree(gradients[variable]) == inf
-        if known and not waits:
-            put_in(script, algebra.setting, known, gradients[variable])
+        for other, value in () if waits else known.items():
+            put_in(script, algebra.setting, {other: value}, script.lines[-1].lhs)
         solver = Solver(script, algebra, variable, means)
         try:
             solved = solver.solve()

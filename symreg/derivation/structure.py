@@ -215,6 +215,13 @@ def _with_run_replaced(node: Mul, run: Sequence[Expr], new: Expr) -> Expr:
     return node
 
 
+def shown_in(root: Expr) -> Iterator[Expr]:
+    """The nodes that can be seen, each as often as it stands."""
+    yield root
+    for child in root.args if isinstance(root, Named) else children(root):
+        yield from shown_in(child)
+
+
 def length(*nodes: Expr) -> int:
     """Roughly how much ink a formula takes."""
     return sum(1 + length(*(node.args if isinstance(node, Named) else children(node))) for node in nodes)

@@ -19,6 +19,7 @@ from symreg.expr import (
     Hadamard,
     Identity,
     Mul,
+    Named,
     Neg,
     Number,
     Pi,
@@ -27,6 +28,7 @@ from symreg.expr import (
     Size,
     Sum,
     Symbol,
+    Transpose,
     filled,
     number,
 )
@@ -69,6 +71,26 @@ def negated(terms: Iterable[Term]) -> list[Term]:
 
 def is_ones(node: Expr) -> bool:
     return type(node) is Filled and type(node.value) is Number and node.value.value == 1
+
+
+def is_one(node: Expr) -> bool:
+    """1, or ones in every entry."""
+    return node == number(1) or is_ones(node)
+
+
+def unsigned(node: Expr) -> Expr:
+    return unsigned(node.arg) if isinstance(node, Neg) else node
+
+
+def opposite(node: Expr) -> Expr:
+    return node.arg if isinstance(node, Neg) else Neg(node)
+
+
+def entry_behind(name: Expr) -> Entry | None:
+    """What the name of a row, a column or an entry stands for."""
+    value = name.value if isinstance(name, Named) else None
+    entry = value.arg if isinstance(value, Transpose) else value
+    return entry if isinstance(entry, Entry) else None
 
 
 def product(*factors: Expr) -> Expr:

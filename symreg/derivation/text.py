@@ -7,10 +7,10 @@ from symreg.derivation.steps import Derivation, Section, has_free_sizes
 from symreg.derivation.vectorising import matrix_of_row
 from symreg.expr import Add, Entry, Expr, Inverse, Named, Relation, Symbol, Transpose, symbols, walk
 from symreg.notation.printing import Declaration, unicode, width
+from symreg.notation.printing.statements import RELATIONS
 from symreg.verify.judgement import Verdict
 from symreg.verify.steps import Step, StepKind, plain
 
-_SIGNS = {"=": "=", ">=": "≥", ">": ">", "<=": "≤", "<": "<"}
 _MAX_INDENT = 16  # a chain lines up under its first equals sign, unless that is further to the right
 _GAP = 3
 _MIN_MARGIN = 10
@@ -33,11 +33,8 @@ def lines(derivation: Derivation, columns: int, fit: Fit, paint: Paint) -> Itera
         yield from ("", fit(f"{count}. {plain(section.title)}"))
         yield from _section(section, columns, fit, paint)
     if example := derivation.example:
-        yield from (
-            "",
-            fit(f"{len(derivation.sections) + 1}. {plain(example.title)}"),
-            fit(f"   {plain(example.setting)}"),
-        )
+        yield from ("", fit(f"{len(derivation.sections) + 1}. {plain(example.title)}"))
+        yield fit(f"   {plain(example.setting)}")
         margin = max(width(plain(label)) for label, _ in example.values)
         for label, value in example.values:
             yield fit(f"   {plain(label)}{' ' * (margin - width(plain(label)))}  {value}")
@@ -61,11 +58,8 @@ def _maybe_symmetric(derivation: Derivation) -> list[Symbol]:
 
 
 def _declared(derivation: Derivation) -> list[Symbol]:
-    return [
-        symbol
-        for symbol in symbols(derivation.loss, *(side for c in derivation.constraints for side in c.sides)).values()
-        if not symbol.shape.is_scalar
-    ]
+    sides = (side for constraint in derivation.constraints for side in constraint.sides)
+    return [symbol for symbol in symbols(derivation.loss, *sides).values() if not symbol.shape.is_scalar]
 
 
 def _meanings(loss: Expr) -> list[str]:
@@ -101,7 +95,7 @@ def _section(section: Section, columns: int, fit: Fit, paint: Paint) -> Iterator
 def _formulas(steps: tuple[Step, ...]) -> Iterator[str]:
     indent = 0
     for step in steps:
-        sign = "←" if step.kind is StepKind.UPDATE else _SIGNS[step.relation]
+        sign = "←" if step.kind is StepKind.UPDATE else RELATIONS[step.relation]
         if step.kind is StepKind.REWRITE:
             start = " " * indent
         else:

@@ -6,7 +6,7 @@ from functools import reduce
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.slopes import RELU_SLOPE, entrywise, is_softmax, is_square_of_norm, relu_slope
 from symreg.derivation.structure import Unknowns
-from symreg.derivation.terms import Powers, Term, product, square, total, write
+from symreg.derivation.terms import Powers, Term, entry_behind, product, square, total, write
 from symreg.expr import (
     ONE,
     SCALAR,
@@ -62,10 +62,8 @@ def as_frobenius_norm(algebra: Algebra, node: Sum) -> Expr | None:
 
 def matrix_of_row(node: Expr) -> Expr | None:
     """The X of a row xᵢ."""
-    if not isinstance(node, Named) or node.shape == SCALAR:
-        return None
-    entry = node.value.arg if isinstance(node.value, Transpose) else node.value
-    return entry.base if isinstance(entry, Entry) and entry.col is None else None
+    entry = entry_behind(node)
+    return entry.base if entry and entry.col is None and node.shape != SCALAR else None
 
 
 class _Stacker:

@@ -87,7 +87,11 @@ def companions(first: Premise, link: Link, relation: Relation, context: Context)
     for each in sorted(related, key=_chain, reverse=True):
         if _chain(each) >= since and not context.is_stale(each):
             latest.setdefault(_root(each), each)
-    return list(latest.values())[1 : 1 + _COMPANIONS]
+    # But a name that is gone may have had its value put in, however much has been drawn from that since.
+    gone = keys_in(*stated(first)[1:]) - keys_in(*relation[1:])
+    values = [each for each in equations if (name := reference(each.relation.lhs)) and name.key in gone]
+    put_in = [each for each in values[-1:] if each.is_drawn and _chain(each) >= since and not context.is_stale(each)]
+    return list(dict.fromkeys([first, *put_in, *latest.values()]))[1 : 1 + _COMPANIONS]
 
 
 def _chain(premise: Premise) -> int:

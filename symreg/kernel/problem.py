@@ -43,7 +43,7 @@ class Problem:
         eliminate = Eliminator(self.algebra.spend)
         # Derivatives go first, with all entries free. Otherwise xᵀx = 1 would give ∇xᵀx = 0.
         statements = [_plain(statement.changed(eliminate)) for statement in (claim.conclusion, *claim.givens)]
-        statements += [fact for given in statements[1:] for fact in _two_sided(given)]
+        statements += [fact for given in statements[1:] for fact in (*_two_sided(given), *_without_log(given))]
         self.conclusion, *self.givens = _with_solved_symbols_replaced(statements)
         self.others = [statement.changed(eliminate) for statement in others]
         stated = (self.conclusion, *self.givens, *self.others)
@@ -265,6 +265,25 @@ def _two_sided(given: Statement) -> list[Statement]:
             turns = [left.factors[at:] + left.factors[:at] for at in range(1, len(left.factors))]
             return [Relation("=", e.Mul(turn), right) for turn in turns]
     return []
+
+
+def _without_log(given: Statement) -> list[Statement]:
+    """log u = v also says that u = exp v, whichever side each term stands on."""
+    if not (isinstance(given, Relation) and given.operator == "="):
+        return []
+    terms = [*_signed_terms(given.lhs, 1), *_signed_terms(given.rhs, -1)]
+    logs = [at for at, (_, term) in enumerate(terms) if isinstance(term, e.Apply) and term.function == "log"]
+    if len(logs) != 1:
+        return []
+    sign, log = terms.pop(logs[0])
+    rest = e.Add(tuple(e.Neg(term) if other == sign else term for other, term in terms))
+    return [Relation("=", e.children(log)[0], e.Apply("exp", rest))]
+
+
+def _signed_terms(node: Expr, sign: int) -> list[tuple[int, Expr]]:
+    if isinstance(node, e.Add):
+        return [signed for term in node.terms for signed in _signed_terms(term, sign)]
+    return _signed_terms(node.arg, -sign) if isinstance(node, e.Neg) else [(sign, node)]
 
 
 def _with_solved_symbols_replaced(statements: list[Statement]) -> list[Statement]:

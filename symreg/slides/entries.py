@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil
 
-from symreg.expr import Derivative, Expr, Named, walk
+from symreg.expr import Derivative, Expr, Named, filled, walk
 from symreg.notation.printing.boxes import Box, row, sign
 from symreg.notation.printing.statements import RELATIONS, layout
 from symreg.slides.deck import Grid, Paragraph
@@ -114,8 +114,10 @@ def _teaches(step: Step) -> bool:
 
 
 def _with_one_blank(left: Box, right: Box, step: Step) -> tuple[Box, Box]:
-    """The largest change is hidden, or of a result the right side. Any other change stays, as a hint."""
-    is_in_left = step.kind is StepKind.CONSEQUENCE and not (step.called and isinstance(step.lhs, Named))
+    """The largest change is hidden, or the right side of a result or of a move across. Any other change is a hint."""
+    was_zero = step.claim and any(each.sides[-1] == filled(0, step.rhs.shape) for each in step.claim.premises[:1])
+    is_on_right = (step.called and isinstance(step.lhs, Named)) or (was_zero and _marks(right))
+    is_in_left = step.kind is StepKind.CONSEQUENCE and not is_on_right
     marks = [*_marks(right), *(_marks(left) if is_in_left else ())]
     if not marks:
         return left, Box("blank", "", (right,))

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from symreg import expr as e
+from symreg.derivation.setting import transpose_mark, unbracketed
+from symreg.derivation.terms import entry_behind
 from symreg.expr import Expr, Named, Statement
 from symreg.notation.printing import Declaration, Printable
-from symreg.notation.printing.habits import BRACKETS
-from symreg.notation.printing.printer import TRANSPOSES
 from symreg.verify.steps import Step, StepKind, clause
 
 Sentence = tuple[str | Printable, ...]
@@ -78,7 +78,9 @@ class Setting:
         self.definitions: dict[str, Named] = {}
         self.assumptions: set[Statement] = set()
 
-    def introduce(self, expressions: Sequence[Expr], assumptions: Iterable[Statement] = ()) -> list[Item]:
+    def introduce(
+        self, expressions: Sequence[Expr], assumptions: Iterable[Statement] = (), words: str = "Assume that "
+    ) -> list[Item]:
         """Whatever must be said before these can be shown."""
         assumed = [statement for statement in dict.fromkeys(assumptions) if statement not in self.assumptions]
         self.assumptions.update(assumed)
@@ -92,18 +94,20 @@ class Setting:
             self.unsaid, new = [*self.unsaid, *map(Declaration, new)], []
         opening = sentence_of("Let ", [(Declaration(symbol),) for symbol in new])
         for named in names:
-            opening += _rows_sentence(named, _transpose_mark(roots))
-        closing = sentence_of("Assume that ", [clause(statement) for statement in assumed])
+            opening += _rows_sentence(named, transpose_mark(e.walk(*roots)))
+        closing = sentence_of(words, [clause(statement) for statement in assumed])
         defined = [definition(named) for named in names if not _rows_sentence(named, "")]
         # An assumption may speak of a defined name, and then has to come after it.
         late = any(isinstance(node, Named) for statement in assumed for node in e.walk(*statement.sides))
         items: list[Item] = [opening, *defined, closing] if late else [opening + closing, *defined]
         return [item for item in items if item]
 
-    def tell(self, step: Step, assumptions: Iterable[Statement] = ()) -> list[Item]:
+    def tell(self, step: Step) -> list[Item]:
         """The step, after whatever it needs."""
         defines = step.kind is StepKind.DEFINITION and isinstance(step.lhs, Named)
-        before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], [*assumptions, *step.conditions])
+        is_stationary = any(isinstance(given, e.Relation) and given.operator == "=" for given in step.conditions)
+        words = "Suppose that we are at the stationary point, where " if is_stationary else "Assume that "
+        before = self.introduce([step.rhs] if defines else [step.lhs, step.rhs], step.conditions, words)
         if defines and isinstance(step.lhs, Named):
             self.definitions[step.lhs.name] = step.lhs
         return [*[Remark(step.lead, leads=True)] * bool(step.lead), *before, step]
@@ -140,14 +144,9 @@ def _outline(node: Expr) -> tuple[object, ...]:
 
 def _needs_definition(named: Named) -> bool:
     """Every reader knows softmax, which has no look, w* for w at its best, and yᵢₖ for an entry of Y."""
-    entry = named.value
-    if (
-        isinstance(entry, e.Entry)
-        and entry.shape.is_scalar
-        and isinstance(entry.base, e.Symbol)
-        and entry.base.name.lower() == named.name
-    ):
-        return False
+    match named.value:
+        case e.Entry(e.Symbol(name)) if named.shape.is_scalar and name.lower() == named.name:
+            return False
     return named.look is not None and (bool(named.args) or not isinstance(named.value, e.Symbol))
 
 
@@ -159,21 +158,14 @@ def _in_general(named: Named) -> Named:
     def general(node: Expr) -> Expr:
         return args[named.args.index(node)] if node in named.args else e.map_children(node, general)
 
-    style = " ".join(word for word in named.style.split() if word not in BRACKETS)
-    return replace(named, value=general(named.value), args=args, style=style)
-
-
-def _transpose_mark(roots: list[Expr]) -> str:
-    marks = (word for node in e.walk(*roots) if isinstance(node, e.Transpose) for word in node.style.split())
-    return next((mark for mark in marks if mark in TRANSPOSES), "")
+    return replace(named, value=general(named.value), args=args, style=unbracketed(named).style)
 
 
 def _rows_sentence(named: Named, mark: str) -> Sentence:
-    value = named.value
-    entry = value.arg if isinstance(value, e.Transpose) else value
-    if not (named.indices and isinstance(entry, e.Entry) and entry.shape.is_vector):
+    entry = entry_behind(named)
+    if not (named.indices and entry and entry.shape.is_vector):
         return ()
-    shown = e.Transpose(named, style=mark) if entry is not value else named
+    shown = e.Transpose(named, style=mark) if entry is not named.value else named
     return ("Let ", shown, f" be the {'rows' if entry.row else 'columns'} of ", entry.base, ". ")
 
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from symreg import expr as e
 from symreg.derivation.slopes import is_call, is_softmax
-from symreg.derivation.terms import bare_one, is_ones, minus
+from symreg.derivation.terms import bare_one, is_one, minus, opposite, unsigned
 from symreg.expr import Expr
 
 _TWO = e.number(2)
@@ -39,8 +39,7 @@ def _extra_factor(node: Expr) -> Iterator[Expr]:
 def _wrong_sign(node: Expr) -> Iterator[Expr]:
     if isinstance(node, e.Add):
         for place, term in list(enumerate(node.terms))[1:]:
-            flipped = term.arg if isinstance(term, e.Neg) else e.Neg(term)
-            yield replace(node, terms=(*node.terms[:place], flipped, *node.terms[place + 1 :]))
+            yield replace(node, terms=(*node.terms[:place], opposite(term), *node.terms[place + 1 :]))
 
 
 def _lost_term(node: Expr) -> Iterator[Expr]:
@@ -53,7 +52,7 @@ def _lost_term(node: Expr) -> Iterator[Expr]:
 
 def _turned_difference(node: Expr) -> Iterator[Expr]:
     match node:
-        case e.Add((first, e.Neg(second))) if not _is_one(first):
+        case e.Add((first, e.Neg(second))) if not is_one(first):
             yield replace(node, terms=(second, e.Neg(first)))
 
 
@@ -72,14 +71,14 @@ def _half_a_slope(node: Expr) -> Iterator[Expr]:
         node.factors if isinstance(node, e.Mul) else (node.left, node.right) if isinstance(node, e.Hadamard) else ()
     )
     for place, factor in enumerate(factors):
-        if isinstance(factor, e.Add) and _is_one(factor.terms[0]):
+        if isinstance(factor, e.Add) and is_one(factor.terms[0]):
             yield _product(_without(factors, place), node)
 
 
 def _kept_slope(node: Expr) -> Iterator[Expr]:
     """σ(z) − y times σ′(z), as for a squared loss."""
-    for share in map(_unsigned, node.terms) if isinstance(node, e.Add) else ():
-        if _is_logistic(share) and isinstance(node, e.Add) and not _is_one(node.terms[0]):
+    for share in map(unsigned, node.terms) if isinstance(node, e.Add) else ():
+        if _is_logistic(share) and isinstance(node, e.Add) and not is_one(node.terms[0]):
             factors = (node, share, minus(bare_one(share.shape), share))
             yield e.Mul(factors) if share.shape.is_scalar else reduce(e.Hadamard, factors)
 
@@ -99,16 +98,8 @@ def _unchanged_power(node: Expr) -> Iterator[Expr]:
         yield node.base if node.exponent == _TWO else replace(node, exponent=lower)
 
 
-def _is_one(node: Expr) -> bool:
-    return node == e.number(1) or is_ones(node)
-
-
 def _is_logistic(node: Expr) -> bool:
     return is_call(node.value if isinstance(node, e.Named) else node, "sigmoid")
-
-
-def _unsigned(node: Expr) -> Expr:
-    return node.arg if isinstance(node, e.Neg) else node
 
 
 def _lost_transpose(node: Expr) -> Iterator[Expr]:
@@ -158,7 +149,7 @@ def mistakes(right: Expr) -> Iterator[tuple[Expr, str]]:
     """Well-shaped variants, each with what was done to it. Every kind has a turn before any has a second."""
     for turn in zip_longest(*(_applied(right, slip) for slip in _SLIPS.values())):
         yield from ((wrong, name) for wrong, name in zip(turn, _SLIPS, strict=True) if wrong)
-    yield (right.arg if isinstance(right, e.Neg) else e.Neg(right)), "the sign is wrong"
+    yield opposite(right), "the sign is wrong"
 
 
 def _applied(root: Expr, slip: Callable[[Expr], Iterator[Expr]]) -> Iterator[Expr]:

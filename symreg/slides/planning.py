@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symreg.derivation.steps import ESTIMATOR, GRADIENTS, SOLUTION, Derivation
-from symreg.expr import Expr, Named, Relation, Statement, walk
+from symreg.expr import Expr, Named, Relation, Statement, Symbol, substitute, walk
 from symreg.notation.printing import unicode
 from symreg.slides.lecture import (
     Item,
@@ -86,6 +86,8 @@ def _results(derivation: Derivation) -> list[Item]:
     elif derivation.solutions and len(derivation.variables) > 1:
         named = [step for step in named if step.called in (SOLUTION, ESTIMATOR)] or named
     used = {node for step in named for node in walk(step.rhs) if isinstance(node, Named)}
+    solved = (step.lhs for step in named if isinstance(step.lhs, Named))
+    best: dict[str, Expr] = {name.value.name: name for name in solved if isinstance(name.value, Symbol)}
     kind = "likelihood" if derivation.likelihood else "loss" if derivation.goal == "minimum" else "objective"
     results = [Step(Relation("=", stated, stated.value), (f"the {kind}",))]
     if not any(step.kind is StepKind.CONDITION for step in named):
@@ -97,7 +99,8 @@ def _results(derivation: Derivation) -> list[Item]:
                 word for count, given in enumerate(needs) for word in (" and " if count else ", if ", *clause(given))
             )
             kind = StepKind.UPDATE if step.kind is StepKind.UPDATE else StepKind.CLAIM
-            result = Relation(step.relation, starts.get(id(step), step.lhs), step.rhs)
+            value = substitute(step.rhs, best) if step.lhs in best.values() else step.rhs
+            result = Relation(step.relation, starts.get(id(step), step.lhs), value)
             results.append(Step(result, (step.called, *ifs), kind))
         elif (
             step.kind is StepKind.DEFINITION and step.lhs in used and all(step.lhs != starts.get(id(s)) for s in named)

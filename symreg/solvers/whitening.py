@@ -17,6 +17,7 @@ from symreg.arrays import EPS, Array
 from symreg.codegen.arguments import Data
 from symreg.codegen.compiler import Compiler
 from symreg.codegen.indexed import Binder, Item, Label, Term, Total, factors, labels, total
+from symreg.codegen.program import program
 from symreg.codegen.running import Function, compiled
 from symreg.codegen.slopes import derivative
 from symreg.errors import LimitError
@@ -86,8 +87,8 @@ class Whitening:
         code, i, j = self._compiler.vectoriser.code, Label(_COUNT), Label(_COUNT)
         gradient = derivative(self._loss, Item(_V, i))
         return (
-            compiled("loss_and_gradient", self._parameters, sympy.Tuple(code(self._loss), code(gradient, [i]))),
-            compiled("hessian", self._parameters, code(derivative(gradient, Item(_V, j)), [i, j])),
+            compiled(program("both", self._parameters, sympy.Tuple(code(self._loss), code(gradient, [i])))),
+            compiled(program("hessian", self._parameters, code(derivative(gradient, Item(_V, j)), [i, j]))),
         )
 
     def minimised(

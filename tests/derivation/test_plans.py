@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 
 import symreg
 from symreg.cli import main
+from symreg.codegen.saving import source_of
 from symreg.expr import Relation, unfold
 from symreg.notation.printing import unicode
 from symreg.solvers.formula import Formula
@@ -190,3 +191,16 @@ def test_the_command_takes_constraints(capsys):
         == 0
     )
     assert "Su = λu" in capsys.readouterr().out
+
+
+def test_two_multipliers_keep_their_names_and_the_solution_meets_both_constraints():
+    result = derived("two constraints")
+    assert results(result)[-3:] == ["λ* = (2 − νb)/a", "ν* = 2(b − ra)/(b² − ca)", "w* = (1/2)Σ⁻¹(λ* 𝟏 + ν* μ)"]
+    exec(source_of(result.derivation, "numpy"), code := {})
+    assert code["solution"](Sigma=np.diag([1, 3]), mu=[1, 5], r=2) == pytest.approx([0.75, 0.25])
+
+
+def test_the_greatest_entropy_is_that_of_equal_probabilities():
+    result = derived("entropy")
+    assert (results(result)[-1], result.verdict) == ("p* = (1/n)𝟏", "proved")
+    assert "is concave in p" in result.to_text()

@@ -24,7 +24,7 @@ def source(name, suffix=".tex", **options):
     ("name", "suffix"),
     [
         *((name, ".tex") for name in LECTURES if name != "multivariate"),
-        *((name, ".md") for name in ("softmax", "PCA", "network", "lasso")),
+        *((name, ".md") for name in ("softmax", "PCA", "network", "lasso", "two constraints", "entropy")),
     ],
 )
 def test_each_deck_passes_the_check(name, suffix, tmp_path):
@@ -95,3 +95,20 @@ def test_a_question_does_not_define_its_own_answer():
     keys = [topic.items[0] for topic in topics if "Answer" in topic.title[0]]
     for topic, key in zip(topics, keys, strict=False):
         assert key.rhs not in [item.rhs for item in topic.items if isinstance(item, Step)]
+
+
+def test_a_summary_has_each_unknown_at_its_best():
+    assert r"w_0^* &= \bar{y} - w_1^* \bar{x}" in source("simple").partition("{Summary}")[2]
+
+
+@pytest.mark.parametrize(("name", "fact"), [("logistic", "the logistic function"), ("softmax", "softmax")])
+def test_a_function_is_defined_before_its_slope_is_recalled(name, fact):
+    assert derived(name).derivation.recalled[name == "logistic"].reason == fact
+
+
+def test_a_stationary_point_is_not_called_an_assumption():
+    assert "Suppose that we are at the stationary point, where $n" in source("Gaussian")
+
+
+def test_the_blank_of_a_move_across_is_what_was_moved():
+    assert re.search(r"2 X\^\\top X w \+ 2 \\lambda w\} = \\blank\{2 X\^\\top y\}", source("ridge", blanks=True))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.author import Author
@@ -15,9 +16,10 @@ from symreg.derivation.factoring import plus_first
 from symreg.derivation.isolating import Solved
 from symreg.derivation.plans.multipliers import Constraint
 from symreg.derivation.script import Script, listed
-from symreg.derivation.stationary import Stationary, put_in, solve_in_order
+from symreg.derivation.slopes import is_call
+from symreg.derivation.stationary import Stationary, put_in, solve_in_order, with_values
 from symreg.derivation.steps import ESTIMATOR, SOLUTION, Derivation, Goal
-from symreg.derivation.structure import length
+from symreg.derivation.structure import bottom_up, length
 from symreg.derivation.terms import product, write
 from symreg.errors import SymregError
 from symreg.expr import Expr, Mul, Neg, Property, Relation, Symbol, filled, number, substitute, symbols
@@ -74,11 +76,7 @@ def _slope(author: Author, multiplier: Symbol) -> Expr:
 
 def _put_back(script: Script, author: Author, point: Stationary, variable: Symbol) -> Expr:
     setting, algebra, solved = author.setting, author.informed, point.solved[variable]
-    values = {
-        other: value
-        for other in point.solved
-        if other.name in symbols(solved.value) and (value := point.values()[other.name])
-    }
+    values = {other: point.values()[other.name] for other in point.solved if other.name in symbols(solved.value)}
     if not values:
         return solved.value
     earlier = point.scripts[list(point.solved).index(variable)]
@@ -90,14 +88,26 @@ def _put_back(script: Script, author: Author, point: Stationary, variable: Symbo
             replace(line, why=tuple(variable if word == best else word for word in line.why)) for line in other.lines
         ]
     script.require(Relation("=", variable, solved.value), "as found above")
+    if len(values) > 1:  # written out, they would fill the slide
+        for multiplier in values:
+            point.scripts[list(point.solved).index(multiplier)].call("a multiplier")
+        named = substitute(solved.value, {other.name: setting.at_best(other) for other in values})
+        script.follows(setting.at_best(variable), named, "put in ", *listed(map(setting.at_best, values)))
+        script.call(ESTIMATOR if setting.estimates else SOLUTION)
+        return with_values(values, solved.value)
     put_in(script, setting, values, solved.value, point.conditions)
-    forms = [algebra.tidy(script.current)]
+    forms = [algebra.tidy(bottom_up(script.current, partial(_exponent_worked_out, algebra)))]
     with suppress(TooManyTermsError):
         forms.append(algebra.opening(lambda bracket: _has_multiple(author, bracket)).tidy(script.current))
     script.follows(variable, min(forms, key=length), "cancel and collect")
     script.rename(setting.at_best(variable))
     script.call(ESTIMATOR if setting.estimates else SOLUTION)
     return script.current
+
+
+def _exponent_worked_out(algebra: Algebra, node: Expr) -> Expr:
+    exponent = algebra.opening().tidy(node.arg) if is_call(node, "exp") else node
+    return exponent.arg if exponent is not node and is_call(exponent, "log") else node
 
 
 def _has_multiple(author: Author, bracket: Expr) -> bool:

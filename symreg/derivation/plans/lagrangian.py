@@ -61,7 +61,7 @@ def optimise_subject_to(
 def _term(author: Author, constraint: Constraint, request: Request) -> Expr:
     """With the sign that makes the multiplier of a bound not negative, and that of uᵀu = 1 an eigenvalue."""
     weight, excess = constraint.weight, constraint.excess
-    product = author.setting.scaled_or_inner(weight, excess)
+    product = author.setting.inner(weight, excess)
     term = reduce(lambda body, index: Sum(index, body), free_indices(excess)[::-1], product)
     is_subtracted = constraint.is_equation or (constraint.relation.operator == ">=") == (request.goal == "minimum")
     return Neg(term) if is_subtracted else term

@@ -8,15 +8,13 @@ from symreg.derivation.author import Author
 from symreg.derivation.plans import Request
 from symreg.derivation.slopes import is_softmax, softmax
 from symreg.derivation.structure import Unknowns
-from symreg.derivation.terms import total
-from symreg.derivation.vectorising import matrix_of_row
+from symreg.derivation.terms import entry_behind, total, unsigned
 from symreg.expr import (
     ONE,
     SCALAR,
     Add,
     Apply,
     Dot,
-    Entry,
     Expr,
     Mul,
     Named,
@@ -35,9 +33,7 @@ _ACTIVATIONS = ("sigmoid", "tanh", "relu", "softplus", "sin", "cos")
 
 def is_layer(node: Expr, unknowns: Unknowns) -> bool:
     """A name of the author's or ours, other than that of a function, a row or an entry."""
-    if not isinstance(node, Named) or node.args or not unknowns.occur_in(node):
-        return False
-    return not (matrix_of_row(node) or isinstance(node.value, Entry))
+    return isinstance(node, Named) and not node.args and unknowns.occur_in(node) and not entry_behind(node)
 
 
 def layers_of(root: Expr, unknowns: Unknowns) -> list[Named]:
@@ -131,10 +127,7 @@ class _Namer:
 
     def _with_output_named(self, node: Add) -> Expr:
         """The terms of ŷ − y that hold unknowns, if they are the last layer's."""
-        is_output = any(
-            _hidden_inputs(term.arg if isinstance(term, Neg) else term, self.unknowns, loosely=self.loosely)
-            for term in node.terms
-        )
+        is_output = any(_hidden_inputs(unsigned(term), self.unknowns, loosely=self.loosely) for term in node.terms)
         changed = map_children(node, self.visit)
         assert isinstance(changed, Add)
         own = [term for term in changed.terms if self.unknowns.occur_in(term)]
