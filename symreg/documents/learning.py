@@ -287,9 +287,10 @@ def _new_meanings(link: Link, decision: Decision, chain: Chain, context: Context
     head, last = chain.head, chain.last
     name = naming.name_in(head)
     if name and not naming.rests_on(last, name, context) and not chain.is_zero:
-        is_solution = (
-            chain.opening is StepKind.CONSEQUENCE and unknown_meant(head, context) is not head and not link.before
-        )
+        unknown = unknown_meant(head, context)
+        # On the way to θ = k/n, the equation k = nθ solves for nothing.
+        is_solved = unknown is not head and (unknown is not None or not keys_in(last) & keys_in(*context.unknowns))
+        is_solution = chain.opening is StepKind.CONSEQUENCE and is_solved and not link.before
         was_optimum = isinstance(link.left.node, tree.Optimum) and not isinstance(last, tree.Optimum)
         if is_solution or (
             chain.opening is NoteKind.DEFINITION and (decision.cause or was_optimum) and not decision.facts

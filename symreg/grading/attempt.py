@@ -1,6 +1,7 @@
 """A student's attempt at one question: its lines, how far they lead, and their mistakes."""
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -28,6 +29,9 @@ class Ledger:
     has_argued: bool = False
     earlier: Earlier = field(default_factory=Earlier)
     wrong_answers: list[Relation] = field(default_factory=list)
+
+    def copy(self) -> "Ledger":
+        return Ledger(**{name: copy(held) for name, held in vars(self).items()})
 
 
 class Slip(NamedTuple):

@@ -20,7 +20,7 @@ from symreg.grading.marks import Mark, QuestionMark
 from symreg.grading.parts import part_for
 from symreg.grading.problem import Problem, Question
 from symreg.grading.reading import HandIn
-from symreg.grading.renaming import in_own_names
+from symreg.grading.renaming import in_own_letters, in_own_sizes
 from symreg.grading.submissions import Submission
 from symreg.reports.html import render
 from symreg.verify.judgement import Mistake
@@ -75,21 +75,29 @@ class Batch:
             report = hand_in.report(question.given)
             return report, part_for(question.name, names, report.entries).entries
 
+        def tried(question: Question, ledger: Ledger) -> Marker:
+            report = hand_in.report(question.given)
+            part = part_for(question.name, names, report.entries)
+            return Marker(question, report, part, ledger.copy(), partial(hand_in.words, question.name))
+
         givens_differ = len({question.given for question in self.problem.questions}) > 1
         ledger, marks = Ledger(list(self.problem.questions)), []
         lines: dict[str, Report] = {}
         files: list[str] = []
         stated: list[bool] = []
-        for question in (in_own_names(question, answer_to) for question in self.problem.questions):
+        for question in self.problem.questions:
             del ledger.later[0]
-            report = hand_in.report(question.given)
-            part = part_for(question.name, names, report.entries)
-            marker = Marker(question, report, part, ledger)
-            mark, shown = marker.marked(partial(hand_in.words, question.name))
+            marker = tried(in_own_sizes(question, answer_to), ledger)
+            for renamed in in_own_letters(question, answer_to) if marker.mark.earned < question.points else ():
+                other = tried(renamed, ledger)
+                marker = other if other.reads_better_than(marker) else marker
+                if marker.mark.earned == question.points:
+                    break
+            mark, shown, report, part, ledger = marker.mark, marker.shown, marker.report, marker.part, marker.ledger
             # The lines may then belong to another question, where the same letters mean something else.
             if any(item.kind in set(Mistake) for item in mark.deductions) and not part.is_alone and givens_differ:
                 mark = mark.doubted("no heading says which lines answer this question")
-            marks.append(mark if mark.earned == mark.points else mark.doubted(*hand_in.unseen(question.given)))
+            marks.append(mark if mark.earned == mark.points else mark.doubted(*hand_in.unseen(marker.question.given)))
             stated.append(marker.is_only_stated)
             files += report.files
             # Lines under no heading are shown once, after the last question that may need them.

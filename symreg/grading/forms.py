@@ -14,7 +14,9 @@ from math import prod
 from typing import Any
 
 from symreg.expr import (
+    DEFINITIONS,
     Add,
+    Apply,
     Derivative,
     Div,
     Expr,
@@ -55,6 +57,8 @@ def _terms(node: Expr) -> dict[Term, Count]:
             return {_atom(name, node): 1}
         case Named(value=value) | Transpose(arg=Transpose(arg=value)):
             return _terms(value)
+        case Apply(function="sigmoid" as name, arg=arg) if arg.shape.is_scalar:
+            return _terms(DEFINITIONS[name](arg))
         case Transpose(arg=arg):
             return {_atom((Transpose, form(arg)), node): 1}
         case Number(value=number):
@@ -72,6 +76,8 @@ def _terms(node: Expr) -> dict[Term, Count]:
         case Sum(index=index, body=body):
             inner, sign = _unsigned(body)
             return {_atom((Sum, index.size, inner), node): sign} if inner else {}
+        case Derivative(body=body, variable=variable):
+            return {_atom((Derivative, term, form(variable)), node): count for term, count in form(body)}
         case Power(base=base, exponent=Number(value=2)):
             return {_atom((Power, _unsigned(base)[0]), node): 1}
         case MatrixPower(base=base, exponent=exponent) if exponent in (2, 3):

@@ -1,11 +1,24 @@
 """A submission's lines, each with what it says and whether it stands."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from symreg.documents.steps import Cause, Note, NoteKind, Step, StepKind
-from symreg.expr import Claim, Expr, Named, Relation, Symbol, children, substitute, symbols, walk
+from symreg.expr import (
+    Claim,
+    Expr,
+    Mul,
+    Named,
+    Power,
+    Relation,
+    Symbol,
+    children,
+    substitute,
+    symbols,
+    transformed,
+    walk,
+)
 from symreg.grading.allowance import beyond_the_givens, holds
 from symreg.grading.forms import bare, folded, has_derivative
 from symreg.grading.problem import Question
@@ -60,13 +73,20 @@ class Line:
 
 
 def lines_of(entries: Iterable[Entry], question: Question) -> Iterator[Line]:
+    squares: dict[Expr, Expr] = {}  # the student's own s² = …, which the reader takes for an assumption
     for entry in entries:
-        if line := _of_step(entry, question) if isinstance(entry, Step) else _of_note(entry, question):
+        if isinstance(entry, Step):
+            yield _of_step(entry, _relation(entry, question, squares), question)
+            continue
+        match entry.statement:
+            case Relation("=", Power(base=Symbol(name=name)) as square, value) if name not in question.names:
+                squares[square] = value
+        if line := _of_note(entry, question):
             yield line
 
 
-def _of_step(step: Step, question: Question) -> Line:
-    relation, letters = _relation(step, question), symbols(*step.claim.expressions) if step.claim else {}
+def _of_step(step: Step, relation: Relation | None, question: Question) -> Line:
+    letters = symbols(*step.claim.expressions) if step.claim else {}
     if any(question.letters.get(name, symbol).shape != symbol.shape for name, symbol in letters.items()):
         reshaped = Judgement(Verdict.UNREADABLE, step.claim, "a letter has another shape than the given one")
         return Line(step, Standing.DOUBTFUL, relation, reshaped)
@@ -76,7 +96,7 @@ def _of_step(step: Step, question: Question) -> Line:
     if (
         relation
         and relation.operator == "="
-        and letters.keys() <= question.names
+        and symbols(*relation.sides).keys() <= question.names
         and (is_drawn or (question.goal.premises and step.kind is StepKind.CLAIM))
     ):
         # The reader may prove an identity from an equation, or an equation from what was solved before it.
@@ -89,11 +109,13 @@ def _of_step(step: Step, question: Question) -> Line:
     return Line(step, Standing.WRONG if judgement.verdict.is_wrong else standing, relation, judgement, is_drawn)
 
 
-def _relation(step: Step, question: Question) -> Relation | None:
+def _relation(step: Step, question: Question, squares: Mapping[Expr, Expr]) -> Relation | None:
     relation = step.claim.conclusion if step.claim else None
     if not isinstance(relation, Relation):
         return None
-    relation = _with_shared_parts(relation, step, question)
+    sides = _without_case(relation)
+    sides = tuple(transformed(side, lambda node: squares.get(node, node)) for side in sides) if squares else sides
+    relation = _with_shared_parts(Relation(relation.operator, *sides), step, question)
     # A letter that was solved for is still that letter. One that was factorised, as X = QR, is not.
     named = (node for node in walk(*relation.sides) if isinstance(node, Named) and node.name in question.letters)
     names = {node.name for node in named if question.goal.premises or symbols(node).keys() <= question.names}
@@ -103,12 +125,20 @@ def _relation(step: Step, question: Question) -> Relation | None:
     return Relation(relation.operator, lhs, rhs)
 
 
+def _without_case(relation: Relation) -> tuple[Expr, ...]:
+    """In the case i ≠ j, the reader multiplies both sides by an indicator."""
+    match relation.sides:
+        case Mul(factors=(Named(name="!="), lhs)), Mul(factors=(Named(name="!="), rhs)):
+            return lhs, rhs
+    return relation.sides
+
+
 def _with_shared_parts(relation: Relation, step: Step, question: Question) -> Relation:
     """A part that stands on both sides may be proved as one unknown term. The link before it says what that is."""
     unknown = [node for node in walk(relation.lhs) if isinstance(node, Symbol) and not node.name.isidentifier()]
     if not unknown:
         return relation
-    above = _relation(step.follows, question) if isinstance(step.follows, Step) else None
+    above = _relation(step.follows, question, {}) if isinstance(step.follows, Step) else None
     typed = {node.span: node for node in reversed(list(walk(above.rhs))) if children(node)} if above else {}
     pairs = [(node, typed[node.span]) for node in unknown if node.span and node.span in typed]
     for node in walk(relation.lhs):  # the m of m = E[t]

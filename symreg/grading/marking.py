@@ -22,15 +22,26 @@ __all__ = ["Ledger", "Marker"]
 NO_STEPS, UNFINISHED, WRONG_ANSWER = "no-steps", "unfinished", "wrong-answer"
 # Shares of the points for the steps, for work that stops short.
 STARTED, HALFWAY, LOST = 0.35, 0.5, 0.15
+_GROSS = (Mistake.OTHER, Mistake.SHAPE)
 
 
 class Marker:
-    def __init__(self, question: Question, report: Report, part: Part, ledger: Ledger) -> None:
+    def __init__(
+        self, question: Question, report: Report, part: Part, ledger: Ledger, words: Callable[[], str]
+    ) -> None:
+        """`words` gives the prose of the answer, if that is needed. The mark is entered in `ledger`."""
         self.question, self.report, self.part, self.ledger = question, report, part, ledger
         self.is_only_stated = False
+        self.mark, self.shown = self._marked(words)
 
-    def marked(self, words: Callable[[], str]) -> tuple[QuestionMark, Report]:
-        """The mark, and the lines that it was given for. `words` gives the prose of the answer, if that is needed."""
+    def reads_better_than(self, other: "Marker") -> bool:
+        """Short of full marks, a reading in which more steps fail may have made up its mistakes."""
+        ours, theirs = (sum(not step.holds for step in each.shown.steps) for each in (self, other))
+        is_better = (self.mark.earned, -ours) > (other.mark.earned, -theirs)
+        return is_better and (ours <= theirs or self.mark.earned == self.question.points)
+
+    def _marked(self, words: Callable[[], str]) -> tuple[QuestionMark, Report]:
+        """The mark, and the lines that it was given for."""
         question = self.question
         attempt = Attempt(question, self.report, self.part, self.ledger, words)
         progress, reasons = attempt.progress, list[str]()
@@ -100,7 +111,8 @@ def _for_steps(attempt: Attempt) -> Iterator[Deduction]:
     if progress.is_complete:
         yield _deduction(NO_STEPS, lost, "too little of the argument is written out and right")
     elif progress.answer:
-        yield _deduction(NO_STEPS, lost, "the result is stated, but no steps lead to it", progress.answer.entry)
+        fault = "the steps that lead to it are left out" if progress.work else "no steps lead to it"
+        yield _deduction(NO_STEPS, lost, f"the result is stated, but {fault}", progress.answer.entry)
     elif progress.work:
         yield _deduction(UNFINISHED, lost, "the work stops before the result", progress.work[-1].entry)
     else:
@@ -115,11 +127,23 @@ def _share(attempt: Attempt) -> float:
     if progress.answer and question.min_steps <= 1:
         return 1
     if progress.is_complete:
-        return LOST if blunders > 1 and blunders >= work else min(1, max(work, 1) / (question.min_steps - 1))
+        return (
+            LOST
+            if (blunders > 1 and blunders >= work) or _is_made_up(attempt)
+            else min(1, max(work, 1) / (question.min_steps - 1))
+        )
     if question.milestones and question.step_points:
         lines = [line for line in attempt.lines if line is not progress.answer]
         return min(1, reached(question, lines, attempt.quantities.values) / question.step_points)
-    return 0 if not work else LOST if blunders else HALFWAY if progress.is_halfway else STARTED
+    return 0 if not work else LOST if blunders or progress.answer else HALFWAY if progress.is_halfway else STARTED
+
+
+def _is_made_up(attempt: Attempt) -> bool:
+    """It starts with a gross mistake, and comes to the goal by another."""
+    gross = [line for line in attempt.wrong_lines() if line.judgement and line.judgement.mistake in _GROSS]
+    return len(gross) > 1 and attempt.lines.index(gross[0]) <= min(
+        map(attempt.lines.index, attempt.progress.work), default=0
+    )
 
 
 def _error(judgement: Judgement) -> Hashable:

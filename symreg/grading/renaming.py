@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice, product
 
-from symreg.documents.steps import Note, Report, Step
+from symreg.documents.steps import Cause, Note, Report, Step
 from symreg.errors import SymregError
 from symreg.expr import symbols
 from symreg.grading.problem import Question
@@ -18,38 +19,55 @@ from symreg.notation.vocabulary import SPELLED, SUPERSCRIPTS
 from symreg.verify.judgement import Verdict
 
 Entries = Sequence[Step | Note]
+Reader = Callable[[Question], tuple[Report, Entries]]  # the submission under a question's givens, and its answer
 _COUNTS = frozenset("nmN")
+_RESERVED = frozenset((*"ijkleIdE", "pi", "delta"))
+_SQUARED = r"{\sigma^2}"
+_MOST_MATCHINGS = 16
 _RAISED = re.compile(f"[{''.join(SUPERSCRIPTS)}]+")
 
 
-def in_own_names(question: Question, read: Callable[[Question], tuple[Report, Entries]]) -> Question:
-    """`read` gives the submission as checked under a question's givens, and the lines that answer it."""
-    question = _renamed(question, _own_unknown(question, *read(question)))
+def in_own_sizes(question: Question, read: Reader) -> Question:
     resized = _renamed(question, _own_sizes(question, *read(question)))
     # X ∈ ℝ^{d×n} may also be meant as the transpose of the given X, and then nothing is wrong but our reading.
     is_clash = any(isinstance(entry, Step) and entry.verdict is Verdict.ILL_FORMED for entry in read(resized)[1])
     return question if is_clash else resized
 
 
-def _own_unknown(question: Question, report: Report, own: Entries) -> dict[str, str]:
-    """The one new letter that the student differentiates by or gives to the loss, if ours is never written."""
-    unknowns = {variable.name for variable in question.variables}
-    if len(unknowns) != 1 or any(name in unknowns for name in _names(entry.text for entry in own)):
-        return {}
-    taken = set(_names(question.texts))
-    for entries in (own, report.entries):
-        heads = (head_of(node) for entry in entries for node in _variables(entry.text, taken))
-        if letters := {head.base for head in heads if head} - taken:
-            return {unknowns.pop(): letters.pop()} if len(letters) == 1 else {}
-    return {}
+def in_own_letters(question: Question, read: Reader) -> Iterator[Question]:
+    """With letters that the student never defines in place of ours that the student never writes."""
+    for names in islice(_matchings(question, read(question)[1]), _MOST_MATCHINGS):
+        if (renamed := _renamed(question, names)) is not question:
+            yield in_own_sizes(renamed, read)
 
 
-def _variables(text: str, functions: set[str]) -> Iterator[Node]:
-    for node in _nodes(text):
-        if type(node) is tree.Derivative:
-            yield from node.args[1:]
-        elif (head := head_of(node)) and head.key in functions:
-            yield from head.params
+def _matchings(question: Question, own: Entries) -> Iterator[dict[str, str]]:
+    """The fullest first. A capital stands for a capital, and σ² may stand for a positive number."""
+    texts = [entry.text for entry in own if entry.cause is not Cause.NO_CLAIM]
+    written, taken = dict.fromkeys(_names(texts)), set(_names(question.texts))
+    functions = {name for text in question.texts for name in _differentiated(text)} & question.defined.keys()
+    shapes = {name: node.shape for name, node in (question.letters | question.defined).items()}
+    ours = [name for name in shapes if name in taken - written.keys()]
+    defined = {entry.name for entry in own if isinstance(entry, Note) and entry.value}
+    heads = {name for text in texts for name in _differentiated(text)}
+    theirs = [name for name in written if name not in taken | _RESERVED or name in heads - taken]
+
+    def choices(name: str) -> list[str]:
+        if name in functions:
+            return [each for each in theirs if each in heads]
+        plain = [each for each in theirs if each.isupper() == name.isupper() and each not in defined]
+        return [_SQUARED] * (shapes[name].is_scalar and "sigma" in plain) + plain
+
+    found = []
+    for chosen in islice(product(*([*choices(name), ""] for name in ours)), _MOST_MATCHINGS**2):
+        names = {old: new for old, new in zip(ours, chosen, strict=True) if new}
+        found += [names] if names and len(set(names.values())) == len(names) else []
+    yield from sorted(found, key=len, reverse=True)
+
+
+def _differentiated(text: str) -> Iterator[str]:
+    heads = (head_of(node.args[0]) for node in _nodes(text) if type(node) is tree.Derivative)
+    return (head.base for head in heads if head)
 
 
 def _own_sizes(question: Question, report: Report, own: Entries) -> dict[str, str]:
@@ -73,9 +91,9 @@ def _own_sizes(question: Question, report: Report, own: Entries) -> dict[str, st
 
 def _own_count(sizes: Set[str], own: Entries) -> dict[str, str]:
     """People write 1/m or ∑ up to N for our n without declaring anything. Only a line that fails is read so."""
-    failing = [entry for entry in own if isinstance(entry, Step) and not entry.holds]
+    failed = [entry for entry in own if isinstance(entry, Step) and not entry.holds]
     defined = {entry.name for entry in own if isinstance(entry, Note) and entry.value}
-    ours, theirs = sizes & _COUNTS, _COUNTS.intersection(_names(step.text for step in failing)) - sizes - defined
+    ours, theirs = sizes & _COUNTS, _COUNTS.intersection(_names(step.text for step in failed)) - sizes - defined
     return dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) == 1 else {}
 
 

@@ -17,6 +17,7 @@ from symreg.exact import Budget, Point, Trials, Undefined
 from symreg.exact.values import PRECISION, matrix
 from symreg.expr import Claim, Expr, Function, Relation, free_indices, symbols
 from symreg.grading.forms import form
+from symreg.grading.jumps import length
 
 Value = tuple[float, ...]
 _POINTS = 2
@@ -61,7 +62,8 @@ class Values:
 
     def terms(self, terms: Iterable[Expr]) -> Hashable:
         """The same for two lists of terms that differ only in order and spelling."""
-        return frozenset(Counter(self.of(term) or form(term) for term in terms if not self.is_zero(term)).items())
+        kept = (term for term in terms if not self.is_zero(term))
+        return frozenset(Counter((self.of(term) or form(term), length(term)) for term in kept).items())
 
     def is_zero(self, node: Expr) -> bool:
         return (value := self.of(node)) is not None and not any(value)

@@ -15,7 +15,7 @@ _LABEL = re.compile(
 )
 _LINE_LABEL = re.compile(
     r"(?<=\n)[ \t]*(?:[*_]{1,3}|\\(?:med|big|small)skip\s*|\\textbf\s*\{|\{\\bf\w*\s*)*"
-    rf"(?P<label>{_LABEL.pattern}|(?<=[*{{])\d{{1,2}}\.(?=[*}} ]))"
+    rf"(?P<label>{_LABEL.pattern}|(?<=[*{{])(?:\d{{1,2}}|(?P<letter>[a-h]))\.(?=[*}} ]))"
 )
 
 
@@ -32,7 +32,7 @@ def labelled(text: Text) -> Iterator[Block]:
         if match["choice"]:
             yield Break(is_choice=True)
         else:
-            is_problem = not (match["part"] or match["both"])
-            yield Heading(match["label"], Level.PART if match["part"] else Level.PROBLEM, is_problem)
+            is_part = bool(match["part"] or match["letter"])
+            yield Heading(match["label"], Level.PART if is_part else Level.PROBLEM, not (is_part or match["both"]))
         done = match.end()
     yield Prose(text[done:])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 
 from symreg import expr as ex
 from symreg.documents.steps import Step, StepKind
@@ -43,6 +44,13 @@ class Route(ABC):
         asked = [side for each in (*question.goal.premises, self.wanted) for side in each.sides]
         self.losses = [n.body for n in walk(*asked) if isinstance(n, Derivative) and not has_derivative(n.body)]
         self._by_entry = {id(line.entry): line for line in self.lines}
+        # After a few words, a chain may start again with the side at which the last one stopped.
+        self._taken_up = {
+            line: above
+            for above, line in pairwise(self.lines)
+            if above.is_equality and line.is_equality
+            if form(above.sides[1]) == form(line.sides[0]) not in (form(self.lhs), form(self.rhs), frozenset())
+        }
 
     @abstractmethod
     def progress(self) -> Progress: ...
@@ -55,6 +63,7 @@ class Route(ABC):
         """The links of a = b = c up to `line`, with it."""
         is_link = isinstance(line.entry, Step) and line.entry.kind in (StepKind.REWRITE, StepKind.BOUND)
         above = self._by_entry.get(id(line.entry.follows)) if is_link else None
+        above = above or self._taken_up.get(line)
         return [*self.chain(above), line] if above else [line]
 
     def whole(self, line: Line) -> Relation:
@@ -64,7 +73,7 @@ class Route(ABC):
         return Relation("=", head, line.sides[1]) if head.shape == line.sides[1].shape else line.relation
 
     def goes_on_from_goal(self, line: Line) -> bool:
-        return any(form(link.sides[1]) == form(self.rhs) for link in self.chain(line)[:-1])
+        return any(form(link.sides[1]) == form(self.rhs) != form(link.sides[0]) for link in self.chain(line)[:-1])
 
     def moves(self, line: Line) -> bool:
         """Whether it changes something, and is right or wrong only by a slip."""
@@ -98,9 +107,11 @@ class Route(ABC):
         """Also at a point nearby, as in J(w + h)."""
         if not line.is_equality or has_derivative(*line.sides):
             return False
+        return self.is_shifted(line) or any(self.same(line.sides[0], loss) for loss in self.losses)
+
+    def is_shifted(self, line: Line) -> bool:
         head = self.chain(line)[0].sides[0]
-        is_shifted = isinstance(head, Named) and any(isinstance(arg, ex.Add) for arg in head.args)
-        return is_shifted or any(self.same(line.sides[0], loss) for loss in self.losses)
+        return isinstance(head, Named) and any(isinstance(arg, ex.Add) for arg in head.args)
 
     def prepares(self, line: Line) -> bool:
         """It rewrites the loss, or a function in it such as log p."""

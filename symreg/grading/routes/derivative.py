@@ -2,7 +2,8 @@
 
 from symreg import expr as ex
 from symreg.expr import Derivative, Expr, symbols, walk
-from symreg.grading.forms import bare, form, has_derivative, parts
+from symreg.grading.forms import bare, folded, form, has_derivative, parts
+from symreg.grading.jumps import kinds_passed, length, obstacles
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route, operations
 
@@ -20,12 +21,35 @@ class ToDerivative(Route):
         # One line alone is only an answer, and a rule has to be seen at work in a form that is not yet the answer.
         has_two_forms = len({form(line.sides[1]) for line in finals if not self.goes_on_from_goal(line)}) > 1
         is_complete = any(line is not answer for line in done) or (bool(done or rules) and has_two_forms)
-        is_complete |= self._is_read_off()
+        is_jump = is_complete and self._jumps(done, rules)
+        is_complete = (is_complete and not is_jump) or self._is_read_off()
         value = self.values.of(answer.sides[1])
         has_own_letters = value is None or not symbols(answer.sides[1]).keys() <= self.question.letters.keys()
         is_right = value == self.values.of(self.lhs) or (has_own_letters and not self.quantities.wrong)
         hints = [*rules, *(line for line in finals if line.is_slip_of_the_pen), *work]
-        return Progress([*done, *rules] if is_complete else [], answer, is_right, is_complete, hints=hints)
+        hints = rules if is_jump else hints
+        return Progress([*done, *rules] if is_complete or is_jump else [], answer, is_right, is_complete, hints=hints)
+
+    def _jumps(self, done: list[Line], rules: list[Line]) -> bool:
+        """Whether most of what makes the derivative hard is still there in the easiest form that was reached."""
+        names = {variable.name for variable in self.question.variables}
+        own = [line for line in done if self.same(line.sides[0], self.lhs)]
+        aside = [line for line in (*done, *rules) if line not in own]
+        passed = kinds_passed(side for line in aside for side in line.sides)
+        # The student's own name for a bracket is there to be differentiated as one letter.
+        named = {node.name for line in done for node in walk(*line.sides) if isinstance(node, ex.Named)}
+
+        def left_in(*bodies: Expr) -> int:
+            plain = (folded(body, named - self.question.defined.keys()) for body in bodies)
+            return sum(kind not in passed for body in plain for kind in obstacles(body, names))
+
+        left = [left_in(*self.losses), *(left_in(line.sides[1]) for line in aside if self.rewrites_loss(line))]
+        for side in (side for line in own for side in line.sides if self._is_new_form(side)):
+            bodies = [node.body for node in walk(side) if isinstance(node, Derivative)]
+            is_whole = any(self.same(body, loss) for body in bodies for loss in self.losses)
+            left.append(max(0, left_in(*bodies) - (not is_whole)))  # one rule, for one part, may be done in the head
+        is_in_parts = any(self.is_shifted(line) or self.prepares(line) > self.rewrites_loss(line) for line in aside)
+        return not is_in_parts and 2 * min(left) > sum(len(obstacles(loss, names)) for loss in self.losses)
 
     def _is_final(self, line: Line) -> bool:
         return line.is_equality and not has_derivative(line.sides[1]) and self.same(line.sides[1], self.lhs)
@@ -64,7 +88,8 @@ class ToDerivative(Route):
             return True
         own, wanted = self.terms(side), self.terms(self.rhs)
         if self.values.of(side) not in (None, self.values.of(self.lhs)):  # the answer with a slip is still the answer
-            return not set(map(self.values.direction, own)) <= set(map(self.values.direction, wanted))
+            ours, theirs = ({(self.values.direction(term), length(term)) for term in each} for each in (own, wanted))
+            return not ours <= theirs
         return self.values.terms(own) != self.values.terms(wanted) and form(side) != form(self.rhs)
 
     def _is_product_rule(self, side: Expr) -> bool:

@@ -4,6 +4,7 @@ from symreg import expr as ex
 from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, walk
 from symreg.grading.allowance import holds
 from symreg.grading.forms import folded, form, parts, size, summands, written
+from symreg.grading.jumps import hides_a_cancellation
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
 from symreg.verify.judgement import Mistake
@@ -27,8 +28,28 @@ class ToIdentity(Route):
             map(_is_sign_slip, done)
         )
         is_complete = bool((done and is_followed) or (helping and is_put_to_use))
+        if is_complete and not helping and self._jumps(done):
+            return Progress(done, answer, self._arrives(answer))
         work = [*done, *helping] if is_complete else []
         return Progress(work, answer, self._arrives(answer), is_complete, hints=[*helping, *main])
+
+    def _jumps(self, done: list[Line]) -> bool:
+        """At most one step is taken, and the next does what is hard, with no earlier result or side calculation."""
+        last = done[-1]
+        is_helped = any(self._is_quoted(last, goal) for goal in self.earlier.asked) or any(
+            self.moves(line) and not (self.same(line.sides[0], self.lhs) or self.restates(line.relation, self.wanted))
+            for line in self.lines
+            if line not in done and line.is_equality and self.is_in_our_letters(line)
+        )
+        first, end, *stops = (
+            self.values.terms(summands(side))
+            for side in (self.lhs, self.rhs, *(side for line in done for side in line.sides))
+        )
+        is_thin = len(set(stops) - {first, end}) <= 1
+        return last.standing is Standing.SOUND and is_thin and not is_helped and hides_a_cancellation(*last.sides)
+
+    def _is_quoted(self, line: Line, goal: Relation) -> bool:
+        return any(self.same(node, goal.lhs) for node in walk(line.sides[0]) if node.shape == goal.lhs.shape)
 
     def _covers(self, lemmas: list[Line]) -> bool:
         """An earlier result, multiplied through, has all the letters of the goal."""
@@ -39,6 +60,8 @@ class ToIdentity(Route):
         """With each term spelt in any way, as yᵀy for y·y, unless that is all there is to show."""
         if isinstance(side, Named) and isinstance(model, Named) and not model.args:
             return side.name == model.name
+        if isinstance(side, ex.Apply) and isinstance(model, Named) and model.args == (side.arg,):
+            return self.same(side, model)  # tanh, where the question spells it out
         opposite = self.lhs if model is self.rhs else self.rhs
         own, wanted, other = (self.values.terms(summands(each)) for each in (side, model, opposite))
         return form(side) == form(model) or own == wanted != other

@@ -1,9 +1,9 @@
 """From premises to a conclusion."""
 
 from symreg import expr as ex
-from symreg.expr import Claim, Named, Relation, symbols, walk
+from symreg.expr import Claim, Expr, Named, Relation, symbols, walk
 from symreg.grading.allowance import holds
-from symreg.grading.forms import form, has_derivative, parts
+from symreg.grading.forms import Form, form, has_derivative, parts
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route, operations
 
@@ -28,10 +28,20 @@ class ToSolution(Route):
         is_short = len(self.question.goal.premises) == 1
         is_complete = bool(checks or (derived and (equations or is_short)) or has_start)
         is_right = holds(Claim(self._as_answer(answer), self.question.allowed, self.question.goal.premises))
-        hints = [*derived, *prepared, *(line for line in self.lines if line not in lines and self._solves(line))]
+        if is_complete and not checks and self._skips_elimination(lines[:-1]):
+            return Progress(work, answer, is_right)
+        squares = [line for line in prepared if _brackets(line.sides[1]) - _brackets(*self.losses)]
+        hints = [*derived, *squares, *(line for line in self.lines if line not in lines and self._solves(line))]
         # The normal equations are well known, and only a person can say whether they may be quoted.
         hints += equations if ex.Inverse in operations(self.rhs) and not self.earlier.asked else []
         return Progress(work if is_complete else [], answer, is_right, is_complete, hints=hints)
+
+    def _skips_elimination(self, lines: list[Line]) -> bool:
+        """Another unknown is missing from the answer, and no equation before it shows how it went."""
+        wanted = symbols(self.lhs).keys()
+        others = {each.name for each in self.question.variables} - symbols(*self.wanted.sides).keys()
+        letters = [symbols(*line.sides).keys() for line in lines if not self._is_answer(line)]
+        return bool(others) and not any(wanted <= each and not others & each for each in letters)
 
     def _has_start(self, equations: list[Line]) -> bool:
         """Equations count from a derivative that the student has shown before, or that is written out."""
@@ -85,6 +95,12 @@ class ToSolution(Route):
             return False
         inside = (node for node in walk(*line.sides) if node.shape == self.rhs.shape)
         return form(self.rhs) in parts(*line.sides) or any(self.same(node, self.rhs) for node in inside)
+
+
+def _brackets(*roots: Expr) -> set[Form]:
+    """Those that are squared or multiplied."""
+    inner = (child for node in walk(*roots) if not isinstance(node, Named) for child in ex.children(node))
+    return {form(node) for node in inner if isinstance(node, ex.Add)}
 
 
 class ToConsequence(Route):

@@ -1,0 +1,87 @@
+"""How much a step leaves to the reader. Any true step can be checked, but one that hides the argument earns nothing."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from math import prod
+
+from symreg import expr as ex
+from symreg.expr import Add, Derivative, Expr, Mul, Named, children, symbols, unfold, walk
+from symreg.grading.forms import form
+
+_LINEAR = (ex.Neg, ex.Transpose, ex.Sum, ex.Trace, ex.Entry, ex.Expectation)
+_CURVED = (ex.Apply, ex.Inverse, ex.Det)
+_BRACKET = "bracket"
+
+
+def _factors(node: Expr) -> tuple[Expr, ...]:
+    """Of whatever is a product, however it is written. Empty for anything else."""
+    match node:
+        case Mul(factors=factors):
+            return factors
+        case ex.Dot() | ex.Hadamard():
+            return tuple(children(node))
+        case ex.Power(base=ex.Norm(arg=base, order=2) | base, exponent=ex.Number(value=2)):
+            return base, base
+        case ex.MatrixPower(base=base, exponent=exponent) if exponent in (2, 3):
+            return (base,) * int(exponent)
+        case Named(name="Var" | "Cov", args=args):
+            return (*args, *args)[:2]
+    return ()
+
+
+def _inside(node: Expr) -> list[Expr]:
+    return list(_factors(node)) or ([node.value] if isinstance(node, Named) else children(node))
+
+
+@lru_cache(maxsize=4096)
+def length(node: Expr) -> int:
+    """Its letters and operations, whichever way products and sums are spelt."""
+    if isinstance(node, ex.Apply) and node.function == "sigmoid":
+        return length(ex.DEFINITIONS[node.function](node.arg))
+    is_operation = isinstance(node, (*_CURVED, ex.Sum)) or (isinstance(node, ex.Div) and bool(symbols(node.bottom)))
+    return (is_operation or isinstance(node, ex.Symbol)) + sum(map(length, _inside(node)))
+
+
+def _opened(node: Expr) -> tuple[int, int]:
+    """How many terms there are when all brackets are opened, and their length."""
+    if not (_factors(node) or isinstance(node, (Add, Named, *_LINEAR))):
+        return 1, length(node)
+    parts = list(map(_opened, _inside(node)))
+    if isinstance(node, Add):
+        return sum(terms for terms, _ in parts), sum(letters for _, letters in parts)
+    count = prod(terms for terms, _ in parts)
+    return count, sum(letters * count // terms for terms, letters in parts)
+
+
+def hides_a_cancellation(first: Expr, second: Expr) -> bool:
+    """One side has to be multiplied out, and then half of that has to cancel, and neither is shown."""
+    short, long = sorted((first, second), key=lambda side: _opened(side)[1])
+    peak = _opened(long)[1]
+    return peak > length(long) and peak >= 2 * _opened(unfold(short))[1] + 2
+
+
+def obstacles(node: Expr, variables: Collection[str]) -> list[str]:
+    """The kind of each part that a derivative has to pass through by the chain rule."""
+    return list({form(part): kind for part, kind in _obstacles(node, variables)}.values())
+
+
+def _obstacles(node: Expr, variables: Collection[str]) -> Iterator[tuple[Expr, str]]:
+    def varies(part: Expr) -> bool:
+        return any(name in variables for name in symbols(part))
+
+    varying = list(filter(varies, _factors(node)))
+    if isinstance(node, _CURVED) and varies(node):
+        yield node, node.function if isinstance(node, ex.Apply) else type(node).__name__
+    elif isinstance(node, ex.Div) and varies(node.bottom):
+        yield node, "quotient"
+    elif varying[1:] and any(_opened(factor)[0] > 1 for factor in varying):
+        yield node, _BRACKET
+    for part in _inside(node):
+        yield from _obstacles(part, variables)
+
+
+def kinds_passed(sides: Iterable[Expr]) -> set[str]:
+    """The obstacles in whatever these differentiate. A bracket is passed once its inside is differentiated."""
+    taken = [node for node in walk(*sides) if isinstance(node, Derivative)]
+    kinds = {kind for node in taken for kind in obstacles(node.body, symbols(node.body))}
+    return kinds | {_BRACKET for node in taken if _opened(node.body)[0] > 1}
