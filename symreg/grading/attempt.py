@@ -14,7 +14,7 @@ from symreg.grading.parts import Part
 from symreg.grading.problem import Question
 from symreg.grading.progress import Earlier, Progress, progress_on
 from symreg.grading.quantities import Quantities
-from symreg.grading.words import asks, only_asks
+from symreg.grading.words import asks, concludes, only_asks
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement
 
@@ -60,6 +60,8 @@ class Attempt:
         if progress.answer and not progress.is_complete and self._is_the_task(progress.answer):
             self.lines.remove(progress.answer)
             progress = self._progress(self.lines)
+        if progress.is_all_but_said and concludes(self.words()):
+            progress = Progress(progress.work, progress.work[-1], is_right=True, is_complete=True)
         if self.part.is_elsewhere and not progress.answer:
             progress, self.lines = Progress(), []
         if not self.part.is_alone and progress.answer and self.ledger.later:

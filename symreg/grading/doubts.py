@@ -43,6 +43,9 @@ def about_missing_steps(attempt: Attempt) -> Iterator[str]:
     for line in attempt.lines if not progress.answer else ():
         if _differentiates_another_loss(attempt, line):
             yield f"{line.entry.where} differentiates another function than the given one"
+    strange = [line for line in attempt.lines if line.standing is Standing.SOUND and _has_own_letters(attempt, line)]
+    if strange[1:] and not (progress.work or progress.answer):
+        yield f"{strange[0].entry.where} may be work in other letters than the question's"
     declared = (pair for note in attempt.report.assumptions for pair in note.shapes.items())
     if hints := _hints(attempt):
         yield f"{hints[0].entry.where} may be part of an argument that was not followed"
@@ -52,6 +55,10 @@ def about_missing_steps(attempt: Attempt) -> Iterator[str]:
         yield "the argument may be in words"
     elif progress.work and not progress.answer and concludes(attempt.words()):
         yield "the last step may be in words"
+
+
+def _has_own_letters(attempt: Attempt, line: Line) -> bool:
+    return line.entry.cause is None and not symbols(*line.sides).keys() <= attempt.question.names
 
 
 def _differentiates_another_loss(attempt: Attempt, line: Line) -> bool:

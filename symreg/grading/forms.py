@@ -29,10 +29,12 @@ from symreg.expr import (
     Number,
     Power,
     Relation,
+    Size,
     Sum,
     Symbol,
     Transpose,
     children,
+    dim,
     map_children,
     unfold,
     walk,
@@ -53,6 +55,8 @@ def form(node: Expr) -> Form:
 
 def _terms(node: Expr) -> dict[Term, Count]:
     match node:
+        case Size(size=size) if size in map(dim, size.names):
+            return {_atom(min(size.names), node): 1}
         case Symbol(name=name):
             return {_atom(name, node): 1}
         case Named(value=value) | Transpose(arg=Transpose(arg=value)):

@@ -38,15 +38,30 @@ def length(node: Expr) -> int:
     """Its letters and operations, whichever way products and sums are spelt."""
     if isinstance(node, ex.Apply) and node.function == "sigmoid":
         return length(ex.DEFINITIONS[node.function](node.arg))
-    is_operation = isinstance(node, (*_CURVED, ex.Sum)) or (isinstance(node, ex.Div) and bool(symbols(node.bottom)))
-    return (is_operation or isinstance(node, ex.Symbol)) + sum(map(length, _inside(node)))
+    is_operation = isinstance(node, (*_CURVED, ex.Sum)) or (isinstance(node, ex.Div) and length(node.bottom) > 0)
+    return (is_operation or isinstance(node, ex.Symbol | ex.Size)) + sum(map(length, _inside(node)))
+
+
+def operands(node: Expr) -> Iterator[tuple[str, Expr]]:
+    """Each operation other than adding and multiplying, with what it acts on."""
+    match node:
+        case ex.Apply(function="sigmoid" as name, arg=arg):
+            yield from operands(ex.DEFINITIONS[name](arg))
+            return
+        case Named(name="Var" | "Cov", args=(arg, *_)) | ex.Power(base=ex.Norm(arg=Add() as arg)):
+            yield type(node).__name__, arg
+        case ex.Apply(arg=arg) | ex.Inverse(arg=arg) | ex.Det(arg=arg) | ex.Trace(arg=arg) | ex.Expectation(arg=arg):
+            yield type(node).__name__, arg
+    for part in _inside(node):
+        yield from operands(part)
 
 
 def _opened(node: Expr) -> tuple[int, int]:
     """How many terms there are when all brackets are opened, and their length."""
     if not (_factors(node) or isinstance(node, (Add, Named, *_LINEAR))):
         return 1, length(node)
-    parts = list(map(_opened, _inside(node)))
+    inverted = {form(factor.arg) for factor in _factors(node) if isinstance(factor, ex.Inverse)}
+    parts = [(1, length(part)) if form(part) in inverted else _opened(part) for part in _inside(node)]
     if isinstance(node, Add):
         return sum(terms for terms, _ in parts), sum(letters for _, letters in parts)
     count = prod(terms for terms, _ in parts)

@@ -1,5 +1,6 @@
 """A submission's lines, each with what it says and whether it stands."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -27,7 +28,8 @@ from symreg.verify import judge
 from symreg.verify.judgement import Judgement, Mistake, Verdict
 
 Entry = Step | Note
-_READ_BUT_NOT_JUDGED = (Cause.STATED, Cause.NOT_ASSERTED, Cause.WORDS, Cause.CARRIED)
+_SIDE = re.compile(r"=\s*(?:\\[a-z]+\s*\{\s*)?([LR])\.?H\.?S[\s.}]*$")
+_READ_BUT_NOT_JUDGED = (Cause.STATED, Cause.NOT_ASSERTED, Cause.WORDS, Cause.CARRIED, Cause.UNSETTLED)
 _SLIPS_OF_THE_PEN = (Mistake.SIGN, Mistake.FACTOR, Mistake.TRANSPOSE, Mistake.ORDER, Mistake.MISSING_TERM)
 
 
@@ -76,13 +78,25 @@ def lines_of(entries: Iterable[Entry], question: Question) -> Iterator[Line]:
     squares: dict[Expr, Expr] = {}  # the student's own s² = …, which the reader takes for an assumption
     for entry in entries:
         if isinstance(entry, Step):
-            yield _of_step(entry, _relation(entry, question, squares), question)
+            yield _to_a_side(entry, question) or _of_step(entry, _relation(entry, question, squares), question)
             continue
         match entry.statement:
             case Relation("=", Power(base=Symbol(name=name)) as square, value) if name not in question.names:
                 squares[square] = value
         if line := _of_note(entry, question):
             yield line
+
+
+def _to_a_side(step: Step, question: Question) -> Line | None:
+    """… = RHS, which only the question gives a meaning."""
+    named = None if step.holds else _SIDE.search(step.text)
+    last = step.follows.claim if named and isinstance(step.follows, Step) else None
+    if not (named and last):
+        return None
+    own, side = last.conclusion.sides[-1], question.wanted.sides[named[1] == "R"]
+    judgement = judge(Claim(Relation("=", own, side), question.allowed)) if own.shape == side.shape else None
+    is_sound = judgement and judgement.verdict.holds
+    return Line(step, Standing.SOUND, Relation("=", own, side), judgement) if is_sound else None
 
 
 def _of_step(step: Step, relation: Relation | None, question: Question) -> Line:
@@ -113,9 +127,10 @@ def _relation(step: Step, question: Question, squares: Mapping[Expr, Expr]) -> R
     relation = step.claim.conclusion if step.claim else None
     if not isinstance(relation, Relation):
         return None
-    sides = _without_case(relation)
-    sides = tuple(transformed(side, lambda node: squares.get(node, node)) for side in sides) if squares else sides
-    relation = _with_shared_parts(Relation(relation.operator, *sides), step, question)
+    lhs, rhs = _without_case(relation)
+    if squares:
+        lhs, rhs = (transformed(side, lambda node: squares.get(node, node)) for side in (lhs, rhs))
+    relation = _with_shared_parts(Relation(relation.operator, lhs, rhs), step, question)
     # A letter that was solved for is still that letter. One that was factorised, as X = QR, is not.
     named = (node for node in walk(*relation.sides) if isinstance(node, Named) and node.name in question.letters)
     names = {node.name for node in named if question.goal.premises or symbols(node).keys() <= question.names}

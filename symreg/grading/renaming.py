@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 from symreg.documents.steps import Cause, Note, Report, Step
 from symreg.errors import SymregError
@@ -36,26 +36,31 @@ def in_own_sizes(question: Question, read: Reader) -> Question:
 
 def in_own_letters(question: Question, read: Reader) -> Iterator[Question]:
     """With letters that the student never defines in place of ours that the student never writes."""
-    for names in islice(_matchings(question, read(question)[1]), _MOST_MATCHINGS):
+    for names in islice(_matchings(question, *read(question)), _MOST_MATCHINGS):
         if (renamed := _renamed(question, names)) is not question:
             yield in_own_sizes(renamed, read)
 
 
-def _matchings(question: Question, own: Entries) -> Iterator[dict[str, str]]:
+def _matchings(question: Question, report: Report, own: Entries) -> Iterator[dict[str, str]]:
     """The fullest first. A capital stands for a capital, and σ² may stand for a positive number."""
+    used = set(_names(entry.text for entry in own)) - question.defined.keys()
+    earlier = takewhile(lambda entry: own and entry is not own[0], report.entries)
+    own = [*(note for note in earlier if isinstance(note, Note) and note.value and note.name in used), *own]
     texts = [entry.text for entry in own if entry.cause is not Cause.NO_CLAIM]
     written, taken = dict.fromkeys(_names(texts)), set(_names(question.texts))
     functions = {name for text in question.texts for name in _differentiated(text)} & question.defined.keys()
     shapes = {name: node.shape for name, node in (question.letters | question.defined).items()}
     ours = [name for name in shapes if name in taken - written.keys()]
-    defined = {entry.name for entry in own if isinstance(entry, Note) and entry.value}
+    first = {name: entry for entry in reversed(own) for name in _names([entry.text])}
+    defined = {name for name, entry in first.items() if isinstance(entry, Note) and entry.value and entry.name == name}
     heads = {name for text in texts for name in _differentiated(text)}
     theirs = [name for name in written if name not in taken | _RESERVED or name in heads - taken]
 
     def choices(name: str) -> list[str]:
         if name in functions:
             return [each for each in theirs if each in heads]
-        plain = [each for each in theirs if each.isupper() == name.isupper() and each not in defined]
+        alike = (each for each in theirs if each.isupper() == name.isupper() or each.lower() == name.lower())
+        plain = [each for each in alike if each not in defined]
         return [_SQUARED] * (shapes[name].is_scalar and "sigma" in plain) + plain
 
     found = []

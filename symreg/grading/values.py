@@ -16,8 +16,8 @@ from symreg.errors import SymregError
 from symreg.exact import Budget, Point, Trials, Undefined
 from symreg.exact.values import PRECISION, matrix
 from symreg.expr import Claim, Expr, Function, Relation, free_indices, symbols
-from symreg.grading.forms import form
-from symreg.grading.jumps import length
+from symreg.grading.forms import form, summands
+from symreg.grading.jumps import length, operands
 
 Value = tuple[float, ...]
 _POINTS = 2
@@ -64,6 +64,12 @@ class Values:
         """The same for two lists of terms that differ only in order and spelling."""
         kept = (term for term in terms if not self.is_zero(term))
         return frozenset(Counter((self.of(term) or form(term), length(term)) for term in kept).items())
+
+    def look(self, node: Expr) -> Hashable:
+        """The same for two expressions that differ only in spelling, and in the numbers before their terms."""
+        counts = Counter((self.direction(term) or form(term), length(term)) for term in summands(node) if form(term))
+        inner = frozenset((name, self.direction(arg) or form(arg)) for name, arg in operands(node))
+        return frozenset(counts.items()), inner
 
     def is_zero(self, node: Expr) -> bool:
         return (value := self.of(node)) is not None and not any(value)

@@ -18,10 +18,13 @@ _TASK = re.compile(r"\b(?:Show|Prove|Verify|Derive)\b")
 _CONCLUDING = re.compile(
     r"(?i)\b(?:so|hence|thus|therefore|which|as|since|because|qed|done|same|equals?|zero|vanish\w*|cancel\w*|positive)\b"
 )
-_GIVING_UP = re.compile(r"(?i)\b(?:not|no|stuck|todo|time|unsure|sorry|far)\b|n['’]t\b|\?")
+_GIVING_UP = re.compile(
+    r"(?i)\b(?:not(?! negative| positive| zero| depend)|no|but|next|need|should)\b|n['’]t\b|\?"
+    r"|\b(?:stuck|todo|time|unsure|sorry|far)\b"
+)
 _FORMULA = "§"
 _NAMES_RESULT = re.compile(rf"\b(?:is|equals)\s+{_FORMULA}\W*$")
-_MANY_WORDS = 40
+_FEW_WORDS, _MANY_WORDS = 5, 40
 
 
 class Passage(NamedTuple):
@@ -65,7 +68,8 @@ def concludes(text: str) -> bool:
     """Whether the answer ends in words that claim the result, rather than in a formula or by giving up."""
     last = next((each for each in reversed(_sentences(text)) if re.search(r"\w", each)), "")
     ending = last if _NAMES_RESULT.search(last) else last.rpartition(_FORMULA)[2]
-    return bool(_CONCLUDING.search(ending)) and not _GIVING_UP.search(last)
+    is_remark = len(ending.split()) >= _FEW_WORDS and not re.search(r"\bI\b", ending) and not _ASKING.match(ending)
+    return bool(_CONCLUDING.search(ending) or is_remark) and not _GIVING_UP.search(last)
 
 
 def asks(text: str) -> bool:

@@ -20,8 +20,9 @@ def marked(report: Report, document: Document) -> tuple[Report, dict[str, Any]]:
     headed = part_for(document.question, items(document.questions), report.entries)
     whole = Part(list(report.entries), is_alone=True)
     parts = [headed, whole] if len(headed.entries) < len(whole.entries) else [whole]
-    marks = [(part, *Marker(question, report, part, Ledger()).marked(lambda: document.text)) for part in parts]
-    part, mark, own = max(marks, key=lambda each: each[1].score == each[1].points)
+    markers = [Marker(question, report, part, Ledger(), lambda: document.text) for part in parts]
+    best = max(markers, key=lambda each: each.mark.score == each.mark.points)
+    part, mark, own = best.part, best.mark, best.shown
     as_marked = dict(zip(map(id, part.entries), own.entries, strict=True))
     lines = replace(report, entries=tuple(as_marked.get(id(entry), entry) for entry in report.entries))
     if mark.score == mark.points and not own.wrong:

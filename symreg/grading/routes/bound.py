@@ -1,7 +1,8 @@
 """To a bound: by bounds on the parts, or on another form of the left side or, for a matrix M, of vᵀMv."""
 
 from symreg import expr as ex
-from symreg.expr import Expr, Mul, Transpose, symbols, walk
+from symreg.expr import Claim, Expr, Mul, Relation, Transpose, symbols, walk
+from symreg.grading.allowance import holds
 from symreg.grading.forms import form, gap, has_derivative, summands
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
@@ -18,11 +19,24 @@ class ToBound(Route):
             return Progress(
                 work,
                 is_halfway=len(work) > 1,
+                is_all_but_said=any(map(self._has_plain_signs, work)),
                 hints=[line for line in bounds if line in work or self._is_on_subject(line)],
             )
         done = [line for line in work if line in self.before(answer)]
         is_complete = bool(done) and self._letters() <= symbols(*(side for line in done for side in line.sides)).keys()
         return Progress(done if is_complete else [], answer, True, is_complete, hints=work)
+
+    def _has_plain_signs(self, line: Line) -> bool:
+        """The left side has become squares, or several terms, each of which has the wanted sign."""
+        end = line.sides[1]
+        if form(self.rhs) or not (line.is_equality and end.shape.is_scalar and self._is_on_subject(line)):
+            return False
+        written = end.terms if isinstance(end, ex.Add) else (end,)
+        terms = [ex.Neg(term) if "<" in self.wanted.operator else term for term in written]
+        has_squares = all(any(isinstance(node, ex.Power) for node in walk(term)) for term in terms)
+        return has_squares and all(
+            holds(Claim(Relation(">=", term, ex.number(0)), self.question.allowed)) for term in terms
+        )
 
     def _letters(self) -> set[str]:
         """Those that the left side really has, each of which the argument must deal with."""

@@ -24,6 +24,7 @@ class Progress:
     is_right: bool = False
     is_complete: bool = False  # the work leaves no gap before the answer
     is_halfway: bool = False
+    is_all_but_said: bool = False  # the answer is missing, but a sentence is enough to give it
     hints: list[Line] = field(default_factory=list)  # may be an argument, though not one that was followed
 
 

@@ -9,8 +9,6 @@ from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
 from symreg.verify.judgement import Mistake
 
-_NOTATIONS = (ex.Norm, ex.Trace, ex.Dot, ex.Sum, ex.Det, ex.Inverse, ex.Expectation)
-
 
 class ToIdentity(Route):
     def progress(self) -> Progress:
@@ -21,14 +19,14 @@ class ToIdentity(Route):
         main = [line for line in usable if self._is_main(line)]
         lemmas = [line for line in usable if line not in main and self._is_lemma(line)]
         if answer is None:
-            return Progress([line for line in usable if line in (*main, *lemmas)], is_halfway=len(main) > 1)
+            work = [line for line in usable if line in (*main, *lemmas)]
+            return Progress(work, is_halfway=len(main) > 1, is_all_but_said=self._covers_a_side(work))
         done, helping = ([line for line in some if line in self.before(answer)] for some in (main, lemmas))
-        is_put_to_use = any(map(self._substitutes, self.before(answer))) or len(helping) > 2 or self._covers(helping)
-        is_followed = any(line.standing is Standing.SOUND for line in (*done, *helping)) or any(
-            map(_is_sign_slip, done)
-        )
-        is_complete = bool((done and is_followed) or (helping and is_put_to_use))
-        if is_complete and not helping and self._jumps(done):
+        aside = [line for line in usable if line in self.before(answer) and self._is_side_calculation(line)]
+        is_put_to_use = any(map(self._substitutes, self.before(answer))) or len(aside) > 2 or self._covers(helping)
+        is_followed = any(line.standing is Standing.SOUND or _is_small_slip(line) for line in (*done, *helping))
+        is_complete = is_followed and bool(done or is_put_to_use)
+        if is_complete and done and not (helping or aside) and self._jumps(done):
             return Progress(done, answer, self._arrives(answer))
         work = [*done, *helping] if is_complete else []
         return Progress(work, answer, self._arrives(answer), is_complete, hints=[*helping, *main])
@@ -36,20 +34,27 @@ class ToIdentity(Route):
     def _jumps(self, done: list[Line]) -> bool:
         """At most one step is taken, and the next does what is hard, with no earlier result or side calculation."""
         last = done[-1]
-        is_helped = any(self._is_quoted(last, goal) for goal in self.earlier.asked) or any(
-            self.moves(line) and not (self.same(line.sides[0], self.lhs) or self.restates(line.relation, self.wanted))
-            for line in self.lines
-            if line not in done and line.is_equality and self.is_in_our_letters(line)
-        )
-        first, end, *stops = (
-            self.values.terms(summands(side))
-            for side in (self.lhs, self.rhs, *(side for line in done for side in line.sides))
-        )
-        is_thin = len(set(stops) - {first, end}) <= 1
-        return last.standing is Standing.SOUND and is_thin and not is_helped and hides_a_cancellation(*last.sides)
+        is_quoted = any(self.same(node, goal.lhs) for goal in self.earlier.asked for node in walk(last.sides[0]))
+        is_thin = len({self.values.look(side) for line in done for side in line.sides if not self._is_an_end(side)}) < 2
+        left, right = (set(map(self.values.of, summands(side))) for side in last.sides)
+        is_term_by_term = left == right and len(left) > 1
+        is_bold = last.standing is Standing.SOUND and hides_a_cancellation(*last.sides)
+        return is_thin and is_bold and not (is_quoted or is_term_by_term)
 
-    def _is_quoted(self, line: Line, goal: Relation) -> bool:
-        return any(self.same(node, goal.lhs) for node in walk(line.sides[0]) if node.shape == goal.lhs.shape)
+    def _is_side_calculation(self, line: Line) -> bool:
+        """It is about something else than the two sides, and is more than another spelling."""
+        if not (line.is_equality and self.moves(line) and self.is_in_our_letters(line)):
+            return False
+        is_goal = self.same(line.sides[0], self.lhs) or self.restates(line.relation, self.wanted)
+        return not is_goal and self.values.look(line.sides[0]) != self.values.look(line.sides[1])
+
+    def _covers_a_side(self, work: list[Line]) -> bool:
+        """All that is left is to drop terms that vanish, or to add up what was found for each term of one side."""
+        sound = [line.sides for line in work if line.standing is Standing.SOUND]
+        if any(self.values.terms(summands(end)) == self.values.terms(summands(self.rhs)) for _, end in sound[-1:]):
+            return True
+        sums = [terms for terms in map(summands, (self.lhs, self.rhs)) if terms[1:]]
+        return any(all(any(self.values.are_multiples(a, b) for b, _ in sound) for a in terms) for terms in sums)
 
     def _covers(self, lemmas: list[Line]) -> bool:
         """An earlier result, multiplied through, has all the letters of the goal."""
@@ -63,7 +68,7 @@ class ToIdentity(Route):
         if isinstance(side, ex.Apply) and isinstance(model, Named) and model.args == (side.arg,):
             return self.same(side, model)  # tanh, where the question spells it out
         opposite = self.lhs if model is self.rhs else self.rhs
-        own, wanted, other = (self.values.terms(summands(each)) for each in (side, model, opposite))
+        own, wanted, other = map(self.values.look, (side, model, opposite))
         return form(side) == form(model) or own == wanted != other
 
     def _states_goal(self, line: Line) -> bool:
@@ -113,20 +118,23 @@ class ToIdentity(Route):
 
     def _opens_definitions(self) -> bool:
         """What is true of H by its definition cannot be shown in H alone, unless by what was asked before."""
-        names = self.question.defined.keys()
-        used = [node for node in walk(self.lhs, self.rhs) if isinstance(node, Named) and node.name in names]
-        inside = symbols(*(node for node in used if not node.args)).keys()
+        used = [
+            node for node in walk(self.lhs, self.rhs) if isinstance(node, Named) and not (node.args or node.indices)
+        ]
+        names, inside = {node.name for node in used}, symbols(*used).keys()
         shown = [node for line in self.lines for side in line.sides for node in written(side, names)]
         own = symbols(*(node for node in shown if isinstance(node, ex.Symbol)))
-        if not inside or any(
-            name in inside or not (own[name].shape.is_scalar or name in self.question.letters) for name in own
+        if (
+            not inside
+            or inside <= symbols(*self._opaque(self.wanted, names).sides).keys()
+            or any(name in inside or not (own[name].shape.is_scalar or name in self.question.letters) for name in own)
         ):
             return True
-        known = tuple(map(self._opaque, self.earlier.asked))
-        return holds(Claim(self._opaque(self.wanted), (*self.question.allowed, *known)))
+        known = tuple(self._opaque(goal, names) for goal in self.earlier.asked)
+        return holds(Claim(self._opaque(self.wanted, names), (*self.question.allowed, *known)))
 
-    def _opaque(self, relation: Relation) -> Relation:
-        lhs, rhs = (folded(side, self.question.defined) for side in relation.sides)
+    def _opaque(self, relation: Relation, names: set[str]) -> Relation:
+        lhs, rhs = (folded(side, names) for side in relation.sides)
         return Relation(relation.operator, lhs, rhs)
 
     def _is_main(self, line: Line) -> bool:
@@ -140,7 +148,10 @@ class ToIdentity(Route):
         is_alone = len(self.chain(line)) == 1 and not any(line in self.chain(other)[:-1] for other in self.lines)
         if is_alone and self.restates(line.relation, self.wanted) and any(map(self._states_goal, self.before(line))):
             return False
-        return self.moves(line) and not all(map(self._is_an_end, line.sides))
+        # Two sides that are each only respelt may still be chosen so that the step between them is plain.
+        is_crossing = self._looks_like(line.sides[0], self.lhs) != self._looks_like(line.sides[1], self.lhs)
+        is_prepared = is_crossing and not set(map(form, line.sides)) & set(map(form, self.wanted.sides))
+        return self.moves(line) and (is_prepared or not all(map(self._is_an_end, line.sides)))
 
     def _shows_what_cancels(self, side: Expr) -> bool:
         """Writing H out in HX does. In tr(H) it shows nothing."""
@@ -148,14 +159,8 @@ class ToIdentity(Route):
         return has_inverse and isinstance(self.lhs, Mul | ex.MatrixPower)
 
     def _is_an_end(self, side: Expr) -> bool:
-        is_respelt = self._looks_like(side, self.rhs) and _notations(side) <= _notations(self.rhs)
-        is_respelt &= len(summands(side)) == len(summands(self.rhs))
-        match side:
-            case Mul(factors=(ex.Transpose(arg=first), ex.Symbol() | Named() as second)) if first == second:
-                is_respelt |= form(ex.Power(ex.Norm(second), ex.number(2))) == form(self.lhs)
-        return (
-            is_respelt or form(side) in (form(self.lhs), form(self.rhs)) or (isinstance(side, Named) and not side.args)
-        )
+        is_name = isinstance(side, Named) and not side.args
+        return is_name or self._looks_like(side, self.lhs) or self._looks_like(side, self.rhs)
 
     def _substitutes(self, line: Line) -> bool:
         names = self.question.defined.keys()
@@ -176,13 +181,9 @@ class ToIdentity(Route):
         )
 
 
-def _is_sign_slip(line: Line) -> bool:
-    """A factor may happen to repair a formula that was made up. A sign hardly does."""
-    return line.judgement is not None and line.judgement.mistake is Mistake.SIGN
-
-
-def _notations(node: Expr) -> set[type]:
-    return {type(part) for part in walk(node) if isinstance(part, _NOTATIONS)}
+def _is_small_slip(line: Line) -> bool:
+    """A term or an order may happen to repair a formula that was made up. A sign or a factor hardly does."""
+    return line.judgement is not None and line.judgement.mistake in (Mistake.SIGN, Mistake.FACTOR)
 
 
 def _starts_or_ends(product: Mul, factor: Expr) -> bool:

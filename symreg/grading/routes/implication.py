@@ -39,7 +39,8 @@ class ToSolution(Route):
     def _skips_elimination(self, lines: list[Line]) -> bool:
         """Another unknown is missing from the answer, and no equation before it shows how it went."""
         wanted = symbols(self.lhs).keys()
-        others = {each.name for each in self.question.variables} - symbols(*self.wanted.sides).keys()
+        unknowns = {each.name for each in self.question.variables}
+        others = unknowns - symbols(*self.wanted.sides).keys() if unknowns & wanted else set()
         letters = [symbols(*line.sides).keys() for line in lines if not self._is_answer(line)]
         return bool(others) and not any(wanted <= each and not others & each for each in letters)
 
