@@ -39,7 +39,7 @@ def length(node: Expr) -> int:
     if isinstance(node, ex.Apply) and node.function == "sigmoid":
         return length(ex.DEFINITIONS[node.function](node.arg))
     is_operation = isinstance(node, (*_CURVED, ex.Sum)) or (isinstance(node, ex.Div) and length(node.bottom) > 0)
-    return (is_operation or isinstance(node, ex.Symbol | ex.Size)) + sum(map(length, _inside(node)))
+    return 2 * is_operation + isinstance(node, ex.Symbol | ex.Size) + sum(map(length, _inside(node)))
 
 
 def operands(node: Expr) -> Iterator[tuple[str, Expr]]:
@@ -57,8 +57,8 @@ def operands(node: Expr) -> Iterator[tuple[str, Expr]]:
 
 
 def _opened(node: Expr) -> tuple[int, int]:
-    """How many terms there are when all brackets are opened, and their length."""
-    if not (_factors(node) or isinstance(node, (Add, Named, *_LINEAR))):
+    """How many terms there are when all written brackets are opened, and their length."""
+    if not (_factors(node) or isinstance(node, (Add, *_LINEAR)) or (isinstance(node, Named) and node.args)):
         return 1, length(node)
     inverted = {form(factor.arg) for factor in _factors(node) if isinstance(factor, ex.Inverse)}
     parts = [(1, length(part)) if form(part) in inverted else _opened(part) for part in _inside(node)]
@@ -66,6 +66,10 @@ def _opened(node: Expr) -> tuple[int, int]:
         return sum(terms for terms, _ in parts), sum(letters for _, letters in parts)
     count = prod(terms for terms, _ in parts)
     return count, sum(letters * count // terms for terms, letters in parts)
+
+
+def _has_terms(node: Expr) -> bool:
+    return _opened(unfold(node))[0] > 1
 
 
 def hides_a_cancellation(first: Expr, second: Expr) -> bool:
@@ -89,7 +93,7 @@ def _obstacles(node: Expr, variables: Collection[str]) -> Iterator[tuple[Expr, s
         yield node, node.function if isinstance(node, ex.Apply) else type(node).__name__
     elif isinstance(node, ex.Div) and varies(node.bottom):
         yield node, "quotient"
-    elif varying[1:] and any(_opened(factor)[0] > 1 for factor in varying):
+    elif varying[1:] and any(_has_terms(factor) for factor in varying):
         yield node, _BRACKET
     for part in _inside(node):
         yield from _obstacles(part, variables)
@@ -99,4 +103,4 @@ def kinds_passed(sides: Iterable[Expr]) -> set[str]:
     """The obstacles in whatever these differentiate. A bracket is passed once its inside is differentiated."""
     taken = [node for node in walk(*sides) if isinstance(node, Derivative)]
     kinds = {kind for node in taken for kind in obstacles(node.body, symbols(node.body))}
-    return kinds | {_BRACKET for node in taken if _opened(node.body)[0] > 1}
+    return kinds | {_BRACKET for node in taken if _has_terms(node.body)}

@@ -116,11 +116,15 @@ def _of_step(step: Step, relation: Relation | None, question: Question) -> Line:
         # The reader may prove an identity from an equation, or an equation from what was solved before it.
         left, right = map(values_for(question.goal).of, relation.sides)
         is_drawn = is_drawn if None in (left, right) else left != right
-        if is_drawn and not question.goal.premises and isinstance(step.follows, Note):
+        if is_drawn and not question.goal.premises and _is_supposed(step.follows):
             return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
     judgement = beyond_the_givens(step, question) or step.judgement
     standing = Standing.SOUND if judgement.verdict.holds else Standing.DOUBTFUL
     return Line(step, Standing.WRONG if judgement.verdict.is_wrong else standing, relation, judgement, is_drawn)
+
+
+def _is_supposed(entry: Entry | None) -> bool:
+    return isinstance(entry, Note) and entry.kind is not NoteKind.CONDITION
 
 
 def _relation(step: Step, question: Question, squares: Mapping[Expr, Expr]) -> Relation | None:

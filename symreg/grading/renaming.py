@@ -24,6 +24,7 @@ _COUNTS = frozenset("nmN")
 _RESERVED = frozenset((*"ijkleIdE", "pi", "delta"))
 _SQUARED = r"{\sigma^2}"
 _MOST_MATCHINGS = 16
+_TIMES = re.compile(r"([Rℝ]\}?\^[({]\s*\w)\s*x\s*(?=\w)")
 _RAISED = re.compile(f"[{''.join(SUPERSCRIPTS)}]+")
 
 
@@ -47,7 +48,7 @@ def _matchings(question: Question, report: Report, own: Entries) -> Iterator[dic
     earlier = takewhile(lambda entry: own and entry is not own[0], report.entries)
     own = [*(note for note in earlier if isinstance(note, Note) and note.value and note.name in used), *own]
     texts = [entry.text for entry in own if entry.cause is not Cause.NO_CLAIM]
-    written, taken = dict.fromkeys(_names(texts)), set(_names(question.texts))
+    written, taken = dict.fromkeys(_names(texts)), set(_names(map(_with_times, question.texts)))
     functions = {name for text in question.texts for name in _differentiated(text)} & question.defined.keys()
     shapes = {name: node.shape for name, node in (question.letters | question.defined).items()}
     ours = [name for name in shapes if name in taken - written.keys()]
@@ -59,7 +60,7 @@ def _matchings(question: Question, report: Report, own: Entries) -> Iterator[dic
     def choices(name: str) -> list[str]:
         if name in functions:
             return [each for each in theirs if each in heads]
-        alike = (each for each in theirs if each.isupper() == name.isupper() or each.lower() == name.lower())
+        alike = (each for each in theirs if each[0].isupper() == name[0].isupper() or each.lower() == name.lower())
         plain = [each for each in alike if each not in defined]
         return [_SQUARED] * (shapes[name].is_scalar and "sigma" in plain) + plain
 
@@ -109,9 +110,14 @@ def _renamed(question: Question, names: Mapping[str, str]) -> Question:
     return question
 
 
-def _with_names(text: str, names: Mapping[str, str]) -> str:
-    # The letters of ℝⁿˣᵈ have no places of their own.
+def _with_times(text: str) -> str:
+    """The letters of ℝⁿˣᵈ have no places of their own, and its x is no name."""
     text = _RAISED.sub(lambda raised: f"^{{{''.join(map(SUPERSCRIPTS.__getitem__, raised[0]))}}}", text)
+    return _TIMES.sub(r"\1 × ", text)
+
+
+def _with_names(text: str, names: Mapping[str, str]) -> str:
+    text = _with_times(text)
     has_differentials = any(type(node) is tree.Derivative and node.text == "d" for node in _nodes(text))
     for token in reversed(tokenize(text)):
         if token.kind == "name" and (name := names.get(token.text)) and not (has_differentials and token.text == "d"):

@@ -67,7 +67,8 @@ class Values:
 
     def look(self, node: Expr) -> Hashable:
         """The same for two expressions that differ only in spelling, and in the numbers before their terms."""
-        counts = Counter((self.direction(term) or form(term), length(term)) for term in summands(node) if form(term))
+        terms = (term for term in summands(node) if form(term) or length(term))
+        counts = Counter((self.direction(term) or form(term), length(term)) for term in terms)
         inner = frozenset((name, self.direction(arg) or form(arg)) for name, arg in operands(node))
         return frozenset(counts.items()), inner
 

@@ -193,6 +193,17 @@ def test_an_equation_may_be_broken_before_a_minus():
     assert verdicts(start + r"\begin{align} & X^TXw \\ &\qquad - X^Ty = 0 \end{align}") == ["proved", "proved"]
 
 
+def test_an_equation_on_the_way_to_the_unknown_gives_no_other_letter_a_value():
+    text = r"""Let $f(t) = k \log t - n t$. Then $$f'(t) = k/t - n = 0 \implies k = nt \implies t = k/n.$$
+    Also $$f''(t) = -k/t^2.$$"""
+    assert verdicts(text) == ["proved"] * 4
+
+
+def test_a_bold_letter_with_a_stop_starts_a_part():
+    report = check_source("**a.** $(AB)^T = B^T A^T$\n\n**b.** $(A^T)^T = A$", "md")
+    assert [step.section for step in report.steps] == [("a.",), ("b.",)]
+
+
 def test_a_cited_rule_is_not_set_to_zero():
     text = LOSS + r"Recall $\nabla_z z^TX^Ty = X^Ty$. Setting the gradient to zero, $$X^TXw = 0$$"
     assert [step.holds for step in check_source(text, "md").steps] == [True, False]

@@ -12,6 +12,7 @@ SOLUTION = "w = (X^T X)^{-1} X^T y"
 TWO_STEPS = r"\nabla_w J = -2 X^T (y - Xw) = 2 X^T X w - 2 X^T y"
 
 FULL, ANSWER_ONLY, STARTED, NOTHING, SET_ASIDE = (8, 2), (0, 2), (2.8, 0), (0, 0), None
+JUMP = (1.2, 2)
 GOALS = {
     "gradient": (LOSS, GRADIENT),
     "minimiser": (LOSS, r"\nabla_w J = 0 \implies w^* = (X^T X)^{-1} X^T y"),
@@ -33,6 +34,29 @@ GOALS = {
     ),
     "variance": ("given = ['t random', 'm = E[t]']", "Var(t) = E[t^2] - m^2"),
     "bound": ("given = ['X in R^(n x d)', 'v in R^d']", r"v^T X^T X v \ge 0"),
+    "logistic": (
+        r"given = ['w in R^d', 'x in R^d', 'p = \sigma(w^T x)', 'L(w) = -t \log p - (1 - t) \log(1 - p)']",
+        r"\nabla_w L = (p - t) x",
+    ),
+    "residual": ("given = ['x in R^d', 'U in R^(d x k)', 'U^T U = I']", r"\|x - UU^Tx\|^2 = \|x\|^2 - \|U^Tx\|^2"),
+    "slope": (
+        r"given = ['x, y in R^n', '\sum_i x_i = 0', '\sum_i x_i^2 > 0', 'R(a, b) = \sum_i (y_i - a - b x_i)^2']",
+        r"\partial R/\partial a = 0 \text{ and } \partial R/\partial b = 0"
+        r" \implies b = \frac{\sum_i x_i y_i}{\sum_i x_i^2}",
+    ),
+    "spread": (
+        r"given = ['x in R^n', 'v > 0', '\ell(v) = -n \log v - \frac1v \sum_i x_i^2']",
+        r"\frac{d\ell}{dv} = 0 \implies v = \frac1n \sum_i x_i^2",
+    ),
+    "softmax": (
+        r"given = ['z in R^K', 'p_k = e^{z_k} / \sum_l e^{z_l}']",
+        r"\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} - p_j)",
+    ),
+    "newton": ("given = ['A in R^(d x d)', 'A invertible', 'b in R^d', 'g = Ax - b']", "x - A^{-1} g = A^{-1} b"),
+    "mean of a sample": (
+        r"given = ['x in R^n', 'x_i iid', 'Var(x_i) = s', 'm = \frac1n \sum_i x_i']",
+        r"Var(m) = \frac{s}{n}",
+    ),
 }
 # For each goal and submission: the points for the steps and for the answer, and the lines.
 CASES = {
@@ -64,6 +88,10 @@ CASES = {
         "own unknown, given to the loss": (FULL, r"\nabla J(b) = -2 X^T (y - Xb) = 2 X^T X b - 2 X^T y"),
         "own unknown, lost sign": ((7, 0), r"\nabla_\beta J = 2 X^T (y - X\beta) = 2 X^T y - 2 X^T X \beta"),
         "own unknown, goal alone": (ANSWER_ONLY, GRADIENT.replace("w", r"\theta ")),
+        "own letters for everything": (FULL, r"\nabla_x J = -2 A^T (b - Ax) = 2 A^T A x - 2 A^T b"),
+        "own letters, lost sign": ((7, 0), r"\nabla_x J = 2 A^T (b - Ax) = 2 A^T b - 2 A^T A x"),
+        "norm respelt, then the goal": (JUMP, "J(w) = (y - Xw)^T (y - Xw)", GRADIENT),
+        "sign pulled out, then the goal": (ANSWER_ONLY, r"\nabla_w J = -\nabla_w (-\|y - Xw\|^2) = 2X^TXw - 2X^Ty"),
         "question copied first": (FULL, GRADIENT, EXPANDED, TWO_STEPS),
         "needless assumption": (FULL, r"Assume that $X^T X$ is invertible.", TWO_STEPS),
         "harmless unreadable line": (FULL, TWO_STEPS, r"q + \frobnicate{z} = q - z"),
@@ -210,7 +238,61 @@ CASES = {
         "with a shared mean": (FULL, "Var(t) = E[t^2 - 2mt + m^2] = E[t^2] - 2m^2 + m^2 = E[t^2] - m^2"),
         "goal alone": (ANSWER_ONLY, "Var(t) = E[t^2] - m^2"),
     },
+    "logistic": {
+        "chain rule": (FULL, r"\nabla_w L = (-t/p + (1 - t)/(1 - p)) p (1 - p) x = (p - t) x"),
+        "loss made simple": (FULL, r"L(w) = \log(1 + e^{w^T x}) - t w^T x", r"\nabla_w L = (p - t) x"),
+        "loss regrouped": (JUMP, r"L(w) = t (\log(1 - p) - \log p) - \log(1 - p)", r"\nabla_w L = (p - t) x"),
+        "one part, then the goal": (JUMP, r"\nabla_w p = p (1 - p) x", r"\nabla_w L = (p - t) x"),
+    },
+    "residual": {
+        "multiplied out": (FULL, r"\|x - UU^Tx\|^2 = x^Tx - 2x^TUU^Tx + x^TUU^TUU^Tx = \|x\|^2 - \|U^Tx\|^2"),
+        "to the right side": (FULL, r"\|x - UU^Tx\|^2 = x^Tx - 2x^TUU^Tx + x^TUU^TUU^Tx = x^Tx - x^TUU^Tx = RHS"),
+        "one step": (JUMP, r"\|x - UU^Tx\|^2 = (x - UU^Tx)^T (x - UU^Tx) = \|x\|^2 - \|U^Tx\|^2"),
+        "one step, by a quoted rule": (
+            SET_ASIDE,
+            "Use the theorem of Pythagoras.",
+            r"\|x - UU^Tx\|^2 = (x - UU^Tx)^T (x - UU^Tx) = \|x\|^2 - \|U^Tx\|^2",
+        ),
+    },
+    "slope": {
+        "eliminated": (
+            FULL,
+            r"\partial R/\partial b = -2 \sum_i x_i (y_i - a - b x_i) = 0 \implies \sum_i x_i y_i = b \sum_i x_i^2",
+            r"\implies b = \frac{\sum_i x_i y_i}{\sum_i x_i^2}",
+        ),
+        "one derivative, then the goal": (
+            JUMP,
+            r"\partial R/\partial b = -2 \sum_i x_i (y_i - a - b x_i) = 0",
+            r"\implies b = \frac{\sum_i x_i y_i}{\sum_i x_i^2}",
+        ),
+    },
+    "spread": {
+        "as a square": (
+            FULL,
+            r"\frac{dl}{d\sigma^2} = -\frac{n}{\sigma^2} + \frac{1}{\sigma^4} \sum_i x_i^2 = 0",
+            r"\implies \sigma^2 = \frac1n \sum_i x_i^2",
+        ),
+        "a name is solved for": (FULL, r"Let $S = \sum_i x_i^2$.", r"d\ell/dv = -n/v + S/v^2 = 0", "S = nv", "v = S/n"),
+    },
+    "softmax": {
+        "in cases": (
+            FULL,
+            r"Case $i \ne j$: $\partial p_i/\partial z_j = -e^{z_i} e^{z_j} / (\sum_l e^{z_l})^2 = -p_i p_j$.",
+            r"Case $i = j$: $\partial p_i/\partial z_i = p_i - p_i^2$.",
+            r"\partial p_i/\partial z_j = p_i (\delta_{ij} - p_j)",
+        ),
+    },
+    "newton": {
+        "terms cancel": (FULL, "x - A^{-1} g = x - x + A^{-1} b = A^{-1} b"),
+        "terms from nowhere": (ANSWER_ONLY, "x - A^{-1} g = A^{-1} b + b - b = A^{-1} b"),
+    },
+    "mean of a sample": {
+        "by independence": (FULL, r"Var(m) = \frac{1}{n^2} \sum_i Var(x_i) = \frac{s}{n}"),
+        "definition copied": (ANSWER_ONLY, r"Var(m) = Var(\frac1n \sum_i x_i) = \frac{s}{n}"),
+    },
     "bound": {
+        "ends in words": (FULL, r"v^T X^T X v = \sum_i (Xv)_i^2", "A sum of squares is never negative."),
+        "gives up": (STARTED, r"v^T X^T X v = \sum_i (Xv)_i^2", "I am not sure what to do with this."),
         "as a square": (FULL, r"v^T X^T X v = \|Xv\|^2 \ge 0"),
         "goal alone": (ANSWER_ONLY, r"v^T X^T X v \ge 0"),
     },

@@ -10,9 +10,14 @@ from symreg.grading.routes.common import Progress, Route
 _STRICT = frozenset((">", "<", "succ"))
 
 
+def _matrix_in(product: Mul) -> list[Expr]:
+    factors = tuple(factor for factor in product.factors if not factor.shape.is_scalar)
+    return [Mul(factors)] if factors and not product.shape.is_scalar else []
+
+
 class ToBound(Route):
     def progress(self) -> Progress:
-        bounds = [line for line in self.lines if line.is_bound and line.standing is Standing.SOUND]
+        bounds = [line for line in self.lines if line.standing is Standing.SOUND and self._is_bounded(line)]
         answer = next((line for line in reversed(bounds) if self._concludes(line)), None)
         work = [line for line in self.lines if self._is_work(line)]
         if answer is None:
@@ -25,6 +30,9 @@ class ToBound(Route):
         done = [line for line in work if line in self.before(answer)]
         is_complete = bool(done) and self._letters() <= symbols(*(side for line in done for side in line.sides)).keys()
         return Progress(done if is_complete else [], answer, True, is_complete, hints=work)
+
+    def _is_bounded(self, line: Line) -> bool:
+        return any(link.is_bound and link.standing is Standing.SOUND for link in self.chain(line))
 
     def _has_plain_signs(self, line: Line) -> bool:
         """The left side has become squares, or several terms, each of which has the wanted sign."""
@@ -42,6 +50,8 @@ class ToBound(Route):
         """Those that the left side really has, each of which the argument must deal with."""
         seen = [node for line in self.lines for node in walk(*line.sides)] + [goal.rhs for goal in self.earlier.asked]
         forms = [node for node in seen if node.shape == self.lhs.shape and self.same(node, self.lhs)]
+        # That the number in front of a matrix is positive, as σ(z) is, may be said in words.
+        forms += [each for node in forms if isinstance(node, Mul) for each in _matrix_in(node)]
         return min((symbols(node).keys() for node in (*forms, self.lhs)), key=len) & self.question.letters.keys()
 
     def _is_subject(self, side: Expr) -> bool:

@@ -11,6 +11,7 @@ from symreg import expr as ex
 from symreg.documents.steps import Step, StepKind
 from symreg.expr import Derivative, Expr, Named, Relation, symbols, walk
 from symreg.grading.forms import form, gap, has_derivative, multiplied_out
+from symreg.grading.jumps import obstacles
 from symreg.grading.lines import Line, Standing
 from symreg.grading.problem import Question
 from symreg.grading.quantities import Quantities
@@ -115,8 +116,8 @@ class Route(ABC):
         return isinstance(head, Named) and any(isinstance(arg, ex.Add) for arg in head.args)
 
     def prepares(self, line: Line) -> bool:
-        """It rewrites the loss, or a function in it such as log p."""
-        inner = {form(node) for node in walk(*self.losses) if isinstance(node, ex.Apply)}
+        """It rewrites the loss, or a part of it such as log p."""
+        inner = {form(node) for node in walk(*self.losses) if obstacles(node, symbols(node))}
         return self.rewrites_loss(line) or (line.is_equality and form(line.sides[0]) in inner)
 
 

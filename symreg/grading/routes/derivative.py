@@ -1,5 +1,7 @@
 """To a derivative: any form of it will do that has no derivative left in it."""
 
+from fractions import Fraction
+
 from symreg import expr as ex
 from symreg.expr import Derivative, Expr, symbols, walk
 from symreg.grading.forms import bare, folded, form, has_derivative, parts
@@ -31,7 +33,7 @@ class ToDerivative(Route):
         return Progress([*done, *rules] if is_complete or is_jump else [], answer, is_right, is_complete, hints=hints)
 
     def _jumps(self, done: list[Line], rules: list[Line]) -> bool:
-        """Whether most of what makes the derivative hard is still there in the easiest form that was reached."""
+        """Whether the loss was made no simpler, and most of what makes its derivative hard was never passed."""
         names = {variable.name for variable in self.question.variables}
         own = [line for line in done if self.same(line.sides[0], self.lhs)]
         aside = [line for line in (*done, *rules) if line not in own]
@@ -43,7 +45,9 @@ class ToDerivative(Route):
             plain = (folded(body, named - self.question.defined.keys()) for body in bodies)
             return sum(kind not in passed for body in plain for kind in obstacles(body, names))
 
-        left = [left_in(*self.losses), *(left_in(line.sides[1]) for line in aside if self.rewrites_loss(line))]
+        left = [left_in(*self.losses)]
+        if any(left_in(line.sides[1]) < left[0] for line in aside if self.rewrites_loss(line)):
+            return False
         for side in (side for line in own for side in line.sides if self._is_new_form(side)):
             bodies = [node.body for node in walk(side) if isinstance(node, Derivative)]
             is_whole = any(self.same(body, loss) for body in bodies for loss in self.losses)
@@ -63,12 +67,13 @@ class ToDerivative(Route):
             return False
         if self.prepares(line):
             return True
+        is_scaled = form(self.lhs) in parts(*line.sides) - set(map(form, line.sides)) - {form(bare(line.sides[0]))}
+        if is_scaled and any(self.restates(self.whole(other), self.wanted) for other in self.before(line)):
+            return False  # it is drawn from the goal
         if self.same(line.sides[0], self.lhs):
             return any(map(self._is_new_form, line.sides))
-        stated = (self.restates(self.whole(other), self.wanted) for other in self.before(line))
-        is_drawn_from_goal = form(self.lhs) in parts(*line.sides) and any(stated)
         is_repeated = isinstance(bare(line.sides[0]), Derivative) and self.is_asked_before(line.sides[0])
-        is_known = self.says_nothing_new(line) or is_repeated or is_drawn_from_goal
+        is_known = self.says_nothing_new(line) or is_repeated
         return has_derivative(*line.sides) and self.is_in_our_letters(line) and not is_known
 
     def _is_new_form(self, side: Expr) -> bool:
@@ -84,7 +89,7 @@ class ToDerivative(Route):
         inside = {form(node) for node in walk(*self.losses) if isinstance(node, ex.Add)} - parts(self.rhs)
         if inside & parts(side) or operations(side) != operations(self.rhs):
             return True
-        if self._is_product_rule(side):
+        if self._is_product_rule(side) or _numbers(side) - _numbers(self.rhs):  # the ½ · 2 that the power rule leaves
             return True
         own, wanted = self.terms(side), self.terms(self.rhs)
         if self.values.of(side) not in (None, self.values.of(self.lhs)):  # the answer with a slip is still the answer
@@ -105,3 +110,9 @@ class ToDerivative(Route):
         if not (isinstance(inner, Derivative) and self.is_shown_before(inner.body)):
             return False
         return not has_derivative(inner.body) or ex.variable_symbol(inner.variable).name not in symbols(self.rhs)
+
+
+def _numbers(side: Expr) -> set[Fraction]:
+    factors = (child for node in walk(side) if isinstance(node, ex.Mul | ex.Div) for child in ex.children(node))
+    bases = (node.arg if isinstance(node, ex.Neg) else node for node in factors)
+    return {node.value for node in bases if isinstance(node, ex.Number) and node.value not in (0, 1)}

@@ -1,10 +1,12 @@
 """To an identity: from either side to the other, from both to the middle, or with its terms moved across."""
 
+from collections import Counter
+
 from symreg import expr as ex
 from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, walk
 from symreg.grading.allowance import holds
-from symreg.grading.forms import folded, form, parts, size, summands, written
-from symreg.grading.jumps import hides_a_cancellation
+from symreg.grading.forms import folded, form, multiplied_out, parts, size, summands, written
+from symreg.grading.jumps import hides_a_cancellation, length, operands
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route
 from symreg.verify.judgement import Mistake
@@ -24,6 +26,7 @@ class ToIdentity(Route):
         done, helping = ([line for line in some if line in self.before(answer)] for some in (main, lemmas))
         aside = [line for line in usable if line in self.before(answer) and self._is_side_calculation(line)]
         is_put_to_use = any(map(self._substitutes, self.before(answer))) or len(aside) > 2 or self._covers(helping)
+        is_put_to_use |= any(self._is_half_of_it(line) for line in helping if line in aside)
         is_followed = any(line.standing is Standing.SOUND or _is_small_slip(line) for line in (*done, *helping))
         is_complete = is_followed and bool(done or is_put_to_use)
         if is_complete and done and not (helping or aside) and self._jumps(done):
@@ -55,6 +58,9 @@ class ToIdentity(Route):
             return True
         sums = [terms for terms in map(summands, (self.lhs, self.rhs)) if terms[1:]]
         return any(all(any(self.values.are_multiples(a, b) for b, _ in sound) for a in terms) for terms in sums)
+
+    def _is_half_of_it(self, lemma: Line) -> bool:
+        return 2 * length(lemma.sides[0]) >= max(length(self.lhs), length(self.rhs))
 
     def _covers(self, lemmas: list[Line]) -> bool:
         """An earlier result, multiplied through, has all the letters of the goal."""
@@ -148,10 +154,15 @@ class ToIdentity(Route):
         is_alone = len(self.chain(line)) == 1 and not any(line in self.chain(other)[:-1] for other in self.lines)
         if is_alone and self.restates(line.relation, self.wanted) and any(map(self._states_goal, self.before(line))):
             return False
-        # Two sides that are each only respelt may still be chosen so that the step between them is plain.
-        is_crossing = self._looks_like(line.sides[0], self.lhs) != self._looks_like(line.sides[1], self.lhs)
-        is_prepared = is_crossing and not set(map(form, line.sides)) & set(map(form, self.wanted.sides))
-        return self.moves(line) and (is_prepared or not all(map(self._is_an_end, line.sides)))
+        return self.moves(line) and (not all(map(self._is_an_end, line.sides)) or self._is_plain_crossing(line))
+
+    def _is_plain_crossing(self, line: Line) -> bool:
+        """Another spelling is a step if the other side can be seen from it: both are respelt, or little is needed."""
+        left, right = line.sides
+        is_respelt = [form(side) not in (form(self.lhs), form(self.rhs)) for side in line.sides]
+        is_little = not (hides_a_cancellation(left, right) or any(operands(left)) or any(operands(right)))
+        is_crossing = self._looks_like(left, self.lhs) != self._looks_like(right, self.lhs)
+        return is_crossing and (all(is_respelt) or (any(is_respelt) and is_little))
 
     def _shows_what_cancels(self, side: Expr) -> bool:
         """Writing H out in HX does. In tr(H) it shows nothing."""
@@ -160,7 +171,14 @@ class ToIdentity(Route):
 
     def _is_an_end(self, side: Expr) -> bool:
         is_name = isinstance(side, Named) and not side.args
-        return is_name or self._looks_like(side, self.lhs) or self._looks_like(side, self.rhs)
+        is_like = self._looks_like(side, self.lhs) or self._looks_like(side, self.rhs)
+        return is_name or (is_like and not self._shows_terms_cancel(side))
+
+    def _shows_terms_cancel(self, side: Expr) -> bool:
+        """As x − x + b does, where these are the terms of the left side. Terms from nowhere are padding."""
+        own, opened = summands(side), multiplied_out(self.lhs)
+        is_new = form(side) != form(self.lhs) and len(own) > len(summands(self.rhs))
+        return is_new and Counter(map(self.values.of, own)) == Counter(map(self.values.of, opened))
 
     def _substitutes(self, line: Line) -> bool:
         names = self.question.defined.keys()
@@ -173,9 +191,8 @@ class ToIdentity(Route):
         has_means = all(
             any(isinstance(node, ex.Expectation) for node in walk(*sides)) for sides in (line.sides, self.wanted.sides)
         )
-        is_about = any(self.same(side, piece) for side in line.sides for piece in pieces) or (
-            has_means and self.is_in_our_letters(line)
-        )
+        is_about = any(self.same(side, piece) for side in line.sides for piece in pieces)
+        is_about |= (has_means or self.is_shifted(line)) and self.is_in_our_letters(line)
         return (
             is_about and self.moves(line) and not self.same(line.sides[0], self.lhs) and not self.says_nothing_new(line)
         )
