@@ -4,28 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from symreg import expr as e
 from symreg.derivation.author import Author
 from symreg.derivation.script import Line, Script, look_alike
 from symreg.derivation.slopes import is_call, is_softmax
 from symreg.derivation.steps import GRADIENTS
 from symreg.derivation.structure import length, replaced, shown_in
-from symreg.expr import (
-    SCALAR,
-    At,
-    Block,
-    Derivative,
-    Expr,
-    Inverse,
-    Mul,
-    Named,
-    Property,
-    Sum,
-    Symbol,
-    children,
-    free_indices,
-    symbols,
-    walk,
-)
+from symreg.expr import SCALAR, Expr, Named, Symbol, children, symbols, walk
 from symreg.verify.steps import StepKind
 
 _LONG_LINE = 30  # in nodes; a constant part is named only in a line longer than this
@@ -72,7 +57,7 @@ def _name_for(part: Expr, names: Sequence[Named], author: Author) -> Named:
 
 def _sides_by_line(script: Script) -> Iterator[tuple[Expr, ...]]:
     for line in script.lines:
-        if line.kind is not StepKind.DEFINITION or isinstance(line.rhs, Block):
+        if line.kind is not StepKind.DEFINITION or isinstance(line.rhs, e.Block):
             yield (line.lhs, line.rhs) if line.kind is StepKind.CONSEQUENCE else (line.rhs,)
 
 
@@ -94,29 +79,31 @@ def _part_to_name(script: Script, author: Author, constants: Sequence[Expr]) -> 
     lines = list(_sides_by_line(script))
     repeated = [part for sides in lines for part, count in _counts(sides, _is_prediction, author).items() if count > 1]
     assumed = [
-        Inverse(given.subject)
+        e.Inverse(given.subject)
         for given in script.conditions
-        if isinstance(given, Property) and given.kind == "invertible"
+        if isinstance(given, e.Property) and given.kind == "invertible"
     ]
     constants = [part for part in constants if part not in assumed]  # no name for what may not exist yet
     standing = (
         part for side in sum(lines, ()) for part in constants if replaced(side, part, Symbol("", part.shape)) != side
     )
-    return max(repeated, key=lambda part: bool(free_indices(part)), default=None) or next(standing, None)
+    return max(repeated, key=lambda part: bool(e.free_indices(part)), default=None) or next(standing, None)
 
 
 def _is_prediction(part: Expr, author: Author) -> bool:
     if not _is_probability(part) or isinstance(children(part)[-1], Symbol | Named):
         return False
-    return symbols(part).keys() <= symbols(author.setting.loss).keys() and len(free_indices(part)) < 2
+    return symbols(part).keys() <= symbols(author.setting.loss).keys() and len(e.free_indices(part)) < 2
 
 
 def _is_constant(part: Expr, author: Author) -> bool:
-    is_form = isinstance(part, Mul) and part.shape == SCALAR and SCALAR not in (f.shape for f in part.factors)
-    if not ((is_form or isinstance(part, Inverse | Sum)) and length(part) >= _SHORTEST_PART) or free_indices(part):
+    is_form = isinstance(part, e.Mul) and part.shape == SCALAR and SCALAR not in (f.shape for f in part.factors)
+    if not ((is_form or isinstance(part, e.Inverse | e.Sum)) and length(part) >= _SHORTEST_PART) or e.free_indices(
+        part
+    ):
         return False
     has_data_only = symbols(part).keys() <= author.setting.data_names
-    return has_data_only and not any(isinstance(node, Derivative | At) for node in walk(part))
+    return has_data_only and not any(isinstance(node, e.Derivative | e.At) for node in walk(part))
 
 
 def _write_with(script: Script, name: Named) -> None:

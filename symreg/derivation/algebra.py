@@ -10,41 +10,11 @@ from functools import reduce
 from itertools import product as choices
 from math import prod
 
+from symreg import expr as e
 from symreg.derivation.setting import Setting
 from symreg.derivation.terms import Powers, Term, atom, is_ones, negated, product, write, write_entrywise
 from symreg.errors import LimitError
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Apply,
-    Diag,
-    Dim,
-    Div,
-    Dot,
-    Expr,
-    Filled,
-    Hadamard,
-    Identity,
-    Inverse,
-    MatrixPower,
-    Mul,
-    Named,
-    Neg,
-    Norm,
-    Number,
-    Power,
-    Shape,
-    Size,
-    Sum,
-    Symbol,
-    Trace,
-    Transpose,
-    children,
-    filled,
-    free_indices,
-    number,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Symbol, children, number
 from symreg.kernel.forms import whole
 
 MAX_TERMS = 400
@@ -58,10 +28,10 @@ class TooManyTermsError(LimitError):
 
 def whole_exponent(node: Expr) -> int | None:
     """The exponent of a power, if it is a small whole number."""
-    if not isinstance(node, Power):
+    if not isinstance(node, e.Power):
         return None
-    sign, exponent = (-1, node.exponent.arg) if isinstance(node.exponent, Neg) else (1, node.exponent)
-    if isinstance(exponent, Number) and exponent.value.denominator == 1 and abs(exponent.value) <= MAX_EXPONENT:
+    sign, exponent = (-1, node.exponent.arg) if isinstance(node.exponent, e.Neg) else (1, node.exponent)
+    if isinstance(exponent, e.Number) and exponent.value.denominator == 1 and abs(exponent.value) <= MAX_EXPONENT:
         return sign * int(exponent.value)
     return None
 
@@ -116,7 +86,7 @@ class Algebra:
         times, scalars = left.number * right.number, self.merged(left.scalars, right.scalars)
         if left.shape == SCALAR or right.shape == SCALAR:
             return Term(times, scalars, left.word + right.word, right.shape if left.shape == SCALAR else left.shape)
-        term = Term(times, scalars, left.word, Shape(left.shape.rows, right.shape.cols))
+        term = Term(times, scalars, left.word, e.Shape(left.shape.rows, right.shape.cols))
         for factor in right.word:
             term = self._append(term, factor)
         return term
@@ -134,12 +104,12 @@ class Algebra:
         is_count = len(inner) == 2 and is_ones(inner[1]) and is_ones(self.flip(inner[0]))
         if is_ones(inner[-1]) and not is_ones(self.flip(inner[0])):
             inner = tuple(map(self.flip, inner[::-1]))  # a sum of entries is known as 𝟏ᵀy
-        scalar = self.size(inner[1].shape.rows) if is_count else atom(self.setting.known_value(Mul(inner)))
+        scalar = self.size(inner[1].shape.rows) if is_count else atom(self.setting.known_value(e.Mul(inner)))
         return self._times(term._replace(word=word[: rows[-1]]), self._number_or(scalar))
 
     def _number_or(self, scalar: Term) -> Term:
         bases = [base for base, _ in scalar.scalars]
-        return Term(bases[0].value) if bases and isinstance(bases[0], Number) else scalar
+        return Term(bases[0].value) if bases and isinstance(bases[0], e.Number) else scalar
 
     def _joined(self, left: Expr, right: Expr) -> tuple[Expr, ...] | None:
         if not (left.shape.is_square or right.shape.is_square):
@@ -147,20 +117,20 @@ class Algebra:
         for inverse, other in ((left, right), (right, left)):
             if (matrix := self.inverted(inverse)) and self.key(matrix) == self.key(other):
                 return ()
-        if isinstance(left, MatrixPower) and left == right and left.exponent == Fraction(1, 2):
+        if isinstance(left, e.MatrixPower) and left == right and left.exponent == Fraction(1, 2):
             return (left.base,)
-        if _is_diagonal(left) and isinstance(left, Diag) and left.arg.shape.cols == ONE:
+        if _is_diagonal(left) and isinstance(left, e.Diag) and left.arg.shape.cols == ONE:
             if is_ones(right) and right.shape.cols == ONE:
                 return self.factor(left.arg)[0].word
-            if isinstance(right, Diag) and right.arg.shape == left.arg.shape:
-                return (Diag(self.tidy(Hadamard(left.arg, right.arg))),)
+            if isinstance(right, e.Diag) and right.arg.shape == left.arg.shape:
+                return (e.Diag(self.tidy(e.Hadamard(left.arg, right.arg))),)
         return None
 
     def inverted(self, factor: Expr) -> Expr | None:
         """M of M⁻¹, and Mᵀ of (M⁻¹)ᵀ."""
-        if isinstance(factor, Transpose) and isinstance(factor.arg, Inverse):
+        if isinstance(factor, e.Transpose) and isinstance(factor.arg, e.Inverse):
             return self.flip(factor.arg.arg)
-        return factor.arg if isinstance(factor, Inverse) else None
+        return factor.arg if isinstance(factor, e.Inverse) else None
 
     def merged(self, first: Powers, second: Powers) -> Powers:
         if not first or not second:
@@ -185,7 +155,7 @@ class Algebra:
         if term.number != 1 or len(term.scalars) + len(term.word) != 1:
             return [term]
         bracket, exponent = term.scalars[0] if term.scalars else (term.word[0], 1)
-        is_alone = exponent == 1 and isinstance(bracket, Add) and bracket.shape == term.shape
+        is_alone = exponent == 1 and isinstance(bracket, e.Add) and bracket.shape == term.shape
         return self.terms(bracket) if is_alone and not self.setting.is_authors(bracket) else [term]
 
     def power(self, term: Term, exponent: int) -> Term:
@@ -197,27 +167,27 @@ class Algebra:
         entries = tuple((base, power * exponent) for base, power in self.entries(term) if exponent)
         return self.times(raised, self._of_entries(entries, term.shape))
 
-    def size(self, size: Dim) -> Term:
-        return atom(Size(size)) if size.literal is None else Term(size.literal)
+    def size(self, size: e.Dim) -> Term:
+        return atom(e.Size(size)) if size.literal is None else Term(size.literal)
 
     # Entrywise products
 
     def entries(self, term: Term) -> Powers:
         """The matrix of `term` as an entrywise product of powers."""
-        node = product(*term.word) if term.word else Identity(term.shape.rows)
+        node = product(*term.word) if term.word else e.Identity(term.shape.rows)
         exponent = whole_exponent(node)
-        if isinstance(node, Hadamard):
+        if isinstance(node, e.Hadamard):
             return self.entries(atom(node.left)) + self.entries(atom(node.right))
-        if isinstance(node, Div):
+        if isinstance(node, e.Div):
             below = tuple((base, -power) for base, power in self.entries(atom(node.bottom)))
             return below if node.top.shape == SCALAR else self.entries(atom(node.top)) + below
-        if isinstance(node, Power) and exponent is not None:
+        if isinstance(node, e.Power) and exponent is not None:
             return ((node.base, exponent),)
         return () if is_ones(node) else ((node, 1),)
 
-    def _of_entries(self, entries: Powers, shape: Shape) -> Term:
-        node = write_entrywise(entries, Filled(number(1), shape, style="bare"))
-        return Term(1, (), node.factors if isinstance(node, Mul) else (node,), shape)
+    def _of_entries(self, entries: Powers, shape: e.Shape) -> Term:
+        node = write_entrywise(entries, e.Filled(number(1), shape, style="bare"))
+        return Term(1, (), node.factors if isinstance(node, e.Mul) else (node,), shape)
 
     def entrywise(self, left: Term, right: Term) -> Term:
         if SCALAR in (left.shape, right.shape):
@@ -228,10 +198,10 @@ class Algebra:
     # Transposes
 
     def flip(self, matrix: Expr) -> Expr:
-        if isinstance(matrix, Transpose) and "silent" not in matrix.style:
+        if isinstance(matrix, e.Transpose) and "silent" not in matrix.style:
             return matrix.arg
         if is_ones(matrix) and matrix.shape.cols != ONE:
-            return filled(1, matrix.shape.transposed)
+            return e.filled(1, matrix.shape.transposed)
         if matrix.shape.is_square and self._is_symmetric(matrix):
             return matrix
         return self.setting.transpose(replace(matrix, style="") if is_ones(matrix) else matrix)
@@ -239,9 +209,9 @@ class Algebra:
     def _is_symmetric(self, matrix: Expr) -> bool:
         if _is_diagonal(matrix) or self.setting.is_symmetric(matrix):
             return True
-        if isinstance(matrix, Inverse | MatrixPower | Sum | Named | Apply):
+        if isinstance(matrix, e.Inverse | e.MatrixPower | e.Sum | Named | e.Apply):
             inside = children(matrix)[0]
-        elif isinstance(matrix, Add):
+        elif isinstance(matrix, e.Add):
             inside = matrix
         else:
             return False
@@ -266,21 +236,21 @@ class Algebra:
         return self._keys[id(factor)][1]
 
     def _key(self, factor: Expr) -> Hashable:
-        if isinstance(factor, Add):
+        if isinstance(factor, e.Add):
             return self.sum_key(factor)
-        if isinstance(factor, Sum):
+        if isinstance(factor, e.Sum):
             return factor.index, self.sum_key(factor.body)
-        if isinstance(factor, Transpose | Inverse | Diag):
+        if isinstance(factor, e.Transpose | e.Inverse | e.Diag):
             return type(factor).__name__, self.key(factor.arg)
-        if isinstance(factor, Hadamard):
-            return Hadamard, self._powers_key(self.entries(atom(factor)))
-        if isinstance(factor, Mul) and factor.shape == SCALAR:
+        if isinstance(factor, e.Hadamard):
+            return e.Hadamard, self._powers_key(self.entries(atom(factor)))
+        if isinstance(factor, e.Mul) and factor.shape == SCALAR:
             return self._either_way([factor.factors])
-        if isinstance(factor, Dot):
+        if isinstance(factor, e.Dot):
             return self.sum_key(self.setting.inner(factor.left, factor.right))
-        if isinstance(factor, Trace) and isinstance(factor.arg, Mul):
+        if isinstance(factor, e.Trace) and isinstance(factor.arg, e.Mul):
             word = factor.arg.factors
-            return Trace, self._either_way(word[turn:] + word[:turn] for turn in range(len(word)))
+            return e.Trace, self._either_way(word[turn:] + word[:turn] for turn in range(len(word)))
         return factor
 
     def _either_way(self, words: Iterable[tuple[Expr, ...]]) -> Hashable:
@@ -295,31 +265,31 @@ class Algebra:
 
 
 def _is_diagonal(matrix: Expr) -> bool:
-    return isinstance(matrix, Diag) and matrix.arg.shape.is_vector
+    return isinstance(matrix, e.Diag) and matrix.arg.shape.is_vector
 
 
-def _negative(algebra: Algebra, node: Neg) -> list[Term]:
+def _negative(algebra: Algebra, node: e.Neg) -> list[Term]:
     """−(y − Xw) stays so, if the bracket is the author's."""
     return negated(algebra.factor(node.arg) if algebra.setting.is_authors(node.arg) else algebra.terms(node.arg))
 
 
-def _filled(algebra: Algebra, node: Filled) -> list[Term]:
-    ones = node if is_ones(node) else Filled(number(1), node.shape, style=node.style)
+def _filled(algebra: Algebra, node: e.Filled) -> list[Term]:
+    ones = node if is_ones(node) else e.Filled(number(1), node.shape, style=node.style)
     return algebra.multiply([algebra.factor(node.value), [atom(ones)]])
 
 
-def _quotient(algebra: Algebra, node: Div) -> list[Term]:
+def _quotient(algebra: Algebra, node: e.Div) -> list[Term]:
     below = algebra.opening(lambda bracket: False).factor(node.bottom)
     if not below:
-        return [atom(Power(node.bottom, number(-1)))]
+        return [atom(e.Power(node.bottom, number(-1)))]
     return algebra.multiply([algebra.factor(node.top), [algebra.power(below[0], -1)]], algebra.entrywise)
 
 
-def _power(algebra: Algebra, node: Power) -> list[Term]:
+def _power(algebra: Algebra, node: e.Power) -> list[Term]:
     exponent = whole_exponent(node)
     if exponent is None:
         return [atom(node)]
-    if exponent == 2 and isinstance(node.base, Norm) and node.base.order == 2 and algebra.opens(node):
+    if exponent == 2 and isinstance(node.base, e.Norm) and node.base.order == 2 and algebra.opens(node):
         return algebra.terms(algebra.setting.inner(node.base.arg, node.base.arg))
     base = (algebra if exponent > 0 else algebra.opening(lambda bracket: False)).factor(node.base)
     if len(base) > 1:
@@ -329,54 +299,54 @@ def _power(algebra: Algebra, node: Power) -> list[Term]:
     )
 
 
-def _matrix_power(algebra: Algebra, node: MatrixPower) -> list[Term]:
+def _matrix_power(algebra: Algebra, node: e.MatrixPower) -> list[Term]:
     if node.exponent.denominator == 1 and 0 < node.exponent <= MAX_EXPONENT and algebra.opens(node):
         return algebra.multiply([algebra.factor(node.base)] * int(node.exponent))
     return [atom(node)]
 
 
-def _inverse(algebra: Algebra, node: Inverse) -> list[Term]:
+def _inverse(algebra: Algebra, node: e.Inverse) -> list[Term]:
     if node.shape == SCALAR:
-        return algebra.terms(Div(number(1), node.arg))
-    return algebra.terms(node.arg.arg) if isinstance(node.arg, Inverse) else [atom(node)]
+        return algebra.terms(e.Div(number(1), node.arg))
+    return algebra.terms(node.arg.arg) if isinstance(node.arg, e.Inverse) else [atom(node)]
 
 
-def _transpose(algebra: Algebra, node: Transpose) -> list[Term]:
+def _transpose(algebra: Algebra, node: e.Transpose) -> list[Term]:
     is_plain = type(node.arg) is Symbol and not node.arg.style and node.style == algebra.setting.mark
     if ("silent" in node.style and node.shape != SCALAR) or (is_plain and not node.shape.is_square):
         return [atom(node)]
     return [algebra.transposed(term) for term in algebra.factor(node.arg)]
 
 
-def _dot(algebra: Algebra, node: Dot) -> list[Term]:
+def _dot(algebra: Algebra, node: e.Dot) -> list[Term]:
     is_kept = algebra.setting.is_authors(node) and not algebra.opens(node)
     return [atom(node)] if is_kept else algebra.terms(algebra.setting.inner(node.left, node.right))
 
 
-def _trace(algebra: Algebra, node: Trace) -> list[Term]:
+def _trace(algebra: Algebra, node: e.Trace) -> list[Term]:
     def trace(term: Term) -> Term:
         if not term.word:
             return algebra.times(term.coefficient, algebra.size(term.shape.rows))
         for cut, factor in enumerate(term.word):
             if factor.shape.rows == ONE:
                 return algebra.times(term.coefficient, *map(atom, term.word[cut:] + term.word[:cut]))
-        return algebra.times(term.coefficient, atom(Trace(product(*term.word))))
+        return algebra.times(term.coefficient, atom(e.Trace(product(*term.word))))
 
     return algebra.collect([trace(term) for term in algebra.factor(node.arg)])
 
 
-def _diag(algebra: Algebra, node: Diag) -> list[Term]:
+def _diag(algebra: Algebra, node: e.Diag) -> list[Term]:
     def diag(term: Term) -> Term:
         if node.arg.shape.is_vector and len(term.word) == 1 and is_ones(term.word[0]):
             return term._replace(word=(), shape=node.shape)
-        return algebra.times(term.coefficient, atom(Diag(write([term.matrix], node.arg.shape))))
+        return algebra.times(term.coefficient, atom(e.Diag(write([term.matrix], node.arg.shape))))
 
     return [diag(term) for term in algebra.factor(node.arg)]
 
 
-def _sum(algebra: Algebra, node: Sum) -> list[Term]:
+def _sum(algebra: Algebra, node: e.Sum) -> list[Term]:
     def is_fixed(factor: Expr) -> bool:
-        return node.index not in free_indices(factor)
+        return node.index not in e.free_indices(factor)
 
     def summed(term: Term) -> Term:
         """What does not depend on the index goes outside."""
@@ -386,11 +356,11 @@ def _sum(algebra: Algebra, node: Sum) -> list[Term]:
         if not inside and not places:
             return algebra.times(algebra.size(node.index.size), term)
         inner, exponent = inside[0] if len(inside) == 1 and not places else (None, 0)
-        if exponent == 1 and isinstance(inner, Mul) and any(map(is_fixed, (inner.factors[0], inner.factors[-1]))):
+        if exponent == 1 and isinstance(inner, e.Mul) and any(map(is_fixed, (inner.factors[0], inner.factors[-1]))):
             return algebra.times(outside, summed(Term(word=inner.factors)), term.matrix)
         start, end = (places[0], places[-1] + 1) if places else (0, 0)
         body = algebra.times(Term(1, inside), *map(atom, term.word[start:end]))
-        is_row = not inside and len(body.word) == 1 and isinstance(body.word[0], Transpose) and body.shape.rows == ONE
+        is_row = not inside and len(body.word) == 1 and isinstance(body.word[0], e.Transpose) and body.shape.rows == ONE
         column = algebra.transposed(body) if is_row else body
         middle = atom(algebra.setting.known_value(replace(node, body=write([column], column.shape))))
         middle = algebra.transposed(middle) if is_row else middle
@@ -401,23 +371,23 @@ def _sum(algebra: Algebra, node: Sum) -> list[Term]:
 
 
 _SPLITTERS: dict[type[Expr], Callable[..., list[Term]]] = {
-    Number: lambda algebra, node: [Term(whole(node.value))] if node.value else [],
-    Identity: lambda algebra, node: [Term(shape=node.shape)],
-    Size: lambda algebra, node: [algebra.size(node.size)],
-    Filled: _filled,
-    Add: lambda algebra, node: algebra.collect([term for part in node.terms for term in algebra.terms(part)]),
-    Neg: _negative,
-    Mul: lambda algebra, node: algebra.multiply([algebra.factor(factor) for factor in node.factors]),
-    Hadamard: lambda algebra, node: algebra.multiply(
+    e.Number: lambda algebra, node: [Term(whole(node.value))] if node.value else [],
+    e.Identity: lambda algebra, node: [Term(shape=node.shape)],
+    e.Size: lambda algebra, node: [algebra.size(node.size)],
+    e.Filled: _filled,
+    e.Add: lambda algebra, node: algebra.collect([term for part in node.terms for term in algebra.terms(part)]),
+    e.Neg: _negative,
+    e.Mul: lambda algebra, node: algebra.multiply([algebra.factor(factor) for factor in node.factors]),
+    e.Hadamard: lambda algebra, node: algebra.multiply(
         [algebra.factor(node.left), algebra.factor(node.right)], algebra.entrywise
     ),
-    Div: _quotient,
-    Power: _power,
-    MatrixPower: _matrix_power,
-    Inverse: _inverse,
-    Transpose: _transpose,
-    Dot: _dot,
-    Trace: _trace,
-    Diag: _diag,
-    Sum: _sum,
+    e.Div: _quotient,
+    e.Power: _power,
+    e.MatrixPower: _matrix_power,
+    e.Inverse: _inverse,
+    e.Transpose: _transpose,
+    e.Dot: _dot,
+    e.Trace: _trace,
+    e.Diag: _diag,
+    e.Sum: _sum,
 }

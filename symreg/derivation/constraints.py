@@ -2,29 +2,12 @@
 
 from collections.abc import Iterator
 
+from symreg import expr as e
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.slopes import is_call
 from symreg.derivation.steps import Derivation
 from symreg.errors import SymregError
-from symreg.expr import (
-    Claim,
-    Det,
-    Div,
-    Expr,
-    Inverse,
-    Number,
-    Power,
-    Property,
-    Relation,
-    Statement,
-    Transpose,
-    children,
-    filled,
-    number,
-    substitute,
-    symbols,
-    walk,
-)
+from symreg.expr import Expr, Relation, Statement, children, number, symbols, walk
 from symreg.verify.proving import prove
 from symreg.verify.steps import clause, plain
 
@@ -49,21 +32,21 @@ def unmet_constraints(derivation: Derivation) -> list[Statement]:
     solution = dict(zip(names, derivation.solutions or (), strict=False))
 
     def is_met(statement: Statement) -> bool:
-        if prove(Claim(statement, (*of_data, *domain))):
+        if prove(e.Claim(statement, (*of_data, *domain))):
             return True
         known = tuple(statement_at(solution, given) for given in (*of_data, *derivation.conditions, *domain))
-        return bool(solution) and prove(Claim(statement_at(solution, statement), known))
+        return bool(solution) and prove(e.Claim(statement_at(solution, statement), known))
 
     def is_idle(constraint: Statement) -> bool:
         """Symmetry has no force if the gradient keeps it. Nor has definiteness, if det Σ > 0 bars the way out."""
         match constraint:
-            case Property("symmetric" | "positive definite" as kind, matrix) if matrix in derivation.variables:
+            case e.Property("symmetric" | "positive definite" as kind, matrix) if matrix in derivation.variables:
                 gradient = derivation.gradients[derivation.variables.index(matrix)]
-                if not prove(Claim(Relation("=", Transpose(gradient), gradient), derivation.assumptions)):
+                if not prove(e.Claim(Relation("=", e.Transpose(gradient), gradient), derivation.assumptions)):
                     return False
                 return kind == "symmetric" or (
-                    is_met(Relation(">", Det(matrix), number(0)))
-                    and (not solution or is_met(Property("positive semidefinite", matrix)))
+                    is_met(Relation(">", e.Det(matrix), number(0)))
+                    and (not solution or is_met(e.Property("positive semidefinite", matrix)))
                 )
         return False
 
@@ -73,14 +56,14 @@ def unmet_constraints(derivation: Derivation) -> list[Statement]:
 def _domain(loss: Expr) -> Iterator[Statement]:
     """What must hold for the loss to have a gradient."""
     for node in walk(loss):
-        if is_call(node, "log") or (isinstance(node, Power) and whole_exponent(node) is None):
+        if is_call(node, "log") or (isinstance(node, e.Power) and whole_exponent(node) is None):
             inner = children(node)[0]
-            yield Relation(">", inner, filled(0, inner.shape))
-        elif isinstance(node, Div) and not isinstance(node.bottom, Number):
-            yield Relation("!=", node.bottom, filled(0, node.bottom.shape))
-        elif isinstance(node, Inverse):
-            yield Property("invertible", node.arg)
+            yield Relation(">", inner, e.filled(0, inner.shape))
+        elif isinstance(node, e.Div) and not isinstance(node.bottom, e.Number):
+            yield Relation("!=", node.bottom, e.filled(0, node.bottom.shape))
+        elif isinstance(node, e.Inverse):
+            yield e.Property("invertible", node.arg)
 
 
 def statement_at(values: dict[str, Expr], statement: Statement) -> Statement:
-    return statement.changed(lambda side: substitute(side, values))
+    return statement.changed(lambda side: e.substitute(side, values))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from symreg import expr as e
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
@@ -11,23 +12,7 @@ from symreg.derivation.factoring import simplest
 from symreg.derivation.script import FormulaOf, Script, Words, cited, listed, provided
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import column, unsigned
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    At,
-    Block,
-    Diag,
-    Expr,
-    Mul,
-    Named,
-    Number,
-    Operator,
-    Property,
-    Symbol,
-    number,
-    substitute,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Symbol, number
 
 Blocks = tuple[tuple[Expr, ...], ...]
 MAX_MATRIX = 45  # the length past which a Hessian is not written inside another formula
@@ -99,7 +84,7 @@ def show_sign(
             why = ["differentiate twice"]
         elif algebra.sum_key(blocks[0][0]) == algebra.sum_key(value):
             value, why = blocks[0][0], ["as found above"]
-    elif blocks is None or (len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX):
+    elif blocks is None or (len(blocks) > 1 and length(e.Block(blocks)) > MAX_MATRIX):
         script.begin(along_line(algebra, name, directions, at_zero=Unknowns(*variables).occur_in(value)))
         why = ["differentiate twice along any ", *listed(directions.values())]
         if found.variances:
@@ -110,14 +95,14 @@ def show_sign(
         if len(blocks) > 1:
             why = ["multiply out, for any ", *listed(directions.values()), f", and write with {kind}"]
     script.equals(value, *why)
-    is_strict = isinstance(unsigned(value), Number)
-    relation: Operator = (">" if is_strict else ">=") if found.sign > 0 else ("<" if is_strict else "<=")
+    is_strict = isinstance(unsigned(value), e.Number)
+    relation: e.Operator = (">" if is_strict else ">=") if found.sign > 0 else ("<" if is_strict else "<=")
     script.equals(number(0), *_why_signed(found), relation=relation, conditions=found.conditions)
     return found.sign
 
 
 def named_hessian(algebra: Algebra, blocks: Blocks) -> Named:
-    whole = Block(blocks)
+    whole = e.Block(blocks)
     letter = algebra.setting.letter_for("hessian", "HGM", whole.shape)
     return Named(letter.name, whole, look=letter.look)
 
@@ -130,9 +115,9 @@ def direction_of(algebra: Algebra, variable: Symbol) -> Expr:
 def along_line(algebra: Algebra, name: Named, directions: Mapping[Symbol, Expr], *, at_zero: bool) -> Expr:
     """d²J(W + tV)/dt², which stands in for a Hessian with four axes."""
     time = algebra.setting.letter_for("time", "ts")
-    line = {variable.name: Add((variable, Mul((time, direction)))) for variable, direction in directions.items()}
-    second = algebra.setting.second_derivative(substitute(name, line), time)
-    return At(second, time, number(0)) if at_zero else second
+    line = {variable.name: e.Add((variable, e.Mul((time, direction)))) for variable, direction in directions.items()}
+    second = algebra.setting.second_derivative(e.substitute(name, line), time)
+    return e.At(second, time, number(0)) if at_zero else second
 
 
 def _quadratic_form(
@@ -142,27 +127,27 @@ def _quadratic_form(
     if len(directions) > 1:
         stacked = column(directions.values())
         script.define(named_hessian(algebra, blocks), "the Hessian")
-        script.begin(Mul((transpose(stacked), named_hessian(algebra, blocks), stacked)))
+        script.begin(e.Mul((transpose(stacked), named_hessian(algebra, blocks), stacked)))
         return
     ((variable, direction),) = directions.items()
-    script.begin(Mul((transpose(direction), algebra.setting.second_derivative(name, variable), direction)))
-    form = Mul((transpose(direction), blocks[0][0], direction))
-    opened = algebra.opening(lambda bracket: bracket is blocks[0][0] and isinstance(bracket, Add)).tidy(form)
+    script.begin(e.Mul((transpose(direction), algebra.setting.second_derivative(name, variable), direction)))
+    form = e.Mul((transpose(direction), blocks[0][0], direction))
+    opened = algebra.opening(lambda bracket: bracket is blocks[0][0] and isinstance(bracket, e.Add)).tidy(form)
     script.equals(opened, "put in the Hessian, for any ", direction, minor=True)
 
 
 def _why_signed(found: Squares) -> list[Words]:
     if found.weights:
         return [*_why_semidefinite(found), *provided(found.conditions)]
-    if isinstance(unsigned(found.value), Number):
+    if isinstance(unsigned(found.value), e.Number):
         return ["it is a ", "positive" if found.sign > 0 else "negative", " number"]
     fact = "no square is negative" + ", nor is any factor beside it" * found.has_factors
     return [fact if found.has_squares else "by the sign of each factor", *provided(found.conditions)]
 
 
 def _why_semidefinite(found: Squares) -> list[Words]:
-    if all(isinstance(weight, Diag) for weight in found.weights):
+    if all(isinstance(weight, e.Diag) for weight in found.weights):
         return ["a sum of squares, and no weight on the diagonal is negative"]
-    assumed = [given.subject for given in found.conditions if isinstance(given, Property)]
+    assumed = [given.subject for given in found.conditions if isinstance(given, e.Property)]
     known = [(weight, " is positive semidefinite") for weight in found.weights if weight not in assumed]
     return listed(known) or ["no such form is negative"]

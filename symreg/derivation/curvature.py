@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
+from symreg import expr as e
 from symreg.derivation.algebra import Algebra, TooManyTermsError, whole_exponent
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import factored, plus_first, simplest
@@ -11,37 +12,7 @@ from symreg.derivation.setting import Setting, unenclosed
 from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, softmax_jacobian
 from symreg.derivation.structure import Unknowns, joined, replaced
 from symreg.derivation.terms import Term, minus, negated, product, square, total, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Apply,
-    Block,
-    Diag,
-    Div,
-    Expr,
-    Inverse,
-    Mul,
-    Named,
-    Neg,
-    Norm,
-    Number,
-    Pi,
-    Power,
-    Property,
-    Relation,
-    Size,
-    Statement,
-    Sum,
-    Symbol,
-    Trace,
-    children,
-    filled,
-    map_children,
-    number,
-    substitute,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Relation, Statement, Symbol, children, number, walk
 
 _KINKED = ("abs", "relu", "sign")
 
@@ -92,12 +63,12 @@ def is_smooth(setting: Setting, loss: Expr) -> bool:
         if is_square_of_norm(node):
             return all(map(visit, children(node.base)))
         exponent = whole_exponent(node)
-        if is_call(node, "log") or (isinstance(node, Power) and exponent is None):
+        if is_call(node, "log") or (isinstance(node, e.Power) and exponent is None):
             is_safe = unknowns.degree(children(node)[0]) <= 1 or is_positive(children(node)[0])
-        elif isinstance(node, Div | Power) and (exponent is None or exponent < 0):
-            is_safe = is_positive(node.bottom if isinstance(node, Div) else node.base)
+        elif isinstance(node, e.Div | e.Power) and (exponent is None or exponent < 0):
+            is_safe = is_positive(node.bottom if isinstance(node, e.Div) else node.base)
         else:
-            is_safe = not isinstance(node, Norm | Inverse) and not any(is_call(node, name) for name in _KINKED)
+            is_safe = not isinstance(node, e.Norm | e.Inverse) and not any(is_call(node, name) for name in _KINKED)
         return is_safe and all(map(visit, children(node)))
 
     return visit(loss)
@@ -108,15 +79,15 @@ def kinks(setting: Setting, node: Expr) -> Iterator[Expr]:
     unknowns = Unknowns(*setting.variables)
     if unknowns.degree(node) < inf:
         return
-    if isinstance(node, Power):
+    if isinstance(node, e.Power):
         base = node.base
-        is_corner = is_call(base, "abs") or is_call(base, "relu") or (isinstance(base, Norm) and base.order > 1)
+        is_corner = is_call(base, "abs") or is_call(base, "relu") or (isinstance(base, e.Norm) and base.order > 1)
         if is_corner and setting.is_positive(minus(node.exponent, number(1))):
             node = base
-        elif isinstance(node.exponent, Number) and 0 < node.exponent.value < 1 and unknowns.degree(base) > 1:
-            is_smoothed = isinstance(base, Add) and not all(map(unknowns.occur_in, base.terms))  # as in √(1 + x²)
+        elif isinstance(node.exponent, e.Number) and 0 < node.exponent.value < 1 and unknowns.degree(base) > 1:
+            is_smoothed = isinstance(base, e.Add) and not all(map(unknowns.occur_in, base.terms))  # as in √(1 + x²)
             yield from [node] * (not is_smoothed and not setting.is_positive(base))
-    elif isinstance(node, Norm) or any(is_call(node, name) for name in _KINKED):
+    elif isinstance(node, e.Norm) or any(is_call(node, name) for name in _KINKED):
         yield node
     for child in children(node):
         yield from kinks(setting, child)
@@ -136,7 +107,7 @@ class _Finder:
         self.signs: dict[Expr, int] = {}  # of the forms, each wrapped in a name that the algebra leaves alone
 
     def is_piece(self, node: Expr) -> bool:
-        if not isinstance(node, Add) or self.unknowns.degree(node) <= 2:
+        if not isinstance(node, e.Add) or self.unknowns.degree(node) <= 2:
             return False
         inner = self.unknowns.inner_function(node)
         return inner is not None and (inner.shape == SCALAR or not isinstance(inner, Symbol))
@@ -155,33 +126,33 @@ class _Finder:
             hessian = calculus.jacobian(slope)
             if hessian is None:
                 raise _IndefiniteError
-            return self._of_hessian(simplest(self.algebra, substitute(hessian, {letter.name: inner})), move)
+            return self._of_hessian(simplest(self.algebra, e.substitute(hessian, {letter.name: inner})), move)
         probe = Symbol("∙", inner.shape)
-        applied = substitute(calculus.gradient(self.setting.inner(probe, slope)), {letter.name: inner})
+        applied = e.substitute(calculus.gradient(self.setting.inner(probe, slope)), {letter.name: inner})
         return total([self._of_sandwich(term, probe, move) for term in self.algebra.terms(applied)], SCALAR)
 
     def _moved(self, affine: Expr) -> Expr:
         """Its linear part, at the directions."""
         if isinstance(affine, Symbol | Named):
             return self.directions[affine.name] if isinstance(affine, Symbol) else self._moved(affine.value)
-        if isinstance(affine, Add):
+        if isinstance(affine, e.Add):
             return total([self._moved(term) for term in affine.terms if self.unknowns.occur_in(term)], affine.shape)
 
         def change(child: Expr) -> Expr:
             if self.unknowns.occur_in(child):
                 return self._moved(child)
-            return filled(0, child.shape) if isinstance(affine, Block) else child
+            return e.filled(0, child.shape) if isinstance(affine, e.Block) else child
 
-        return map_children(affine, change)
+        return e.map_children(affine, change)
 
     def _of_hessian(self, hessian: Expr, move: Expr) -> Expr:
         terms = self.algebra.terms(hessian)
         is_palindrome = [self.algebra.term_key(t) == self.algebra.term_key(self.algebra.transposed(t)) for t in terms]
         if len(terms) > 1 and (not all(is_palindrome) or len({term.number > 0 for term in terms}) > 1):
             terms = [factored(self.algebra, terms)]
-        if len(terms) == 1 and len(terms[0].word) == 1 and self._shares(opposite := Neg(terms[0].word[0])):
+        if len(terms) == 1 and len(terms[0].word) == 1 and self._shares(opposite := e.Neg(terms[0].word[0])):
             terms = [terms[0].scaled(-1)._replace(word=(opposite,))]
-        return total([Mul((write([t.coefficient], SCALAR), self._form(t.word, move))) for t in terms], SCALAR)
+        return total([e.Mul((write([t.coefficient], SCALAR), self._form(t.word, move))) for t in terms], SCALAR)
 
     def _of_sandwich(self, term: Term, probe: Symbol, move: Expr) -> Expr:
         """tr(Uᵀ L U R), where R is CCᵀ."""
@@ -192,7 +163,7 @@ class _Finder:
         if middle:
             raise _IndefiniteError
         move = product(move, *map(self.algebra.flip, half[::-1]))
-        return Mul((write([term.coefficient], SCALAR), self._form(term.word[:cut], move)))
+        return e.Mul((write([term.coefficient], SCALAR), self._form(term.word[:cut], move)))
 
     def _halved(self, word: Sequence[Expr]) -> tuple[Sequence[Expr], Sequence[Expr]]:
         """M and B, where the word is BᵀMB."""
@@ -212,22 +183,25 @@ class _Finder:
         if middle:
             form, sign = self._weighted(product(*middle), base)
         else:
-            form, sign = square(base if base.shape == SCALAR else Norm(base, style="" if ONE in base.shape else "F")), 1
+            form, sign = (
+                square(base if base.shape == SCALAR else e.Norm(base, style="" if ONE in base.shape else "F")),
+                1,
+            )
         if base == number(1):
             return number(1)
         self.signs[wrapped := Named("", form)] = sign
-        return Mul((write([self.algebra.power(front, 2)], SCALAR), wrapped))
+        return e.Mul((write([self.algebra.power(front, 2)], SCALAR), wrapped))
 
     def _weighted(self, matrix: Expr, base: Expr) -> tuple[Expr, int]:
         if shares := self._shares(matrix):
             self.has_factors = True
-            mean = self.algebra.tidy(Mul((self.setting.inner(shares, base), filled(1, base.shape))))
-            form = Mul((self.setting.transpose(shares), square(minus(base, mean))))
-            self.variances[form] = Mul((self.setting.transpose(base), softmax_jacobian(self.setting, shares), base))
+            mean = self.algebra.tidy(e.Mul((self.setting.inner(shares, base), e.filled(1, base.shape))))
+            form = e.Mul((self.setting.transpose(shares), square(minus(base, mean))))
+            self.variances[form] = e.Mul((self.setting.transpose(base), softmax_jacobian(self.setting, shares), base))
             return form, 1
         self.weights.append(matrix)
-        form = Mul((self.setting.transpose(base), matrix, base))
-        return form if form.shape == SCALAR else Trace(form), self._definiteness(matrix)
+        form = e.Mul((self.setting.transpose(base), matrix, base))
+        return form if form.shape == SCALAR else e.Trace(form), self._definiteness(matrix)
 
     def _shares(self, matrix: Expr) -> Expr | None:
         """The softmax p of diag(p) − ppᵀ, whose quadratic form is a variance."""
@@ -239,9 +213,9 @@ class _Finder:
         return None
 
     def _definiteness(self, matrix: Expr) -> int:
-        if isinstance(matrix, Diag):
+        if isinstance(matrix, e.Diag):
             return self.sign(matrix.arg)
-        semidefinite = Property("positive semidefinite", matrix)
+        semidefinite = e.Property("positive semidefinite", matrix)
         if self.unknowns.occur_in(matrix) or not self.setting.shows(semidefinite):
             self._assume(semidefinite, matrix)
         return 1
@@ -266,16 +240,16 @@ class _Finder:
         if node in self.signs:
             return self.signs[node]
         has_forms = any(part in self.signs for part in walk(node))
-        if isinstance(node, Sum) and (has_forms or self.unknowns.occur_in(node)):
+        if isinstance(node, e.Sum) and (has_forms or self.unknowns.occur_in(node)):
             return self.sign(node.body)
-        if isinstance(node, Add) and has_forms:
+        if isinstance(node, e.Add) and has_forms:
             return self.sign(node)
         self.has_factors |= self.unknowns.occur_in(node)
-        is_positive = isinstance(node, Size | Pi | Norm) or is_softmax(node)
-        if is_positive or (isinstance(node, Apply) and node.function in ("exp", "sigmoid")):
+        is_positive = isinstance(node, e.Size | e.Pi | e.Norm) or is_softmax(node)
+        if is_positive or (isinstance(node, e.Apply) and node.function in ("exp", "sigmoid")):
             return 1
-        zero = filled(0, node.shape)
-        if node in self.setting.variables and Apply("log", node) in walk(self.loss):
+        zero = e.filled(0, node.shape)
+        if node in self.setting.variables and e.Apply("log", node) in walk(self.loss):
             is_known = self.setting.shows(positive := Relation(">", node, zero))
             self.conditions += [] if is_known else [positive]
         elif Relation(">", node, zero) not in self.setting.assumptions and not self.setting.shows(
@@ -289,5 +263,5 @@ class _Finder:
     def revealed(self, node: Expr) -> Expr:
         if isinstance(node, Named):
             return node.value if node in self.signs else node
-        changed = map_children(node, self.revealed)
-        return joined(*changed.factors) if isinstance(changed, Mul) and changed is not node else changed
+        changed = e.map_children(node, self.revealed)
+        return joined(*changed.factors) if isinstance(changed, e.Mul) and changed is not node else changed

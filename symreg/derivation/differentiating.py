@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import inf
 
+from symreg import expr as e
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
@@ -12,33 +13,7 @@ from symreg.derivation.script import Script, Words, cited, listed
 from symreg.derivation.slopes import partials, special_gradient
 from symreg.derivation.structure import Unknowns, flattened, joined, length, replaced
 from symreg.derivation.terms import minus, square, total, unsigned, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Apply,
-    Derivative,
-    Div,
-    Dot,
-    Expr,
-    Mul,
-    Named,
-    Neg,
-    Number,
-    Power,
-    Relation,
-    Sum,
-    Symbol,
-    Trace,
-    Transpose,
-    children,
-    filled,
-    map_children,
-    number,
-    substitute,
-    symbols,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Relation, Symbol, children, number, symbols, walk
 
 _MAX_PASSES = 4  # deeper layers of the chain rule are taken in one step
 _QUADRATIC_FORMS = rules.INNER_SQUARE, rules.SYMMETRIC_FORM, rules.QUADRATIC_FORM
@@ -56,19 +31,19 @@ class Differentiator:
         unknowns, subject = Unknowns(variable), self.setting.derivative(name, variable)
 
         def is_piece(node: Expr) -> bool:
-            return isinstance(node, Add) and unknowns.degree(node) > 2 and self._inner(node, variable) is not None
+            return isinstance(node, e.Add) and unknowns.degree(node) > 2 and self._inner(node, variable) is not None
 
         def pending(piece: Expr) -> Expr:
             return self.setting.derivative(piece, variable)
 
         overview = unknowns.map_pieces(loss, pending, is_piece)
         why: list[Words] = []
-        if isinstance(overview, Derivative):
+        if isinstance(overview, e.Derivative):
             return self._piece(script, subject, loss, variable)
         constants = [
-            node.body for node in walk(overview) if isinstance(node, Derivative) and not unknowns.occur_in(node.body)
+            node.body for node in walk(overview) if isinstance(node, e.Derivative) and not unknowns.occur_in(node.body)
         ]
-        if constants[1:] or self.setting.variables[1:] or any(isinstance(node, Number) for node in constants):
+        if constants[1:] or self.setting.variables[1:] or any(isinstance(node, e.Number) for node in constants):
             loss = _without(loss, constants, unknowns)
             overview = unknowns.map_pieces(loss, pending, is_piece)
             why = [", and drop what does not depend on ", variable] * bool(constants)
@@ -110,7 +85,7 @@ class Differentiator:
         else:
             letter, outer = self._by_inner(script, piece, inner)
             calculus = Calculus(self.algebra, variable)
-            gradient = calculus.gradient(inner, substitute(outer, {letter.name: inner}))
+            gradient = calculus.gradient(inner, e.substitute(outer, {letter.name: inner}))
             script.begin(subject)
             script.equals(simplest(self.algebra, gradient), *self._chain_rule(calculus, inner))
         informed = self.informed.tidy(script.current) if self.informed is not self.algebra else script.current
@@ -118,7 +93,7 @@ class Differentiator:
         return script.current
 
     def _by_inner(self, script: Script, piece: Expr, inner: Expr) -> tuple[Symbol, Expr]:
-        is_residual = isinstance(inner, Add) and Unknowns(*self.setting.variables).degree(piece) < inf
+        is_residual = isinstance(inner, e.Add) and Unknowns(*self.setting.variables).degree(piece) < inf
         letter = self.setting.letter_for(inner, "rzs" if is_residual else "zsr", inner.shape)
         outer = replaced(piece, inner, letter)
         if outer not in self._outer:
@@ -181,28 +156,28 @@ class _Layer:
         self.is_unfinished = False
 
     def applied(self, node: Expr) -> Expr:
-        if isinstance(node, Derivative) and node.variable is self.variable:
+        if isinstance(node, e.Derivative) and node.variable is self.variable:
             return self.unknowns.map_pieces(node.body, self._piece)
-        return node if isinstance(node, Named) else flattened(map_children(node, self.applied))
+        return node if isinstance(node, Named) else flattened(e.map_children(node, self.applied))
 
     def _piece(self, piece: Expr) -> Expr:
         if not self.unknowns.occur_in(piece):
-            return filled(0, self.variable.shape)
+            return e.filled(0, self.variable.shape)
         front, core = self.unknowns.split(piece)
-        if isinstance(core, Div) and not self.unknowns.occur_in(core.top):
+        if isinstance(core, e.Div) and not self.unknowns.occur_in(core.top):
             front, core = self._as_power(front, core)
         is_scalar = all(child.shape == SCALAR for child in children(core))
         is_layer = is_scalar and not self.is_last and special_gradient(self.setting, core, number(1)) is None
         return joined(*front, (self._outermost(core) if is_layer else None) or self._whole(core))
 
-    def _as_power(self, front: tuple[Expr, ...], core: Div) -> tuple[tuple[Expr, ...], Expr]:
+    def _as_power(self, front: tuple[Expr, ...], core: e.Div) -> tuple[tuple[Expr, ...], Expr]:
         """1/(2σ²) as (1/2)σ⁻², which takes one rule."""
         terms = self.algebra.terms(core)
         varying = [power for term in terms for power in term.scalars if self.unknowns.occur_in(power[0])]
         if len(terms) != 1 or len(varying) != 1:
             return front, core
         rest = terms[0]._replace(scalars=tuple(power for power in terms[0].scalars if power not in varying))
-        return (*front, write([rest], SCALAR)), Power(varying[0][0], number(varying[0][1]))
+        return (*front, write([rest], SCALAR)), e.Power(varying[0][0], number(varying[0][1]))
 
     def _pending(self, node: Expr) -> Expr:
         if node == self.variable:
@@ -211,21 +186,23 @@ class _Layer:
         return self.setting.derivative(node, self.variable)
 
     def _outermost(self, node: Expr) -> Expr | None:
-        if isinstance(node, Mul):
+        if isinstance(node, e.Mul):
             self.facts.append(rules.PRODUCT)
             factors = node.factors
-            terms = [Mul((*factors[:k], *factors[k + 1 :], self._pending(factors[k]))) for k in range(len(factors))]
-            return Add(tuple(terms))
-        if isinstance(node, Div) and self.unknowns.occur_in(node.top):
+            terms = [e.Mul((*factors[:k], *factors[k + 1 :], self._pending(factors[k]))) for k in range(len(factors))]
+            return e.Add(tuple(terms))
+        if isinstance(node, e.Div) and self.unknowns.occur_in(node.top):
             self.facts.append(rules.QUOTIENT)
             top, bottom = node.top, node.bottom
-            return Div(minus(Mul((bottom, self._pending(top))), Mul((top, self._pending(bottom)))), square(bottom))
-        if not isinstance(node, Apply | Power | Div):
+            return e.Div(
+                minus(e.Mul((bottom, self._pending(top))), e.Mul((top, self._pending(bottom)))), square(bottom)
+            )
+        if not isinstance(node, e.Apply | e.Power | e.Div):
             return None
         found = [partial for partial in partials(node) if self.unknowns.occur_in(partial.child)]
         self.facts += [rules.CHAIN] * any(partial.child != self.variable for partial in found)
         self.facts += [partial.rule for partial in found if partial.rule]
-        return total([Mul((partial.slope, self._pending(partial.child))) for partial in found], self.variable.shape)
+        return total([e.Mul((partial.slope, self._pending(partial.child))) for partial in found], self.variable.shape)
 
     def _whole(self, node: Expr) -> Expr:
         calculus = Calculus(self.algebra, self.variable)
@@ -241,15 +218,15 @@ class _Layer:
         if degree == 1 and shape == SCALAR:
             return rules.LINEAR_IN_SCALAR
         if degree == 1 and shape.is_vector:
-            return rules.DOT_FORM if isinstance(node, Dot) else rules.LINEAR_FORM
+            return rules.DOT_FORM if isinstance(node, e.Dot) else rules.LINEAR_FORM
         if degree == 1:
-            return rules.LINEAR_TRACE if isinstance(node, Trace | Dot) else rules.BILINEAR_FORM
-        word = self.setting.inner(node.left, node.right) if isinstance(node, Dot) else node
-        if degree != 2 or shape == SCALAR or not isinstance(word, Mul | Trace):
+            return rules.LINEAR_TRACE if isinstance(node, e.Trace | e.Dot) else rules.BILINEAR_FORM
+        word = self.setting.inner(node.left, node.right) if isinstance(node, e.Dot) else node
+        if degree != 2 or shape == SCALAR or not isinstance(word, e.Mul | e.Trace):
             return None
         plain, symmetric, general = _QUADRATIC_FORMS if shape.is_vector else _QUADRATIC_TRACES
-        first, *middle = children(word.arg if isinstance(word, Trace) else word) or (word,)
-        if first != Transpose(self.variable) or middle[-1:] != [self.variable]:
+        first, *middle = children(word.arg if isinstance(word, e.Trace) else word) or (word,)
+        if first != e.Transpose(self.variable) or middle[-1:] != [self.variable]:
             return None if shape.is_vector else general
         matrix = middle[:-1]
         return plain if not matrix else symmetric if list(map(self.algebra.flip, matrix[::-1])) == matrix else general
@@ -257,20 +234,20 @@ class _Layer:
 
 def _without(node: Expr, constants: list[Expr], unknowns: Unknowns) -> Expr:
     """`node` without these terms, in its sums and in their brackets."""
-    if isinstance(node, Add):
+    if isinstance(node, e.Add):
         kept = [term for term in node.terms if unknowns.occur_in(term) or unsigned(term) not in constants]
         kept = [_without(term, constants, unknowns) for term in kept]
         return replace(node, terms=tuple(kept)) if kept[1:] else total(kept, node.shape)
     front, core = unknowns.split(node)
-    if isinstance(node, Neg | Sum):
-        return map_children(node, lambda child: _without(child, constants, unknowns))
-    is_bracket = front and isinstance(core, Add | Neg | Sum)
+    if isinstance(node, e.Neg | e.Sum):
+        return e.map_children(node, lambda child: _without(child, constants, unknowns))
+    is_bracket = front and isinstance(core, e.Add | e.Neg | e.Sum)
     return joined(*front, new) if is_bracket and (new := _without(core, constants, unknowns)) != core else node
 
 
 def _tidy_up(script: Script, result: Expr) -> None:
-    has_lost_sign = isinstance(script.current, Neg) and not isinstance(result, Neg)
-    is_reordered = isinstance(result, Add) and length(result) == length(script.current)
+    has_lost_sign = isinstance(script.current, e.Neg) and not isinstance(result, e.Neg)
+    is_reordered = isinstance(result, e.Add) and length(result) == length(script.current)
     why = "take the minus sign inside" if has_lost_sign else "reorder" if is_reordered else "take out common factors"
     script.equals(result, why)
 

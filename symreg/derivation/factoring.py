@@ -4,25 +4,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
+from symreg import expr as e
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.structure import length
 from symreg.derivation.terms import Powers, Term, atom, negated, write
-from symreg.expr import (
-    SCALAR,
-    Add,
-    Diag,
-    Div,
-    Expr,
-    Hadamard,
-    Mul,
-    Neg,
-    Shape,
-    Sum,
-    Symbol,
-    Trace,
-    Transpose,
-    map_children,
-)
+from symreg.expr import SCALAR, Expr, Symbol
 
 
 def common_coefficient(algebra: Algebra, terms: Sequence[Term]) -> Term:
@@ -54,7 +40,7 @@ def shared_length(algebra: Algebra, words: Sequence[Sequence[Expr]]) -> int:
     return count
 
 
-def of_word(algebra: Algebra, word: Sequence[Expr], shape: Shape) -> Term:
+def of_word(algebra: Algebra, word: Sequence[Expr], shape: e.Shape) -> Term:
     """`shape` is that of the identity matrix which an empty word stands for."""
     return algebra.times(*map(atom, word)) if word else Term(shape=shape)
 
@@ -84,7 +70,7 @@ def factored(algebra: Algebra, terms: Sequence[Term]) -> Term:
 def with_numbers_cancelled(algebra: Algebra, term: Term) -> list[Term]:
     """(1/(2n))(2a − 2b) as (1/n)(a − b), and (1/2)(2a − 2b) as two terms."""
     bracket = term.word[0] if len(term.word) == 1 else None
-    if not isinstance(bracket, Add) or algebra.setting.is_authors(bracket):
+    if not isinstance(bracket, e.Add) or algebra.setting.is_authors(bracket):
         return [term]
     inside = algebra.terms(bracket)
     common = gcd(term.number.denominator, *(part.number.numerator for part in inside))
@@ -103,9 +89,9 @@ def simplest(algebra: Algebra, node: Expr, *, factor: bool = True) -> Expr:
     """`node` tidied, multiplied out where terms then cancel, and with shared factors taken out."""
     if type(node) is Symbol or algebra.setting.is_authors(node):
         return node
-    if not isinstance(node, Add | Neg | Mul | Div | Hadamard | Sum | Transpose):
-        return algebra.tidy(node) if isinstance(node, Trace | Diag) else node
-    node = map_children(node, lambda child: simplest(algebra, child, factor=not isinstance(node, Add)))
+    if not isinstance(node, e.Add | e.Neg | e.Mul | e.Div | e.Hadamard | e.Sum | e.Transpose):
+        return algebra.tidy(node) if isinstance(node, e.Trace | e.Diag) else node
+    node = e.map_children(node, lambda child: simplest(algebra, child, factor=not isinstance(node, e.Add)))
     terms = shortest(algebra, algebra.terms(node))
     if factor and len(terms) > 1:
         whole = factored(algebra, terms)
@@ -136,15 +122,15 @@ def _without_sign(algebra: Algebra, term: Term) -> Term:
 
 def _turned(algebra: Algebra, node: Expr) -> Expr | None:
     """−`node`, by turning one difference in it round."""
-    if isinstance(node, Add) and not algebra.setting.is_authors(node) and len(node.terms) == 2:
+    if isinstance(node, e.Add) and not algebra.setting.is_authors(node) and len(node.terms) == 2:
         first, second = algebra.terms(node.terms[0]), algebra.terms(node.terms[1])
         is_complement = not first[0].scalars and (node.shape == SCALAR or "bare" in node.terms[0].style)
         if first[0].number > 0 > second[0].number and not is_complement:
             return write(negated(second + first), node.shape)
-    if isinstance(node, Sum) and (body := _turned(algebra, node.body)):
-        return map_children(node, lambda _: body)
-    if isinstance(node, Mul):
+    if isinstance(node, e.Sum) and (body := _turned(algebra, node.body)):
+        return e.map_children(node, lambda _: body)
+    if isinstance(node, e.Mul):
         for place, factor in enumerate(node.factors):
             if turned := _turned(algebra, factor):
-                return Mul((*node.factors[:place], turned, *node.factors[place + 1 :]))
+                return e.Mul((*node.factors[:place], turned, *node.factors[place + 1 :]))
     return None

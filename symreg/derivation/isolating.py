@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from symreg import expr as e
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.calculus import Calculus
@@ -13,37 +14,13 @@ from symreg.derivation.script import Script, Words, listed, provided
 from symreg.derivation.steps import ESTIMATOR, SOLUTION
 from symreg.derivation.structure import Unknowns, length
 from symreg.derivation.terms import Term, atom, is_ones, minus, negated, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Apply,
-    Block,
-    Div,
-    Expr,
-    Filled,
-    Inverse,
-    Mul,
-    Neg,
-    Power,
-    Property,
-    Relation,
-    Shape,
-    Size,
-    Statement,
-    Symbol,
-    children,
-    filled,
-    number,
-    substitute,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Relation, Statement, Symbol, children, number, walk
 from symreg.verify.steps import StepKind
 
 _INVERSES: dict[str, Callable[[Expr], Expr]] = {
-    "exp": lambda value: Apply("log", value),
-    "log": lambda value: Apply("exp", value),
-    "sigmoid": lambda value: Apply("log", Div(value, minus(number(1), value))),
+    "exp": lambda value: e.Apply("log", value),
+    "log": lambda value: e.Apply("exp", value),
+    "sigmoid": lambda value: e.Apply("log", e.Div(value, minus(number(1), value))),
 }
 
 
@@ -86,7 +63,7 @@ class Isolator:
 
     def _hides_constant(self, node: Expr) -> bool:
         """As the y of (y − Xw)ᵢ, which multiplying out does not reach."""
-        parts = children(node) if isinstance(node, Add | Block) and self.unknown.occur_in(node) else ()
+        parts = children(node) if isinstance(node, e.Add | e.Block) and self.unknown.occur_in(node) else ()
         return not all(map(self.unknown.occur_in, parts))
 
     def _term(self, coefficient: Expr) -> Term:
@@ -105,7 +82,7 @@ class Isolator:
         terms = self.algebra.terms(lhs)
         if any(self.variable not in term.word for term in terms):
             return None
-        rows, cols = (Shape(size, size) for size in self.shape)
+        rows, cols = (e.Shape(size, size) for size in self.shape)
         cuts = [(term, term.word.index(self.variable)) for term in terms]
         befores = [of_word(self.algebra, term.word[:cut], rows) for term, cut in cuts]
         afters = [of_word(self.algebra, term.word[cut + 1 :], cols) for term, cut in cuts]
@@ -123,20 +100,22 @@ class Isolator:
         return write(plus_first(terms), terms[0].shape) if terms else None
 
     def _around_unknown(self, before: Expr, after: Expr) -> Expr:
-        if self.shape == SCALAR and isinstance(before, Add):
-            return Mul((before, self.variable))  # the algebra would put the letter first
+        if self.shape == SCALAR and isinstance(before, e.Add):
+            return e.Mul((before, self.variable))  # the algebra would put the letter first
         return write([self.algebra.times(self._term(before), atom(self.variable), self._term(after))], self.shape)
 
     def _quotient(self, before: Expr, rhs: Expr, after: Expr) -> Expr:
-        if self.shape == SCALAR and not all(isinstance(base, Size | Symbol) for base, _ in self._term(before).scalars):
-            return Div(rhs, before)
-        value = Mul((self._inverse(before), rhs, self._inverse(after)))
+        if self.shape == SCALAR and not all(
+            isinstance(base, e.Size | Symbol) for base, _ in self._term(before).scalars
+        ):
+            return e.Div(rhs, before)
+        value = e.Mul((self._inverse(before), rhs, self._inverse(after)))
         return min(self.algebra.tidy(value), self.algebra.opening(lambda part: part is rhs).tidy(value), key=length)
 
     def _inverse(self, coefficient: Expr) -> Expr:
         term = self._term(coefficient)
-        matrix = Inverse(write([term.matrix], term.shape)) if term.word else number(1)
-        return Div(matrix, write([term.coefficient], SCALAR))
+        matrix = e.Inverse(write([term.matrix], term.shape)) if term.word else number(1)
+        return e.Div(matrix, write([term.coefficient], SCALAR))
 
     def _conditions(self, coefficient: Expr) -> list[Statement]:
         """For its inverse to exist."""
@@ -144,14 +123,14 @@ class Isolator:
         doubtful = (base for base, power in term.scalars if power > 0 and not self.setting.is_positive(base))
         conditions: list[Statement] = [Relation("!=", base, number(0)) for base in doubtful]
         matrix = write([term.matrix], term.shape)
-        is_known = not term.word or isinstance(matrix, Inverse) or self.setting.is_given_invertible(matrix)
-        return conditions if is_known or self._is_definite(matrix) else [*conditions, Property("invertible", matrix)]
+        is_known = not term.word or isinstance(matrix, e.Inverse) or self.setting.is_given_invertible(matrix)
+        return conditions if is_known or self._is_definite(matrix) else [*conditions, e.Property("invertible", matrix)]
 
     def _is_definite(self, matrix: Expr) -> bool:
         """Asked only of a sum with a term like λI, since a search that fails is slow."""
         words = (term.word for term in self.algebra.terms(matrix))
         is_likely = any(all(self.setting.is_given(factor, "positive definite") for factor in word) for word in words)
-        return is_likely and self.setting.shows(Property("positive definite", matrix))
+        return is_likely and self.setting.shows(e.Property("positive definite", matrix))
 
     def _why_divide(self, coefficient: Expr) -> tuple[Words, ...]:
         conditions = self._conditions(coefficient)
@@ -160,7 +139,7 @@ class Isolator:
             return "divide by ", coefficient, *([", if it is not zero"] if is_whole else provided(conditions))
         if conditions:
             return "if ", coefficient, " is invertible, multiply by its inverse"
-        if isinstance(coefficient, Add) and self._is_definite(coefficient):
+        if isinstance(coefficient, e.Add) and self._is_definite(coefficient):
             return coefficient, " is positive definite, so multiply by its inverse"
         return "multiply by the inverse of ", coefficient
 
@@ -172,16 +151,16 @@ class Isolator:
         if len(parts) != 1 or not self.algebra.terms(rhs):
             return None
         alone = write([function := Term(1, tuple(parts))], SCALAR)
-        is_invertible = isinstance(alone, Apply) and alone.function in _INVERSES and self._is_plain(alone)
+        is_invertible = isinstance(alone, e.Apply) and alone.function in _INVERSES and self._is_plain(alone)
         coefficient = self._coefficient(divided(self.algebra, left, function))
         if coefficient is None or not (is_invertible or parts == {(self.variable, 2)}):
             return None
         value, conditions = self._quotient(coefficient, rhs, number(1)), self._conditions(coefficient)
-        if is_invertible and isinstance(rhs, Add):
-            value = Div(rhs, coefficient)
+        if is_invertible and isinstance(rhs, e.Add):
+            value = e.Div(rhs, coefficient)
         self.script.follows(alone, value, *self._why_divide(coefficient), conditions=conditions)
-        if isinstance(alone, Apply) and alone.arg != self.variable:
-            self.script.follows(Apply("log", alone), level := Apply("log", value), "take the logarithm")
+        if isinstance(alone, e.Apply) and alone.arg != self.variable:
+            self.script.follows(e.Apply("log", alone), level := e.Apply("log", value), "take the logarithm")
             self.script.follows(alone.arg, level, rules.LOG_OF_EXP)
             terms = self.algebra.terms(alone.arg)
             own = [term for term in terms if (self.variable, 1) in term.scalars]
@@ -192,11 +171,11 @@ class Isolator:
             ]
             self.script.follows(sides[0], sides[1], "move the terms without ", self.variable, " across")
             return self.linear(*sides)
-        if isinstance(alone, Apply):
+        if isinstance(alone, e.Apply):
             return self._finish(_INVERSES[alone.function](value), [], "apply the inverse function")
         return self._root(value)
 
-    def _is_plain(self, function: Apply) -> bool:
+    def _is_plain(self, function: e.Apply) -> bool:
         """Of the unknown itself or, for exp, of a multiple of it and a constant."""
         own = [t.scalars for t in self.algebra.terms(function.arg) if self.unknown.occur_in(write([t], SCALAR))]
         return function.arg == self.variable or (function.function == "exp" and own == [((self.variable, 1),)])
@@ -204,12 +183,14 @@ class Isolator:
     def _entry_by_entry(self, left: list[Term], rhs: Expr) -> Solved | None:
         """log p = c𝟏, as for the greatest entropy."""
         match left:
-            case [Term(1, (), (Apply(function, arg),))] if arg == self.variable and function in ("log", "exp"):
+            case [Term(1, (), (e.Apply(function, arg),))] if arg == self.variable and function in ("log", "exp"):
                 terms = self.algebra.terms(rhs)
                 if not all(len(term.word) == 1 and is_ones(term.word[0]) for term in terms):
                     return self._finish(_INVERSES[function](rhs), [], "apply the inverse function to each entry")
                 level = _INVERSES[function](write([term.coefficient for term in terms], SCALAR))
-                return self._finish(Mul((level, filled(1, self.shape))), [], "apply the inverse function to each entry")
+                return self._finish(
+                    e.Mul((level, e.filled(1, self.shape))), [], "apply the inverse function to each entry"
+                )
         return None
 
     def _in_denominator(self, left: list[Term], rhs: Expr) -> Solved | None:
@@ -218,10 +199,10 @@ class Isolator:
         if len(left) != 1 or len(right) != 1 or len(right[0].word) != 1 or not is_ones(right[0].word[0]):
             return None
         match left[0].word:
-            case (Div(top, bottom),) if bottom == self.variable and not self.unknown.occur_in(top):
+            case (e.Div(top, bottom),) if bottom == self.variable and not self.unknown.occur_in(top):
                 level = write(divided(self.algebra, [right[0].coefficient], left[0].coefficient), SCALAR)
-                counts = top if top.shape == self.shape else Filled(top, self.shape)
-                scaled = self.algebra.tidy(Mul((level, self.variable)))
+                counts = top if top.shape == self.shape else e.Filled(top, self.shape)
+                scaled = self.algebra.tidy(e.Mul((level, self.variable)))
                 self.script.follows(scaled, counts, "multiply each entry by that of ", self.variable)
                 return self.linear(scaled, counts)
         return None
@@ -230,11 +211,11 @@ class Isolator:
         """The negative root may be another kind of point, unless the loss rules it out or is the same there."""
         loss, variable = self.setting.loss, self.variable
         conditions = [] if self.setting.is_positive(variable) else [Relation(">", variable, number(0))]
-        mirrored = Relation("=", substitute(loss, {variable.name: Neg(variable)}), loss)
-        if conditions and Apply("log", variable) not in walk(loss) and not self.setting.shows(mirrored):
+        mirrored = Relation("=", e.substitute(loss, {variable.name: e.Neg(variable)}), loss)
+        if conditions and e.Apply("log", variable) not in walk(loss) and not self.setting.shows(mirrored):
             self.script.say("Both square roots are stationary points, where they exist.")
             return None
-        root = Power(value, number(Fraction(1, 2)), style="sqrt")
+        root = e.Power(value, number(Fraction(1, 2)), style="sqrt")
         return self._finish(root, conditions, "take the root", *provided(conditions))
 
     def _finish(self, value: Expr, conditions: Sequence[Statement], *why: Words) -> Solved:

@@ -2,25 +2,12 @@
 
 from dataclasses import replace
 
+from symreg import expr as e
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.script import Script, listed
 from symreg.derivation.structure import bottom_up, replaced
 from symreg.derivation.terms import Term, minus, write
-from symreg.expr import (
-    Div,
-    Entry,
-    Expr,
-    Look,
-    Mul,
-    Named,
-    Relation,
-    Size,
-    Sum,
-    Symbol,
-    free_indices,
-    number,
-    walk,
-)
+from symreg.expr import Expr, Named, Relation, Symbol, number, walk
 
 
 class Means:
@@ -28,13 +15,13 @@ class Means:
 
     def __init__(self, algebra: Algebra, *, wanted: bool) -> None:
         self.algebra, self.setting, self.wanted = algebra, algebra.setting, wanted
-        self.of_sum: dict[Sum, Named] = {}
+        self.of_sum: dict[e.Sum, Named] = {}
 
     def are_introduced(self, script: Script, lhs: Expr, rhs: Expr, variable: Symbol) -> bool:
         """Name the means in an equation n·b + … = …, and write any equation with the means that are known."""
-        sums = [node for node in walk(lhs, rhs) if isinstance(node, Sum)]
-        ends = (lhs.factors[0], lhs.factors[-1]) if isinstance(lhs, Mul) else None
-        is_intercept = any(ends == (Size(node.index.size), variable) for node in sums)
+        sums = [node for node in walk(lhs, rhs) if isinstance(node, e.Sum)]
+        ends = (lhs.factors[0], lhs.factors[-1]) if isinstance(lhs, e.Mul) else None
+        is_intercept = any(ends == (e.Size(node.index.size), variable) for node in sums)
         for node in sums if is_intercept and self.wanted else ():
             if node not in self.of_sum and (mean := self._mean(node)):
                 self.of_sum[node] = mean
@@ -44,20 +31,20 @@ class Means:
             script.follows(self._with_means(lhs), self._with_means(rhs), "write with ", *listed(used), minor=True)
         return bool(used)
 
-    def _mean(self, node: Sum) -> Named | None:
-        datum = node.body.base if isinstance(node.body, Entry) else node.body
+    def _mean(self, node: e.Sum) -> Named | None:
+        datum = node.body.base if isinstance(node.body, e.Entry) else node.body
         is_datum = isinstance(datum, Symbol) or (isinstance(datum, Named) and datum.indices and not datum.args)
-        if not is_datum or not isinstance(datum, Symbol | Named) or free_indices(node):
+        if not is_datum or not isinstance(datum, Symbol | Named) or e.free_indices(node):
             return None
-        look = datum.look or Look(datum.name)
+        look = datum.look or e.Look(datum.name)
         if look.accent or not self.setting.is_free(f"{datum.name}_bar"):
             return None
-        value = Mul((Div(number(1), Size(node.index.size)), node))
+        value = e.Mul((e.Div(number(1), e.Size(node.index.size)), node))
         return Named(f"{datum.name}_bar", value, look=look._replace(accent="bar"))
 
     def _with_means(self, side: Expr) -> Expr:
         for node, mean in self.of_sum.items():
-            side = replaced(side, node, Mul((Size(node.index.size), mean)))
+            side = replaced(side, node, e.Mul((e.Size(node.index.size), mean)))
         return self.algebra.tidy(side)
 
     def centred(self, side: Expr) -> Expr:
@@ -73,7 +60,7 @@ class Means:
         return side
 
     def _centred_sum(self, node: Expr) -> Expr:
-        if not isinstance(node, Sum) or any(part in self.of_sum.values() for part in walk(node)):
+        if not isinstance(node, e.Sum) or any(part in self.of_sum.values() for part in walk(node)):
             return node
         body = node.body
         for summed, mean in self.of_sum.items():

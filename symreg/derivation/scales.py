@@ -3,6 +3,7 @@
 from fractions import Fraction
 from math import inf
 
+from symreg import expr as e
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.calculus import Calculus
@@ -10,22 +11,7 @@ from symreg.derivation.convexity import along_line, direction_of
 from symreg.derivation.script import Script, Words
 from symreg.derivation.structure import Unknowns, length, replaced
 from symreg.derivation.terms import Term, square, write
-from symreg.expr import (
-    SCALAR,
-    Div,
-    Expr,
-    Inverse,
-    MatrixPower,
-    Mul,
-    Named,
-    Norm,
-    Operator,
-    Property,
-    Relation,
-    Symbol,
-    Trace,
-    number,
-)
+from symreg.expr import SCALAR, Expr, Named, Relation, Symbol, number
 
 _MAX_LENGTH = 100  # of a loss whose second derivative is multiplied out
 
@@ -39,7 +25,7 @@ def show_sign_in_scale(
     if not is_scale or length(loss) > _MAX_LENGTH:
         return None
     direction = direction_of(algebra, variable) if is_matrix else number(1)
-    symmetric = [Property("symmetric", direction)] if is_matrix else []
+    symmetric = [e.Property("symmetric", direction)] if is_matrix else []
     free = algebra.freeing(variable)
     algebra = Algebra(algebra.setting.assuming(*symmetric))
     second = loss
@@ -54,8 +40,8 @@ def show_sign_in_scale(
     squared = _as_square(algebra, terms[0], direction) if len(terms) == 1 else None
     if squared is None:
         return None
-    relation: Operator = ">=" if terms[0].number > 0 else "<="
-    weight = Term(scalars=tuple(power for power in terms[0].scalars if not isinstance(power[0], Trace)))
+    relation: e.Operator = ">=" if terms[0].number > 0 else "<="
+    weight = Term(scalars=tuple(power for power in terms[0].scalars if not isinstance(power[0], e.Trace)))
     # A second derivative of zero at one point would show nothing. A norm of roots around V is zero only if V is.
     is_strict = algebra.setting.is_positive(write([weight], SCALAR))
     if not (is_strict and algebra.setting.shows(Relation(relation, squared, number(0)))):
@@ -70,7 +56,7 @@ def show_sign_in_scale(
     if equation:
         script.equals(there, "at the stationary point, ", equation, conditions=[equation])
     script.equals(squared, rules.TRACE_AS_SQUARE)
-    strictly: Operator = ">" if terms[0].number > 0 else "<"
+    strictly: e.Operator = ">" if terms[0].number > 0 else "<"
     if not is_matrix and algebra.setting.shows(Relation(strictly, squared, number(0))):
         relation = strictly
     script.equals(number(0), "no square is negative" if is_matrix else "by the sign of each factor", relation=relation)
@@ -85,7 +71,7 @@ def _using(algebra: Algebra, node: Expr, equation: Relation) -> Expr:
     (term,) = terms
     data = write([term.matrix if term.word else Term(scalars=term.scalars[-1:])], term.shape)
     coefficient = term.coefficient if term.word else term._replace(scalars=term.scalars[:-1])
-    return algebra.tidy(replaced(node, data, Div(equation.lhs, write([coefficient], SCALAR))))
+    return algebra.tidy(replaced(node, data, e.Div(equation.lhs, write([coefficient], SCALAR))))
 
 
 def _as_square(algebra: Algebra, term: Term, direction: Expr) -> Expr | None:
@@ -94,10 +80,10 @@ def _as_square(algebra: Algebra, term: Term, direction: Expr) -> Expr | None:
         return write([term], SCALAR)
     for power in term.scalars:
         trace = power[0]
-        word = trace.arg.factors if isinstance(trace, Trace) and isinstance(trace.arg, Mul) else ()
-        inverse = next((factor for factor in word if isinstance(factor, Inverse)), None)
+        word = trace.arg.factors if isinstance(trace, e.Trace) and isinstance(trace.arg, e.Mul) else ()
+        inverse = next((factor for factor in word if isinstance(factor, e.Inverse)), None)
         if inverse and power[1] == 1 and word in ((direction, inverse) * 2, (inverse, direction) * 2):
-            root = MatrixPower(inverse.arg, Fraction(-1, 2))
-            norm = square(Norm(Mul((root, direction, root)), style="F"))
+            root = e.MatrixPower(inverse.arg, Fraction(-1, 2))
+            norm = square(e.Norm(e.Mul((root, direction, root)), style="F"))
             return replaced(write([term], SCALAR), trace, norm)
     return None

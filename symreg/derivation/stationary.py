@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 
+from symreg import expr as e
 from symreg.derivation.algebra import Algebra, TooManyTermsError
 from symreg.derivation.isolating import Solved
 from symreg.derivation.means import Means
@@ -13,25 +14,7 @@ from symreg.derivation.solving import Solver
 from symreg.derivation.structure import Unknowns, bottom_up, spliced
 from symreg.derivation.systems import System, as_system
 from symreg.derivation.terms import column, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Entry,
-    Expr,
-    Inverse,
-    Mul,
-    Named,
-    Position,
-    Property,
-    Relation,
-    Statement,
-    Sum,
-    Symbol,
-    substitute,
-    symbols,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Relation, Statement, Symbol, symbols, walk
 from symreg.verify.steps import StepKind
 
 
@@ -51,7 +34,7 @@ class Stationary:
         """Each solution with the later ones put in."""
         values: dict[str, Expr] = {}
         for variable, solved in reversed(self.solved.items()):
-            values[variable.name] = substitute(solved.value, values)
+            values[variable.name] = e.substitute(solved.value, values)
         return values
 
 
@@ -91,13 +74,15 @@ def _all_at_once(algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr]
         "each partial derivative",
     )
     script.follows(
-        Mul((system.matrix, column(gradients))), system.right, "sum term by term, and write the equations as one system"
+        e.Mul((system.matrix, column(gradients))),
+        system.right,
+        "sum term by term, and write the equations as one system",
     )
     script.call("the normal equations")
-    invertible, solution = Property("invertible", system.matrix), Mul((Inverse(system.matrix), system.right))
+    invertible, solution = e.Property("invertible", system.matrix), e.Mul((e.Inverse(system.matrix), system.right))
     script.say("If the matrix is invertible, the one solution is its inverse times the right side.")
     solved = {
-        variable: Solved(Entry(solution, Position(None, place), None), equation, (invertible,))
+        variable: Solved(e.Entry(solution, e.Position(None, place), None), equation, (invertible,))
         for place, (variable, equation) in enumerate(zip(gradients, system.equations, strict=True))
     }
     return Stationary([script], solved, tuple(one.value for one in solved.values()))
@@ -109,7 +94,7 @@ def _difficulty(solved: Solved | None, variables: Sequence[Symbol]) -> tuple[flo
         return (inf,)
     parts = list(walk(solved.value))
     needs_others = any(isinstance(part, Symbol) and part in variables for part in parts)
-    return needs_others, len(solved.conditions) + any(isinstance(part, Inverse) for part in parts)
+    return needs_others, len(solved.conditions) + any(isinstance(part, e.Inverse) for part in parts)
 
 
 def solve_in_order(
@@ -150,7 +135,7 @@ def solve_in_order(
 def _short_value(algebra: Algebra, variable: Symbol, found: Stationary, unknowns: Sequence[Symbol]) -> Expr:
     """A finished solution with an inverse in it goes into the next equation by its name, as ŵ."""
     value = found.solved[variable].value
-    is_long = any(isinstance(node, Inverse) for node in walk(value))
+    is_long = any(isinstance(node, e.Inverse) for node in walk(value))
     is_finished = not Unknowns(*unknowns).occur_in(value)
     return replace(algebra.setting.at_best(variable), value=value) if is_long and is_finished else value
 
@@ -158,14 +143,14 @@ def _short_value(algebra: Algebra, variable: Symbol, found: Stationary, unknowns
 def _never_vanishes(algebra: Algebra, gradient: Expr) -> bool:
     """Asked only of a term without a sum in it, as exp(x), since a search that fails is slow."""
     terms = algebra.terms(gradient)
-    if len(terms) != 1 or any(isinstance(node, Add | Sum) for node in walk(gradient)):
+    if len(terms) != 1 or any(isinstance(node, e.Add | e.Sum) for node in walk(gradient)):
         return False
     return algebra.setting.is_positive(write([terms[0]._replace(number=1)], gradient.shape))
 
 
 def with_values(values: Mapping[Symbol, Expr], node: Expr) -> Expr:
     for variable, value in values.items():
-        node = bottom_up(substitute(node, {variable.name: value}), spliced)
+        node = bottom_up(e.substitute(node, {variable.name: value}), spliced)
     return node
 
 

@@ -4,45 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
+from symreg import expr as e
 from symreg.derivation.algebra import whole_exponent
 from symreg.derivation.terms import product
-from symreg.expr import (
-    SCALAR,
-    Add,
-    At,
-    Block,
-    Build,
-    Derivative,
-    Diag,
-    Div,
-    Dot,
-    Entry,
-    Expr,
-    Filled,
-    Hadamard,
-    Kron,
-    MatrixPower,
-    Mul,
-    Named,
-    Neg,
-    Norm,
-    Power,
-    Product,
-    ShapeError,
-    Sum,
-    Symbol,
-    Trace,
-    Transpose,
-    Vec,
-    children,
-    free_indices,
-    map_children,
-    number,
-    walk,
-)
+from symreg.expr import SCALAR, Expr, Named, Symbol, children, number, walk
 
-_LINEAR = (Add, Neg, Transpose, Trace, Sum, Entry, Diag, Vec, Filled, Block, Build)
-_BILINEAR = (Mul, Hadamard, Dot, Kron)
+_LINEAR = (e.Add, e.Neg, e.Transpose, e.Trace, e.Sum, e.Entry, e.Diag, e.Vec, e.Filled, e.Block, e.Build)
+_BILINEAR = (e.Mul, e.Hadamard, e.Dot, e.Kron)
 Change = Callable[[Expr], Expr]
 
 
@@ -73,24 +41,24 @@ class Unknowns:
         degrees = [self.degree(child) for child in children(node)]
         if not any(degrees):
             return 0
-        if isinstance(node, _LINEAR) or (isinstance(node, Div) and not degrees[1]):
+        if isinstance(node, _LINEAR) or (isinstance(node, e.Div) and not degrees[1]):
             return max(degrees)
         if isinstance(node, _BILINEAR):
             return sum(degrees)
-        if isinstance(node, MatrixPower) and node.exponent.denominator == 1 and node.exponent > 0:
+        if isinstance(node, e.MatrixPower) and node.exponent.denominator == 1 and node.exponent > 0:
             return degrees[0] * int(node.exponent)
         exponent = whole_exponent(node) or 0
-        if isinstance(node, Power) and exponent > 0:
-            is_square_of_norm = isinstance(node.base, Norm) and node.base.order == 2 and exponent % 2 == 0
+        if isinstance(node, e.Power) and exponent > 0:
+            is_square_of_norm = isinstance(node.base, e.Norm) and node.base.order == 2 and exponent % 2 == 0
             return exponent * self.degree(children(node.base)[0] if is_square_of_norm else node.base)
         return inf
 
     def split(self, piece: Expr) -> tuple[tuple[Expr, ...], Expr]:
         """The constant scalar factors of a piece, and the rest."""
-        if isinstance(piece, Div) and piece.bottom.shape == SCALAR and not self.occur_in(piece.bottom):
+        if isinstance(piece, e.Div) and piece.bottom.shape == SCALAR and not self.occur_in(piece.bottom):
             front, core = self.split(piece.top)
-            return (Div(product(*front) if front else number(1), piece.bottom),), core
-        if isinstance(piece, Mul):
+            return (e.Div(product(*front) if front else number(1), piece.bottom),), core
+        if isinstance(piece, e.Mul):
             front = tuple(f for f in piece.factors if f.shape == SCALAR and not self.occur_in(f))
             rest = [f for f in piece.factors if f.shape != SCALAR or self.occur_in(f)]
             if front and rest:
@@ -102,12 +70,12 @@ class Unknowns:
         """Change each term of `node`, looking through signs, sums and constant factors of brackets."""
 
         def visit(node: Expr) -> Expr:
-            if not (self.occur_in(node) or isinstance(node, Neg)) or is_piece(node):
+            if not (self.occur_in(node) or isinstance(node, e.Neg)) or is_piece(node):
                 return change(node)
-            if isinstance(node, Add | Neg | Sum):
-                return flattened(map_children(node, visit))
+            if isinstance(node, e.Add | e.Neg | e.Sum):
+                return flattened(e.map_children(node, visit))
             front, core = self.split(node)
-            if not isinstance(core, Add | Neg | Sum):
+            if not isinstance(core, e.Add | e.Neg | e.Sum):
                 return change(node)
             return node if (new := visit(core)) is core else joined(*front, new)
 
@@ -125,11 +93,11 @@ class Unknowns:
     def inner_function(self, node: Expr) -> Expr | None:
         """The affine z for which `node` is a function of z alone, as wᵀx in log(1 + exp(wᵀx)) − y wᵀx."""
         parts = list(walk(node))
-        if any(isinstance(part, At | Build | Derivative) for part in parts):
+        if any(isinstance(part, e.At | e.Build | e.Derivative) for part in parts):
             return None
-        bound = {part.index for part in parts if isinstance(part, Sum | Product)}
+        bound = {part.index for part in parts if isinstance(part, e.Sum | e.Product)}
         for inner in self._affine_parts(node):
-            is_bound = bound & {*free_indices(inner)}
+            is_bound = bound & {*e.free_indices(inner)}
             if not is_bound and not self.occur_in(replaced(node, inner, Symbol("", inner.shape))):
                 return inner
         return None
@@ -140,7 +108,7 @@ class Unknowns:
             for child in node.args if isinstance(node, Named) and node.args else children(node):
                 yield from self._affine_parts(child)
         elif self.occur_in(node):
-            if isinstance(node, Neg | Transpose) and "silent" not in node.style:
+            if isinstance(node, e.Neg | e.Transpose) and "silent" not in node.style:
                 yield from self._affine_parts(node.arg)
             else:
                 yield node
@@ -154,29 +122,29 @@ def linear_unknowns(loss: Expr, variables: Sequence[Symbol]) -> list[Symbol]:
 def joined(*factors: Expr) -> Expr:
     """A product, without brackets around a last factor that is itself a product."""
     *front, last = factors
-    if isinstance(last, Mul) and all(factor.shape == SCALAR for factor in front):
+    if isinstance(last, e.Mul) and all(factor.shape == SCALAR for factor in front):
         return product(*front, *last.factors)
     return product(*factors)
 
 
 def flattened(node: Expr) -> Expr:
     """A sum without brackets around those of its terms that are sums, unless the author wrote them."""
-    if not isinstance(node, Add) or not any(isinstance(term, Add) and not term.style for term in node.terms):
+    if not isinstance(node, e.Add) or not any(isinstance(term, e.Add) and not term.style for term in node.terms):
         return node
     terms = [
-        part for term in node.terms for part in (term.terms if isinstance(term, Add) and not term.style else [term])
+        part for term in node.terms for part in (term.terms if isinstance(term, e.Add) and not term.style else [term])
     ]
     return replace(node, terms=tuple(terms))
 
 
 def spliced(node: Expr) -> Expr:
     """A product without brackets around those of its factors that are products, unless the author wrote them."""
-    if not isinstance(node, Mul):
+    if not isinstance(node, e.Mul):
         return node
     factors: list[Expr] = []
     for factor in node.factors:
         is_loose = factor.shape != SCALAR or all(other.shape == SCALAR for other in node.factors)
-        is_word = isinstance(factor, Mul) and (
+        is_word = isinstance(factor, e.Mul) and (
             not factors or factor.shape == SCALAR or factor.factors[0].shape != SCALAR
         )
         factors += children(factor) if is_word and is_loose and not factor.style else [factor]
@@ -187,7 +155,7 @@ def bottom_up(root: Expr, change: Change) -> Expr:
     """Apply `change` to every node, children first. What a name stands for is left alone."""
 
     def visit(node: Expr) -> Expr:
-        return change(node if isinstance(node, Named) and not node.args else map_children(node, visit))
+        return change(node if isinstance(node, Named) and not node.args else e.map_children(node, visit))
 
     return visit(root)
 
@@ -198,19 +166,19 @@ def replaced(root: Expr, old: Expr, new: Expr) -> Expr:
     def visit(node: Expr) -> Expr:
         if node == old:
             return new
-        if isinstance(node, Mul) and isinstance(old, Mul):
+        if isinstance(node, e.Mul) and isinstance(old, e.Mul):
             node = _with_run_replaced(node, old.factors, new)
-        return node if isinstance(node, Named) and not node.args else map_children(node, visit)
+        return node if isinstance(node, Named) and not node.args else e.map_children(node, visit)
 
     return visit(root)
 
 
-def _with_run_replaced(node: Mul, run: Sequence[Expr], new: Expr) -> Expr:
+def _with_run_replaced(node: e.Mul, run: Sequence[Expr], new: Expr) -> Expr:
     for start in range(len(node.factors) - len(run) + 1):
         if node.factors[start : start + len(run)] == run:
             try:
-                return Mul((*node.factors[:start], new, *node.factors[start + len(run) :]))
-            except ShapeError:
+                return e.Mul((*node.factors[:start], new, *node.factors[start + len(run) :]))
+            except e.ShapeError:
                 break
     return node
 

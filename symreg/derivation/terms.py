@@ -6,32 +6,8 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from symreg.expr import (
-    SCALAR,
-    Add,
-    Apply,
-    Block,
-    Derivative,
-    Div,
-    Entry,
-    Expr,
-    Filled,
-    Hadamard,
-    Identity,
-    Mul,
-    Named,
-    Neg,
-    Number,
-    Pi,
-    Power,
-    Shape,
-    Size,
-    Sum,
-    Symbol,
-    Transpose,
-    filled,
-    number,
-)
+from symreg import expr as e
+from symreg.expr import SCALAR, Expr, Named, Symbol, number
 
 Powers = tuple[tuple[Expr, int], ...]
 _LETTER = 1  # the rank of a plain letter
@@ -43,7 +19,7 @@ class Term(NamedTuple):
     number: Fraction | int = 1  # an int where it can be, which is many times as fast
     scalars: Powers = ()
     word: tuple[Expr, ...] = ()
-    shape: Shape = SCALAR
+    shape: e.Shape = SCALAR
 
     def scaled(self, by: Fraction | int) -> "Term":
         return Term(self.number * by, self.scalars, self.word, self.shape)
@@ -70,7 +46,7 @@ def negated(terms: Iterable[Term]) -> list[Term]:
 
 
 def is_ones(node: Expr) -> bool:
-    return type(node) is Filled and type(node.value) is Number and node.value.value == 1
+    return type(node) is e.Filled and type(node.value) is e.Number and node.value.value == 1
 
 
 def is_one(node: Expr) -> bool:
@@ -79,59 +55,59 @@ def is_one(node: Expr) -> bool:
 
 
 def unsigned(node: Expr) -> Expr:
-    return unsigned(node.arg) if isinstance(node, Neg) else node
+    return unsigned(node.arg) if isinstance(node, e.Neg) else node
 
 
 def opposite(node: Expr) -> Expr:
-    return node.arg if isinstance(node, Neg) else Neg(node)
+    return node.arg if isinstance(node, e.Neg) else e.Neg(node)
 
 
-def entry_behind(name: Expr) -> Entry | None:
+def entry_behind(name: Expr) -> e.Entry | None:
     """What the name of a row, a column or an entry stands for."""
     value = name.value if isinstance(name, Named) else None
-    entry = value.arg if isinstance(value, Transpose) else value
-    return entry if isinstance(entry, Entry) else None
+    entry = value.arg if isinstance(value, e.Transpose) else value
+    return entry if isinstance(entry, e.Entry) else None
 
 
 def product(*factors: Expr) -> Expr:
-    return factors[0] if len(factors) == 1 else Mul(factors)
+    return factors[0] if len(factors) == 1 else e.Mul(factors)
 
 
-def total(terms: Sequence[Expr], shape: Shape) -> Expr:
-    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else filled(0, shape)
+def total(terms: Sequence[Expr], shape: e.Shape) -> Expr:
+    return e.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else e.filled(0, shape)
 
 
-def column(blocks: Iterable[Expr]) -> Block:
-    return Block(tuple((block,) for block in blocks))
+def column(blocks: Iterable[Expr]) -> e.Block:
+    return e.Block(tuple((block,) for block in blocks))
 
 
-def minus(left: Expr, right: Expr) -> Add:
-    return Add((left, Neg(right)))
+def minus(left: Expr, right: Expr) -> e.Add:
+    return e.Add((left, e.Neg(right)))
 
 
 def positive_part(node: Expr) -> Expr:
-    return Apply("relu", node, style="max")
+    return e.Apply("relu", node, style="max")
 
 
 def square(base: Expr) -> Expr:
-    return Power(base, number(2))
+    return e.Power(base, number(2))
 
 
-def bare_one(shape: Shape) -> Expr:
+def bare_one(shape: e.Shape) -> Expr:
     """The 1 of 1 − p."""
-    return number(1) if shape == SCALAR else Filled(number(1), shape, style="bare")
+    return number(1) if shape == SCALAR else e.Filled(number(1), shape, style="bare")
 
 
-def write(terms: Sequence[Term], shape: Shape) -> Expr:
+def write(terms: Sequence[Term], shape: e.Shape) -> Expr:
     return total([write_term(term, in_sum=len(terms) > 1) for term in terms], shape)
 
 
 def write_term(term: Term, *, in_sum: bool = False) -> Expr:
     if term.number < 0:
-        return Neg(write_term(term.scaled(-1), in_sum=in_sum))
-    word = term.word or ((Identity(term.shape.rows),) if term.shape != SCALAR else ())
+        return e.Neg(write_term(term.scaled(-1), in_sum=in_sum))
+    word = term.word or ((e.Identity(term.shape.rows),) if term.shape != SCALAR else ())
     if in_sum and len(word) == 1 and is_ones(word[0]) and "bare" in word[0].style:
-        return Filled(write_term(term.coefficient), term.shape, style="bare")
+        return e.Filled(write_term(term.coefficient), term.shape, style="bare")
     factors = _write_scalars(term) + [replace(factor, style="") if is_ones(factor) else factor for factor in word]
     return _side_by_side(factors) if factors else number(1)
 
@@ -144,9 +120,9 @@ def _write_scalars(term: Term) -> list[Expr]:
     top = [_raised(base, exponent) for base, exponent in ordered if exponent > 0]
     bottom = [_raised(base, -exponent) for base, exponent in ordered if exponent < 0]
     in_front = sum(_rank(base) <= _LETTER for base, exponent in ordered if exponent > 0)
-    is_short = not term.word and all(_rank(base) <= _LETTER or isinstance(base, Entry) for base, _ in ordered)
+    is_short = not term.word and all(_rank(base) <= _LETTER or isinstance(base, e.Entry) for base, _ in ordered)
     if is_short or any(_rank(base) > _LETTER for base, exponent in ordered if exponent < 0):
-        in_front = sum(not isinstance(factor, Derivative) for factor in top)
+        in_front = sum(not isinstance(factor, e.Derivative) for factor in top)
     if term.number.numerator != 1:
         top.insert(0, number(term.number.numerator))
         in_front += 1
@@ -154,26 +130,26 @@ def _write_scalars(term: Term) -> list[Expr]:
         bottom.insert(0, number(term.number.denominator))
     if not bottom:
         return top
-    return [Div(_side_by_side(top[:in_front] or [number(1)]), _side_by_side(bottom)), *top[in_front:]]
+    return [e.Div(_side_by_side(top[:in_front] or [number(1)]), _side_by_side(bottom)), *top[in_front:]]
 
 
 def _rank(base: Expr) -> int:
     """Sizes come first, then letters. Operators come last, since they reach over what follows them."""
-    if isinstance(base, Size | Pi):
+    if isinstance(base, e.Size | e.Pi):
         return 0
-    return _LETTER if isinstance(base, Symbol) else 3 if isinstance(base, Sum | Derivative) else 2
+    return _LETTER if isinstance(base, Symbol) else 3 if isinstance(base, e.Sum | e.Derivative) else 2
 
 
 def _raised(base: Expr, exponent: int) -> Expr:
-    return base if exponent == 1 else Power(base, number(exponent))
+    return base if exponent == 1 else e.Power(base, number(exponent))
 
 
 def _side_by_side(factors: Sequence[Expr]) -> Expr:
     """An inner product such as wᵀx is bracketed, unless it ends a product of plain scalars."""
     *front, last = factors
-    if isinstance(last, Mul) and not any(isinstance(factor, Mul) for factor in front):
+    if isinstance(last, e.Mul) and not any(isinstance(factor, e.Mul) for factor in front):
         return product(*front, *last.factors)
-    return product(*(replace(factor, style="paren") if isinstance(factor, Mul) else factor for factor in factors))
+    return product(*(replace(factor, style="paren") if isinstance(factor, e.Mul) else factor for factor in factors))
 
 
 def write_entrywise(powers: Powers, ones: Expr) -> Expr:
@@ -181,5 +157,5 @@ def write_entrywise(powers: Powers, ones: Expr) -> Expr:
     top = [_raised(base, exponent) for base, exponent in powers if exponent > 0]
     bottom = [_raised(base, -exponent) for base, exponent in powers if exponent < 0]
     if not bottom:
-        return reduce(Hadamard, top) if top else ones
-    return Div(reduce(Hadamard, top) if top else number(1), reduce(Hadamard, bottom))
+        return reduce(e.Hadamard, top) if top else ones
+    return e.Div(reduce(e.Hadamard, top) if top else number(1), reduce(e.Hadamard, bottom))

@@ -6,6 +6,7 @@ differentiated by stays a symbol, and the others get their values back.
 
 from dataclasses import replace
 
+from symreg import expr as e
 from symreg.derivation import rules
 from symreg.derivation.algebra import Algebra
 from symreg.derivation.author import Author
@@ -20,29 +21,13 @@ from symreg.derivation.slopes import is_call, is_softmax
 from symreg.derivation.steps import Derivation
 from symreg.derivation.structure import Unknowns, replaced
 from symreg.derivation.terms import total, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Expr,
-    Hadamard,
-    Look,
-    Mul,
-    Named,
-    Relation,
-    Sum,
-    Symbol,
-    free_indices,
-    map_children,
-    substitute,
-    symbols,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Relation, Symbol, symbols, walk
 
 
 def backpropagate(author: Author, request: Request) -> Derivation:
     setting, loss = author.setting, author.setting.loss
-    indices = {index for layer in layers_of(loss, author.unknowns) for index in free_indices(layer)}
-    sums = (node for node in walk(loss) if isinstance(node, Sum) and author.unknowns.occur_in(node))
+    indices = {index for layer in layers_of(loss, author.unknowns) for index in e.free_indices(layer)}
+    sums = (node for node in walk(loss) if isinstance(node, e.Sum) and author.unknowns.occur_in(node))
     over_examples = next((node for node in sums if node.index in indices), None)
     if over_examples:
         one = setting.new_function(("ell", "e", "c"), over_examples.body)
@@ -56,15 +41,15 @@ def backpropagate(author: Author, request: Request) -> Derivation:
     return replace(author.result(request.goal, gradients), ends_at_gradient=request.ends_at_gradient)
 
 
-def _summed(author: Author, examples: Sum, one: Named, gradients: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
+def _summed(author: Author, examples: e.Sum, one: Named, gradients: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
     script, algebra, letter = author.section("Sum over the examples"), author.informed, Symbol("∘")
     outer = replaced(author.setting.loss, examples, letter)
     weight, found = Calculus(algebra, letter).gradient(outer), {}
     for variable in author.variables:
-        through = [Mul((weight, replace(examples, body=gradients[variable])))] if variable in gradients else []
+        through = [e.Mul((weight, replace(examples, body=gradients[variable])))] if variable in gradients else []
         gradient = total([*through, Calculus(algebra, variable).gradient(outer)], variable.shape)
         script.begin(author.setting.derivative(author.name, variable))
-        script.equals(algebra.tidy(substitute(gradient, {letter.name: examples})), rules.LINEARITY)
+        script.equals(algebra.tidy(e.substitute(gradient, {letter.name: examples})), rules.LINEARITY)
         script.call("the gradient")
         found[variable] = script.current
     return found
@@ -82,7 +67,7 @@ class _Pass:
         self.loss = self._frozen(top.value)
         self.fused = [name for name in self.layers if self._is_fused(name)]
         for name in self.fused:
-            self.loss = substitute(self.loss, {name: self.local[name]})
+            self.loss = e.substitute(self.loss, {name: self.local[name]})
         self.setting.keep(self.loss)
         self.order = [name for name in reversed(self.layers) if name not in self.fused]
         self.weighted = [name for name in self.order[::-1] if author.unknowns.occur_in(self.local[name])]
@@ -93,15 +78,15 @@ class _Pass:
     def _frozen(self, node: Expr) -> Expr:
         if isinstance(node, Named) and is_layer(node, self.author.unknowns):
             return self.symbols[node.name]
-        return map_children(node, self._frozen)
+        return e.map_children(node, self._frozen)
 
     def _thawed(self, node: Expr, free: Symbol | None = None) -> Expr:
         values: dict[str, Expr] = {}
         for name, layer in self.layers.items():
             is_free = self.symbols[name] == free
-            value = self.symbols[name] if is_free else substitute(self.local[name], values)
+            value = self.symbols[name] if is_free else e.substitute(self.local[name], values)
             values[name] = value if is_free and not layer.indices else replace(layer, value=value, style="")
-        return substitute(node, values)
+        return e.substitute(node, values)
 
     def _is_fused(self, name: str) -> bool:
         """A last softmax or σ under a logarithm goes with the loss, since most of their slopes cancel."""
@@ -145,7 +130,7 @@ class _Pass:
         value, error = self.local[name], self.errors[name]
         for symbol in self._inputs(value):
             calculus, probe = Calculus(self.algebra, symbol), Symbol("∙", error.shape)
-            gradient = substitute(simplest(self.algebra, calculus.gradient(value, probe)), {probe.name: error})
+            gradient = e.substitute(simplest(self.algebra, calculus.gradient(value, probe)), {probe.name: error})
             why = self._why(name, symbol, calculus.facts, is_passed_on=gradient == error)
             self.parts.setdefault(symbol, []).append((gradient, why))
 
@@ -167,7 +152,7 @@ class _Pass:
         ]:
             parts = self.parts.pop(symbol)
             gradient = total([part for part, _ in parts], symbol.shape)
-            if not isinstance(gradient, Hadamard):  # whose first factor is the error that came back, best left whole
+            if not isinstance(gradient, e.Hadamard):  # whose first factor is the error that came back, best left whole
                 gradient = write(plus_first(self.algebra.terms(gradient)), symbol.shape)
             gradient = self._with_layers(gradient)
             why: list[Words] = (
@@ -193,7 +178,7 @@ class _Pass:
         if symbol.name in self.weighted:
             self.errors[symbol.name] = self._error(symbol, gradient)
             error = self._thawed(self.errors[symbol.name], symbol)
-        is_apart = bool(free_indices(subject))  # δᵢ = ∂ℓᵢ/∂zᵢ would not say whether zᵢ is free in later steps
+        is_apart = bool(e.free_indices(subject))  # δᵢ = ∂ℓᵢ/∂zᵢ would not say whether zᵢ is free in later steps
         if isinstance(error, Named) and not is_apart:
             script.define(error, "the error of ", self._shown(symbol.name), shown=subject)
         else:
@@ -212,4 +197,4 @@ class _Pass:
         number = self.weighted.index(symbol.name) + 1
         name = self.setting.new_name([f"{letter}_{number}" if self.weighted[1:] else letter, "epsilon", "g"])
         base, _, sub = name.partition("_")
-        return Named(name, gradient, indices=self.layers[symbol.name].indices, look=Look(base, sub=sub))
+        return Named(name, gradient, indices=self.layers[symbol.name].indices, look=e.Look(base, sub=sub))

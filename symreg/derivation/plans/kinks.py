@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from symreg import expr as e
 from symreg.derivation.author import Author
 from symreg.derivation.concluding import MEANINGS
 from symreg.derivation.convexity import show_sign
@@ -13,26 +14,7 @@ from symreg.derivation.script import Script, provided
 from symreg.derivation.slopes import is_call
 from symreg.derivation.steps import Derivation, Goal
 from symreg.derivation.terms import Term, minus, positive_part, write
-from symreg.expr import (
-    SCALAR,
-    Apply,
-    Div,
-    Dot,
-    Expr,
-    Filled,
-    Hadamard,
-    Mul,
-    Named,
-    Norm,
-    Number,
-    Relation,
-    Statement,
-    Sum,
-    Symbol,
-    Transpose,
-    children,
-    number,
-)
+from symreg.expr import SCALAR, Expr, Named, Relation, Statement, Symbol, children, number
 
 
 def optimise_with_kinks(author: Author, request: Request) -> Derivation:
@@ -57,7 +39,7 @@ def split_at_kinks(author: Author) -> tuple[list[Term], list[Term]]:
         return any(kinks(author.setting, node))
 
     def is_loose(bracket: Expr) -> bool:
-        return has_kinks(bracket) and not isinstance(bracket, Norm)
+        return has_kinks(bracket) and not isinstance(bracket, e.Norm)
 
     terms = [(term, write([term], SCALAR)) for term in author.algebra.opening(is_loose).terms(author.prepared)]
     terms = [(term, node) for term, node in terms if author.unknowns.occur_in(node)]
@@ -97,17 +79,17 @@ def _bend(author: Author, term: Term, conditions: list[Statement]) -> int | None
     weights = (Relation(">=", base, number(0)) for base, power in term.scalars if (base, power) not in varying)
     conditions += [weight for weight in weights if not author.setting.shows(weight)]
     core, sign = varying[0][0], 1 if term.number > 0 else -1
-    if isinstance(core, Sum):
+    if isinstance(core, e.Sum):
         inner = {_bend(author, part, conditions) for part in author.algebra.terms(core.body)}
         return sign * bend if len(inner) == 1 and (bend := inner.pop()) else None
-    if isinstance(core, Mul | Dot) and len(children(core)) == 2 and _are_ones(children(core)[0]):
+    if isinstance(core, e.Mul | e.Dot) and len(children(core)) == 2 and _are_ones(children(core)[0]):
         core = children(core)[1]
-    is_corner = isinstance(core, Norm) or is_call(core, "abs") or is_call(core, "relu")
+    is_corner = isinstance(core, e.Norm) or is_call(core, "abs") or is_call(core, "relu")
     return sign if is_corner and author.unknowns.degree(children(core)[0]) == 1 else None
 
 
 def _are_ones(node: Expr) -> bool:
-    return (isinstance(node, Filled) and node.value == number(1)) or [*map(_are_ones, children(node))] == [True]
+    return (isinstance(node, e.Filled) and node.value == number(1)) or [*map(_are_ones, children(node))] == [True]
 
 
 def _proximal_steps(script: Script, author: Author, smooth: list[Term], kinked: list[Term], goal: Goal) -> bool:
@@ -120,19 +102,19 @@ def _proximal_steps(script: Script, author: Author, smooth: list[Term], kinked: 
     weight = Term(term.unsigned.number, tuple(other for other in term.scalars if other is not power))
     if penalised not in author.variables or author.unknowns.occur_in(write([weight], SCALAR)):
         return False
-    threshold = algebra.tidy(Mul((step_size(algebra), write([weight], SCALAR))))
+    threshold = algebra.tidy(e.Mul((step_size(algebra), write([weight], SCALAR))))
     gradients = author.aside(Named("f", write(smooth, SCALAR))).gradients
     moved = setting.name_for(stepped(algebra, penalised, gradients.pop(penalised), goal), "zusq")
     script.announce("The proximal gradient method can land on a kink exactly, which subgradient steps cannot.")
     script.define(moved, "a gradient step on the smooth part, with step size ", step_size(algebra))
     if order == 1:
-        level = threshold if moved.shape == SCALAR else Filled(threshold, moved.shape, style="bare")
-        sides = Apply("sign", moved), positive_part(minus(Apply("abs", moved), level))
-        shrunk = Mul(sides) if moved.shape == SCALAR else Hadamard(*sides)
+        level = threshold if moved.shape == SCALAR else e.Filled(threshold, moved.shape, style="bare")
+        sides = e.Apply("sign", moved), positive_part(minus(e.Apply("abs", moved), level))
+        shrunk = e.Mul(sides) if moved.shape == SCALAR else e.Hadamard(*sides)
         script.update(penalised, shrunk, "soft thresholding: move each entry by ", threshold, " towards 0, or to 0")
     else:
-        share = positive_part(minus(number(1), Div(threshold, Norm(moved))))
-        script.update(penalised, Mul((share, moved)), "shorten ", moved, " by ", threshold, ", or to 0")
+        share = positive_part(minus(number(1), e.Div(threshold, e.Norm(moved))))
+        script.update(penalised, e.Mul((share, moved)), "shorten ", moved, " by ", threshold, ", or to 0")
     script.call("the proximal gradient method")
     for variable, gradient in gradients.items():
         script.update(variable, stepped(algebra, variable, gradient, goal), variable, " has no kink")
@@ -141,8 +123,10 @@ def _proximal_steps(script: Script, author: Author, smooth: list[Term], kinked: 
 
 def _norm_of_unknown(node: Expr) -> tuple[Symbol, int] | None:
     match node:
-        case Norm(Symbol() as symbol, order):
+        case e.Norm(Symbol() as symbol, order):
             return symbol, order
-        case Apply("abs", Symbol() as symbol) | Mul((Transpose(Filled(Number(1))), Apply("abs", Symbol() as symbol))):
+        case e.Apply("abs", Symbol() as symbol) | e.Mul(
+            (e.Transpose(e.Filled(e.Number(1))), e.Apply("abs", Symbol() as symbol))
+        ):
             return symbol, 1
     return None

@@ -4,29 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
+from symreg import expr as e
 from symreg.derivation.author import Author
 from symreg.derivation.plans import Request
 from symreg.derivation.slopes import is_softmax, softmax
 from symreg.derivation.structure import Unknowns
 from symreg.derivation.terms import entry_behind, total, unsigned
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Apply,
-    Dot,
-    Expr,
-    Mul,
-    Named,
-    Neg,
-    Sum,
-    Symbol,
-    Transpose,
-    children,
-    free_indices,
-    map_children,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Symbol, children, walk
 
 _ACTIVATIONS = ("sigmoid", "tanh", "relu", "softplus", "sin", "cos")
 
@@ -61,8 +45,10 @@ def with_layers_named(author: Author, request: Request) -> Author | None:
         return None
     named = _Namer(author, hidden, loosely=request.ends_at_gradient).visit(loss)
     layers = layers_of(named, unknowns)
-    indices = {index for layer in layers for index in free_indices(layer)}
-    sums = [node for node in walk(named) if isinstance(node, Sum) and node.index in indices and unknowns.occur_in(node)]
+    indices = {index for layer in layers for index in e.free_indices(layer)}
+    sums = [
+        node for node in walk(named) if isinstance(node, e.Sum) and node.index in indices and unknowns.occur_in(node)
+    ]
     if len(indices) > 1 or len(sums) > 1 or not _has_one_form(named, layers, unknowns):
         return None
     author.setting.adopt_names()
@@ -76,14 +62,14 @@ def _has_one_form(loss: Expr, layers: list[Named], unknowns: Unknowns) -> bool:
 
 def _activation(node: Expr, unknowns: Unknowns) -> Expr | None:
     """`node` if it is one, looking through names and transposes."""
-    if is_softmax(node) or (isinstance(node, Apply) and node.function in _ACTIVATIONS):
+    if is_softmax(node) or (isinstance(node, e.Apply) and node.function in _ACTIVATIONS):
         return node if unknowns.occur_in(node) else None
-    return _activation(children(node)[0], unknowns) if isinstance(node, Named | Transpose) else None
+    return _activation(children(node)[0], unknowns) if isinstance(node, Named | e.Transpose) else None
 
 
 def _hidden_inputs(node: Expr, unknowns: Unknowns, *, loosely: bool) -> list[Expr]:
     """The vectors of activations that a product weighs by another unknown; `loosely`, scalars too, or by a matrix."""
-    factors = children(node) if isinstance(node, Mul | Dot) else []
+    factors = children(node) if isinstance(node, e.Mul | e.Dot) else []
     has_matrix = any(isinstance(factor, Symbol) and ONE not in factor.shape for factor in factors)
     if not (any(unknowns.degree(factor) == 1 for factor in factors) or (loosely and has_matrix)):
         return []
@@ -109,9 +95,9 @@ class _Namer:
     def _changed(self, node: Expr) -> Expr:
         if isinstance(node, Named) and is_layer(node, self.unknowns):
             return replace(node, value=self._value(node.value))
-        if isinstance(node, Apply) and node.function in _ACTIVATIONS and self._is_hidden(node):
+        if isinstance(node, e.Apply) and node.function in _ACTIVATIONS and self._is_hidden(node):
             return self._name(self._value(node), "hau")
-        return self._with_output_named(node) if isinstance(node, Add) else self._value(node)
+        return self._with_output_named(node) if isinstance(node, e.Add) else self._value(node)
 
     def _is_hidden(self, activation: Expr) -> bool:
         """A scalar one that nothing weighs is the output, which goes with the loss."""
@@ -121,22 +107,22 @@ class _Namer:
         """With names for the layers inside it, but none for itself."""
         if is_softmax(node):
             return softmax(self._name(self._value(node.args[0]), "zas"))
-        if isinstance(node, Apply) and node.function in _ACTIVATIONS:
+        if isinstance(node, e.Apply) and node.function in _ACTIVATIONS:
             return replace(node, arg=self._name(self._value(node.arg), "zas"))
-        return self.visit(node) if is_layer(node, self.unknowns) else map_children(node, self.visit)
+        return self.visit(node) if is_layer(node, self.unknowns) else e.map_children(node, self.visit)
 
-    def _with_output_named(self, node: Add) -> Expr:
+    def _with_output_named(self, node: e.Add) -> Expr:
         """The terms of ŷ − y that hold unknowns, if they are the last layer's."""
         is_output = any(_hidden_inputs(unsigned(term), self.unknowns, loosely=self.loosely) for term in node.terms)
-        changed = map_children(node, self.visit)
-        assert isinstance(changed, Add)
+        changed = e.map_children(node, self.visit)
+        assert isinstance(changed, e.Add)
         own = [term for term in changed.terms if self.unknowns.occur_in(term)]
         if not is_output or len(own) == len(changed.terms):
             return changed
-        is_subtracted = all(isinstance(term, Neg) for term in own)
+        is_subtracted = all(isinstance(term, e.Neg) for term in own)
         value = total([children(term)[0] if is_subtracted else term for term in own], node.shape)
         output = self._name(value, ["y_hat", "o", "f"])
-        terms = [(Neg(output) if is_subtracted else output) if term is own[0] else term for term in changed.terms]
+        terms = [(e.Neg(output) if is_subtracted else output) if term is own[0] else term for term in changed.terms]
         return replace(changed, terms=tuple(term for term in terms if not any(term is other for other in own)))
 
     def _name(self, value: Expr, wishes: Sequence[str]) -> Expr:

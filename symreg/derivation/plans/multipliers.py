@@ -4,25 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from symreg import expr as e
 from symreg.derivation.author import Author
 from symreg.derivation.terms import minus, square
 from symreg.errors import SymregError
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Entry,
-    Expr,
-    Filled,
-    Norm,
-    Operator,
-    Position,
-    Relation,
-    Shape,
-    Symbol,
-    filled,
-    free_indices,
-)
+from symreg.expr import ONE, SCALAR, Expr, Relation, Symbol
 from symreg.notation.printing import unicode
 
 
@@ -39,9 +25,9 @@ class Constraint(NamedTuple):
     def excess(self) -> Expr:
         """The left side less the right."""
         lhs, rhs = self.relation.sides
-        if rhs == filled(0, rhs.shape):
+        if rhs == e.filled(0, rhs.shape):
             return lhs
-        return Add((*lhs.terms, *minus(lhs, rhs).terms[1:])) if isinstance(lhs, Add) else minus(lhs, rhs)
+        return e.Add((*lhs.terms, *minus(lhs, rhs).terms[1:])) if isinstance(lhs, e.Add) else minus(lhs, rhs)
 
 
 def with_multipliers(author: Author, relations: Sequence[Relation]) -> list[Constraint]:
@@ -51,33 +37,33 @@ def with_multipliers(author: Author, relations: Sequence[Relation]) -> list[Cons
 def _unknown_first(author: Author, relation: Relation) -> Relation:
     """0 ≤ wⱼ as w ≥ 0."""
     if not author.unknowns.occur_in(relation.lhs):
-        turned: Operator = "=" if relation.operator == "=" else ">=" if relation.operator == "<=" else "<="
+        turned: e.Operator = "=" if relation.operator == "=" else ">=" if relation.operator == "<=" else "<="
         relation = Relation(turned, relation.rhs, relation.lhs)
     lhs, rhs = relation.sides
-    if isinstance(lhs, Entry) and lhs.shape == SCALAR and not free_indices(rhs):
-        sizes = [index.size for index in free_indices(lhs)]
+    if isinstance(lhs, e.Entry) and lhs.shape == SCALAR and not e.free_indices(rhs):
+        sizes = [index.size for index in e.free_indices(lhs)]
         if sizes == [size for size in lhs.base.shape if size != ONE]:
-            return replace(relation, lhs=lhs.base, rhs=Filled(rhs, lhs.base.shape, style="bare"))
+            return replace(relation, lhs=lhs.base, rhs=e.Filled(rhs, lhs.base.shape, style="bare"))
     return relation
 
 
 def _without_root(author: Author, relation: Relation) -> Relation:
     """‖u‖ = 1 as ‖u‖² = 1, which says the same and has no kink."""
     lhs, rhs = relation.sides
-    if isinstance(lhs, Norm) and lhs.order == 2 and author.setting.is_positive(rhs):
+    if isinstance(lhs, e.Norm) and lhs.order == 2 and author.setting.is_positive(rhs):
         return replace(relation, lhs=square(lhs), rhs=author.informed.tidy(square(rhs)))
     return relation
 
 
 def _constraint(author: Author, relation: Relation) -> Constraint:
-    indices, shape = free_indices(*relation.sides), relation.lhs.shape
+    indices, shape = e.free_indices(*relation.sides), relation.lhs.shape
     if indices and (shape != SCALAR or len(indices) > 2):
         raise SymregError(f"write the constraint {unicode(relation)} for whole matrices, or for single entries")
     wishes = ("lambda", "nu", "mu", "gamma") if relation.operator == "=" else ("mu", "nu", "alpha", "gamma")
     if not indices:
         multiplier = author.setting.letter_for(relation, wishes, shape)
         return Constraint(relation, multiplier, multiplier)
-    row, col = [*map(Position, indices), None][:2]
-    extent = Shape(indices[0].size, indices[1].size if col else ONE)
+    row, col = [*map(e.Position, indices), None][:2]
+    extent = e.Shape(indices[0].size, indices[1].size if col else ONE)
     multiplier = author.setting.letter_for(relation, ("alpha", *wishes), extent)
-    return Constraint(relation, multiplier, Entry(multiplier, row, col))
+    return Constraint(relation, multiplier, e.Entry(multiplier, row, col))

@@ -2,33 +2,14 @@
 
 from typing import NamedTuple
 
+from symreg import expr as e
 from symreg.derivation.author import Author
 from symreg.derivation.factoring import plus_first
 from symreg.derivation.script import Script, Words
 from symreg.derivation.slopes import RELU_SLOPE, is_call
 from symreg.derivation.structure import bottom_up, replaced
 from symreg.derivation.terms import negated, write
-from symreg.expr import (
-    ONE,
-    SCALAR,
-    Add,
-    Claim,
-    Div,
-    Entry,
-    Expr,
-    Named,
-    Neg,
-    Norm,
-    Position,
-    Relation,
-    Shape,
-    Sum,
-    children,
-    filled,
-    free_indices,
-    symbols,
-    walk,
-)
+from symreg.expr import ONE, SCALAR, Expr, Named, Relation, children, symbols, walk
 
 
 class _Slope(NamedTuple):
@@ -51,10 +32,10 @@ def impose_subgradients(script: Script, author: Author) -> None:
         derivative = setting.derivative(author.name, variable)
         premises = tuple(Relation("=", letter, value) for value, letter in slopes)
         script.require(
-            Relation("=", lettered, filled(0, variable.shape)),
+            Relation("=", lettered, e.filled(0, variable.shape)),
             "zero must be a subgradient",
             *(" in ", variable) * (len(gradients) > 1),
-            judged_as=Claim(Relation("=", derivative, lettered), premises=premises),
+            judged_as=e.Claim(Relation("=", derivative, lettered), premises=premises),
         )
         _separate(script, author, lettered, {name for slope in slopes for name in symbols(slope.letter)})
         script.call("the subgradient condition")
@@ -66,23 +47,25 @@ def _with_unit_vectors(author: Author, gradient: Expr) -> Expr:
     """(λ/‖w‖)w as λ(w/‖w‖), so that the slope of a norm is one node."""
 
     def regrouped(node: Expr) -> Expr:
-        terms = author.algebra.terms(node) if node.shape != SCALAR and not isinstance(node, Add | Neg) else []
+        terms = author.algebra.terms(node) if node.shape != SCALAR and not isinstance(node, e.Add | e.Neg) else []
         for term in terms if len(terms) == 1 else ():
             for norm, power in term.scalars:
-                if isinstance(norm, Norm) and power == -1 and term.word[-1:] == (norm.arg,):
+                if isinstance(norm, e.Norm) and power == -1 and term.word[-1:] == (norm.arg,):
                     rest = tuple(other for other in term.scalars if other[0] is not norm)
-                    return write([term._replace(scalars=rest, word=(*term.word[:-1], Div(norm.arg, norm)))], node.shape)
+                    return write(
+                        [term._replace(scalars=rest, word=(*term.word[:-1], e.Div(norm.arg, norm)))], node.shape
+                    )
         return node
 
-    return bottom_up(gradient, regrouped) if any(isinstance(node, Norm) for node in walk(gradient)) else gradient
+    return bottom_up(gradient, regrouped) if any(isinstance(node, e.Norm) for node in walk(gradient)) else gradient
 
 
 def _slopes(author: Author, *nodes: Expr) -> list[Expr]:
     found: list[Expr] = []
     for node in filter(author.unknowns.occur_in, nodes):
-        is_unit = isinstance(node, Div) and node.bottom == Norm(node.top)
+        is_unit = isinstance(node, e.Div) and node.bottom == e.Norm(node.top)
         is_slope = is_unit or is_call(node, "sign") or (isinstance(node, Named) and node.name == RELU_SLOPE)
-        if is_slope and len(free_indices(node)) <= (node.shape == SCALAR):
+        if is_slope and len(e.free_indices(node)) <= (node.shape == SCALAR):
             found.append(node)
         elif not isinstance(node, Named):
             found += _slopes(author, *children(node))
@@ -90,14 +73,14 @@ def _slopes(author: Author, *nodes: Expr) -> list[Expr]:
 
 
 def _letter(author: Author, slope: Expr) -> Expr:
-    for index in free_indices(slope):
-        return Entry(author.setting.letter_for(slope, "stuq", Shape(index.size, ONE)), Position(index), None)
+    for index in e.free_indices(slope):
+        return e.Entry(author.setting.letter_for(slope, "stuq", e.Shape(index.size, ONE)), e.Position(index), None)
     return author.setting.letter_for(slope, "stuq", slope.shape)
 
 
 def _meaning(slope: _Slope) -> list[Words]:
     value, letter = slope
-    if isinstance(value, Div):
+    if isinstance(value, e.Div):
         return ["Let ", letter, " be ", value, " or, where ", value.top, " is 0, any vector of length at most 1."]
     subject = ["each entry of ", letter] if letter.shape != SCALAR else [letter]
     inside = ["that of "] * (letter.shape != SCALAR) + [children(value)[-1]]
@@ -126,7 +109,7 @@ def _consequence(author: Author, slope: _Slope, equation: Relation) -> list[Word
         weight = write([right[0].coefficient], SCALAR)
         smaller = " is smaller in size than ", weight
         return ["So ", variable, " has a 0 in each entry where ", equation.lhs, *smaller, "."]
-    summed = [base for term in left for base, _ in term.scalars if isinstance(base, Sum)]
+    summed = [base for term in left for base, _ in term.scalars if isinstance(base, e.Sum)]
     data = [term for term in author.algebra.terms(inside) if term.scalars != ((variable, 1),)]
     is_plain = len(left) == 1 and not right and [part.body for part in summed] == [slope.letter] and len(data) == 1
     if is_plain and author.algebra.sum_key(inside) in _distances(author, datum := write([data[0].unsigned], SCALAR)):
@@ -136,4 +119,4 @@ def _consequence(author: Author, slope: _Slope, equation: Relation) -> list[Word
 
 def _distances(author: Author, datum: Expr) -> list[object]:
     (variable,) = author.variables
-    return [author.algebra.sum_key(Add((a, Neg(b)))) for a, b in ((datum, variable), (variable, datum))]
+    return [author.algebra.sum_key(e.Add((a, e.Neg(b)))) for a, b in ((datum, variable), (variable, datum))]
