@@ -30,9 +30,8 @@ def abbreviate(scripts: Sequence[Script], author: Author) -> None:
         while len(names) < _MOST_NAMES and (part := _part_to_name(script, author, constants)):
             own = next((name for name in author.names if name.value == part), None)
             name = own or _name_for(part, names, author)
-            why = "the predicted probabilities" if _is_probability(part) else "for short"
-            if any(other.name == name.name for other in names):
-                why = "the vector of predicted probabilities"
+            is_stacked = any(other.name == name.name for other in names)
+            why = f"the {'vector of ' * is_stacked}predicted probabilities" if _is_of_scores(part) else "for short"
             names.append(name)
             _write_with(script, name)
             place = sum(line.kind is StepKind.DEFINITION and line.lhs in names for line in script.lines)
@@ -41,6 +40,13 @@ def abbreviate(scripts: Sequence[Script], author: Author) -> None:
 
 def _is_probability(part: Expr) -> bool:
     return is_softmax(part) or is_call(part, "sigmoid")
+
+
+def _is_of_scores(part: Expr) -> bool:
+    """σ(wᵀxᵢ) is a prediction, and σ(−yᵢwᵀxᵢ) is not."""
+    inside = children(part)[-1]
+    is_scaled = isinstance(inside, e.Mul) and inside.factors[0].shape == SCALAR
+    return _is_probability(part) and not (is_scaled or isinstance(inside, e.Neg | e.Hadamard))
 
 
 def _name_for(part: Expr, names: Sequence[Named], author: Author) -> Named:
@@ -77,7 +83,9 @@ def _constants_that_crowd(script: Script, author: Author) -> list[Expr]:
 def _part_to_name(script: Script, author: Author, constants: Sequence[Expr]) -> Expr | None:
     """A probability that stands twice in a line, those with an index first; or else the first of `constants`."""
     lines = list(_sides_by_line(script))
-    repeated = [part for sides in lines for part, count in _counts(sides, _is_prediction, author).items() if count > 1]
+    repeated = [
+        part for sides in lines for part, count in _counts(sides, _is_probability_in_loss, author).items() if count > 1
+    ]
     assumed = [
         e.Inverse(given.subject)
         for given in script.conditions
@@ -90,7 +98,7 @@ def _part_to_name(script: Script, author: Author, constants: Sequence[Expr]) -> 
     return max(repeated, key=lambda part: bool(e.free_indices(part)), default=None) or next(standing, None)
 
 
-def _is_prediction(part: Expr, author: Author) -> bool:
+def _is_probability_in_loss(part: Expr, author: Author) -> bool:
     if not _is_probability(part) or isinstance(children(part)[-1], Symbol | Named):
         return False
     return symbols(part).keys() <= symbols(author.setting.loss).keys() and len(e.free_indices(part)) < 2

@@ -9,7 +9,7 @@ from symreg.derivation.algebra import Algebra, TooManyTermsError, whole_exponent
 from symreg.derivation.calculus import Calculus
 from symreg.derivation.factoring import factored, plus_first, simplest
 from symreg.derivation.setting import Setting, unenclosed
-from symreg.derivation.slopes import is_call, is_softmax, is_square_of_norm, softmax_jacobian
+from symreg.derivation.slopes import RELU_SLOPE, is_call, is_softmax, is_square_of_norm, softmax_jacobian
 from symreg.derivation.structure import Unknowns, joined, replaced
 from symreg.derivation.terms import Term, minus, negated, product, square, total, write
 from symreg.expr import ONE, SCALAR, Expr, Named, Relation, Statement, Symbol, children, number, walk
@@ -63,6 +63,8 @@ def is_smooth(setting: Setting, loss: Expr) -> bool:
         if is_square_of_norm(node):
             return all(map(visit, children(node.base)))
         exponent = whole_exponent(node)
+        if isinstance(node, e.Power) and is_call(node.base, "relu") and exponent == 2:
+            return unknowns.degree(node.base.arg) <= 1  # its slope has no jump
         if is_call(node, "log") or (isinstance(node, e.Power) and exponent is None):
             is_safe = unknowns.degree(children(node)[0]) <= 1 or is_positive(children(node)[0])
         elif isinstance(node, e.Div | e.Power) and (exponent is None or exponent < 0):
@@ -152,7 +154,13 @@ class _Finder:
             terms = [factored(self.algebra, terms)]
         if len(terms) == 1 and len(terms[0].word) == 1 and self._shares(opposite := e.Neg(terms[0].word[0])):
             terms = [terms[0].scaled(-1)._replace(word=(opposite,))]
-        return total([e.Mul((write([t.coefficient], SCALAR), self._form(t.word, move))) for t in terms], SCALAR)
+        return total([self._of_term(term, move) for term in terms], SCALAR)
+
+    def _of_term(self, term: Term, move: Expr) -> Expr:
+        """relu′ is 0 or 1, and so goes inside the square as it is."""
+        gates = [power for power in term.scalars if isinstance(power[0], Named) and power[0].name == RELU_SLOPE]
+        rest = Term(term.number, tuple(power for power in term.scalars if power not in gates))
+        return e.Mul((write([rest], SCALAR), self._form(term.word, product(*(gate for gate, _ in gates), move))))
 
     def _of_sandwich(self, term: Term, probe: Symbol, move: Expr) -> Expr:
         """tr(Uᵀ L U R), where R is CCᵀ."""

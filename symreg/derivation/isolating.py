@@ -129,7 +129,8 @@ class Isolator:
     def _is_definite(self, matrix: Expr) -> bool:
         """Asked only of a sum with a term like λI, since a search that fails is slow."""
         words = (term.word for term in self.algebra.terms(matrix))
-        is_likely = any(all(self.setting.is_given(factor, "positive definite") for factor in word) for word in words)
+        cores = ([self.algebra.inverted(factor) or factor for factor in word] for word in words)
+        is_likely = any(all(self.setting.is_given(factor, "positive definite") for factor in core) for core in cores)
         return is_likely and self.setting.shows(e.Property("positive definite", matrix))
 
     def _why_divide(self, coefficient: Expr) -> tuple[Words, ...]:

@@ -9,7 +9,7 @@ from symreg.derivation.script import Script
 from symreg.derivation.steps import Goal
 from symreg.derivation.structure import length
 from symreg.derivation.terms import column, write
-from symreg.expr import SCALAR, Add, Div, Expr, Inverse, Mul, Named, Neg, Symbol
+from symreg.expr import SCALAR, Add, Block, Div, Expr, Inverse, Mul, Named, Neg, Symbol
 
 
 def step_size(algebra: Algebra) -> Symbol:
@@ -38,10 +38,10 @@ def newton(
     script: Script, algebra: Algebra, name: Named, gradients: Mapping[Symbol, Expr], blocks: Blocks | None
 ) -> None:
     """Several unknowns are stacked. Parts that are long are shown by their names."""
-    if blocks is None:
+    if blocks is None or not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
         return
-    if not all(algebra.terms(row[place]) for place, row in enumerate(blocks)):
-        return
+    if len(blocks) > 1 and length(Block(blocks)) > MAX_MATRIX:
+        return  # such a Hessian fits on no slide as one matrix
     why = "Newton's method, where the Hessian is invertible"
     first = [algebra.setting.derivative(name, variable) for variable in gradients]
     if len(gradients) > 1:

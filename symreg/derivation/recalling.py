@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symreg.derivation.rules import DEFINED_BY, ELEMENTARY, Rule
 from symreg.derivation.setting import Setting
+from symreg.derivation.slopes import is_call
 from symreg.expr import ONE, SCALAR, Derivative, Expr, Named, Property, Relation, Symbol, map_children, symbols
 from symreg.verify.steps import Step, clause
 
@@ -47,7 +48,13 @@ def _letters(stated: Relation, setting: Setting) -> dict[str, Symbol]:
     """The unknown for the variable of a gradient, and a free letter for each that the author uses otherwise."""
     used = symbols(*stated.sides)
     letters: dict[str, Symbol] = {}
-    by = stated.lhs.variable if isinstance(stated.lhs, Derivative) else None
+    by = (
+        stated.lhs.variable
+        if isinstance(stated.lhs, Derivative)
+        else stated.lhs.arg
+        if is_call(stated.lhs, "sigmoid")
+        else None
+    )
     unknown, *others = setting.variables
     if isinstance(by, Symbol) and by.shape == SCALAR and by.name not in symbols(setting.loss):
         letters[by.name] = by

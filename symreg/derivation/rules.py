@@ -137,6 +137,7 @@ QUOTIENT = Rule(
 CHAIN = Rule("the chain rule", r"\nabla_x (f^2) = 2 f \nabla_x f", _CURVES, shown=False)
 POWER = Rule("the power rule", r"\frac{d}{dz} z^a = a z^{a-1}", ("z > 0", "a in R"))
 SQUARE = Rule("a square", r"\frac{d}{dz} z^2 = 2z", _SCALARS)
+SQUARED_HINGE = Rule("a squared hinge", r"\frac{d}{dz} \max(0, z)^2 = 2 \max(0, z)", _SCALARS)
 ROOT = Rule("a square root", r"\frac{d}{dz} \sqrt{z} = \frac{1}{2 \sqrt{z}}", ("z > 0",))
 NORM = Rule("a norm", r"\nabla_x \|x\| = \frac{x}{\|x\|}", _VECTORS)
 ONE_NORM = Rule("a 1-norm, away from zero entries", r"\nabla_x \|x\|_1 = \operatorname{sign}(x)", _VECTORS)

@@ -61,6 +61,8 @@ def partials(node: Expr) -> list[Partial]:
         by_bottom = e.Neg(e.Div(node.top, square(node.bottom)))
         return [Partial(node.top, e.Div(number(1), node.bottom)), Partial(node.bottom, by_bottom, rules.POWER)]
     assert isinstance(node, e.Power)
+    if is_call(node.base, "relu") and whole_exponent(node) == 2:
+        return [Partial(node.base.arg, e.Mul((number(2), node.base)), rules.SQUARED_HINGE)]
     return [
         _by_base(node),
         Partial(node.exponent, entrywise(node, e.Apply("log", node.base)), rules.SLOPE_RULES["exp"]),

@@ -92,7 +92,7 @@ def _marked(piece: Box, mark: Box) -> Box:
     """Term by term, without half brackets, so that each mark holds a whole formula."""
     marked: list[Box] = []
     parts = _flattened(piece)
-    for stays_out, group in groupby(parts, lambda part: part.text in _COSTS or has_half_bracket(part)):
+    for stays_out, group in groupby(parts, lambda part: part.text in (*_COSTS, ",") or has_half_bracket(part)):
         run = list(group)
         parts = parts[len(run) :]
         is_cut_short = bool(parts) and parts[0].kind == "open"  # as a ∇ or a log, whose argument begins there

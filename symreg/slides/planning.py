@@ -85,7 +85,9 @@ def _results(derivation: Derivation) -> list[Item]:
         named = [step for step in named if step.called not in GRADIENTS or derivation.ends_at_gradient]
     elif derivation.solutions and len(derivation.variables) > 1:
         named = [step for step in named if step.called in (SOLUTION, ESTIMATOR)] or named
-    used = {node for step in named for node in walk(step.rhs) if isinstance(node, Named)}
+    used = {
+        node for step in named for node in walk(starts.get(id(step), step.rhs), step.rhs) if isinstance(node, Named)
+    }
     solved = (step.lhs for step in named if isinstance(step.lhs, Named))
     best: dict[str, Expr] = {name.value.name: name for name in solved if isinstance(name.value, Symbol)}
     kind = "likelihood" if derivation.likelihood else "loss" if derivation.goal == "minimum" else "objective"

@@ -41,6 +41,7 @@ LECTURES = {
         {"let": r"\Sigma positive definite", "subject_to": [r"\mathbf{1}^T w = 1", r"\mu^T w = r"]},
     ),
     "entropy": (r"-\sum_{i=1}^n p_i \log p_i", "p", {"subject_to": r"\sum_{i=1}^n p_i = 1", "maximise": True}),
+    "margins": (r"\frac1n \sum_{i=1}^n \log(1 + e^{-y_i (w^T x_i + b)}) + \frac\lambda2 \|w\|^2", "w, b", {}),
     "lasso": (r"\frac12 \|y - Xw\|^2 + \lambda \|w\|_1", "w", {"let": r"\lambda > 0"}),
     "hinge": (r"\sum_{i=1}^n \max(0, 1 - y_i w^T x_i) + \frac\lambda2 \|w\|^2", "w", {"let": r"\lambda > 0"}),
     "median": (r"\frac1n \sum_{i=1}^n |y_i - h|", "h", {}),

@@ -204,3 +204,17 @@ def test_the_greatest_entropy_is_that_of_equal_probabilities():
     result = derived("entropy")
     assert (results(result)[-1], result.verdict) == ("p* = (1/n)𝟏", "proved")
     assert "is concave in p" in result.to_text()
+
+
+def test_a_squared_hinge_is_smooth_and_convex():
+    result = symreg.derive(r"\sum_{i=1}^n \max(0, 1 - y_i w^T x_i)^2", "w")
+    assert unicode(result.derivation.gradients[0]) == "−2Xᵀ diag(y) max(0, 1 − y ⊙ (Xw))"
+    assert result.verdict == "proved" and "every stationary point is a global minimum" in result.to_text()
+
+
+def test_a_definite_prior_leaves_no_condition():
+    assert symreg.derive(rf"{SQUARES} + w^T S^{{-1}} w", "w", let="S positive definite").conditions == []
+
+
+def test_the_probability_of_the_wrong_label_is_not_called_a_prediction():
+    assert "predicted" in derived("logistic").to_text() and "predicted" not in derived("margins").to_text()

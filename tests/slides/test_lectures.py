@@ -112,3 +112,7 @@ def test_a_stationary_point_is_not_called_an_assumption():
 
 def test_the_blank_of_a_move_across_is_what_was_moved():
     assert re.search(r"2 X\^\\top X w \+ 2 \\lambda w\} = \\blank\{2 X\^\\top y\}", source("ridge", blanks=True))
+
+
+def test_a_summary_defines_the_function_that_it_differentiates():
+    assert "the log-likelihood" in source("Bernoulli").partition("{Summary")[2]
