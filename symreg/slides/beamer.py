@@ -23,8 +23,9 @@ def write(deck: Deck) -> str:
         small=f"{_points(deck) * REASON_SIZE:.1f}",
         leading=f"{_points(deck) * REASON_SIZE * 1.2:.1f}",
     )
-    macros += "".join(f"% symreg: let {given}\n" for given in deck.givens)
-    body = "\n\n".join(_frame(frame, deck) for frame in deck.frames)
+    # After the goal, or a constraint that is stated there would count as a step that is proved by itself.
+    goal, *frames = (_frame(frame, deck) for frame in deck.frames)
+    body = "\n\n".join([goal + "".join(f"\n% symreg: let {given}" for given in deck.givens), *frames])
     if deck.fragment:
         return style("fragment.tex", macros=macros, body=body)
     name = "handout.tex" if deck.handout else "deck.tex"

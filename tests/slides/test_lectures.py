@@ -116,3 +116,8 @@ def test_the_blank_of_a_move_across_is_what_was_moved():
 
 def test_a_summary_defines_the_function_that_it_differentiates():
     assert "the log-likelihood" in source("Bernoulli").partition("{Summary")[2]
+
+
+def test_a_constraint_is_no_step_so_a_handout_keeps_what_its_goal_assumes(tmp_path):
+    report = symreg.check_file(derived("PCA").save(tmp_path / "sheet.tex", handout=True))
+    assert report.verdict == "proved" and "u^T u = 1" not in [step.text for step in report.steps[:1]]
