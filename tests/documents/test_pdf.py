@@ -9,7 +9,7 @@ import typst
 
 import symreg
 from symreg.api.documents import check_pdf
-from symreg.documents.source.pdf import painting, read_pages
+from symreg.documents.source.pdf import fonts, painting, read_pages
 from symreg.documents.steps import Cause
 
 HOMEWORK = Path(__file__).parents[2] / "docs" / "examples" / "homework"
@@ -30,6 +30,12 @@ TEX_FORMULAS = {
         r"‖ \frac{a}{b} ‖^{2} ⟹ \mathbf{w}' ∈ \mathbb{R}"
     ),
     r"\min_w tr(\Theta) \overset{(a)}{=} e^{\frac{x}{2}}": r"\min_{w} tr ( Θ ) = e^{\frac{x}{2}}",
+    r"\binom{n}{k} \ne \begin{pmatrix} n \\ k \end{pmatrix}": r"\binom{n}{k} ≠ \begin{bmatrix} n \\ k \end{bmatrix}",
+    r"Z'^T = log|A| + const": r"Z'^{T} = log | A | + const",
+    r"s = \sqrt{\frac1n \sum_{\substack{j = 1 \\ j \ne k}}^n x_j}": (
+        r"s = \sqrt{\frac{1}{n} ∑_{\substack{j = 1 \\ j ≠ k}}^{n} x_{j}}"
+    ),
+    r"\nabla_\mu f \le \partial a / b - 0.5 \Sigma": r"∇_{μ} f ≤ ∂ a / b - 0.5 Σ",
 }
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
@@ -38,9 +44,9 @@ def with_typst(text):
     return typst.compile(text.encode(), ignore_system_fonts=True)
 
 
-def with_latex(text, folder):
+def with_latex(text, folder, engine="pdflatex"):
     (folder / "a.tex").write_text(text)
-    subprocess.run(["pdflatex", "-interaction=batchmode", "a.tex"], cwd=folder, check=True, capture_output=True)
+    subprocess.run([engine, "-interaction=batchmode", "a.tex"], cwd=folder, check=True, capture_output=True)
     return (folder / "a.pdf").read_bytes()
 
 
@@ -56,11 +62,13 @@ def test_formulas_of_typst_are_rebuilt():
     assert displays(with_typst(text)) == list(TYPST_FORMULAS.values())
 
 
-@needs_latex
-def test_formulas_of_tex_are_rebuilt(tmp_path):
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+def test_formulas_of_tex_are_rebuilt(tmp_path, engine):
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
     body = "".join(rf"Some words stand between them: \[ {formula} \]" for formula in TEX_FORMULAS)
     text = rf"\documentclass{{article}}\usepackage{{amsmath,amssymb}}\begin{{document}}{body}\end{{document}}"
-    assert displays(with_latex(text, tmp_path)) == list(TEX_FORMULAS.values())
+    assert displays(with_latex(text, tmp_path, engine)) == list(TEX_FORMULAS.values())
 
 
 @needs_latex
@@ -110,6 +118,19 @@ def test_words_that_are_smaller_than_the_formulas_are_no_scripts():
 
 def test_white_on_a_dark_page_is_read():
     assert check_pdf(with_typst("#set page(fill: black)\n#set text(fill: white)\n$ a + b = b + a $"))
+
+
+def test_a_running_header_and_a_hyphen_are_no_part_of_the_text():
+    text = "#set page(header: [Homework on gradients, week 3])\nIt is sym-\\\nmetric here.\n#pagebreak()\nMore."
+    assert [page.text.split() for page in read_pages(with_typst(text), "a.pdf")] == [
+        ["It", "is", "symmetric", "here."],
+        ["More."],
+    ]
+
+
+def test_a_glyph_without_a_name_is_known_by_its_code_in_computer_modern():
+    glyphs = [("ABCDEF+CMMI10", 61), ("CMMI7", 64), ("CMSY10", 0), ("CMSY10", 114), ("CMR10", 6), ("Arial", 61)]
+    assert [fonts.tex_text(*glyph) for glyph in glyphs] == ["/", "∂", "−", "∇", "Σ", ""]
 
 
 def test_a_scan_is_not_checked():

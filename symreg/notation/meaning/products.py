@@ -44,7 +44,7 @@ def product(attempt: Attempt, node: Node) -> Term:
     factors: list[Factor] = []
     attempt.depth += len(signs) // 2  # the first factor ends up below all the others
     for part, sign in zip(parts, " " + signs, strict=True):
-        is_ones = is_number(part, "1") and sign == " " and (factors or _is_ones_row(parts[1:2]))
+        is_ones = is_number(part, "1") and sign == " " and (factors or _is_ones_row(parts[1:2], signs))
         factors.append(Factor(ones(attempt, part) if is_ones else attempt.term(part), part))
     attempt.depth -= len(signs) // 2
     for left, sign, right in zip(parts, signs, parts[1:], strict=False):
@@ -94,8 +94,9 @@ def _has_juxtaposed_matrices(factors: list[Factor], signs: str) -> bool:
     return any(sign == " " and left.term.is_matrix and not right.term.is_scalar for left, sign, right in triples)
 
 
-def _is_ones_row(parts: list[Node]) -> bool:
-    return any(is_number(transposed_part(part) or part, "1") for part in parts)
+def _is_ones_row(parts: list[Node], signs: str) -> bool:
+    """1 · 1 is a product of numbers."""
+    return any(is_number(transposed_part(part) or part, "1") and (signs[0] == " " or part.args) for part in parts)
 
 
 def _doubt_operator(attempt: Attempt, left: Node, right: Node) -> None:

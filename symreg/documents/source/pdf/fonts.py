@@ -19,6 +19,7 @@ _FAMILIES = {
 }
 _SPELLINGS = {"{": r"\{", "}": r"\}", "−": "-", "∥": "‖", "∣": "|", "〈": "⟨", "〉": "⟩", "\u2329": "⟨", "\u232a": "⟩"}
 _SPELLINGS |= {"′": "'", "″": "''", "∗": "*", "∆": "Δ", "\u2126": "Ω", "⊺": "⊤", "∕": "/", "◦": "∘", "∶": ":"}
+_SPELLINGS |= {"\u00b5": "μ"}
 _SPELLINGS |= {"%": r"\%", "&": r"\&", "#": r"\#", "$": r"\$", "\\": UNKNOWN, "∖": UNKNOWN}
 for _bracket, _pieces in {"(": "⎛⎜⎝", ")": "⎞⎟⎠", "[": "⎡⎢⎣", "]": "⎤⎥⎦", r"\{": "⎧⎨⎩⎪", r"\}": "⎫⎬⎭"}.items():
     _SPELLINGS |= dict.fromkeys(_pieces, _bracket)
@@ -55,6 +56,22 @@ _NAMED |= {
 }
 _NAMED |= {"vector": "\u20d7", "latticetop": "⊤", "followsequal": "⪰", "follows": "≻", "circledot": "⊙", "lscript": "ℓ"}
 _NAMED |= {"epsilon1": "ϵ", "phi1": "φ", "intercal": "⊤", "star": "⋆", "square": "□", "defines": "≜", "nequal": "≠"}
+# XeTeX and Ghostscript embed Computer Modern with no text or names. These are its codes, where they are not ASCII.
+_CAPITALS = dict(enumerate("ΓΔΘΛΞΠΣΥΦΨΩ"))
+_TEX_CODES = {
+    "cmmi": _CAPITALS
+    | dict(enumerate("αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ", 11))
+    | dict(enumerate(".,</>⋆∂", 58))
+    | {96: "ℓ", 126: "\u20d7"},
+    "cmb?sy": dict.fromkeys((*range(65), *range(91, 128)), UNKNOWN)
+    | dict(enumerate("−·×∗÷⋄±∓⊕⊖⊗⊘⊙○∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338"))
+    | dict(enumerate("∀∃¬∅ℜℑ⊤⊥", 56))
+    | dict(enumerate("{}⟨⟩|‖", 102))
+    | {91: "∪", 92: "∩", 112: "√", 114: "∇"},
+    "msam": dict.fromkeys(range(128), UNKNOWN)
+    | {3: "□", 4: "■", 41: "∴", 42: "∵", 44: "≜", 52: "⪯", 54: "≤", 60: "⪰", 62: "≥", 88: "✓", 124: "⊤"},
+    "cm(r|bx|ti|ss|sl)": _CAPITALS | dict(enumerate("ﬀﬁﬂﬃﬄ", 11)) | {22: "¯", 94: "ˆ", 95: "˙", 126: "˜", 123: "–"},
+}
 _SIZED_NAME = re.compile(rf"({'|'.join(_NAMED)})({'|'.join(_NAMED_SIZES)})")
 
 
@@ -72,6 +89,11 @@ class Meaning(NamedTuple):
 @cache
 def _family(font: str) -> str:
     return next((family for family, pattern in _FAMILIES.items() if re.search(pattern, font.lower())), "upright")
+
+
+def tex_text(font: str, code: int) -> str:
+    family = font.rpartition("+")[2].lower()
+    return next((codes.get(code, "") for pattern, codes in _TEX_CODES.items() if re.match(pattern, family)), "")
 
 
 def meaning(font: str, code: int, name: str, text: str) -> Meaning:

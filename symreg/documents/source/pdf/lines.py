@@ -28,7 +28,9 @@ from symreg.documents.source.rows import RELATIONS
 _SMALLER = 0.88  # a script is below this share of its base's size
 # People leave out the backslash of \tr, and then its letters are set as a product.
 _SPACED_NAMES = sorted(map(" ".join, OPERATOR_NAMES), reverse=True)
-_ITALIC_NAME = re.compile(rf"\b(?:{'|'.join(_SPACED_NAMES)})(?= [(\[])")
+_ITALIC_NAME = re.compile(
+    rf"\b(?:(?:{'|'.join(_SPACED_NAMES)})(?= [(\[])|l o g|e x p|d e t|c o n s t(?: a n t(?: s)?)?)(?![A-Za-z])"
+)
 _WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf")
 
 
@@ -109,10 +111,8 @@ def _distance(box: Box, line: _Growing, is_script: bool) -> tuple[bool, int, boo
 def _with_limits(growing: list[_Growing]) -> list[Line]:
     """Small type that is centred above or below an operator is its limit. Any other spoils what it stands at."""
     for small in growing:
-        hosts = [
-            line for line in growing if small.size < _SMALLER * line.size and abs(line.y - small.y) < 1.9 * line.size
-        ]
-        if hosts:
+        larger = (line for line in growing if line.boxes and small.size < _SMALLER * line.size)
+        if hosts := [line for line in larger if -1.9 < (line.y - small.y) / line.size < 2.7]:
             clusters = split_at_gaps(small.boxes, 0.22)
             left = [cluster for cluster in _regrouped(clusters, hosts) if not _spoils(cluster, hosts)]
             small.boxes = [box for cluster in left for box in cluster]
@@ -156,7 +156,9 @@ def _give(limit: Line, host: _Growing) -> bool:
         starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left, word[-3:][0].left)
         is_centred = any(abs((start + last.right) / 2 - middle) < 0.12 * host.size for start in starts)
         if is_centred and abs(last.order - limit[0].order) < 60:
-            if text in _WITH_LIMITS and not (last.upper if is_upper else last.lower):
+            is_next_row = last.lower and not is_upper and 0 < last.lower[0].y - limit[0].y < host.size
+            is_first_row = not (last.upper if is_upper else last.lower) and host.y - limit[0].y < 1.9 * host.size
+            if text in _WITH_LIMITS and (is_first_row or is_next_row):
                 (last.upper if is_upper else last.lower).extend(_flat(limit))
                 return True
             if text in "=≤≥⟹⇒" and is_upper:  # a reason, or the word "def"
@@ -204,5 +206,7 @@ def formula(line: Line) -> str:
 
 def _scripts(box: Box) -> str:
     lower, upper = (one_formula(lines_of(script)) if script else "" for script in (box.lower, box.upper))
-    raised = upper if set(upper) == {"'"} else upper and f"^{{{upper}}}"
-    return (lower and f"_{{{lower}}}") + raised
+    if box.text in BIG_OPERATORS and len(rows := lines_of(box.lower)) == 2:
+        lower = rf"\substack{{{formula(rows[0])} \\ {formula(rows[1])}}}"
+    power = upper.lstrip("' ")
+    return (lower and f"_{{{lower}}}") + upper.removesuffix(power).strip() + (power and f"^{{{power}}}")

@@ -19,6 +19,7 @@ from symreg.documents.source.pdf.lines import formula, lines_of
 
 _COLUMN_GAP = 0.42
 _MOST_PARTS = 600
+_BINOMIAL_DISTANCES = (0.789, 1.363)  # of the two baselines, in text and in a display
 
 
 def laid_out(boxes: Sequence[Box]) -> list[Line]:
@@ -43,6 +44,14 @@ def _is_inside(box: Box, matrix: Box) -> bool:
     return matrix.left < box.middle < matrix.right and abs(box.y - matrix.y) < matrix.size / 2
 
 
+def _pair(upper: Line, lower: Line, size: float, as_vector: str) -> str:
+    """A binomial coefficient is set as a fraction is: in smaller type, or further apart than the rows of a matrix."""
+    distance = (upper[0].y - lower[0].y) / size
+    if any(abs(distance - usual) < 0.015 for usual in _BINOMIAL_DISTANCES):
+        return rf"\binom{{{formula(upper)}}}{{{formula(lower)}}}"
+    return as_vector if upper[0].size > 0.88 * size and distance < 1.3 else UNKNOWN
+
+
 def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     size = opener.size
     is_pair = abs(opener.y - closer.y) < 0.1 * size and all(opener.left < box.left < closer.right for box in inside)
@@ -53,9 +62,10 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     if is_flat and not any(gap(*pair) > least for pair in pairwise(inside)):
         return None
     rows = lines_of(inside)
-    is_row = len(split_at_gaps(rows[0], least)) > 1 and not any(
-        box.is_text_letter or box.text in ",=" for box in rows[0]
-    )
+    # A line that is stretched to the margin has gaps too, but after its signs.
+    *front, _ = split_at_gaps(rows[0], least)
+    is_row = bool(front) and not any(cell[-1].text in "+-" for cell in front)
+    is_row &= not any(box.is_text_letter or box.text in ",=" for box in rows[0])
     if len(rows) < 2 and not is_row:
         return None
     cells = [split_at_gaps(row, _COLUMN_GAP) for row in rows]
@@ -63,11 +73,11 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
         max(cell[0].left for cell in column) < min(cell[-1].end for cell in column)
         for column in zip(*cells, strict=True)
     )
-    # Two single entries in round brackets may be a binomial coefficient.
-    is_plain = opener.text == "[" or (opener.text == "(" and (len(rows), len(cells[0])) != (2, 1))
-    is_plain &= len(rows) > 1 or len(split_at_gaps(rows[0], GAP)) == len(cells[0])  # a narrow gap may be a space
+    is_plain = opener.text in "[(" and (len(rows) > 1 or len(split_at_gaps(rows[0], GAP)) == len(cells[0]))
     body = r" \\ ".join(" & ".join(map(formula, row)) for row in cells)
     text = rf"\begin{{bmatrix}} {body} \end{{bmatrix}}" if is_grid and is_plain else UNKNOWN
+    if opener.text == "(" and is_grid and (len(rows), len(cells[0])) == (2, 1):
+        text = _pair(rows[0], rows[1], size, text)
     y = (rows[0][0].y + rows[-1][0].y) / 2 if opener.is_loose else opener.y
     made = joined(text, (opener, *inside, closer), y, size)
     made.is_loose = opener.is_loose

@@ -18,7 +18,7 @@ from pdfminer.psparser import literal_name
 from pdfminer.utils import apply_matrix_pt, get_bound
 
 from symreg.documents.source.pdf.boxes import UNKNOWN, Box, Face, Rule
-from symreg.documents.source.pdf.fonts import Meaning, meaning
+from symreg.documents.source.pdf.fonts import Meaning, meaning, tex_text
 from symreg.errors import LimitError, SymregError
 
 MAX_PAGES = 200
@@ -104,7 +104,11 @@ class _Fonts(PDFResourceManager):
             text = ""
             with suppress(PDFUnicodeNotDefined):
                 text = font.to_unichr(code)
-            self._meanings[font, code] = meaning(str(font.fontname), code, self._names[font].get(code, ""), text)
+            name = self._names[font].get(code, "")
+            mapped = getattr(getattr(font, "unicode_map", None), "cid2unichr", ())
+            if not (name or code in mapped or font.is_multibyte()):
+                text = tex_text(str(font.fontname), code) or text
+            self._meanings[font, code] = meaning(str(font.fontname), code, name, text)
         return self._meanings[font, code]
 
 

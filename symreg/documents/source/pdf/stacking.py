@@ -40,7 +40,8 @@ def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
     _resize_operators(glyphs)
     boxes = _with_accents(_with_ligatures(list(_with_tall_brackets(glyphs))))
     for rule in sorted(rules, key=lambda rule: rule.right - rule.left):
-        _fold(boxes, rule)
+        if not _fold_root(boxes, rule):
+            _fold(boxes, rule)
     return _without_braces(boxes)
 
 
@@ -128,6 +129,31 @@ def _is_among(box: Box, others: Sequence[Box]) -> bool:
     return any(box is other for other in others)
 
 
+def _fold_root(boxes: list[Box], rule: Rule) -> bool:
+    """Whether `rule` is the bar of a root. What it covers is painted right after the sign or right before it."""
+    signs = (at for at, box in enumerate(boxes) if box.text == "√" and -0.2 < (rule.left - box.right) / box.size < 0.06)
+    at = next((at for at in signs if -0.5 < (rule.y - boxes[at].y) / boxes[at].size < 3), None)
+    if at is None:
+        return False
+    sign = boxes[at]
+
+    def is_under(box: Box) -> bool:
+        is_within = rule.left - 0.1 * box.size <= box.left and box.right <= rule.right + 0.1 * box.size
+        return is_within and 0 < rule.y - box.y < 4 * sign.size
+
+    after, before = (list(takewhile(is_under, side)) for side in (boxes[at + 1 :], boxes[:at][::-1]))
+    parts = after or before[::-1]
+    if not parts or rule.right - max(box.right for box in parts) > 0.45 * sign.size:
+        sign.text = UNKNOWN  # without its bar, it would be the root of the first factor alone
+        return True
+    inside = laid_out(parts)
+    made = joined(rf"\sqrt{{{one_formula(inside)}}}", parts, inside[0][0].y, inside[0][0].size)
+    made.left, made.right = sign.left, rule.right
+    start = at if after else at - len(parts)
+    boxes[start : start + len(parts) + 1] = [made]
+    return True
+
+
 def _fold(boxes: list[Box], rule: Rule) -> None:
     def is_within(box: Box) -> bool:
         return rule.left - 0.1 * box.size <= box.left and box.right <= rule.right + 0.1 * box.size
@@ -167,11 +193,7 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     upper, lower = (laid_out([box for box in parts if (box.y > rule.y) == side]) for side in (True, False))
     base, inside = lower[0][0], one_formula(lower)
     neighbours = [*boxes[max(start - 3, 0) : start], *boxes[stop : stop + 3]]
-    root = next((box for box in neighbours if box.text == "√" and abs(box.right - rule.left) < 0.2 * size), None)
-    if root and not upper:
-        made = joined(rf"\sqrt{{{inside}}}", parts, base.y, base.size)
-        made.left = root.left
-    elif upper:
+    if upper:
         y, size = _baseline(rule, upper[0][0], base, neighbours)
         made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}", parts, y, size)
     elif rule.y - max(box.top for box in parts) > 0.22 * size:
@@ -182,8 +204,6 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
         made = joined(rf"\overline{{{inside}}}", parts, base.y, base.size)
     made.left, made.right = min(made.left, rule.left), rule.right
     boxes[start:stop] = [made]
-    if root and not upper:
-        boxes[:] = [box for box in boxes if box is not root]
 
 
 def _baseline(rule: Rule, upper: Box, lower: Box, neighbours: Sequence[Box]) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import count, groupby, pairwise
+from itertools import chain, count, groupby, pairwise
 
 from symreg.documents.source.pdf.boxes import (
     CLOSERS,
@@ -32,8 +32,12 @@ _PUNCTUATION = (*",.;:?!", "’", "”", "“", "–", "—", "•", "□", "■
 _BULLETS = (UNKNOWN, *"•‣▶▸►▪◦∘–")
 _PAGE_NUMBER = re.compile(r"(?i)(page)?\d+((of|/)\d+)?")
 _EQUATION_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|\*+)\)|[□■∎]")
+_LEFT_NUMBER = re.compile(r"\(\d+(\.\d+)+\)")  # (1) may be the number of a question
 _SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)* (?=(?:Problem|Question|Exercise|Part|Task|Q) ?[(\d]|\(?\w{1,2}[.)]?$)")
 _ITEM = re.compile(r"(\d{1,2}[.)]|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
+_CAPITAL = re.compile(r"\(?[A-E]\)(?= |$)")
+_HYPHEN = re.compile(r"(?<=[a-z]{2})-\n([a-z]{2,}[,.;:]?) ?")
+_LONGEST_LABEL = 16  # such as "Solution to Part"
 _SHORT_WORDS = frozenset("a an as at be by if in is it of on or so to we no do".split())
 
 
@@ -64,27 +68,47 @@ def written(pages: Sequence[Sequence[Sequence[Line]]]) -> list[str]:
     boxes = [box for page in pages for column in page for line in column for box in line]
     size = Counter(round(box.size) for box in boxes).most_common(1)[0][0] if boxes else 0
     has_math_font = any(box.face is Face.MATH and box.text.isascii() and box.text.isalpha() for box in boxes)
-    rows = [[row for column in page for row in _rows(column, size, has_math_font)] for page in pages]
+    edges = [{_running(column[at], size) for column in page if column for at in (0, -1)} for page in pages]
+    running = {text for text, pages in Counter(chain(*edges)).items() if text and pages > 1}
+    rows = [[row for column in page for row in _rows(column, size, has_math_font, running)] for page in pages]
     shown = [row for page in rows for row in page if row.runs]
     for before, row, after in zip([_Row([]), *shown], shown, [*shown[1:], _Row([])], strict=False):
         row.text = row.text or (_display if row.is_display else _prose)(before, row, after)
-    texts = ["\n".join(row.text for row in page) for page in rows]
+    for at, row in enumerate(shown):
+        near = (*shown[max(at - 3, 0) : at], *shown[at + 1 : at + 4])
+        if (label := _CAPITAL.match(row.text)) and not any(_CAPITAL.match(other.text) for other in near):
+            row.text = rf"\item[{label[0]}]{row.text[label.end() :]}"  # a part, since choices stand close together
+    texts = [_HYPHEN.sub(r"\1\n", "\n".join(row.text for row in page)) for page in rows]
     # Numbered, or two parts that were not recognised would pass for one and the same term.
     numbers = count(1)
     return [re.sub(UNKNOWN, lambda _: f"{UNKNOWN}{next(numbers)}", text) for text in texts]
 
 
-def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_Row]:
+def _running(line: Line, size: float) -> str:
+    """The line without its numbers, if it may be a header or a footer."""
+    is_plain = line[0].size < size + 0.6 and not any(box.face is Face.MATH or box.text == "=" for box in line)
+    text = re.sub(r"\d", "", spelling(line))
+    return text if is_plain and len(text) > _LONGEST_LABEL else ""
+
+
+def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: set[str]) -> Iterator[_Row]:
     margin = min(line[0].left for line in lines)
     last = _Row([])
     for at, line in enumerate(lines):
         *rest, end = split_at_gaps(line, GAP)
         if _EQUATION_NUMBER.fullmatch(spelling(end)) and (rest or end[0].left > margin + 10 * size):
             line = line[: -len(end)]
+        if _LEFT_NUMBER.fullmatch(spelling(start := [*rest, end][0])):
+            line = line[len(start) :]
         if line[1:] and line[0].text in _BULLETS and gap(line[0], line[1]) > 0.35:
             line = line[1:]
         is_code = all(box.face is Face.CODE or box.text.isdigit() for box in line) and not spelling(line).isdigit()
-        if not line or is_code or (at in (0, len(lines) - 1) and _PAGE_NUMBER.fullmatch(spelling(line))):
+        is_edge = bool(line) and at in (0, len(lines) - 1)
+        if (
+            not line
+            or is_code
+            or (is_edge and (_PAGE_NUMBER.fullmatch(spelling(line)) or _running(line, size) in running))
+        ):
             yield _Row([])
             continue
         row = _Row(_runs(line, has_math_font))
@@ -92,6 +116,8 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool) -> Iterator[_
         if is_words and len(line) < 70 and line[0].size > size + 0.6:
             row.text = rf"\{'sub' * (line[0].size < 1.3 * size)}section*{{{_SECTION_NUMBER.sub('', _words(line))}}}"
         is_indented, is_wrapped = line[0].left > margin + 2.8 * size, not last.is_display and last.has_sign_at(-1)
+        # In an indented paragraph, the lines end together.
+        is_indented &= last.is_display or not (at and abs(lines[at - 1][-1].right - line[-1].right) < size / 5)
         has_words = any(box.is_text_letter for run in row.runs if not run.is_math for box in run.boxes)
         row.is_display = (
             not row.text
