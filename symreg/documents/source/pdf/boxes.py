@@ -106,6 +106,8 @@ def spelling(boxes: Iterable[Box]) -> str:
 
 def letters_as_math(word: Line) -> str:
     text = spelling(word)
+    if word[0].face is Face.BOLD and text in ("0", "1"):
+        return rf"\mathbf{{{text}}}"
     if not word[0].is_text_letter or word[0].face is Face.ITALIC:
         return " ".join(text) if word[0].is_text_letter else text
     if text in OPERATOR_NAMES:

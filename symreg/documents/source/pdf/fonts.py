@@ -9,10 +9,10 @@ from symreg.documents.source.pdf.boxes import AXIS, UNKNOWN, Face
 
 _FAMILIES = {
     "extension": r"cmex|mathextension|[tp]xex|mtex|euex",
-    "bold math": r"cmmib|mathitalic\d*-bold|katex_math-bold|[tp]xbmi|mathbmi|pazomath-bold",
+    "bold math": r"cmmib|eurb|mathitalic\d*-bold|katex_math-bold|[tp]xbmi|mathbmi|pazomath-bold",
     "symbols": r"cmb?sy|mathsymbols|[tp]xb?sy(?!b)|msam|mtsy|caligraphic|rsfs|eusm",
     "blackboard": r"msbm|bbm|dsrom|bbold|katex_ams|[tp]xsyb|blackboard",
-    "math": r"cmmi|math(?!jax_main)|[tp]xmi|mtmi|katex_size|symbol|standardsym",
+    "math": r"cmmi|eurm|math(?!jax_main)|[tp]xmi|mtmi|katex_size|symbol|standardsym",
     "code": r"cmtt|cmsltt|cmitt|sftt|mono|courier|consol|menlo|nimbusmon|typewriter|t1?xtt",
     "bold": r"cmbx|cmb10|cmssbx|sfbx|sfsx|bold|-medi|demi|black",
     "italic": r"cmti|cmsl|cmssi|sfti|sfsl|ital|oblique|slant",
@@ -56,10 +56,13 @@ _NAMED |= {
 }
 _NAMED |= {"vector": "\u20d7", "latticetop": "⊤", "followsequal": "⪰", "follows": "≻", "circledot": "⊙", "lscript": "ℓ"}
 _NAMED |= {"epsilon1": "ϵ", "phi1": "φ", "intercal": "⊤", "star": "⋆", "square": "□", "defines": "≜", "nequal": "≠"}
-# XeTeX and Ghostscript embed Computer Modern with no text or names. These are its codes, where they are not ASCII.
+# XeTeX and Ghostscript embed TeX's fonts with no text or names. These are their codes, where they are not ASCII.
 _CAPITALS = dict(enumerate("ΓΔΘΛΞΠΣΥΦΨΩ"))
 _TEX_CODES = {
-    "cmmi": _CAPITALS
+    "pazomath(?!blackboard)": dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 65))
+    | dict(enumerate("αβχδϵφγηιϕκλμνοπθρστυϖωξψζ", 97))
+    | {35: "ε", 36: "ϱ", 165: "∞", 181: "∝", 182: "∂", 213: "∏", 229: "∑"},
+    "cmmi|eur[mb]": _CAPITALS
     | dict(enumerate("αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ", 11))
     | dict(enumerate(".,</>⋆∂", 58))
     | {96: "ℓ", 126: "\u20d7"},

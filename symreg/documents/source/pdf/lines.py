@@ -31,6 +31,7 @@ _SPACED_NAMES = sorted(map(" ".join, OPERATOR_NAMES), reverse=True)
 _ITALIC_NAME = re.compile(
     rf"\b(?:(?:{'|'.join(_SPACED_NAMES)})(?= [(\[])|l o g|e x p|d e t|c o n s t(?: a n t(?: s)?)?)(?![A-Za-z])"
 )
+_BOLD_NUMBER = re.compile(r"^(- )?\\mathbf\{([01])\}$")  # the script of a bold letter, and no vector
 _WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf")
 
 
@@ -87,11 +88,16 @@ class _Growing:
 def lines_of(boxes: Sequence[Box]) -> list[Line]:
     """From top to bottom."""
     growing: list[_Growing] = []
+    limits = _limits(boxes)
     for box in sorted(boxes, key=lambda box: (box.left, -box.size)):
         box = replace(box, upper=[], lower=[])
         near = [line for line in growing if abs(line.y - box.y) < 4 * line.size]
         options = [(line, False) for line in near if line.takes_on_baseline(box)]
-        options += [(line, True) for line in near if line.takes_as_script(box)]
+        options += [
+            (line, True)
+            for line in near
+            if line.takes_as_script(box) and (box.order not in limits or line.size < limits[box.order])
+        ]
         if not options:
             growing.append(_Growing([box], box.y, box.size, box.top, box.bottom, box))
             continue
@@ -100,6 +106,19 @@ def lines_of(boxes: Sequence[Box]) -> list[Line]:
         line.latest = box
     growing.sort(key=lambda line: -line.y)
     return _with_limits(growing)
+
+
+def _limits(boxes: Sequence[Box]) -> dict[int, float]:
+    """What is painted with an operator, right above or below it, is no script of a row near by. Each has its size."""
+    return {
+        box.order: _SMALLER * operator.size
+        for at, operator in enumerate(boxes)
+        if operator.text in ("∑", "∏")
+        for box in boxes[max(at - 3, 0) : at + 5]
+        if box.left < operator.right - 1
+        and operator.left < box.right
+        and 0.8 < abs(box.y - operator.y) / operator.size < 1.6
+    }
 
 
 def _distance(box: Box, line: _Growing, is_script: bool) -> tuple[bool, int, bool]:
@@ -156,7 +175,7 @@ def _give(limit: Line, host: _Growing) -> bool:
         starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left, word[-3:][0].left)
         is_centred = any(abs((start + last.right) / 2 - middle) < 0.12 * host.size for start in starts)
         if is_centred and abs(last.order - limit[0].order) < 60:
-            is_next_row = last.lower and not is_upper and 0 < last.lower[0].y - limit[0].y < host.size
+            is_next_row = last.lower and not is_upper and limit[0].order == max(box.order for box in last.lower) + 1
             is_first_row = not (last.upper if is_upper else last.lower) and host.y - limit[0].y < 1.9 * host.size
             if text in _WITH_LIMITS and (is_first_row or is_next_row):
                 (last.upper if is_upper else last.lower).extend(_flat(limit))
@@ -190,15 +209,20 @@ def formula(line: Line) -> str:
     """The LaTeX of boxes on one baseline."""
     text = ""
     last: Box | None = None
+    digits = [box for box in line if box.text.isdigit()]
+    is_all_bold = any(box.face is Face.BOLD and box.text > "1" for box in digits)  # so no 𝟏 is meant
     for word in words(line):
         first, space = word[0], gap(last, word[0]) if last else 0
         is_number = (
             last and space < SPACE and not (last.upper or last.lower) and {last.text, first.text} <= {*"0123456789."}
         )
         is_one_sign = last and last.text + first.text in (":=", "=:", "''") and not last.upper
+        is_one_sign = is_one_sign or (last and last.text == "d" and len(first.text) == 1 and first.text.isalpha() and space < 0.05 and not (last.upper or last.lower))
         is_apart = last and space > GAP and not any(b.text in BIG_OPERATORS or b.lower for b in (last, first))
         text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
-        text += letters_as_math(word) + _scripts(last := word[-1])
+        text += (first.text if is_all_bold and first.text.isdigit() else letters_as_math(word)) + _scripts(
+            last := word[-1]
+        )
     text = _ITALIC_NAME.sub(lambda name: name[0].replace(" ", ""), text)
     text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
     return text.replace("| |", "||").replace(" !", "!")
@@ -208,5 +232,6 @@ def _scripts(box: Box) -> str:
     lower, upper = (one_formula(lines_of(script)) if script else "" for script in (box.lower, box.upper))
     if box.text in BIG_OPERATORS and len(rows := lines_of(box.lower)) == 2:
         lower = rf"\substack{{{formula(rows[0])} \\ {formula(rows[1])}}}"
+    lower, upper = (_BOLD_NUMBER.sub(r"\1\2", script) for script in (lower, upper))
     power = upper.lstrip("' ")
     return (lower and f"_{{{lower}}}") + upper.removesuffix(power).strip() + (power and f"^{{{power}}}")

@@ -1,7 +1,8 @@
 """Folding the rows between two tall brackets into a matrix."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from symreg.documents.source.pdf.boxes import (
     BIG_OPERATORS,
@@ -19,6 +20,7 @@ from symreg.documents.source.pdf.lines import formula, lines_of
 
 _COLUMN_GAP = 0.42
 _MOST_PARTS = 600
+_SHORT_ENTRY = 3  # boxes
 _BINOMIAL_DISTANCES = (0.789, 1.363)  # of the two baselines, in text and in a display
 
 
@@ -37,11 +39,31 @@ def laid_out(boxes: Sequence[Box]) -> list[Line]:
                 others = (*found[:start], *boxes[at + 1 :])
                 if not any(_is_inside(other, matrix) for other in others):
                     found[start:] = [matrix]
+    for start in reversed(opened):
+        if found[start].text == r"\{" and found[start].is_loose:
+            _fold_cases(found, start)
     return lines_of(found)
+
+
+def _fold_cases(boxes: list[Box], at: int) -> None:
+    """The rows beside a tall brace that is never closed."""
+    brace = boxes[at]
+    inside = list(takewhile(lambda box: box.left > brace.middle and brace.bottom < box.y < brace.top, boxes[at + 1 :]))
+    rows = [split_at_gaps(row, GAP) for row in lines_of(inside[:_MOST_PARTS])]
+    if len(rows) > 1 and all(len(row) <= 2 for row in rows):
+        body = r" \\ ".join(" & ".join(map(formula, row)) for row in rows)
+        made = joined(rf"\begin{{cases}} {body} \end{{cases}}", (brace, *inside), brace.y, brace.size)
+        boxes[at : at + len(inside) + 1] = [replace(made, is_loose=True)]
 
 
 def _is_inside(box: Box, matrix: Box) -> bool:
     return matrix.left < box.middle < matrix.right and abs(box.y - matrix.y) < matrix.size / 2
+
+
+def _parts_columns(first: Line, second: Line) -> bool:
+    """A stretched line has gaps after its signs, and wide limits leave some. A long formula has narrow ones."""
+    is_operator = first[-1].text in (*"+-", *BIG_OPERATORS) or second[0].text in BIG_OPERATORS
+    return not is_operator and (gap(first[-1], second[0]) > GAP or max(len(first), len(second)) <= _SHORT_ENTRY)
 
 
 def _pair(upper: Line, lower: Line, size: float, as_vector: str) -> str:
@@ -62,9 +84,8 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     if is_flat and not any(gap(*pair) > least for pair in pairwise(inside)):
         return None
     rows = lines_of(inside)
-    # A line that is stretched to the margin has gaps too, but after its signs.
-    *front, _ = split_at_gaps(rows[0], least)
-    is_row = bool(front) and not any(cell[-1].text in "+-" for cell in front)
+    pieces = split_at_gaps(rows[0], least)
+    is_row = len(pieces) > 1 and all(_parts_columns(*pair) for pair in pairwise(pieces))
     is_row &= not any(box.is_text_letter or box.text in ",=" for box in rows[0])
     if len(rows) < 2 and not is_row:
         return None

@@ -32,6 +32,7 @@ _PIECES = (*OPENERS, *CLOSERS, *BARS, "√", ".", UNKNOWN)
 # Signs that TeX makes of two glyphs which overlap.
 _LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", ("-", "→"): "⟶", ("←", "-"): "⟵"}
 _LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
+_MOST_PARTS = 200
 _BRACES = ("⏟", "⏞")
 
 
@@ -166,12 +167,23 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     nearest = max(below, key=lambda at: boxes[at].top)
     run = [at for at in below if all(map(is_within, boxes[min(at, nearest) : max(at, nearest)]))]
     start = stop = max(run, key=lambda at: (boxes[at].size, boxes[at].top))
-    full, baseline = boxes[start].size, boxes[start].y
+    full = boxes[start].size
+
+    def distance(box: Box) -> float:
+        return max(box.bottom - rule.y, rule.y - box.top) / full
+
+    # Beside a fraction, a tall bracket or a sum, the other terms stand far from the rule, but on its baseline.
+    before, after = boxes[max(start - _MOST_PARTS, 0) : start][::-1], boxes[start : start + _MOST_PARTS]
+    tall = [box for side in (before, after) for box in takewhile(is_within, side) if box.height > 0.9]
+    levels = [box for box in tall if distance(box) < (1.1 if box.text in BIG_OPERATORS else 0.6)]
+    baseline = boxes[start].y
+    full = max((full, *(box.size for box in levels)))
 
     def is_part(box: Box, *, may_be_script: bool) -> bool:
-        distance = max(box.bottom - rule.y, rule.y - box.top) / full
-        is_near = distance < (1.7 if may_be_script and box.size < 0.88 * full else 0.6)
-        return is_within(box) and (is_near or abs(box.y - baseline) < 0.1 * full)
+        is_script = may_be_script and box.size < 0.88 * full
+        is_level = any(abs(box.y - each.y) < (each.height + 0.4 if is_script else 0.2) * full for each in levels)
+        is_level |= abs(box.y - baseline) < 0.1 * full
+        return is_within(box) and (is_level or distance(box) < (1.7 if is_script else 0.6))
 
     while start and is_part(boxes[start - 1], may_be_script=True):
         start -= 1
@@ -195,7 +207,11 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
     neighbours = [*boxes[max(start - 3, 0) : start], *boxes[stop : stop + 3]]
     if upper:
         y, size = _baseline(rule, upper[0][0], base, neighbours)
-        made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}", parts, y, size)
+        # A part that is off the middle has lost something to another line.
+        is_whole = all(
+            abs(each[0][0].left + each[0][-1].end - rule.left - rule.right) < size for each in (upper, lower)
+        )
+        made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}" if is_whole else UNKNOWN, parts, y, size)
     elif rule.y - max(box.top for box in parts) > 0.22 * size:
         return  # it underlines the line above
     elif any(box.text in "=≥≤>≻" for line in lower for box in line) or sum(box.is_text_letter for box in parts) > 3:
