@@ -35,6 +35,10 @@ TEX_FORMULAS = {
     r"s = \sqrt{\frac1n \sum_{\substack{j = 1 \\ j \ne k}}^n x_j}": (
         r"s = \sqrt{\frac{1}{n} ∑_{\substack{j = 1 \\ j ≠ k}}^{n} x_{j}}"
     ),
+    r"a = \frac{\left(\dfrac{x}{y}\right)^2}{\displaystyle\sum_i x_i}": r"a = \frac{( \frac{x}{y} )^{2}}{∑_{i} x_{i}}",
+    r"f = \begin{cases} \mathbf{1} & x > 0 \\ dx & x \le 0 \end{cases}": (
+        r"f = \begin{cases} \mathbf{1} & x > 0 \\ dx & x ≤ 0 \end{cases}"
+    ),
     r"\nabla_\mu f \le \partial a / b - 0.5 \Sigma": r"∇_{μ} f ≤ ∂ a / b - 0.5 Σ",
 }
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -131,6 +135,15 @@ def test_a_running_header_and_a_hyphen_are_no_part_of_the_text():
 def test_a_glyph_without_a_name_is_known_by_its_code_in_computer_modern():
     glyphs = [("ABCDEF+CMMI10", 61), ("CMMI7", 64), ("CMSY10", 0), ("CMSY10", 114), ("CMR10", 6), ("Arial", 61)]
     assert [fonts.tex_text(*glyph) for glyph in glyphs] == ["/", "∂", "−", "∇", "Σ", ""]
+
+
+@needs_latex
+def test_limits_stay_with_their_row_and_labels_with_their_words(tmp_path):
+    body = r"""\textbf{Q1} $(AB)^T = B^T A^T$, and as in Problem 2 $x^T y = y^T x$ with gradient $\nabla_x x^T y = y$.
+    \begin{align*} \sum_{i=1}^n (x_i + y_i) &= \sum_{i=1}^n x_i + \sum_{i=1}^n y_i \\
+    &= \sum_{i=1}^n y_i + \sum_{i=1}^n x_i \end{align*}"""
+    text = rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    assert [str(step.verdict) for step in check_pdf(with_latex(text, tmp_path)).steps] == ["proved"] * 5
 
 
 def test_a_scan_is_not_checked():

@@ -62,7 +62,15 @@ class _Growing:
             bottom - (0.55 if base.text in BIG_OPERATORS else 0.25) * size, *(e.bottom for e in (base, *scripts))
         )
         is_letter = not is_bracket and not base.text.startswith(r"\frac")  # which may lean to the right
-        room = 0.6 if base.text == "∫" else 0.4 if scripts or (box.y > self.y and is_letter) else 0.14
+        room = (
+            0.6
+            if base.text == "∫"
+            else 0.4
+            if scripts or (box.y > self.y and is_letter)
+            else 0.2
+            if is_letter
+            else 0.14
+        )
         is_beside = base.right - (0.75 if base.text == "∫" else 0.3) * size < box.left < base.end + room * size
         is_beside &= base.text not in OPENERS and not (base.text.startswith(r"\frac") and box.y < self.y)
         is_smaller = box.size < _SMALLER * base.size or (size < 6.5 and box.size <= size * 1.01)
@@ -177,7 +185,8 @@ def _give(limit: Line, host: _Growing) -> bool:
         if is_centred and abs(last.order - limit[0].order) < 60:
             is_next_row = last.lower and not is_upper and limit[0].order == max(box.order for box in last.lower) + 1
             is_first_row = not (last.upper if is_upper else last.lower) and host.y - limit[0].y < 1.9 * host.size
-            if text in _WITH_LIMITS and (is_first_row or is_next_row):
+            is_operator = last.face is Face.UPRIGHT and len(word) > 2 and limit[0].order == last.order + 1  # prox
+            if (is_operator or text in (*_WITH_LIMITS, "‖")) and (is_first_row or is_next_row):
                 (last.upper if is_upper else last.lower).extend(_flat(limit))
                 return True
             if text in "=≤≥⟹⇒" and is_upper:  # a reason, or the word "def"
@@ -217,7 +226,14 @@ def formula(line: Line) -> str:
             last and space < SPACE and not (last.upper or last.lower) and {last.text, first.text} <= {*"0123456789."}
         )
         is_one_sign = last and last.text + first.text in (":=", "=:", "''") and not last.upper
-        is_one_sign = is_one_sign or (last and last.text == "d" and len(first.text) == 1 and first.text.isalpha() and space < 0.05 and not (last.upper or last.lower))
+        is_one_sign = is_one_sign or (
+            last
+            and last.text == "d"
+            and len(first.text) == 1
+            and first.text.isalpha()
+            and space < 0.05
+            and not (last.upper or last.lower)
+        )
         is_apart = last and space > GAP and not any(b.text in BIG_OPERATORS or b.lower for b in (last, first))
         text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
         text += (first.text if is_all_bold and first.text.isdigit() else letters_as_math(word)) + _scripts(

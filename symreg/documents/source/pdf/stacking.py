@@ -33,6 +33,7 @@ _PIECES = (*OPENERS, *CLOSERS, *BARS, "√", ".", UNKNOWN)
 _LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", ("-", "→"): "⟶", ("←", "-"): "⟵"}
 _LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
 _MOST_PARTS = 200
+_ENLARGED = (*BIG_OPERATORS, *OPENERS, *CLOSERS)
 _BRACES = ("⏟", "⏞")
 
 
@@ -57,12 +58,12 @@ def _resize_text(glyphs: list[Box]) -> None:
 
 
 def _resize_operators(glyphs: list[Box]) -> None:
-    """Times and Palatino have no large ∑, so a small one is set in a larger size and lowered."""
+    """Times and Palatino have no large ∑, so a small one is set in a larger size and lowered. So may a bracket be."""
     for at, box in enumerate(glyphs):
         if box.text == "∫" and box.right - box.left > 0.9 * box.size:  # the tall one, which a font does not say
             box.height, box.depth = 1.35, 0.85
-        elif box.text in BIG_OPERATORS:
-            near = [other.size for other in glyphs[max(at - 8, 0) : at + 9] if other.text not in BIG_OPERATORS]
+        elif box.text in _ENLARGED:
+            near = [other.size for other in glyphs[max(at - 8, 0) : at + 9] if other.text not in _ENLARGED]
             usual = max(near, default=box.size)
             if box.size > 1.15 * usual:
                 box.y, box.size, box.is_loose = box.y + 0.33 * box.size - AXIS * usual, usual, True

@@ -38,6 +38,9 @@ _ITEM = re.compile(r"(\d{1,2}[.)]|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
 _CAPITAL = re.compile(r"\(?[A-E]\)(?= |$)")
 _HYPHEN = re.compile(r"(?<=[a-z]{2})-\n([a-z]{2,}[,.;:]?) ?")
 _LONGEST_LABEL = 16  # such as "Solution to Part"
+# The names of functions that are as often words of a sentence.
+_ALSO_WORDS = frozenset("gradient Hessian Jacobian mean sum square solve inner outer ones zeros dot rank norm".split())
+_ALSO_WORDS |= {*"inverse identity maximum minimum transpose logistic sign multiply block array".split()}
 _SHORT_WORDS = frozenset("a an as at be by if in is it of on or so to we no do".split())
 
 
@@ -146,7 +149,7 @@ def _role(word: Line, has_math_font: bool) -> _Role:
         return _Role.MATH
     if first.face is Face.ITALIC and not has_math_font and is_name:
         return _Role.MATH if len(text) == 1 and text != "a" else _Role.EITHER
-    return _Role.EITHER if text in OPERATOR_NAMES or (first.face is Face.BOLD and is_name) else _Role.WORD
+    return _Role.EITHER if text in OPERATOR_NAMES - _ALSO_WORDS or (first.face is Face.BOLD and is_name) else _Role.WORD
 
 
 def _runs(line: Line, has_math_font: bool) -> list[_Run]:
@@ -162,7 +165,8 @@ def _runs(line: Line, has_math_font: bool) -> list[_Run]:
     for is_bold, group in groupby(range(len(units)), lambda at: units[at][0].face is Face.BOLD):
         span = list(group)
         # Bold digits, stops and brackets are those of a title, and so are the letters among them.
-        if is_bold and any(roles[at] is _Role.WORD or units[at][0].text in ".:()" for at in span):
+        is_label = span[0] == 0 and _ends_a_label(units, span[-1])
+        if is_bold and (is_label or any(roles[at] is _Role.WORD or units[at][0].text in ".:()" for at in span)):
             roles[span[0] : span[-1] + 1] = [_Role.WORD] * len(span)
     is_math = [False] * len(units)
     for is_word, group in groupby(range(len(units)), lambda at: roles[at] is _Role.WORD):
@@ -172,6 +176,13 @@ def _runs(line: Line, has_math_font: bool) -> list[_Run]:
                     is_math[at] = True
     grouped = groupby(zip(units, is_math, strict=True), lambda pair: pair[1])
     return [_Run([box for word, _ in group for box in word], math) for math, group in grouped]
+
+
+def _ends_a_label(units: list[Line], at: int) -> bool:
+    """The 2 of "Problem 2" has a whole space after it, which a factor has not."""
+    last, rest = units[at][-1], units[at + 1 :]
+    is_number = last.text.isdigit() and not (last.upper or last.lower)
+    return is_number and bool(rest) and gap(last, rest[0][0]) > 0.21 and rest[0][0].text not in _JOINING
 
 
 def _is_bold_letter(word: Line) -> bool:
@@ -232,9 +243,10 @@ def _trimmed(units: list[Line], span: list[int]) -> list[int]:
             is_outside = last.text in (*_PUNCTUATION, *OPENERS) or is_name or (last.text == "-" and touches_word)
             is_outside |= last.text in CLOSERS and balance < 0 and span[0] > 0
         is_opening = first.text == "(" and balance > 0 and span[-1] + 1 < len(units)
+        is_number = span[0] > 0 and _ends_a_label(units, span[0])
         if is_outside and not (last.text == "!" and len(span) > 1):
             span = span[:-1]
-        elif (first.text in (*_PUNCTUATION, *CLOSERS) and texts[:2] != [":", "="]) or is_opening:
+        elif (first.text in (*_PUNCTUATION, *CLOSERS) and texts[:2] != [":", "="]) or is_opening or is_number:
             span = span[1:]
         else:
             break
