@@ -1,5 +1,6 @@
 """One relation, read and judged under one choice of facts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,15 +20,17 @@ from symreg.notation.meaning.attempt import Opaque
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import OperatorError
 from symreg.verify import Judgement, Verdict, judge
-from symreg.verify.effort import BRISK, FULL
+from symreg.verify.effort import BRISK, FULL, Effort
 from symreg.verify.proving import prove
 from symreg.verify.text import shapes_clash
 
 MAX_ATTEMPTS = 8  # at shapes that fit, in one reading
 _FEW_ATTEMPTS = 2  # in a reading that is itself only a guess
 
-# Values that meet several equations are found at once or with much work, which is spent only where it can pay.
-_GLANCE, _SOLVING = BRISK._replace(sampling=25_000), BRISK._replace(sampling=400_000)
+# Values that meet the givens are found at once or with much work, which is spent only where it can pay.
+_LONG_SHOT, _GLANCE = Effort(8_000, 1_000, 0), BRISK._replace(sampling=30_000, proving=3_000)
+_SOLVING = BRISK._replace(sampling=400_000)
+_THOROUGH = FULL._replace(sampling=_SOLVING.sampling, proving=FULL.proving // 2)
 
 _UNSETTLED = 800  # what a search that settles nothing costs, in parts read
 _POSITIVE = frozenset(("lambda", "alpha", "sigma", "tau", "eta", "gamma", "rho", *"nNmMdD"))
@@ -40,6 +43,7 @@ class Question:
     nearby: tuple[Node, ...] = ()  # other sides, which show how the names are used
     is_announced: bool = False  # the text says that it follows from the premises, so a counterexample is worth work
     is_inside: bool = False  # it compares what differs inside two parts, such as E[…], that cannot be read
+    verdicts: dict[ex.Claim, Judgement] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def sides(self) -> list[Node]:
@@ -111,9 +115,9 @@ class Outcome:
     @property
     def strangers(self) -> list[str]:
         """The names that a step brings in, and that nothing ties to what it starts from."""
-        claim = self.judgement.claim
-        if claim is None:
-            return []
+        return self.strangers_in(self.judgement.claim) if self.judgement.claim else []
+
+    def strangers_in(self, claim: ex.Claim) -> list[str]:
         *before, last = claim.conclusion.sides
         given = (side for each in claim.premises for side in each.sides)
         laws = (each.sides for each in claim.assumptions if ex.Expectation in map(type, ex.walk(*each.sides)))
@@ -206,30 +210,43 @@ def examine(question: Question, setting: Setting, context: Context) -> Outcome:
 
 def judged(outcome: Outcome, claim: ex.Claim) -> Outcome:
     """`outcome` with the verdict on one way to read it."""
-    judgement = _verdict(claim, outcome.question.is_announced)
-    outcome.scope.work.spent += _UNSETTLED * (judgement.verdict is Verdict.UNREADABLE)
+    verdicts = outcome.question.verdicts  # a fact that bears on nothing leaves the claim as it was
+    if (judgement := verdicts.get(claim)) is None:
+        judgement = verdicts[claim] = _verdict(claim, _effort_for(outcome, claim))
+        outcome.scope.work.spent += _UNSETTLED * (judgement.verdict is Verdict.UNREADABLE)
     customs: tuple[ex.Statement, ...] = ()
     if judgement.verdict.is_wrong and _turns_on_signs(claim) and (customs := customary(claim)):
-        judgement = _verdict(replace(claim, assumptions=claim.assumptions + customs))
+        judgement = _verdict(replace(claim, assumptions=claim.assumptions + customs), _GLANCE)
     if judgement.verdict.holds and _is_vacuous(outcome, claim):
         judgement = Judgement(Verdict.UNREADABLE, claim, "as read, both sides are zero, so this shows nothing")
+    if judgement.verdict is Verdict.TESTED and _rests_on_more(outcome, claim):
+        judgement = Judgement(Verdict.UNREADABLE, claim, "no proof was found that this follows, and no counterexample")
     return replace(outcome, judgement=judgement, customs=customs)
 
 
-def _verdict(claim: ex.Claim, is_decisive: bool = False) -> Judgement:
+def _effort_for(outcome: Outcome, claim: ex.Claim) -> Effort:
+    """A step with an unread part or a new name on one side holds only if that cancels, which takes two of it."""
+    if outcome.unmatched or outcome.strangers_in(claim):
+        uses = Counter(part.key for part, _ in outcome.reading.opaque) if outcome.reading else Counter()
+        return (
+            _LONG_SHOT._replace(proving=0) if any(uses[part.key] == 1 for part, _ in outcome.unmatched) else _LONG_SHOT
+        )
+    return _SOLVING if outcome.question.is_announced else _GLANCE if claim.premises else BRISK
+
+
+def _verdict(claim: ex.Claim, effort: Effort) -> Judgement:
     """A few samples say little, so a claim with no proof gets the full search. Even that misses much under premises."""
-    judgement = judge(claim, explain=False, effort=_GLANCE if claim.premises else BRISK)
-    if judgement.verdict is Verdict.UNREADABLE and claim.premises and (is_decisive or _has_proof(claim)):
+    judgement = judge(claim, explain=False, effort=effort)
+    if judgement.verdict is Verdict.UNREADABLE and effort is not _SOLVING and _has_proof(claim, effort):
         judgement = judge(claim, explain=False, effort=_SOLVING)
-    if judgement.verdict is Verdict.TESTED and claim.premises[1:]:
-        return Judgement(Verdict.UNREADABLE, claim, "no proof was found that this follows, and no counterexample")
-    thorough = FULL._replace(sampling=_SOLVING.sampling, proving=FULL.proving // 2) if claim.is_equation else FULL
-    return judge(claim, explain=False, effort=thorough) if judgement.verdict is Verdict.TESTED else judgement
+    if judgement.verdict is not Verdict.TESTED:
+        return judgement
+    return judge(claim, explain=False, effort=BRISK if claim.premises[1:] else _THOROUGH if claim.is_equation else FULL)
 
 
-def _has_proof(claim: ex.Claim) -> bool:
+def _has_proof(claim: ex.Claim, effort: Effort = _GLANCE) -> bool:
     with suppress(LimitError):
-        return prove(claim, BRISK.proving)
+        return prove(claim, effort.proving)
     return False
 
 
@@ -254,10 +271,15 @@ def _is_vacuous(outcome: Outcome, claim: ex.Claim) -> bool:
     relation = claim.conclusion
     if not isinstance(relation, ex.Relation) or relation.operator != "=" or any(map(_is_zero, relation.sides)):
         return False
-    if not (_is_flat(relation) or len(claim.premises) > min(len(outcome.question.premises), 1)):
+    if not (_is_flat(relation) or _rests_on_more(outcome, claim)):
         return False
     zero = replace(claim, conclusion=ex.Relation("=", relation.rhs, ex.filled(0, relation.rhs.shape)))
     return _has_proof(zero) and (_is_flat(relation) or not _has_proof(replace(zero, premises=())))
+
+
+def _rests_on_more(outcome: Outcome, claim: ex.Claim) -> bool:
+    """Whether it has premises beside the one that the text draws it from. Samples that meet them all show little."""
+    return len(claim.premises) > min(len(outcome.question.premises), 1)
 
 
 def _is_flat(relation: ex.Relation) -> bool:

@@ -81,9 +81,11 @@ def foreseen(links: Sequence[Link], later: Sequence[Link], context: Context) -> 
     """What is said just after a step and needed by it: "…, where S = XᵀX", "since A = Aᵀ", a label under a brace."""
     written, defined = set[str](), set[str]()
     context = with_objectives([side for link in links for side in link.nodes], context)
+    has_claim = False  # before which no reason stands, so that "since" may lead to a reason for it
     for link in links:
         lhs, rhs = link.nodes
         name = naming.name_in(lhs)
+        has_claim |= Cue.CITES not in link.cues or link.before is not None
         is_aside = link.before is None and not link.arrow and written and Cue.CONCLUDES not in link.cues
         if (
             is_aside
@@ -96,7 +98,7 @@ def foreseen(links: Sequence[Link], later: Sequence[Link], context: Context) -> 
             is_plain = not (context.definition(name or "") or Cue.SETS_TO_ZERO in link.cues)
             if is_new and (Cue.GLOSSES in link.cues or is_plain):
                 yield from naming.definition(lhs, rhs, link, context)
-            elif link.cues & Cue.CITES or (link.cues & Cue.GLOSSES and not name):
+            elif (Cue.CITES in link.cues and has_claim) or (link.cues & Cue.GLOSSES and not name):
                 licence, until = context.licence(link.text), context.sentence + 1
                 relation = Relation("=", lhs, rhs)
                 yield Equation(

@@ -10,7 +10,7 @@ from symreg.documents.differences import differing
 from symreg.documents.examining import Outcome
 from symreg.documents.facts import Standing, Unexplained, letters_in, variables_in
 from symreg.documents.outline import Link
-from symreg.documents.slips import Diagnosis, is_loose, is_meant_to_vary
+from symreg.documents.slips import Diagnosis, idle_slopes, is_loose
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import Reading, nodes
 from symreg.notation.names import reference
@@ -33,9 +33,8 @@ def unread(kind: StepKind, outcomes: Sequence[Outcome]) -> Decision:
 def misreadings(diagnosis: Diagnosis, reading: Reading, context: Context) -> Iterator[tuple[Cause, str]]:
     """Each reason to distrust a counterexample that no near miss bears out."""
     outcome, parts = diagnosis.outcome, list(ex.walk(*reading.claims[0].expressions))
-    for slope in parts:
-        if isinstance(slope, ex.Derivative) and is_meant_to_vary(slope):
-            yield Cause.UNRELATED, f"{unicode(slope.body)} does not depend on what it is differentiated by"
+    for slope in idle_slopes(reading.claims[0]):
+        yield Cause.UNRELATED, f"{unicode(slope.body)} does not depend on what it is differentiated by"
     yield from ((Cause.NOTATION, doubt.message) for doubt in reading.doubts)
     if outcome.question.is_inside:
         yield Cause.NOTATION, "what stands around the parts that differ is not understood, and may make them equal"

@@ -25,7 +25,7 @@ from symreg.documents.steps import Licence
 from symreg.notation import LAYOUTS, Node, head_of, nodes, tree
 from symreg.notation import Link as Relation
 from symreg.notation.names import keys_in
-from symreg.notation.syntax import EMPTY, core_of, is_name, names_in
+from symreg.notation.syntax import EMPTY, OperatorError, core_of, is_name, names_in
 from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Judgement, Mistake, Verdict
 
@@ -56,7 +56,9 @@ def readings(question: Question, context: Context, readers: Sequence[Reader] = (
 
 def _is_hopeless(setting: Setting, outcomes: Sequence[Outcome]) -> bool:
     """A function or an operator that only one side has, and that cannot be read, stays so unless a fact has it too."""
-    heads = {node.args[0] for outcome in outcomes[:1] for _, node in outcome.unmatched if type(node) is tree.Apply}
+    parts = [each for outcome in outcomes[:1] for each in outcome.unmatched]
+    heads = {node.args[0] for _, node in parts if type(node) is tree.Apply}
+    heads |= {node for part, node in parts if type(node) is not tree.Apply and isinstance(part.cause, OperatorError)}
     if not heads:
         return False
     written = [side for fact in setting.facts if isinstance(fact, Definition) for side in (fact.head, fact.body)]

@@ -58,14 +58,13 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
         assert claim
         if outcome.holds:
             return
-        is_narrow = only_near or bool(outcome.reading and outcome.reading.doubts)
+        is_narrow = only_near or _may_be_misread(outcome, claim)
         found = judge(claim, explain=True, effort=BRISK._replace(is_narrow=is_narrow))
         if is_narrow and found.is_near_miss:  # an assumption may explain it as well
             found = judge(claim, explain=True, effort=BRISK)
         judgement = found if found.verdict is Verdict.REFUTED else outcome.judgement
         is_near = judgement.is_near_miss and not (_may_be_symmetric(outcome, judgement, context) or is_loose(claim))
-        slopes = (node for node in ex.walk(*claim.expressions) if isinstance(node, ex.Derivative))
-        is_near = is_near and not any(map(is_meant_to_vary, slopes))
+        is_near = is_near and not idle_slopes(claim)
         if outcome.reading and outcome.reading.remedies and (is_near or not is_narrow):
             mended = with_remedy(
                 outcome.scope, outcome.step, outcome.reading, replace(judgement, is_near_miss=False), BRISK
@@ -74,6 +73,11 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
         yield Diagnosis(outcome, judgement, is_near)
         if is_near:
             return
+
+
+def _may_be_misread(outcome: Outcome, claim: ex.Claim) -> bool:
+    """Then nothing but a near miss is held against the author, and no other slip is worth looking for."""
+    return bool((outcome.reading and outcome.reading.doubts) or outcome.question.is_inside or idle_slopes(claim))
 
 
 def _may_be_symmetric(outcome: Outcome, judgement: Judgement, context: Context) -> bool:
@@ -102,7 +106,11 @@ def is_loose(claim: ex.Claim) -> bool:
     return bool(sums) and not any(each.index in ex.free_indices(each.body) for each in sums)
 
 
-def is_meant_to_vary(slope: ex.Derivative) -> bool:
+def idle_slopes(claim: ex.Claim) -> list[ex.Derivative]:
+    return [node for node in ex.walk(*claim.expressions) if isinstance(node, ex.Derivative) and _is_meant_to_vary(node)]
+
+
+def _is_meant_to_vary(slope: ex.Derivative) -> bool:
     """Nobody differentiates J(w) by β on purpose, or f(βₜ) either: the letters are meant to be the same."""
     letter = ex.variable_symbol(slope.variable).name
     is_alike = isinstance(slope.body, ex.Named | ex.Symbol) or any(

@@ -58,9 +58,9 @@ def conditions(*roots: ex.Expr, varied: frozenset[str] = frozenset()) -> tuple[e
         elif type(node) is ex.At:
             inner = varied if varied.isdisjoint(ex.symbols(node.value)) else varied | {node.symbol.name}
             found += [_at(condition, node) for condition in conditions(node.body, varied=inner)]
-            parts = [node.value]
+            parts = (node.value,)
         elif type(node) is ex.Named:
-            parts = [node.value]
+            parts = (node.value,)
         elif is_smooth_norm(node):
             parts = ex.children(parts[0])
         elif type(node) in _PARTIAL:

@@ -45,7 +45,7 @@ class Budget:
 class Point:
     """Sizes, a value for each symbol, and a value for each index in scope."""
 
-    __slots__ = ("_free", "_known", "_level", "_means", "_width", "budget", "indices", "sizes", "values", "world")
+    __slots__ = ("_known", "_level", "_means", "_width", "budget", "indices", "sizes", "values", "world")
 
     def __init__(self, sizes: dict[str, int], values: dict[str, Value], budget: Budget | None = None) -> None:
         self.sizes = sizes
@@ -58,21 +58,24 @@ class Point:
         # These tables keep their nodes, so that no id is used twice.
         self._known: dict[tuple[int, ...], tuple[ex.Expr, Value]] = {}
         self._means: dict[tuple[int, ...], tuple[ex.Expr, Value]] = {}  # which another outcome does not change
-        self._free: dict[int, tuple[ex.Expr, list[ex.Index]]] = {}
 
     def value(self, node: ex.Expr) -> Value:
         """Raises Undefined where there is none."""
         result = _RULES[type(node)](self, node)
-        held = v.plain(result)
-        self.budget.spend((_NODE_WORK + held.nrows() * held.ncols()) * (1 if held is result else self._width))
+        if type(result) is Dual:
+            self.afford(_NODE_WORK + prod(v.extent(result)))
+        else:
+            self.budget.spend(_NODE_WORK + result.nrows() * result.ncols())
         return result
+
+    def keeping_all(self) -> "Point":
+        """For trying many formulas that share most of their parts."""
+        return self._copy(_KeepingPoint)
 
     def remembered(self, node: ex.Expr, rule: Callable[["Point", Any], Value]) -> Value:
         key: tuple[int, ...] = (id(node),)
         if self.indices:
-            if id(node) not in self._free:
-                self._free[id(node)] = node, ex.free_indices(node)
-            key += tuple(self.indices[index] for index in self._free[id(node)][1])
+            key += tuple([self.indices[index] for index in ex.indices_of(node)])
         known = self._means if type(node) is ex.Expectation and not node.given else self._known
         if key not in known:
             known[key] = node, rule(self, node)
@@ -128,12 +131,20 @@ class Point:
         """Pay ahead for a step that costs more than its result shows."""
         self.budget.spend(work * self._width)
 
-    def _copy(self) -> "Point":
-        point = Point.__new__(Point)
+    def _copy(self, kind: type["Point"] | None = None) -> "Point":
+        point = Point.__new__(kind or type(self))
         point.sizes, point.values, point.budget, point.indices = self.sizes, self.values, self.budget, self.indices
-        point._level, point._width, point._known, point._free = self._level, self._width, self._known, self._free
+        point._level, point._width, point._known = self._level, self._width, self._known
         point._means, point.world = self._means, self.world
         return point
+
+
+class _KeepingPoint(Point):
+    __slots__ = ()
+
+    def value(self, node: ex.Expr) -> Value:
+        self.budget.spend(1)
+        return self.remembered(node, Point.value)
 
 
 def _named(point: Point, node: ex.Named) -> Value:
@@ -278,7 +289,8 @@ def _entry(point: Point, node: ex.Entry) -> Value:
     )
     height, width = v.extent(base)
     rows, cols = _places(point, node.row, height), _places(point, node.col, width)
-    return v.linear(lambda held: type(held)(len(rows), len(cols), [held[i, j] for i in rows for j in cols]), base)
+    places = list(product(rows, cols))
+    return v.linear(lambda held: type(held)(len(rows), len(cols), [held[place] for place in places]), base)
 
 
 def _sum(point: Point, node: ex.Sum) -> Value:

@@ -6,6 +6,7 @@ otherwise balls that are certain to hold the true number.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from operator import mul
 from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
@@ -44,14 +45,15 @@ def plain(a: Value) -> Matrix:
 
 
 def extent(a: Value) -> tuple[int, int]:
-    a = plain(a)
+    while type(a) is Dual:
+        a = a.value
     return a.nrows(), a.ncols()
 
 
 def check_bits(a: Value, power: int = 1) -> None:
     """Refuse a value whose given power would be too long to write down."""
     a = plain(a)
-    bits = max(entry.height_bits() for entry in a.entries()) if type(a) is fmpq_mat else 1
+    bits = max(map(fmpq.height_bits, a.entries())) if type(a) is fmpq_mat else 1
     if bits * power > MAX_BITS:
         raise LimitError(f"a number in this claim is past the limit of {MAX_BITS:,} binary digits")
 
@@ -187,10 +189,7 @@ def shift(amount: int, a: Value) -> Value:
 
 def multiply(a: Value, b: Value) -> Value:
     """The matrix product, in which a 1×1 side scales the other."""
-    left, right = extent(a), extent(b)
-    if left[1] == right[0]:
-        return bilinear(lambda x, y: x * y, a, b)
-    return hadamard(a, b)
+    return bilinear(mul if extent(a)[1] == extent(b)[0] else _hadamard, a, b)
 
 
 def hadamard(a: Value, b: Value) -> Value:

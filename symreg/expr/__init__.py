@@ -57,6 +57,7 @@ from symreg.expr.statements import SQUARE_KINDS, SYMMETRIC_KINDS, Claim, Kind, O
 from symreg.expr.trees import (
     children,
     free_indices,
+    indices_of,
     map_children,
     outside_expectations,
     reindex,
@@ -138,6 +139,7 @@ __all__ = [
     "dim",
     "filled",
     "free_indices",
+    "indices_of",
     "map_children",
     "number",
     "outside_expectations",

@@ -1,7 +1,7 @@
 """Symbolic sizes such as n, d + 1 and m·p, and the shapes made of them."""
 
 from collections.abc import Mapping
-from math import prod
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -17,14 +17,21 @@ class Dim(NamedTuple):
         return self.plus(other.times(dim(-1)))
 
     def times(self, other: "Dim") -> "Dim":
+        if ONE in (self, other):
+            return other if self == ONE else self
         return _collect([(tuple(sorted(a + b)), c * k) for a, c in self.terms for b, k in other.terms])
 
     def at(self, sizes: Mapping[str, int]) -> int:
-        return sum(count * prod(sizes[name] for name in names) for names, count in self.terms)
+        total = 0
+        for names, count in self.terms:
+            for name in names:
+                count *= sizes[name]
+            total += count
+        return total
 
     @property
     def names(self) -> frozenset[str]:
-        return frozenset(name for names, _ in self.terms for name in names)
+        return frozenset([name for names, _ in self.terms for name in names])
 
     @property
     def literal(self) -> int | None:
@@ -49,6 +56,7 @@ def _collect(terms: list[tuple[tuple[str, ...], int]]) -> Dim:
     return Dim(tuple(sorted(term for term in counts.items() if term[1])))
 
 
+@lru_cache(maxsize=1024)
 def dim(size: str | int) -> Dim:
     if isinstance(size, str):
         return Dim((((size,), 1),))

@@ -40,8 +40,16 @@ class Position(NamedTuple):
     offset: int = 0
 
 
+class _Remembering:
+    """Room for what `trees.py` works out of a node, which never changes."""
+
+    __slots__ = ("known_children", "known_indices")
+    known_children: tuple["Expr", ...]
+    known_indices: tuple[Index, ...]
+
+
 @dataclass(frozen=True, slots=True)
-class Expr:
+class Expr(_Remembering):
     shape: Shape = field(init=False, compare=False, repr=False)
     span: Span | None = field(default=None, kw_only=True, compare=False, repr=False)
     style: str = field(default="", kw_only=True, compare=False, repr=False)

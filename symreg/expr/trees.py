@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
-from itertools import chain
 from operator import is_
 from typing import Any
 
@@ -47,16 +46,13 @@ class _ChildFields(dict[type, tuple[str, ...]]):
 _CHILD_FIELDS = _ChildFields()  # quicker than a cached function, and every walk asks at every node
 
 
-def children(node: Expr) -> list[Expr]:
-    found: list[Expr] = []
-    for name in _CHILD_FIELDS[type(node)]:
-        held = getattr(node, name)
-        if type(held) is not tuple:
-            found.append(held)
-        elif name == "rows":
-            found += chain.from_iterable(held)
-        else:
-            found += held
+def children(node: Expr) -> tuple[Expr, ...]:
+    if (found := getattr(node, "known_children", None)) is None:
+        found = ()
+        for name in _CHILD_FIELDS[type(node)]:
+            held = getattr(node, name)
+            found += sum(held, ()) if name == "rows" else held if type(held) is tuple else (held,)
+        object.__setattr__(node, "known_children", found)
     return found
 
 
@@ -165,16 +161,18 @@ def _used_indices(node: Expr) -> list[Index]:
 
 def free_indices(*roots: Expr) -> list[Index]:
     """The indices that nothing binds, in order of appearance."""
-    known: dict[int, list[Index]] = {}
+    return list(dict.fromkeys(index for root in roots for index in indices_of(root)))
 
-    def visit(node: Expr) -> list[Index]:
-        if id(node) not in known:
+
+def indices_of(node: Expr) -> tuple[Index, ...]:
+    """The free indices of one node."""
+    if (found := getattr(node, "known_indices", None)) is None:
+        found = tuple([index for child in children(node) for index in indices_of(child)])
+        if found or type(node) in (Count, Entry, Named):
             bound = _bound_indices(node)
-            inner = [index for child in children(node) for index in visit(child) if index not in bound]
-            known[id(node)] = list(dict.fromkeys(inner + _used_indices(node)))
-        return known[id(node)]
-
-    return list(dict.fromkeys(index for root in roots for index in visit(root)))
+            found = tuple(dict.fromkeys([index for index in found if index not in bound] + _used_indices(node)))
+        object.__setattr__(node, "known_indices", found)
+    return found
 
 
 def variable_symbol(variable: Expr) -> Symbol:

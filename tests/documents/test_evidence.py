@@ -168,3 +168,9 @@ def test_every_sign_is_accounted_for_once(sentences, kind):
     entries = check_source("\n".join(lines), kind).entries
     found = sorted(entry.line for entry in entries if getattr(entry, "has_sign", True))
     assert found == [line for line, (_, (_, rest)) in enumerate(sentences, 1) for _ in rest]
+
+
+def test_a_later_line_of_the_same_sentence_is_no_reason_for_an_earlier_one():
+    lines = [r"(a + b)^2 = a^2 + b^2", r"(a + b)^2 = b^2 + a^2"]
+    text = "Since we may expand the square:\n\n" + "\n\n".join(f"$${line}$$" for line in lines)
+    assert not check_source(text, "md").steps[0].holds

@@ -35,8 +35,8 @@ class Case:
         self.budget.left = effort.diagnosing
         with suppress(LimitError):
             for trial in trials.spread(newton=True):
-                self.points.append(trial.point)
-        self.points = self.points or [found.point]
+                self.points.append(trial.point.keeping_all())
+        self.points = self.points or [found.point.keeping_all()]
         self.failed_proofs = 0
         self._counterexample = found.point
 
