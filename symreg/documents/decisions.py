@@ -64,8 +64,8 @@ class Chain:
     is_premise: bool = False  # an arrow leads from it to the next
 
     @classmethod
-    def starting(cls, link: Link, is_premise: bool) -> "Chain":
-        return cls(link.left.node, link.left.node, is_premise=is_premise)
+    def starting(cls, side: Node, is_premise: bool) -> "Chain":
+        return cls(side, side, is_premise=is_premise)
 
     def after(self, link: Link, decision: Decision) -> "Chain":
         right, is_step = link.right.node, isinstance(decision.kind, StepKind)

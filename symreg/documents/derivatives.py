@@ -37,6 +37,16 @@ def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:
     return None if variable is EMPTY else (body, variable)
 
 
+def with_its_loss(side: Node, context: Context) -> Node:
+    """The "∇_w" of ∇_w = …, or the word "gradient" there, is of the one loss that there is."""
+    if type(side) is not tree.Derivative or side.args[0] is not EMPTY or len({loss for loss, _ in context.losses}) != 1:
+        return side
+    loss, unknown = context.losses[-1]
+    if EMPTY in side.args[1:] and context.losses[1:]:
+        return side
+    return with_args(side, bracketed(loss), *(unknown if each is EMPTY else each for each in side.args[1:]))
+
+
 def _implied(body: Node, context: Context) -> Node:
     head = head_of(body)
     definition = head and context.definition(head.key)

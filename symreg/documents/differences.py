@@ -1,7 +1,8 @@
 """The part in which two sides differ. Most steps change one small part, and copy the rest."""
 
+from symreg.expr import Span
 from symreg.notation import Node, tree
-from symreg.notation.syntax import EMPTY, addition, unwrapped
+from symreg.notation.syntax import EMPTY, addition, nodes, unwrapped
 
 _SAME_WRAPPERS = (
     tree.Neg,
@@ -29,6 +30,17 @@ def differing(left: Node, right: Node) -> tuple[Node, Node]:
     while (inner := _inner(unwrapped(left), unwrapped(right))) is not None:
         left, right = inner
     return unwrapped(left), unwrapped(right)
+
+
+def brings_in_a_factor(left: Node, right: Node) -> bool:
+    """Whether the right side has more numbers as factors. That is no way to drop a constant."""
+    products = ([node for node in nodes(side) if type(node) is tree.Product] for side in (left, right))
+    before, after = (sum(type(factor) is tree.Number for node in each for factor in node.args) for each in products)
+    return after > before
+
+
+def is_within(span: Span, side: Node) -> bool:
+    return side.span[0] <= span[0] <= span[1] <= side.span[1]
 
 
 def _inner(left: Node, right: Node) -> tuple[Node, Node] | None:

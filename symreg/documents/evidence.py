@@ -8,6 +8,7 @@ from symreg import expr as ex
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision, not_checked
 from symreg.documents.derivatives import has_derivative
+from symreg.documents.differences import brings_in_a_factor, is_within
 from symreg.documents.examining import Outcome
 from symreg.documents.facts import Definition, Shape, Unexplained
 from symreg.documents.misreadings import misreadings, unexplained, unread
@@ -50,7 +51,7 @@ def weighed(link: Link, kind: StepKind, outcomes: Sequence[Outcome], chain: Chai
         return not_checked(kind, Cause.UNRELATED, message, false[0])
     if found[-1].is_near_miss:
         return _verdict(link, kind, found[-1], Evidence.NEAR_MISS, context)
-    return _without_near_miss(link, kind, max(found, key=_clarity), chain, context)
+    return _without_near_miss(link, kind, max(reversed(found), key=_clarity), chain, context)
 
 
 def near_miss(link: Link, kind: StepKind, outcomes: Sequence[Outcome], context: Context) -> Decision | None:
@@ -90,7 +91,9 @@ def _clash(link: Link, kind: StepKind, outcome: Outcome, chain: Chain, context: 
     known = {name for fact in context.about(names, Shape) if not context.is_stale(fact) for name in fact.about}
     for fact in context.definitions(outcome.question.letters):
         known |= fact.uses if fact.value and not context.is_stale(fact) else set()
-    if not names <= known | context.used.keys() or (link.before and chain.sound is not None):
+    spans = [part.span for part in outcome.clash.parts if part.span]
+    is_elsewhere = spans and not any(is_within(span, side) for span in spans for side in outcome.question.sides)
+    if is_elsewhere or not names <= known | context.used.keys() or (link.before and chain.sound is not None):
         return not_checked(kind, Cause.SHAPES, outcome.judgement.message or str(outcome.clash), outcome)
     judgement = ill_formed(outcome.scope, outcome.step, outcome.clash, BRISK)
     is_slip = chain.has_proof or kind is StepKind.CONSEQUENCE
@@ -129,6 +132,8 @@ def _may_be_meant(link: Link, kind: StepKind, found: Diagnosis, evidence: Eviden
     is_distant = kind is StepKind.CLAIM and not context.is_closed and not all(map(context.is_open, definitions))
     if evidence is not Evidence.NEAR_MISS:
         return Cue.LOOSENS in link.cues
+    if found.blames_a_side and brings_in_a_factor(*link.nodes) and (link.before or not definitions):
+        return False
     if found.blames_a_side:
         return is_distant or Cue.LOOSENS in link.cues or any(map(context.is_stale, definitions))
     return is_distant and not (has_derivative(*link.nodes) or head_of(link.left.node))

@@ -28,13 +28,15 @@ def _covariances(link: Link) -> Iterator[tuple[Node, str]]:
 
 
 def _factors(link: Link) -> Iterator[tuple[Node, str]]:
-    """Only what holds of the full, the thin and the compact form alike."""
+    """Of an SVD, only what holds of the full, the thin and the compact form alike."""
     first, *others = factors_of(link.right.node)
     if link.sign != "=" or not (reference(link.left.node) and reference(first)):
         return
     last = transposed_part(others[1]) if len(others) == 2 else None
     if Cue.FACTORISES in link.cues and last and reference(last) and reference(others[0]):
-        yield from ((factor, "has orthonormal columns") for factor in dict.fromkeys((first, last)))
-        yield from [(others[0], "diagonal")] * (first == last)
+        if first == last:
+            yield from ((first, "orthogonal"), (others[0], "diagonal"))
+        else:
+            yield from ((factor, "has orthonormal columns") for factor in (first, last))
     elif [part.text for part in (first, *others)] == ["Q", "R"]:
         yield first, "has orthonormal columns"

@@ -15,7 +15,7 @@ from symreg.documents.facts import Definition, Equation, Fact, Gradient, Standin
 from symreg.documents.implied import implied_items
 from symreg.documents.items import facts_in
 from symreg.documents.outline import Link, Mention, Passage
-from symreg.documents.prose.chance import on_chance
+from symreg.documents.prose.chance import drawn_alike, on_chance
 from symreg.documents.prose.cues import Cue, cues_in, may_suppose
 from symreg.documents.prose.descriptions import Part, descriptions, unexplained
 from symreg.documents.prose.sentences import Word
@@ -52,7 +52,7 @@ def said(passage: Passage, context: Context) -> Iterator[tuple[Text, tuple[Fact,
         if strange := unexplained(parts, understood):
             yield Text(), _not_understood(parts, strange, context)
     for link in passage.links:
-        for item in implied_items(link, context.formulas):
+        for item in (*implied_items(link, context.formulas), *(each.item for each in drawn_alike(link, passage))):
             with suppress(SymregError):
                 yield Text.made(item, link.text.origins[0]), facts_in(item, context.licence(link.text), context)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from symreg.documents.consequences import as_consequence
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision, not_checked, passed_over
-from symreg.documents.derivatives import has_derivative, slope, unknown_meant
+from symreg.documents.derivatives import first_derivative, has_derivative, slope, unknown_meant
 from symreg.documents.evidence import weighed
 from symreg.documents.examining import Outcome, Question
 from symreg.documents.facts import Definition, Fact, Shape, letters_in
@@ -18,9 +18,9 @@ from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.errors import SymregError
 from symreg.expr import symbols
 from symreg.notation import Link as Relation
-from symreg.notation import Node, Scope, head_of, tree
+from symreg.notation import Node, Scope, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
-from symreg.notation.syntax import constant, terms_of, unwrapped
+from symreg.notation.syntax import constant, is_number, terms_of, unwrapped
 from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Mistake, Verdict
 
@@ -101,6 +101,8 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     if type(lhs) is tree.Call and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
         is_new = not context.definition(name) and not has_derivative(rhs)
         return _defines(lhs.args[0], tree.Call("exp", (rhs,), rhs.span), link, context) if is_new else None
+    if (root := _named_by_its_square(lhs, rhs, link, context)) or (root := _named_by_its_slope(lhs, rhs, context)):
+        return _defines(*root, link, context)
     name = name_in(lhs)
     if name is None or type(rhs) is tree.Empty or _is_mean(lhs, rhs, context):
         return None
@@ -161,6 +163,27 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         return None
     defined = _defines(lhs, rhs, link, context)
     return _as_gradient(link, chain, defined, context) if Cue.GRADIENT in link.cues else defined
+
+
+def _named_by_its_square(lhs: Node, rhs: Node, link: Link, context: Context) -> tuple[Node, Node] | None:
+    """ "Let S² = …" says what S is."""
+    name = name_in(lhs.args[0]) if type(lhs) is tree.Sup and is_number(lhs.args[1], "2") else None
+    if not (name and link.cues & _DEFINING) or name in context.unfolded(letters_in(rhs)) or not keys_in(rhs):
+        return None
+    is_free = not (context.definition(name) or context.is_written(name) or unknown_meant(lhs.args[0], context))
+    is_total = any(type(node) is tree.Sum for node in nodes(rhs))  # of a matrix, a square does not give the root
+    return (lhs.args[0], tree.Call("sqrt", (rhs,), rhs.span)) if is_free and is_total else None
+
+
+def _named_by_its_slope(lhs: Node, rhs: Node, context: Context) -> tuple[Node, Node] | None:
+    """∂y/∂a = ∂/∂a (…) spells out a y that the text has not given in terms of a."""
+    old, new = (first_derivative(side, context) for side in (lhs, rhs))
+    name = name_in(unwrapped(old[0])) if old else None
+    if not (old and new and name) or old[1] != new[1] or head_of(unwrapped(new[0])) or name in keys_in(new[0]):
+        return None
+    meaning = context.definition(name)
+    is_given = meaning is not None and (context.is_open(meaning) or context.is_closed)
+    return None if is_given or keys_in(old[1]) & context.unfolded([name]) else (unwrapped(old[0]), unwrapped(new[0]))
 
 
 def _is_mean(lhs: Node, rhs: Node, context: Context) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from symreg import expr as ex
 from symreg.documents.context import Context
 from symreg.documents.derivatives import has_derivative
-from symreg.documents.differences import differing
+from symreg.documents.differences import differing, is_within
 from symreg.documents.examining import Outcome, Question, Setting, examine, judged
 from symreg.documents.facts import (
     Assumption,
@@ -25,7 +25,7 @@ from symreg.documents.steps import Licence
 from symreg.notation import LAYOUTS, Node, head_of, nodes, tree
 from symreg.notation import Link as Relation
 from symreg.notation.names import keys_in
-from symreg.notation.syntax import EMPTY, OperatorError, core_of, is_name, names_in
+from symreg.notation.syntax import EMPTY, OperatorError, core_of, factors_of, is_name, names_in, unwrapped
 from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Judgement, Mistake, Verdict
 
@@ -115,6 +115,18 @@ def _with_nearest_facts(question: Question, context: Context, outcomes: Sequence
     yield _like(Setting(tuple(dict.fromkeys((*facts, *_assumptions(letters, context))))), outcomes)
 
 
+def _with_bridging_facts(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:
+    """Where shapes have clashed, only the definitions that give both sides the same names, the latest first."""
+    left, right = (letters_in(side) for side in differing(*question.relation[1:]))
+    chosen: list[Definition] = []
+    while waiting := [each for key in left ^ right if (each := context.definition(key)) and each not in chosen]:
+        chosen.append(latest := max(waiting, key=lambda fact: fact.order))
+        left, right = (side - latest.about | latest.uses if latest.about <= side else side for side in (left, right))
+    if chosen:
+        facts = (*unavoidable(question.sides, context), *chosen)
+        yield Setting(tuple(dict.fromkeys(facts)), is_afresh=outcomes[-1].reading is None and not context.is_closed)
+
+
 def _is_put_in(definition: Definition, left: frozenset[str], right: frozenset[str]) -> bool:
     return (definition.about <= left) != (definition.about <= right) or not definition.is_name
 
@@ -152,17 +164,32 @@ def _with_all_facts(question: Question, context: Context, outcomes: Sequence[Out
     yield _like(replace(full, facts=tuple(fact for fact in full.facts if fact not in made_of)), outcomes)
 
 
+def _as_restated(question: Question, context: Context, _: Sequence[Outcome]) -> Iterator[Setting]:
+    """∂J/∂r needs J in terms of r, as a later line may have shown it."""
+    for node in nodes(*question.sides):
+        head = head_of(unwrapped(node.args[0])) if type(node) is tree.Derivative else None
+        old, varied = head and context.definition(head.key), keys_in(*node.args[1:])
+        shown = (each for each in reversed(context.equations) if old and each.standing is Standing.RESULT)
+        for each in shown if old and not varied & context.unfolded(old.uses) else ():
+            lhs, rhs = each.relation[1:]
+            if old and keys_in(core_of(factors_of(lhs)[0])) == old.about and head_of(lhs) and varied <= keys_in(rhs):
+                new = replace(old, head=lhs, body=rhs, uses=letters_in(rhs), licence=each.licence)
+                facts = (*unavoidable(question.sides, context), *context.definitions(new.uses))
+                yield Setting(tuple(dict.fromkeys(new if fact is old else fact for fact in facts)))
+                return
+
+
 def _without_assumptions(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:
-    """An assumption that was misread may contradict another."""
+    """An assumption that was misread may contradict another, and one on a defined name is hard to meet."""
     last = outcomes[-1]
-    if (
-        not last.is_refuted
-        and (question.is_announced or not question.premises)
-        and any(isinstance(fact, Assumption) for fact in last.setting.facts)
-    ):
-        yield replace(
-            last.setting, facts=tuple(f for f in last.setting.facts if not isinstance(f, Assumption) or f.is_given)
-        )
+    if last.is_refuted or (question.premises and not question.is_announced):
+        return
+    facts = last.setting.facts
+    defined = frozenset().union(*(fact.about for fact in facts if isinstance(fact, Definition) and fact.is_name))
+    assumed = [fact for fact in facts if isinstance(fact, Assumption) and not fact.is_given]
+    for dropped in ([fact for fact in assumed if fact.about & defined], assumed):
+        if dropped and not outcomes[-1].is_refuted:
+            yield replace(last.setting, facts=tuple(fact for fact in facts if fact not in dropped))
 
 
 def _with_operators(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
@@ -237,7 +264,7 @@ def _alike_inside(question: Question, context: Context, outcomes: Sequence[Outco
     base = next((outcome for outcome in outcomes if outcome.reading), None)
     lhs, rhs = question.relation[1:]
     parts = {part.key: node for part, node in base.unmatched} if base and not question.premises else {}
-    ours, theirs = ([node for node in parts.values() if _is_within(node, side)] for side in (lhs, rhs))
+    ours, theirs = ([node for node in parts.values() if is_within(node.span, side)] for side in (lhs, rhs))
     pairs = [(a, b) for a in ours for b in theirs] if base else [(lhs, rhs)]
     found: dict[Fact, Outcome] = {}
     for (first, second), (a, b) in islice(((pair, core) for pair in pairs if (core := _core(*pair))), _PAIRS):
@@ -257,15 +284,13 @@ def _alike_inside(question: Question, context: Context, outcomes: Sequence[Outco
         yield from found.values()
 
 
-def _is_within(part: Node, side: Node) -> bool:
-    return side.span[0] <= part.span[0] <= part.span[1] <= side.span[1]
-
-
 def _is_argument(part: Node, whole: Node) -> bool:
     """Whether it stands in the brackets after an operator or a word, such as 𝔼 or Var."""
     pairs = (pair for node in nodes(whole) if type(node) is tree.Product for pair in pairwise(node.args))
-    heads = (core_of(head) for head, group in pairs if type(group) is tree.Group and _is_within(part, group))
-    is_averaged = any(type(node) in (tree.Moment, tree.Integral) and _is_within(part, node) for node in nodes(whole))
+    heads = (core_of(head) for head, group in pairs if type(group) is tree.Group and is_within(part.span, group))
+    is_averaged = any(
+        type(node) in (tree.Moment, tree.Integral) and is_within(part.span, node) for node in nodes(whole)
+    )
     return is_averaged or any(type(head) is tree.Opaque or is_name(head, *"EV") for head in heads)
 
 
@@ -316,11 +341,19 @@ WITHOUT_EQUATIONS: tuple[Reader, ...] = (
     _alone,
     _afresh,
     _with_nearest_facts,
+    _with_bridging_facts,
     _with_all_facts,
     _afresh,
     _without_assumptions,
 )
 AS_IDENTITY: tuple[Reader, ...] = (_alone, _afresh, _with_all_facts, _with_operators)
-_OTHERWISE: tuple[Reader, ...] = (_with_operators, _alike_inside, _with_equations, _grouped_otherwise, _in_other_layout)
+_OTHERWISE: tuple[Reader, ...] = (
+    _as_restated,
+    _with_operators,
+    _alike_inside,
+    _with_equations,
+    _grouped_otherwise,
+    _in_other_layout,
+)
 _READINGS = (*WITHOUT_EQUATIONS, *_OTHERWISE)
 _FROM_PREMISES = (_with_all_facts, _afresh, _without_assumptions, *_OTHERWISE)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision, accepted, not_checked
-from symreg.documents.derivatives import ZERO, first_derivative, slope
+from symreg.documents.derivatives import ZERO, first_derivative, has_derivative, slope
+from symreg.documents.differences import brings_in_a_factor, differing
 from symreg.documents.evidence import weighed
 from symreg.documents.examining import Outcome, Question
 from symreg.documents.facts import Equation, Standing
@@ -15,6 +17,7 @@ from symreg.documents.readings import WITHOUT_EQUATIONS, readings
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import Link as Relation
 from symreg.notation import Node, head_of, nodes, tree
+from symreg.notation.meaning.calls import is_data
 from symreg.notation.names import keys_in, reference
 from symreg.notation.syntax import EMPTY, addition, bracketed, constant, terms_of, unwrapped, with_args
 from symreg.verify.effort import BRISK
@@ -41,15 +44,10 @@ def in_another_role(link: Link, question: Question, chain: Chain, context: Conte
 def _equal_to_zero(link: Link, question: Question, chain: Chain, context: Context) -> Decision | None:
     """In 0 = a = b, a factor of a may be dropped. One that is brought in is more likely a slip."""
     lhs, rhs = question.relation[1:]
-    if not chain.is_zero or _numbers(rhs) > _numbers(lhs):
+    if not chain.is_zero or brings_in_a_factor(lhs, rhs):
         return None
     last = readings(Question(Relation("=", rhs, ZERO), (Relation("=", lhs, ZERO),)), context)[-1]
     return accepted(last, StepKind.CONSEQUENCE) if last.holds else None
-
-
-def _numbers(side: Node) -> int:
-    products = (node for node in nodes(side) if type(node) is tree.Product)
-    return sum(type(factor) is tree.Number for node in products for factor in node.args)
 
 
 def _up_to_a_constant(
@@ -89,7 +87,10 @@ def _variables(head: Node, side: Node, context: Context) -> list[Node]:
     """The arguments of what a chain works out, or else the unknowns of the text."""
     written = context.unfolded(keys_in(side))
     groups = [node for node in nodes(head) if type(node) is tree.Group]
-    arguments = [arg for group in groups[-1:] for arg in group.args[:1] if reference(arg)]
+    first = [
+        group.args[: 1 + len(list(takewhile(",".__eq__, group.marks or "," * len(group.args))))] for group in groups
+    ]
+    arguments = [arg for args in first[-1:] for arg in args if reference(arg) and (arg is args[0] or not is_data(arg))]
     unknowns = [each for each in context.unknowns if keys_in(each) <= written]
     own = [each for each in arguments if keys_in(each) <= written]
     return [each for each in own if each in unknowns] or unknowns[-1:] or own
@@ -120,6 +121,10 @@ def may_carry_a_slip(
 ) -> Decision | None:
     for slip in _slips(question, context):
         is_related = keys_in(*slip.relation[1:]) <= context.unfolded(keys_in(*question.sides))
+        if kind is StepKind.REWRITE:  # it would have to replace what the wrong chain started from
+            changed = differing(*question.relation[1:])
+            is_related &= keys_in(slip.relation.lhs) <= keys_in(*changed)
+            is_related &= has_derivative(*changed) or not has_derivative(slip.relation.lhs)
         if _is_at_another_point(question, slip, context) or (is_related and _would_follow(question, slip, outcomes)):
             message = f"this may carry on the mistake of line {slip.licence.line}"
             return not_checked(kind, Cause.CARRIED, message, outcomes[0])

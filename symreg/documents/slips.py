@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from symreg import expr as ex
 from symreg.documents.context import Context
-from symreg.documents.examining import Outcome, misses_variable
+from symreg.documents.examining import Outcome, judged, misses_variable
 from symreg.documents.facts import Definition
 from symreg.documents.readings import under_all_assumptions
 from symreg.notation.printing import unicode
@@ -14,6 +15,7 @@ from symreg.verify import Judgement, Mistake, Verdict, judge
 from symreg.verify.effort import BRISK
 from symreg.verify.text import with_remedy
 
+_BETWEEN = 2  # readings
 COVARIANCES = frozenset(("Sigma", "Lambda", "Omega"))
 
 
@@ -50,15 +52,18 @@ def refuted(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = False) -> Iterator[Diagnosis]:
-    """Of the fullest reading and the barest, up to the first near miss."""
-    familiar = [each for each in refuted(outcomes) if not each.strangers]
-    for outcome in familiar[:1] + familiar[1:][-1:]:
+    """From the barest reading to the fullest, up to the first near miss. Of those between, nothing else is asked."""
+    familiar = list({each.judgement.claim: each for each in refuted(outcomes) if not each.strangers}.values())[::-1]
+    between = familiar[1:-1][:_BETWEEN]
+    ends = familiar[:1] + familiar[1:][-1:]
+    for outcome in chain(ends[:1], between, ends[1:], () if only_near else _grouped_otherwise(ends[-1:])):
+        is_between = all(outcome is not each for each in ends)
         outcome = outcome if only_near else under_all_assumptions(outcome, context)
         claim = outcome.judgement.claim
         assert claim
         if outcome.holds:
             return
-        is_narrow = only_near or _may_be_misread(outcome, claim)
+        is_narrow = only_near or is_between or _may_be_misread(outcome, claim)
         found = judge(claim, explain=True, effort=BRISK._replace(is_narrow=is_narrow))
         if is_narrow and found.is_near_miss:  # an assumption may explain it as well
             found = judge(claim, explain=True, effort=BRISK)
@@ -70,9 +75,19 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
                 outcome.scope, outcome.step, outcome.reading, replace(judgement, is_near_miss=False), BRISK
             )
             judgement, is_near = (mended, False) if mended.mistake is Mistake.NEEDS_ASSUMPTION else (judgement, is_near)
+        if is_between and (not is_near or judgement.mistake is Mistake.TRANSPOSE):
+            continue
         yield Diagnosis(outcome, judgement, is_near)
         if is_near:
             return
+
+
+def _grouped_otherwise(outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    """A step in a chain may be one slip away from a reading that is not the usual one."""
+    for outcome in outcomes:
+        if outcome.reading and outcome.question.nearby:
+            others = (judged(outcome, claims[0]) for _, claims in outcome.reading.alternatives())
+            yield from (other for other in islice(others, _BETWEEN) if other.is_refuted)
 
 
 def _may_be_misread(outcome: Outcome, claim: ex.Claim) -> bool:

@@ -10,6 +10,7 @@ from symreg.documents import entries, learning
 from symreg.documents.context import Context
 from symreg.documents.decision import decide
 from symreg.documents.decisions import Chain, Decision, not_checked, passed_over
+from symreg.documents.derivatives import with_its_loss
 from symreg.documents.entries import Entry
 from symreg.documents.examining import Setting, kind_of, value_of
 from symreg.documents.facts import Definition, Fact, Gradient
@@ -114,7 +115,8 @@ class Walk:
         return self._source.directives.skips(link.formula.opened_at, link.right.text.origins[0])
 
     def _link(self, link: Link) -> None:
-        chain = self._chains.get(link.chain) or Chain.starting(link, link.chain in self._premises)
+        first = with_its_loss(link.left.node, self._context)
+        chain = self._chains.get(link.chain) or Chain.starting(first, link.chain in self._premises)
         context = self._context if link.is_remark else learning.with_objectives(link.nodes, self._context)
         context = replace(context, work=Work(MAX_PARTS))
         try:

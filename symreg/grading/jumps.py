@@ -30,7 +30,7 @@ def _factors(node: Expr) -> tuple[Expr, ...]:
 
 
 def _inside(node: Expr) -> list[Expr]:
-    return list(_factors(node)) or ([node.value] if isinstance(node, Named) else children(node))
+    return list(_factors(node) or ([node.value] if isinstance(node, Named) else children(node)))
 
 
 @lru_cache(maxsize=4096)

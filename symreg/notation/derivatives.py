@@ -12,6 +12,7 @@ from symreg.notation.syntax import (
     factors_of,
     is_name,
     is_number,
+    product,
     unwrapped,
 )
 
@@ -176,7 +177,10 @@ def _variables(parser: "Parser", most: int) -> list[Node]:
     while not variables or (len(variables) < most and starts_variable(parser, parser.position)):
         take_differential(parser)
         _written_order(parser)
-        variables.append(parser.factor())
+        variable = parser.factor()
+        if parser.token.text == "(" and parser.tokens[parser.after_group(parser.position)].text == "}":
+            variable = product([variable, parser.atom()])  # the f(xᵢ) of ∂L/∂f(xᵢ)
+        variables.append(variable)
     return variables
 
 
@@ -186,7 +190,7 @@ def _finish(parser: "Parser", token: Token, style: str, body: Node, variables: l
         variables[-1] = last.args[0]
     variables += variables[-1:] * (order - len(variables))
     node = parser.node(tree.Derivative, style, (body, *variables), token.start)
-    if body is not EMPTY or parser.token.text == ")":
+    if body is not EMPTY or parser.token.text == ")" or parser.token.kind == "end":
         return node
     return apply_derivative(parser, node, token.start)
 

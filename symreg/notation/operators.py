@@ -141,7 +141,7 @@ def big_operator(parser: "Parser", token: Token) -> Node:
                 clauses, condition = _condition(parser, opener, fault)
     body = parser.signed()
     if condition and token.text == "sum":
-        body = replace(product([condition, bracketed(body)]), span=body.span)
+        body = replace(product([condition, bracketed(body)], "·"), span=body.span)
     elif condition:
         body = tree.Sup(args=(tree.Group("paren", (body,), body.span), condition), span=body.span)
     clauses = clauses or [tree.Name(first_free_index(body), style="implied")]
@@ -172,11 +172,30 @@ def _condition(parser: "Parser", opener: int, fault: ReadError) -> tuple[list[No
         raise fault
     weight = parser.opaque_inside(opener, fault)
     parser.take()
-    first = list(takewhile(lambda leaf: leaf.style != "mark" or leaf.text == ",", weight.args))
-    names: list[Node] = [leaf for leaf in first if type(leaf) is tree.Name]
-    if not 0 < len(names) <= 2 or len(first) > 2 * len(names) - 1:
+    names: list[Node] = []
+    run: list[Node] = []  # since the last comma or sign
+    has_sign = False
+    for leaf in weight.args:
+        if leaf.style != "mark":
+            run.append(leaf)
+            continue
+        if not has_sign or leaf.text == "in":
+            names.append(_bound_by(run, fault))
+        elif leaf.text != "," and len(run) == 1 and type(run[0]) is tree.Name and run[0] not in names:
+            raise fault  # the j of i ∈ A, j < i may be summed over or not
+        run, has_sign = [], has_sign or leaf.text != ","
+    names += [] if has_sign else [_bound_by(run, fault)]
+    if not 0 < len(set(names)) <= 2:
         raise fault
-    return names, weight
+    return list(dict.fromkeys(names)), weight
+
+
+def _bound_by(leaves: list[Node], fault: ReadError) -> Node:
+    """The n of n ∈ C, and the i of xᵢ ∈ C, (xᵢ, yᵢ) ∈ C or i: yᵢ = 1."""
+    bare = [leaf for leaf in takewhile(lambda leaf: leaf.style != ":", leaves) if leaf.text not in ("(", ")")]
+    if [leaf.style for leaf in bare] not in (["name"], ["name", "_", "name"]):
+        raise fault
+    return bare[-1]
 
 
 def listing(parser: "Parser", group: Node) -> Node:

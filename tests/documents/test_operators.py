@@ -59,3 +59,24 @@ def test_the_parameter_of_a_law_is_no_stranger_to_a_step():
 def test_a_lost_inner_derivative_is_found():
     text = r"Let $g: \mathbb{R} \to \mathbb{R}$. $$\frac{d}{dx} g(3x + b) = g'(3x + b)$$"
     assert verdicts(text) == ["refuted"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        r"Let $x_i$ be i.i.d. with mean $\mu$ and variance $\sigma^2$.",
+        r"The $x_i$ are i.i.d. Each $x_i$ has mean $\mu$ and variance $\sigma^2$.",
+        r"Let $x_1, \dots, x_n$ be a random sample from a distribution with mean $\mu$ and variance $\sigma^2$.",
+        r"Let $x_1, \dots, x_n \sim N(\mu, \sigma^2)$ be independent.",
+        r"Let $x_1, \dots, x_n \overset{iid}{\sim} N(\mu, \sigma^2)$.",
+        r"Assume $x_i$ are iid with $E[x_i] = \mu$ and $\mathrm{Var}(x_i) = \sigma^2$.",
+    ],
+)
+def test_a_sample_is_known_however_it_is_announced(words):
+    mean = r" Let $S^2 = \frac1n \sum_{i=1}^n (x_i - \bar x)^2$. Then $$E[S^2] = \frac{n-1}{n}\sigma^2$$"
+    assert verdicts(words + mean) == ["proved"]
+
+
+def test_a_sample_that_is_not_said_to_be_independent_is_not_taken_to_be():
+    words = r"Let $x_1, \dots, x_n$ have mean $\mu$ and variance $\sigma^2$. "
+    assert verdicts(words + r"$$\mathrm{Var}(\bar x) = \sigma^2/n$$") != ["proved"]

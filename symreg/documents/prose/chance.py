@@ -3,26 +3,29 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from symreg.documents.outline import Mention, Side
+from symreg.documents.outline import Link, Mention, Passage, Side
 from symreg.documents.prose.descriptions import Description, Part, affirmed_clauses
 from symreg.documents.prose.sentences import Word
+from symreg.notation.syntax import core_of
 
 # A clause is matched as its words, with #3 for the formula at place 3.
 _NAMES = r"#\d+(?: (?:, |and |, and )#\d+)*"
 _IID = r"independent(?:ly)? (?:, |and )?identically distributed|i\.?i\.?d\.?"
-_KIND = rf"{_IID}|(?<!linearly )independent|uncorrelated"
+_KIND = rf"{_IID}|random sample|(?<!linearly )independent|uncorrelated"
 _VERBS = "is|are|be|being|assumed|to|an?|all|both|mutually|jointly|conditionally|drawn|also"
 _NOUNS = r"(?: (?:random|variables?|vectors?|samples?|observations|draws|noise|errors?|terms?|data|points))"
 _AFTER = re.compile(
     rf"(?P<names>{_NAMES})(?: ,)?(?: (?:{_VERBS}))*"
-    rf" (?P<kind>{_KIND}|random)(?: (?P<link>of|from|with) (?P<others>{_NAMES}))?(?: given (?P<given>{_NAMES}))?"
-    rf"(?! (?:of|from) )(?=$| [,.;:)]|{_NOUNS}| (?:and|with|so|we|then|from)\b)"
+    rf" (?P<kind>{_KIND}|random)"
+    rf"(?:(?:(?<=independent) (?:of|from)|(?<=uncorrelated) with) (?P<others>{_NAMES}))?(?: given (?P<given>{_NAMES}))?"
+    rf"(?!(?<=independent) (?:of|from) )(?=$| [,.;:)]|{_NOUNS}| (?:and|with|so|we|then|from)\b)"
 )
 _BEFORE = re.compile(rf"\b(?P<kind>{_KIND}|random){_NOUNS}* (?P<names>{_NAMES})")
 _MOMENTS = re.compile(
     rf"(?P<names>{_NAMES})(?: [a-z.,]+){{0,7}}? (?:has|have|with|having) "
     r"(?P<moments>(?:zero )?(?:mean|variance|covariance)\b.*)"
 )
+_FIRST, _DOTS = re.compile(r"(?<!\d)1(?!\d)"), re.compile(r"dots|\.\.|…")
 _MOMENT = re.compile(
     r"(?:, |and )*(?:zero mean|mean (?:zero|0)"
     r"|(?P<name>mean|variance|covariance)(?: matrix| vector)? (?P<value>#\d+)) ?"
@@ -34,7 +37,7 @@ def on_chance(parts: Sequence[Part]) -> Iterator[Description]:
         text = " ".join(part.text.lower() if isinstance(part, Word) else f"#{k}" for k, part in enumerate(clause))
         for found in (*_AFTER.finditer(text), *_BEFORE.finditer(text)):
             names, said = _sides(clause, found["names"]), found.groupdict()
-            kind = "iid" if found["kind"].startswith(("i.", "ii", "independent ", "independently")) else found["kind"]
+            kind = found["kind"] if found["kind"] in ("independent", "uncorrelated", "random") else "iid"
             if others := _sides(clause, said.get("others")):
                 kind += f" {'of' if kind == 'independent' else 'with'} {_listed(others)}"
             if given := _sides(clause, said.get("given")):
@@ -52,12 +55,25 @@ def on_chance(parts: Sequence[Part]) -> Iterator[Description]:
 
 def _sides(clause: Sequence[Part], places: str | None, must_be_bare: bool = False) -> list[Side]:
     parts = (clause[int(place)] for place in re.findall(r"\d+", places or ""))
-    return [
-        side
-        for part in parts
-        if isinstance(part, Mention) and (part.is_bare or not must_be_bare)
-        for side in part.subjects
-    ]
+    mentions = (part for part in parts if isinstance(part, Mention) and (part.is_bare or not must_be_bare))
+    return [side for mention in mentions for side in _members(mention)]
+
+
+def _members(mention: Mention) -> Sequence[Side]:
+    """What is said of x₁, …, xₙ is said of xᵢ."""
+    first, *others = mention.subjects or [None]
+    ones = list(_FIRST.finditer(first.text.string)) if first and others and _DOTS.search(mention.text.string) else []
+    if not (first and len(ones) == 1 and all(core_of(each.node) == core_of(first.node) for each in others)):
+        return mention.subjects
+    return [first._replace(text=first.text.replace(_FIRST, lambda _: "i"))]
+
+
+def drawn_alike(link: Link, passage: Passage) -> Iterator[Description]:
+    """The "iid" that is written over a ∼."""
+    words = " ".join(block.text.string for block in link.formula.remarks)
+    if link.sign == "sim" and not link.is_remark and re.search(_IID, words.replace(" ", "").lower()):
+        mention = next(part for part in passage.parts if isinstance(part, Mention) and part.text is link.formula.text)
+        yield from (Description(side, f"{side.text.string} iid", ()) for side in _members(mention))
 
 
 def _listed(sides: Sequence[Side]) -> str:

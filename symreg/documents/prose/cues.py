@@ -52,11 +52,12 @@ _CUES = {
     r"|(?:at|for) (?:the|an?) (?:opti|mini|maxi)\w+|^!$|^set$",
     Cue.GRADIENT: r"(?:gradient|derivative)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
     Cue.MINIMISES: r"(?:mini|maxi)mi[sz]e(?: :)?$",
-    Cue.FACTORISES: r"svd|singular value|spectral|eigen\w* ?decomposition|diagonali[sz]\w+",
+    Cue.FACTORISES: r"svd|singular value|spectral|eigen\w* ?decomposition|(?:be|is) decomposed|diagonali[sz]\w+",
     Cue.SYMMETRIC: r"(?<!not )(?<!non )symmetric",
     Cue.BY: r"(?:respect to|w\.?r\.?t\.?)$",
     Cue.POINTS_BACK: r"(?:call|denote) (?:this|that|it|the (?:last|above))",
-    Cue.DENIES: r"mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*|errors? (?:is|was)|naive\w*"
+    Cue.DENIES: r"mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*"
+    r"|errors? was|(?:the|my|this|common) errors? is|naive\w*"
     r"|tempt\w+|thought|whether|which of|(?:not|\w+n't) (?:true|hold|the case|have|write)|\?",
     Cue.LOOSENS: r"drop\w*|ignor\w+|omit\w*|neglect\w*|discard\w*|throw\w*|absorb\w*|up to|abuse|convenience"
     r"|proportional|approximat\w+|simplicity|constants?|rescal\w+|halve",

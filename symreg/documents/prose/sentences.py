@@ -8,9 +8,10 @@ from symreg.documents.source.blocks import Block, Break, Formula, Heading, Prose
 from symreg.documents.source.text import Text
 
 _WORD = re.compile(
-    r"\\[A-Za-z]+|\\.|(?P<word>(?i:i\.e|e\.g|w\.r\.t|s\.t|eq|eqn|fig|cf|vs|sym|pos|def)\.|[\u3040-\u9fff]+"
-    r"|\d+(?:\.\d+)?|[^\W\d_]+(?:['’][a-z]+)?|[.,;:?!()。，：；？]|\n\s*\n)"
+    r"\\[A-Za-z]+|\\.|(?P<word>(?i:[a-z](?:\.[a-z])+|eq|eqn|fig|cf|vs|sym|pos|def)\.|(?i:i\.i\.d)"
+    r"|[\u3040-\u9fff]+|\d+(?:\.\d+)?|[^\W\d_]+(?:['’][a-z]+)?|[.,;:?!()。，：；？]|\n\s*\n)"
 )
+_LAST_ABBREVIATIONS = ("i.i.d.", "p.s.d.", "p.d.", "r.v.", "p.d.f.")  # whose dot may end the sentence too
 _STOPS = (".", "?", "!", "。", "？")
 
 
@@ -45,8 +46,8 @@ def sentences(blocks: Iterable[Block]) -> Iterator[Sentence | Heading]:
                 parts.append(part)
                 may_end = part.is_display or part.text.string.endswith(".")
             elif isinstance(part, Word):
-                may_end = part.text.isspace()
-                parts += [] if may_end else [part]
+                may_end = part.text.isspace() or part.text.lower() in _LAST_ABBREVIATIONS
+                parts += [] if part.text.isspace() else [part]
                 if part.text in _STOPS:
                     yield Sentence(tuple(parts), is_choice)
                     parts, is_choice = [], False

@@ -65,6 +65,8 @@ def ones(attempt: Attempt, node: Node) -> Term:
     attempt.ones.append(axis)
     if declared and declared.rows and not attempt.ask(("ones", node.span), 2, node):
         attempt.axes.tie(axis, attempt.axes.of(declared.rows))
+    if not attempt.known.is_closed and node.text == "1" and attempt.ask("square ones", 2, node):
+        return filled(node, axis, axis)  # as in I − 𝟏/n
     term = filled(node, axis, UNIT)
     term.fill = node
     return term

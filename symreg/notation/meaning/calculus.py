@@ -35,6 +35,7 @@ from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import arguments, definition_of, is_data, merge_calls
 from symreg.notation.meaning.references import resolved, whole
 from symreg.notation.meaning.ties import tied
+from symreg.notation.meaning.variables import is_compound, iterate_for, with_name_for
 from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import (
@@ -63,17 +64,28 @@ def derivative(attempt: Attempt, node: Node) -> Term:
     body = node.args[0]
     if body is EMPTY:
         raise ReadError("this derivative has nothing to act on", node.span)
+    if len(node.args) == 2 and is_compound(unwrapped(node.args[1])):
+        return _by_formula(attempt, node, unwrapped(node.args[1]))
     call = _call_in(attempt, body)
     variables = [_implied(attempt, node, call) if each is EMPTY else unwrapped(each) for each in node.args[1:]]
     variables[1:] = [transposed_part(each) or each for each in variables[1:]]
     if len(variables) == 2:
         variables[0] = transposed_part(variables[0]) or variables[0]
     point = _point(attempt, node, call, variables[0]) if call else None
+    if not (call or attempt.known.is_closed):
+        variables = [iterate_for(attempt, body, each) for each in variables]
     if point:
         body, bound = point
         with attempt.within(params=bound):
             return _taken(attempt, node, body, variables)
     return _taken(attempt, node, body, variables)
+
+
+def _by_formula(attempt: Attempt, node: Node, variable: Node) -> Term:
+    name = tree.Name("u" + "′" * (2 + len(attempt.varying)), span=variable.span)
+    body = with_name_for(attempt, node.args[0], variable, name)
+    with attempt.within(params={name.text: attempt.term(variable)}):
+        return _taken(attempt, node, body, [name])
 
 
 def _call_in(attempt: Attempt, body: Node) -> Node | None:

@@ -369,6 +369,7 @@ def entry(attempt: Attempt, node: Node, base: Term, places: list[Place | None], 
             raise ReadError("the number of indices does not suit what they stand on", node.span)
         attempt.axes.clashes += 1
         return Term(UNIT, UNIT, lambda: _refuse(node))
+    base = _for_these_ranges(attempt, node, base, places)
     row = places[0] and position(attempt, node, base, places[0], base.rows, first)
     col = places[1] and position(attempt, node, base, places[1], base.cols, first)
     is_upper = (found := reference(node, attempt.frame.places)) is not None and found.is_upper
@@ -378,6 +379,30 @@ def entry(attempt: Attempt, node: Node, base: Term, places: list[Place | None], 
         UNIT if col else base.cols,
         lambda: Entry(base.expr, row() if row else None, col() if col else None, span=span_of(node), style=style),
     )
+
+
+def _for_these_ranges(attempt: Attempt, node: Node, base: Term, places: list[Place | None]) -> Term:
+    """The xᵢ of a sum to m₁ and those of a sum to m₂, as two unknowns. What holds of any two holds of one."""
+    slot, row = places[0] and places[0].slot, places[0]
+    if attempt.known.is_closed or attempt.known.reads_operators or not (slot and row) or slot.low is None or row.shift:
+        return base
+    key = next((key for key, each in attempt.unknowns.items() if each[:2] == (base.rows, base.cols)), "")
+    varied = {name.lower() for name in attempt.evidence.variables | {*attempt.varying}}
+    counts = [each.count.size for each in attempt.slots if each.low is not None and base.rows in each.axes]
+    length = base.rows.value or next(iter(counts), slot.count.size)
+    if not key or key.lower() in varied or length.minus(slot.count.size).literal is not None:
+        return base
+    if not attempt.ask("ranges apart", 2, node):
+        return base
+    attempt.doubt(f"the sums over {key} have different ranges, so their terms were not compared", node)
+
+    def make() -> Expr:
+        if type(base.expr) is not Symbol:
+            raise ReadError(f"{slot.name} takes {slot.count.size} values, but there are {length} here", node.span)
+        return replace(base.expr, name=f"{base.expr.name} to {slot.count.size}", extent=part.shape)
+
+    part: Term = Term(slot.count, base.cols, make)
+    return part
 
 
 def _refuse(node: Node) -> Expr:

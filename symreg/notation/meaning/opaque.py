@@ -137,6 +137,8 @@ def _indexed(attempt: Attempt, node: Node, key: str, kind: str, places: list[Pla
 
 def _kinds(attempt: Attempt, node: Node) -> list[str]:
     """The likeliest first. Only what is written like a number is taken for one before anything else is tried."""
+    if _may_not_commute(attempt, node):
+        return [MATRIX]
     head = node
     while head.args and type(head) not in (
         tree.Derivative,
@@ -161,6 +163,18 @@ def _kinds(attempt: Attempt, node: Node) -> list[str]:
     if type(head) is tree.Name and (head.style in ("bold", "vec") or head.text in ("Sigma", "Lambda", "Phi", "Omega")):
         return _first(MATRIX if head.text[0].isupper() else VECTOR)
     return _first(SCALAR)
+
+
+def _may_not_commute(attempt: Attempt, node: Node) -> bool:
+    """As numbers, the Aᵢ and Bᵢ of AᵢBᵢ would."""
+    if type(node) not in (tree.Sub, tree.Sup) or not core_of(node).text[:1].isupper():
+        return False
+    products = (part.args for part in attempt.written if type(part) is tree.Product)
+    beside = (factors for factors in products if any(node in nodes(factor) for factor in factors))
+    capitals = (
+        {core_of(factor).text for factor in factors if core_of(factor).text[:1].isupper()} for factors in beside
+    )
+    return any(len(each) > 1 and core_of(node).text in each for each in capitals)
 
 
 def _is_wide(attempt: Attempt, name: Node) -> bool:

@@ -311,6 +311,8 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
         return member(attempt, node, name, known.families[key], places)
     if key == "delta" and len(places) == 2 and not known.knows(key):
         return entry(attempt, node, whole(attempt, node, Reference("I", Look("I"))), places)
+    if len(places) == 1 and (diagonal := _diagonal_for(attempt, node, name)):
+        return _member_of(attempt, node, name, diagonal, Family(), places * 2)
     if not key[0].isupper() and _is_member(attempt, node, name):
         if key == "e" and len(places) == 1 and not (known.knows("E") or "E" in attempt.evidence.used):
             return member(attempt, node, name, Family(tree.Name("I"), are_rows=False), places)
@@ -332,6 +334,18 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
             return _line(attempt, node, name, base, places)
         places = [Place(None, int(digit)) for digit in digits]
     return entry(attempt, node, base, places, 0 if f"{key}[0]" in attempt.evidence.used else None)
+
+
+def _diagonal_for(attempt: Attempt, node: Node, name: Reference) -> Term | None:
+    """In a document, the dⱼ beside a diagonal D is on its diagonal."""
+    known, capital = attempt.known, name.key.capitalize()
+    if known.is_closed or _is_bound(attempt, name.key) or name.key == capital or capital not in attempt.evidence.used:
+        return None
+    is_diagonal = any(link.operator == "diagonal" and keys_in(link.lhs) == {capital} for link in known.assumptions)
+    doubt = f"{name.key} with an index could be on the diagonal of {capital}, or a name of its own"
+    if not is_diagonal or attempt.ask(("diagonal", name.key), 2, node, doubt):
+        return None
+    return whole(attempt, node, Reference(capital, Look(capital)), MATRIX)
 
 
 def _has_scalar_namesake(attempt: Attempt, node: Node, name: Reference) -> bool:
@@ -377,8 +391,12 @@ def _ask_member(attempt: Attempt, node: Node, key: str, is_usual: bool) -> bool:
 def _capital_member(attempt: Attempt, node: Node, name: Reference, places: list[Place | None]) -> Term:
     """X_i and Y_i of a statistics course; a list of matrices A_i is beyond the language, but one A_k is a name."""
     labelled = with_index_as_label(name)
+    evidence = attempt.evidence
+    is_plain = not name.look.font and any(part.style == "bold" and part.text.isupper() for part in attempt.written)
+    if is_plain and name.look.base not in "XYZ" and not attempt.known.is_closed and use_of(name) not in evidence.firm:
+        return entry(attempt, node, symbol(attempt, node, name.key, name.look, VECTOR), places)  # matrices are bold
     if name.look.base in "XYZ":
-        is_vector = use_of(name) in attempt.evidence.firm | attempt.evidence.wide and name.key != "Y"
+        is_vector = use_of(name) in (evidence.firm | evidence.wide) - evidence.thin and name.key != "Y"
         if _ask_member(attempt, node, name.key, is_vector):
             return _line(attempt, node, name, symbol(attempt, node, name.key, name.look, MATRIX), places)
         return entry(attempt, node, symbol(attempt, node, name.key, name.look, VECTOR), places)
@@ -436,7 +454,7 @@ def _member_of(
     def make() -> Expr:
         value = part.expr
         assert isinstance(value, Entry)
-        shown = tuple(position for position in (value.row, value.col) if position)
+        shown = tuple(position for position in (value.row, value.col) if position)[: len(name.indices) or None]
         inner = Transpose(value, style="silent") if is_turned else value
         return Named(name.key, inner, (), shown, name.look, span=span_of(node), style="upper" * name.is_upper)
 

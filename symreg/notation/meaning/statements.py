@@ -22,6 +22,7 @@ from symreg.notation.meaning import (
     moments,
     probabilities,
     products,
+    sets,
     undefined,
 )
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
@@ -142,7 +143,7 @@ def _total(attempt: Attempt, node: Node) -> Term:
     body, index, *limits = node.args
     if type(limits[1]) is tree.Infinity:
         return geometric.series(attempt, node)
-    if total := integrals.sum_over_values(attempt, node):
+    if total := integrals.sum_over_values(attempt, node) or sets.sum_over_members(attempt, node):
         return total
     if index.style == "implied" and index.text not in free_script_letters(body):
         node = with_args(node, _with_index(attempt, body, index), index, *limits)

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
 
 from symreg import expr as ex
 from symreg.errors import LimitError
 from symreg.exact import Point, Test, Trial, Trials, Truth, Undefined, sides_at
-from symreg.exact.values import Matrix
+from symreg.exact.values import Matrix, fraction
 from symreg.verify import readback
 from symreg.verify.diagnosis.sites import Site, sites
 from symreg.verify.effort import Effort
@@ -101,6 +102,11 @@ class Case:
     def values(self, point: Point, *nodes: ex.Expr) -> list[Matrix]:
         """At the last value of each free index."""
         return sides_at(list(point.over(self.indices))[-1], nodes)
+
+    def entries(self, point: Point, *nodes: ex.Expr) -> list[list[Fraction]]:
+        """Those of each node, at every value of the free indices."""
+        tables = zip(*(sides_at(inner, nodes) for inner in point.over(self.indices)), strict=True)
+        return [[fraction(entry) for value in values for entry in value.entries()] for values in tables]
 
     def simplified(self, node: ex.Expr) -> ex.Expr | None:
         with suppress(LimitError):

@@ -120,8 +120,7 @@ class Fitter:
 
     def _solve(self, point: Point, at_zero: ex.Relation, at_one: ex.Relation) -> Fraction | None:
         try:
-            sides = self._case.values(point, *at_zero.sides, *at_one.sides)
-            gaps = [[fraction(entry) for entry in side.entries()] for side in sides]
+            gaps = self._case.entries(point, *at_zero.sides, *at_one.sides)
         except Undefined:
             return None
         pairs = [(a - b, a - b - c + d) for a, b, c, d in zip(*gaps, strict=True)]
