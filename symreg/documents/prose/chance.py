@@ -61,11 +61,15 @@ def _sides(clause: Sequence[Part], places: str | None, must_be_bare: bool = Fals
 
 def _members(mention: Mention) -> Sequence[Side]:
     """What is said of x₁, …, xₙ is said of xᵢ."""
-    first, *others = mention.subjects or [None]
-    ones = list(_FIRST.finditer(first.text.string)) if first and others and _DOTS.search(mention.text.string) else []
-    if not (first and len(ones) == 1 and all(core_of(each.node) == core_of(first.node) for each in others)):
-        return mention.subjects
-    return [first._replace(text=first.text.replace(_FIRST, lambda _: "i"))]
+    sides = mention.subjects
+    if not (sides[1:] and _DOTS.search(mention.text.string)) or len({core_of(side.node) for side in sides}) > 1:
+        return sides
+    text = sides[0].text
+    return (
+        [sides[0]._replace(text=text.replace(_FIRST, lambda _: "i"))]
+        if len(_FIRST.findall(text.string)) == 1
+        else sides
+    )
 
 
 def drawn_alike(link: Link, passage: Passage) -> Iterator[Description]:
