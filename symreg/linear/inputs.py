@@ -12,6 +12,7 @@ import numpy as np
 from symreg.arrays import Array, as_array, as_real, column_names, flattened, is_dask, require_aligned, require_real
 from symreg.errors import SymregError
 from symreg.linear.rows import SMALL_ENTRIES, Block, Rows
+from symreg.linear.single import solve_by_single_precision
 from symreg.linear.small import solve_small
 from symreg.linear.solve import Solution, solve_rows
 from symreg.linear.wide import solve_wide
@@ -37,7 +38,7 @@ def least_squares(
     if is_plain and _is_small(design, sides) and (coef := solve_small(design, sides)) is not None:
         return coef
     arrays = [design, sides] if weights is None else [design, sides, flattened(names[2], _real(names[2], weights))]
-    solution = _solve([array[:, None] if array.ndim == 1 else array for array in arrays], ridge, names)
+    solution = _solve([array.reshape(-1, 1) if array.ndim == 1 else array for array in arrays], ridge, names)
     if solution.dependent:
         labels = column_names(X) or [f"{index}" for index in range(len(solution.coef))]
         message = f"{names[0]} {describe_dependence(solution.dependent, labels)}"
@@ -106,4 +107,5 @@ def _solve(arrays: list[Any], ridge: Any, names: tuple[str, str, str]) -> Soluti
 
         return solve_rows(Rows(count, width, cluster_source(*arrays), names), penalties)
     block = Block(*arrays)
-    return solve_wide(block, penalties) or solve_rows(replace(Rows.of_block(block), names=names), penalties)
+    quick = solve_wide(block, penalties) or solve_by_single_precision(block, penalties)
+    return quick or solve_rows(replace(Rows.of_block(block), names=names), penalties)

@@ -33,15 +33,16 @@ class Moments:
             mine += theirs
         return self
 
-    def in_range(self) -> bool:
-        squares = np.concatenate([self.plain_squares, self.squares, self.y_squares])
-        return bool(squares.min() > SAFE_RANGE**-2 and squares.max() < SAFE_RANGE**2)
+
+def in_range(*squared_norms: Array) -> bool:
+    squares = np.concatenate(squared_norms)
+    return bool(squares.min() > SAFE_RANGE**-2 and squares.max() < SAFE_RANGE**2)
 
 
 def gram_of(X: Array) -> Array:
     """XᵀX. Threads gain nothing on narrow input, and on a busy machine wait for one another, so it is cut up."""
     height = ONE_THREAD_WORK // X.shape[1] ** 2
-    if not 128 <= height < len(X):
+    if not 256 <= height < len(X):
         return X.T @ X
     whole = len(X) - len(X) % height
     stack, rest = X[:whole].reshape(-1, height, X.shape[1]), X[whole:]

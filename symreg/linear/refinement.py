@@ -80,10 +80,10 @@ def _gradient(equations: NormalEquations, w: Pair) -> tuple[Pair, Array]:
     """XᵀWr and rᵀWr for r = y − Xw, in one pass."""
     norms, heads = equations.plain_norms, equations.precision.heads
 
-    def plainly(piece: Block) -> tuple[Pair, Array]:
+    def plainly(piece: Block) -> Array:
         residual = piece.y - piece.X @ w[0]
         weighted = residual if piece.weights is None else residual * piece.weights
-        return (piece.X.T @ weighted, np.zeros_like(w[0])), np.einsum("ij,ij->j", residual, weighted)
+        return np.concatenate([piece.X.T @ weighted, np.einsum("ij,ij->j", residual, weighted)[None]])
 
     def precisely(pieces: Pieces) -> tuple[Pair, Array]:
         first = next(pieces)
@@ -102,7 +102,10 @@ def _gradient(equations: NormalEquations, w: Pair) -> tuple[Pair, Array]:
     def merge(a: tuple[Pair, Array], b: tuple[Pair, Array]) -> tuple[Pair, Array]:
         return precise.add(a[0], b[0]), a[1] + b[1]
 
-    return equations.rows.reduce(precisely, merge) if heads else equations.rows.fold(plainly, merge)
+    if heads:
+        return equations.rows.reduce(precisely, merge)
+    sums = equations.rows.total(plainly)
+    return (sums[:-1], np.zeros_like(w[0])), sums[-1]
 
 
 def accurate_root(equations: NormalEquations) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from symreg.arrays import Array
 from symreg.errors import LimitError, SymregError
 from symreg.linear import factors, rank
-from symreg.linear.moments import Moments, Units, find_units, measure, times_ratio
+from symreg.linear.moments import Moments, Units, find_units, in_range, measure, times_ratio
 from symreg.linear.refinement import NormalEquations, accurate_root, refine
 from symreg.linear.rows import Block, Rows
 
@@ -46,7 +46,7 @@ def solve_rows(rows: Rows, ridge: Array, *, with_root: bool = False) -> Solution
 def _solve(rows: Rows, ridge: Array, with_gram: bool, with_root: bool) -> Solution:
     moments = measure(rows, with_gram)
     units = Units(np.ones(rows.width), np.ones(len(moments.y_squares)), 1.0)
-    if not moments.in_range():
+    if not in_range(moments.plain_squares, moments.squares, moments.y_squares):
         units = find_units(rows, ridge)
         rows, ridge = rows.changed(units.apply, rows.width), ridge / units.X / units.weight / units.X
         moments = measure(rows, with_gram)

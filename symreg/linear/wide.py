@@ -1,13 +1,12 @@
 """Far more columns than rows: w = Xᵀz with (XXᵀ + λW⁻¹) z = y, which is the same refinement on Xᵀ."""
 
 import operator
-from dataclasses import replace
 
 import numpy as np
 
 from symreg.arrays import Array
 from symreg.linear import factors
-from symreg.linear.moments import measure
+from symreg.linear.moments import in_range, measure
 from symreg.linear.precise import column_norms, precise_product
 from symreg.linear.refinement import NormalEquations, refine
 from symreg.linear.rows import SMALL_ENTRIES, Block, Rows
@@ -25,8 +24,8 @@ def solve_wide(block: Block, ridge: Array) -> Solution | None:
     y, dual_ridge = block.y.astype(np.float64), ridge[0] / weights
     rows = Rows.of_block(Block(block.X.T, np.zeros((width, y.shape[1]))))
     with np.errstate(all="ignore"):
-        moments = replace(measure(rows, with_gram=True), y_squares=column_norms(y) ** 2)
-        factor = factors.from_gram(moments.gram, dual_ridge) if moments.in_range() else None
+        moments = measure(rows, with_gram=True)
+        factor = factors.from_gram(moments.gram, dual_ridge) if in_range(moments.squares, column_norms(y) ** 2) else None
         if factor is None or not (ridge[0] or _leading_columns_span(block)):
             return None
         norms = np.sqrt(moments.plain_squares)

@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 import symreg
 from symreg import SymregError
 from symreg.api.fitting import RankWarning
+from symreg.linear import Block
+from symreg.linear.single import solve_by_single_precision
 from symreg.linear.small import solve_small
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -107,6 +109,36 @@ def test_the_short_way_takes_homework_and_loses_no_digit(shape):
     X = random.normal(5, 1, shape) * 10 ** random.uniform(-1, 2, shape[1])
     y = X @ random.normal(size=shape[1]) + random.normal(size=len(X))
     assert solve_small(X, y) == pytest.approx(exact(X, y), rel=4e-16, abs=0)
+
+
+@pytest.fixture
+def few_columns_in_single_precision(monkeypatch):
+    monkeypatch.setattr("symreg.linear.single.LEAST_WIDTH", 2)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 50.0])
+@pytest.mark.parametrize("order", "CF")
+def test_a_gram_matrix_in_single_precision_costs_no_digit(few_columns_in_single_precision, ridge, order):
+    random = np.random.default_rng(6)
+    X = np.array(random.normal(5, 1, (4200, 8)) + 3 * random.normal(size=(4200, 1)), order=order)
+    y = X @ random.normal(size=8) + random.normal(size=len(X))
+    found = solve_by_single_precision(Block(X, y[:, None]), np.full(8, ridge))
+    assert digits(found.coef[:, 0], exact(X, y, ridge=ridge)) >= 14.5
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_single_precision_hides_no_lack_of_rank(few_columns_in_single_precision, seed):
+    random = np.random.default_rng(seed)
+    X = np.column_stack([np.ones(5000), np.eye(30)[random.integers(0, 30, 5000)]])
+    with pytest.warns(RankWarning, match="column 30 depends"):
+        symreg.lstsq(X, random.normal(size=5000))
+
+
+@pytest.mark.parametrize(("x_scale", "y_scale"), [(1e-22, 1), (1e-30, 1), (1e25, 1), (1, 1e-290), (1, 1e290)])
+def test_scales_that_single_precision_cannot_hold(few_columns_in_single_precision, x_scale, y_scale):
+    X = np.random.default_rng(7).normal(size=(12_000, 2))
+    w = symreg.lstsq(X * [x_scale, 1], X @ [2, 3] * y_scale)
+    assert w == pytest.approx([2 * y_scale / x_scale, 3 * y_scale], rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize("gap", [0, 1e-11, 1e-7])
