@@ -5,11 +5,12 @@ import io
 import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,8 @@ from symreg.regression.tables.source import (
     no_header,
     without_blank_rows,
 )
+
+T = TypeVar("T")
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 SAMPLE_BYTES = 1 << 17
@@ -100,14 +103,13 @@ class Delimited(Source):
         return shown | {","} if shown or has_commas else shown
 
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
+        """While Polars parses one chunk, the next is read and counted, and the caller checks the one before."""
+        return _one_ahead(self._parsed(wanted, floats))
+
+    def _parsed(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         first_row, width = self.first_row, len(self.columns)
-        for chunk, done in self._chunks():
-            if self.separator == " " and b'"' not in chunk:
-                chunk = _single_spaced(chunk)
-            counts = None if self.separator == " " and b'"' in chunk else _count_unquoted(chunk, self.separator)
-            if counts is None:  # Polars takes any quote to open a cell, and would swallow the rows up to the next
-                chunk = self._rewritten(chunk.replace(b'\\"', b'""'), first_row, wanted)
-            elif self._is_ragged(*counts, wanted):
+        for chunk, is_strict, done in _one_ahead((*self._inspected(c, wanted), done) for c, done in self._chunks()):
+            if not is_strict:
                 chunk = self._rewritten(chunk, first_row, wanted)
             frame = self._parse_quickly(chunk, wanted, floats)
             if frame is not None:
@@ -171,12 +173,19 @@ class Delimited(Source):
         # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
         return frame if reduce(operator.or_, (column.is_not_null() for column in numbers)).all() else None
 
-    def _is_ragged(self, separators: int, lines: int, wanted: Sequence[int]) -> bool:
-        """Polars does not tell an empty cell from one that is not there, so the separators are counted."""
-        rows, last = lines - 1, len(self.columns) - 1
-        cells = separators - len(self.columns) + rows
-        is_short = self.can_shift and last not in wanted and cells < rows * len(self.columns)
-        return is_short or cells > rows * self.usual_width
+    def _inspected(self, chunk: bytes, wanted: Sequence[int]) -> tuple[bytes, bool]:
+        """The chunk, and whether Polars may have it. That takes any quote to open a cell, and would swallow the rows up
+        to the next. Nor does it tell an empty cell from one that is not there, so the separators are counted.
+        """
+        if self.separator == " " and b'"' not in chunk:
+            chunk = _single_spaced(chunk)
+        counts = None if self.separator == " " and b'"' in chunk else _count_unquoted(chunk, self.separator)
+        if counts is None:
+            return chunk.replace(b'\\"', b'""'), False
+        rows, width = counts[1] - 1, len(self.columns)
+        cells = counts[0] - width + rows
+        is_short = self.can_shift and width - 1 not in wanted and cells < rows * width
+        return chunk, not is_short and cells <= rows * self.usual_width
 
     def _rewritten(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> bytes:
         """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
@@ -210,6 +219,15 @@ class Delimited(Source):
                 f"separated by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "
                 f'"85{self.separator}000", and a column of row names needs a name'
             )
+
+
+def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each made in a thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def _count_unquoted(chunk: bytes, separator: str) -> tuple[int, int] | None:
