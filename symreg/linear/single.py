@@ -1,6 +1,6 @@
 """Hundreds of columns: XᵀX is nearly all the work, and takes half as long in single precision.
 
-Refinement is in double precision as ever, so the rough factor costs a few more passes and no digit. How rough it is gets
+Refinement is in double precision as ever, so the rough factor costs a few more passes and no digit. Its error is
 measured against the data, which also shows overflow, underflow, NaN and a lack of rank.
 """
 

@@ -25,7 +25,9 @@ def solve_wide(block: Block, ridge: Array) -> Solution | None:
     rows = Rows.of_block(Block(block.X.T, np.zeros((width, y.shape[1]))))
     with np.errstate(all="ignore"):
         moments = measure(rows, with_gram=True)
-        factor = factors.from_gram(moments.gram, dual_ridge) if in_range(moments.squares, column_norms(y) ** 2) else None
+        factor = (
+            factors.from_gram(moments.gram, dual_ridge) if in_range(moments.squares, column_norms(y) ** 2) else None
+        )
         if factor is None or not (ridge[0] or _leading_columns_span(block)):
             return None
         norms = np.sqrt(moments.plain_squares)

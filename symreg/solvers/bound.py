@@ -76,6 +76,16 @@ class BoundLoss:
                 return loss
         return np.inf
 
+    def underflows(self, point: Array) -> bool:
+        """If so, a loss that is level there may only seem to be."""
+        function, values = self.model.loss, {**self.data, **self.unknowns.values(point)}
+        try:
+            with np.errstate(all="ignore", under="raise"):
+                function.run(*(values[name] for name in function.parameters))
+        except FloatingPointError:
+            return True
+        return False
+
     def broken_constraint(self, point: Array) -> str | None:
         faults = (check.fault(self.data, self.unknowns.values(point)) for check in self.model.constraints)
         return next(filter(None, faults), None)

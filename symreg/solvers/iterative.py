@@ -44,6 +44,10 @@ def by_iteration(bound: BoundLoss, method: str, start: Array | None) -> Array:
             if bound.allowed_loss(guess) < level - 1e-9 * abs(level) and _loss_at_start(bound, guess) < np.inf:
                 refuse_if_unbounded(bound, found.point)
                 found = _newton(bound, guess)
+    if found.flat.shape[1] == bound.size and not is_curve and bound.underflows(found.point):
+        raise UnboundedError(
+            "the loss has no minimum: it levels off as the unknowns grow, until it is lost in rounding"
+        )
     if found.flat.size:
         _report_free_unknowns(bound, found, bool(is_curve))
     return found.point

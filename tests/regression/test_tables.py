@@ -154,6 +154,8 @@ def test_an_unused_column_does_not_decide_the_decimal_mark(fit):
         ("a,1,2 b,2,4 c,3,7 Total,60,300", 5),
         ("a,1,2 b,,4 c,3,7 d,4,8 UK_total,8,21", 6),
         ("a,1,2 b,2,4 c,4,7 Mean,2.3,4.33 Max,4,7", 5),
+        ("a,1,2 b,2,4 c,4,7 Mittelwert,2.3,4.33", 5),
+        ("a,1,2 b,2,4 c,4,7 Overall,2.3,4.33", 5),
         ("a,12,40 b,31,77 c,25,49 North,68,166 d,44,81 e,17,52", 5),
         ("d,44,81 e,17,52 North,68,166 a,12,40 b,31,77 c,25,49 f,20,33", 4),
         ("a,1.5,2 b,2,4.1 c,4,7.2 N,7.5,13.3 d,3,7 e,4.2,8 f,6,9.9 S,13.2,24.9", 5),
@@ -249,6 +251,26 @@ def test_na_is_a_label_among_codes_and_missing_among_words(fit):
     assert fit("g,y\nK,1\nNa,6\nK,3\n", "y ~ g").coef == {"Intercept": 2, "g[T.Na]": 4}
     for a, b in [("north", "south"), ("F", "M"), ("FALSE", "TRUE"), ("1", "2")]:
         assert fit(f"g,y\n{a},1\nNA,6\n{b},11\n{a},3\n", "y ~ C(g)").dropped == 1
+
+
+def test_na_is_a_label_where_the_table_has_another_way_to_say_missing(fit):
+    columns = {"g": ["Europe", "NA", "Asia", "Europe", None], "y": [1, 6, 11, 3, 0]}
+    frames = pd.DataFrame(columns), pd.DataFrame(columns).astype({"g": "category"}), pl.DataFrame(columns)
+    results = [symreg.fit(data, "y ~ g") for data in (columns, *frames)]
+    results.append(fit('"g","y"\n"Europe",1\n"NA",6\n"Asia",11\n"Europe",3\n,0\n', "y ~ g"))
+    for result in results:
+        assert (result.coef, result.dropped) == ({"Intercept": 11, "g[T.Europe]": -9, "g[T.NA]": -5}, 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '"g","y"\n"EU",1\nNA,6\n"US",11\n"EU",3\n',
+        '"g","y"\n"north","1"\n"NA","6"\n"south","11"\n"north","3"\n',
+    ],
+)
+def test_quotes_make_na_missing_if_it_alone_has_none_and_no_label_if_all_cells_have_them(fit, table):
+    assert fit(table, "y ~ g").dropped == 1
 
 
 @pytest.fixture

@@ -324,6 +324,12 @@ def test_a_loss_that_is_bounded_where_it_is_allowed_keeps_its_minimum():
     assert solver(r"m^2 - \log(2^m + 2^{-m})", "m")(start=0.1) == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("loss", [r"\sum_i e^{-(x_i - m)^2}", r"3 + \sum_i e^{-(x_i - m)^2}"])
+def test_where_a_loss_underflows_is_no_minimum(loss):
+    with pytest.raises(SymregError, match="no minimum"):
+        solver(loss, "m")(x=[-2, -1.5, 1.5, 2])
+
+
 def test_maximise():
     solve = pickle.loads(pickle.dumps(symreg.solver(CAUCHY, "m", maximise=True)))
     assert solve(x=SAMPLE) == pytest.approx(solver(CAUCHY[1:], "m")(x=SAMPLE)) == pytest.approx(4.78, abs=0.005)

@@ -50,6 +50,7 @@ class Delimited(Source):
         self.is_plain_utf8 = self.encoding == "utf_8" and not re.search(rb"\r[^\n]", sample)
         with path.open(encoding=self.encoding, errors="replace") as text:
             lines = (text.read(SAMPLE_BYTES) + text.readline(LONGEST_LINE)).removeprefix("\ufeff").split("\n")
+        self.quoted = set(re.findall(r'"([^"]*)"', "\n".join(lines[:HEAD_ROWS])))
         if not any(name.startswith("#") for name in names):
             lines = [line.removeprefix("# ") for line in lines]  # as NumPy writes a header
         self.separator, records, header = _layout(lines, names, self.name)
@@ -90,6 +91,13 @@ class Delimited(Source):
 
     def head(self, column: int) -> pl.Series:
         return self.heads[column]
+
+    def na_is_a_label(self, head: pl.Series) -> bool:
+        """Where all text is in quotes and no number is, as R writes it, a missing cell has none either."""
+        is_quoted = [set(cells) - {"", "NA"} <= self.quoted for cells in (head, *self.heads)]
+        if is_quoted[0] and not all(is_quoted) and head.str.contains(r"^\w+$").filter(head != "NA").any():
+            return "NA" in self.quoted
+        return super().na_is_a_label(head)
 
     def marks(self, used: Collection[int]) -> frozenset[str]:
         """An unused column may hold anything, so it can only confirm the separator's usual mark, or put it in doubt."""

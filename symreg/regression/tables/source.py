@@ -71,7 +71,11 @@ class Source(ABC):
     def known_labels(self, name: str) -> list[str]:
         """The labels that would mean a missing cell in another column."""
         head = self.head(self.find(name))
-        return ["NA"] if head.dtype in TEXT_TYPES and holds_codes(head) else []
+        return ["NA"] if head.dtype in TEXT_TYPES and self.na_is_a_label(head) else []
+
+    def na_is_a_label(self, head: pl.Series) -> bool:
+        """A table with types has a missing value of its own. In a sheet, only the other labels can tell."""
+        return holds_codes(head) if self.is_sheet else holds_labels(head)
 
 
 def folded(name: str) -> str:

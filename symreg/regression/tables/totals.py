@@ -18,10 +18,13 @@ from symreg.regression.tables.cells import holds_plain_numbers
 from symreg.regression.tables.source import Source
 from symreg.regression.tables.subtotals import find_subtotal
 
-TOTAL = r"(?i)\b((sub-?)?totals?|sum|summe|gesamt|somme|suma|totale|totaal|合计|总计)\b"
-NAMES = {"a total": TOTAL + "|^all$", "an average": r"(?i)\b(mean|average|avg)\b|^all$"}
-# What every name contains. Polars takes far longer to compile word boundaries than to search a column.
-STEMS = ["tota", "sum", "gesamt", "somme", "合计", "总计", "all", "mean", "average", "avg"]
+TOTALS = "total totals subtotal subtotals totale totaal sum summe gesamt insgesamt somme suma 合计 总计".split()
+AVERAGES = "mean average avg mittelwert durchschnitt moyenne media promedio gemiddelde 平均".split()
+EITHER = ["all", "overall"]
+NAMES = {
+    kind: rf"(?i)\b({'|'.join(words)})\b|^({'|'.join(EITHER)})$"
+    for kind, words in (("a total", TOTALS), ("an average", AVERAGES))
+}
 FEWEST_ROWS = 5  # with fewer, as in 1, 2, 3, 6, the last row is often the sum of the others by chance
 OUTER_ROWS = 3
 MOST_NAMED = 1000
@@ -48,8 +51,8 @@ def label_columns(source: Source, beside: int) -> list[int]:
 
 def _named_places(cells: pl.Series) -> dict[str, list[int]]:
     labels = cells.cast(pl.String)
-    has_stem = labels.str.contains_any(STEMS, ascii_case_insensitive=True)
-    if not has_stem.any():
+    # Polars takes far longer to compile word boundaries than to search a column.
+    if not labels.str.contains_any([*TOTALS, *AVERAGES, *EITHER], ascii_case_insensitive=True).any():
         return {}
     places = {kind: labels.str.contains(pattern).arg_true().to_list() for kind, pattern in NAMES.items()}
     return {kind: found for kind, found in places.items() if found}
@@ -125,7 +128,7 @@ class TotalFinder:
 
     def _plainly_total(self, named: list[NamedRow]) -> NamedRow | None:
         """A subtotal, or one bare "Total" at either end, may also count rows that the table leaves out."""
-        bare = [row for row in named if re.fullmatch(TOTAL, row.label.strip(" :"))]
+        bare = [row for row in named if row.label.strip(" :").lower() in TOTALS]
         if len(bare) == 1 and not OUTER_ROWS <= bare[0].before[0] < self.sums[0] - OUTER_ROWS:
             return bare[0]
         return next((row for row in named if re.search(r"(?i)\b(grand |sub-? ?)total", row.label)), None)
