@@ -12,8 +12,8 @@ from symreg.linear.rows import Block, Pieces, Rows
 
 # Norms within this factor of 1 leave room for squares, and for twice the precision, without overflow or underflow.
 SAFE_RANGE = 2.0**200
-# A d×d result is worth making only from many rows, but rows that must be copied take memory.
-GRAM_ROWS, GRAM_ROWS_IF_COPIED = 8192, 768
+# A d×d result is worth making, and BLAS's threads worth waking, only for many rows. But they may have to be copied.
+LEAST_GRAM_ROWS, MOST_GRAM_ROWS, GRAM_ENTRIES = 768, 8192, 1 << 21
 ONE_THREAD_WORK = 400_000  # multiplications up to which OpenBLAS starts no threads
 
 
@@ -42,7 +42,7 @@ def in_range(*squared_norms: Array) -> bool:
 def gram_of(X: Array) -> Array:
     """XᵀX. Threads gain nothing on narrow input, and on a busy machine wait for one another, so it is cut up."""
     height = ONE_THREAD_WORK // X.shape[1] ** 2
-    if not 256 <= height < len(X):
+    if not 128 <= height < len(X):
         return X.T @ X
     whole = len(X) - len(X) % height
     stack, rest = X[:whole].reshape(-1, height, X.shape[1]), X[whole:]
@@ -58,7 +58,7 @@ def measure(rows: Rows, with_gram: bool) -> Moments:
         plain_squares = squares.copy() if piece.weights is None else column_norms(piece.X) ** 2
         return Moments(gram, cross, plain_squares, squares, np.einsum("ij,ij->j", y, y))
 
-    height = (GRAM_ROWS if rows.is_view else GRAM_ROWS_IF_COPIED) if with_gram else 1
+    height = min(MOST_GRAM_ROWS, max(LEAST_GRAM_ROWS, GRAM_ENTRIES // rows.width)) if with_gram else 1
 
     def of_block(pieces: Pieces) -> Moments:
         total = of_piece(next(pieces))

@@ -46,7 +46,6 @@ class Rows:
     source: Reducer
     names: tuple[str, str, str] = ("X", "y", "weights")
     changes: tuple[Change, ...] = ()
-    is_view: bool = False  # pieces are views of the data, so tall ones take no memory
 
     @staticmethod
     def from_blocks(count: int, width: int, blocks: Callable[[], Iterable[Block]]) -> "Rows":
@@ -54,12 +53,11 @@ class Rows:
 
     @staticmethod
     def of_block(block: Block) -> "Rows":
-        is_view = block.weights is None and _suits_blas(block.X)
-        return Rows(len(block.X), block.X.shape[1], lambda measure, _: measure(block), is_view=is_view)
+        return Rows(len(block.X), block.X.shape[1], lambda measure, _: measure(block))
 
     def changed(self, change: Change, width: int) -> "Rows":
         """The same rows, with `change` applied to each piece as it is read."""
-        return replace(self, width=width, is_view=False, changes=(*self.changes, change))
+        return replace(self, width=width, changes=(*self.changes, change))
 
     def reduce(self, measure: Callable[[Pieces], T], merge: Callable[[T, T], T], least_height: int = 16) -> T:
         """One pass over the data. `measure` gets a block as small float64 pieces, so no block is copied whole."""
@@ -91,10 +89,10 @@ def _pieces(block: Block, changes: tuple[Change, ...], height: int) -> Pieces:
         yield piece
 
 
-def _suits_blas(values: NDArray[Any]) -> bool:
+def suits_blas(values: NDArray[Any]) -> bool:
     """BLAS needs float64 whose neighbours along one axis are adjacent."""
     return values.dtype == np.float64 and values.itemsize in values.strides and min(values.strides) > 0
 
 
 def _floats(values: NDArray[Any]) -> Array:
-    return values if _suits_blas(values) else values.astype(np.float64)
+    return values if suits_blas(values) else values.astype(np.float64)

@@ -13,7 +13,7 @@ from symreg.linear import factors
 from symreg.linear.moments import in_range
 from symreg.linear.precise import column_norms
 from symreg.linear.refinement import NormalEquations, refine
-from symreg.linear.rows import Block, Rows
+from symreg.linear.rows import Block, Rows, suits_blas
 from symreg.linear.solve import MOST_RANK, Solution
 
 LEAST_WIDTH = 400
@@ -26,7 +26,8 @@ PROBES, MOST_ERROR = 4, 0.01
 def solve_by_single_precision(block: Block, ridge: Array) -> Solution | None:
     """None unless X is tall, has many columns and is well conditioned. The general routine does the rest."""
     rows, X, y = Rows.of_block(block), block.X, block.y.astype(np.float64, copy=False)
-    if not (rows.is_view and LEAST_WIDTH <= rows.width <= min(MOST_RANK, rows.count / factors.TALL)):
+    fits = LEAST_WIDTH <= rows.width <= min(MOST_RANK, rows.count / factors.TALL)
+    if not (fits and block.weights is None and suits_blas(X)):
         return None
     gram = _rough_gram(X)
     factor = factors.from_gram(gram, ridge) if in_range(gram.diagonal(), column_norms(y) ** 2) else None

@@ -26,10 +26,6 @@ class Solution:
     squares: Array
     root: Array | None = None
 
-    @property
-    def rank(self) -> int:
-        return len(self.coef) - len(self.dependent)
-
 
 def solve_rows(rows: Rows, ridge: Array, *, with_root: bool = False) -> Solution:
     """`ridge` has one entry for each column of the design, and `coef` one column for each right-hand side."""

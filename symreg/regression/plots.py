@@ -147,7 +147,8 @@ def _surface(axes: Any, points: Points) -> None:
     if len(first) < 100:
         for a, b, y, fitted in zip(first, second, points.y, points.fitted, strict=True):
             axes.plot([a, a], [b, b], [y, fitted], color="0.3", linewidth=0.8)
-    axes.set(xlabel=printable(first_name), ylabel=printable(second_name))
+    axes.set_xlabel(printable(first_name), labelpad=8)
+    axes.set_ylabel(printable(second_name), labelpad=12)
     axes.set_zlabel(points.response, labelpad=14)
     axes.tick_params(axis="z", pad=7)
     axes.locator_params(nbins=5)
@@ -182,7 +183,7 @@ def descent(sweep: Sweep) -> Picture:
         axes.set_xlim(0, max(1, *(run.steps for run in sweep.runs)))
         axes.set_title(f"Features {name}: stable below {stable_rate:.3g}")
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter("{x:g}")
+            axis.set_major_formatter("{x:,.10g}")
         axes.label_outer()
         axes.legend(title="learning rate", loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=3, fontsize="small")
     return figure

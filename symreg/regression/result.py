@@ -18,7 +18,7 @@ from symreg.regression import summary
 from symreg.regression.descent import Sweep, sweep
 from symreg.regression.estimates import estimate, estimate_exactly
 from symreg.regression.model import Model
-from symreg.regression.statistics import infer
+from symreg.regression.statistics import Statistics
 from symreg.regression.tables import Table
 
 PLOTS = ("pairs", "fit", "residuals", "descent")
@@ -55,7 +55,7 @@ class Fit:
         solve = estimate_exactly if model.table.exact else estimate
         with np.errstate(all="ignore"):
             self._estimates = estimates = solve(model, model.table.in_own_type(self._penalties))
-            self._statistics = s = infer(estimates, model, penalised=bool(self._penalties.any()), level=self.level)
+            s = self._statistics = Statistics(estimates, model, penalised=any(self._penalties), level=self.level)
         self.coef, self.stderr, self.t, self.p = (
             ByName(zip(names, values.tolist(), strict=True)) for values in (estimates.coef, s.stderr, s.t, s.p)
         )

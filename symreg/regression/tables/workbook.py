@@ -31,8 +31,8 @@ class Workbook(Source):
         try:
             _require_moderate_size(path)
             book = fastexcel.read_excel(path.read_bytes())
-            sheet, header = _find_sheet(book, path, names, sheet)
-            text, numbers = _load(book, sheet, "string"), _load(book, sheet, "float")
+            sheet, text, header = _find_sheet(book, path, names, sheet)
+            numbers = _load(book, sheet, "float")
             kinds = _load(book, sheet, None, header + 1).dtypes if header + 1 < len(text) else text.dtypes
         except (fastexcel.FastExcelError, pl.exceptions.PolarsError, *ARCHIVE_ERRORS) as error:
             cause = str(error).partition("\n")[0]
@@ -77,10 +77,6 @@ def _load(book: Any, sheet: str, kind: str | None, skipped: int = 0) -> pl.DataF
     )
 
 
-def _first_rows(frame: pl.DataFrame) -> list[list[str]]:
-    return [[cell or "" for cell in row] for row in frame.head(HEAD_ROWS).iter_rows()]
-
-
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """As text the library rounds a number to nine decimals, and as floats it drops all text: take the best of both."""
     is_number = text.str.contains(r"^-?[0-9]+(\.[0-9]*[1-9])?$") & numbers.is_not_null()
@@ -88,14 +84,20 @@ def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
     return pl.select(pl.when(is_number).then(digits).otherwise(text)).to_series().alias(text.name)
 
 
-def _find_sheet(book: Any, path: Path, names: Sequence[str], chosen: str | None) -> tuple[str, int]:
+def _find_sheet(book: Any, path: Path, names: Sequence[str], chosen: str | None) -> tuple[str, pl.DataFrame, int]:
+    """Its name, its cells as text, and which row is its header."""
     if chosen is not None and chosen not in book.sheet_names:
         raise SymregError(f"{path} has no sheet {chosen!r}. Its sheets are {', '.join(map(repr, book.sheet_names))}")
-    heads = {sheet: _first_rows(_load(book, sheet, "string")) for sheet in ([chosen] if chosen else book.sheet_names)}
-    found = [(sheet, header) for sheet, rows in heads.items() if (header := find_header(rows, names)) is not None]
+    found, tried = [], []
+    for sheet in [chosen] if chosen else book.sheet_names:
+        text = _load(book, sheet, "string")
+        rows = [[cell or "" for cell in row] for row in text.head(HEAD_ROWS).iter_rows()]
+        tried += rows
+        if (header := find_header(rows, names)) is not None:
+            found.append((sheet, text, header))
     if not found:
-        raise no_header(str(path), [row for rows in heads.values() for row in rows], names)
+        raise no_header(str(path), tried, names)
     if len(found) > 1:
-        sheets = " and ".join(repr(sheet) for sheet, _ in found)
+        sheets = " and ".join(repr(sheet) for sheet, *_ in found)
         raise SymregError(f"{path}: the sheets {sheets} all have these columns. Choose with --sheet (sheet= in Python)")
     return found[0]
