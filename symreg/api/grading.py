@@ -100,8 +100,8 @@ def _write_together(folder: Path, files: Mapping[str, str], inputs: Iterable[Pat
         with TemporaryDirectory(prefix=".", dir=folder) as drafts:
             written = [write_output(Path(drafts, name), text) for name, text in files.items()]
             return [draft.replace(target) for draft, target in zip(written, targets, strict=True)]
-    except OSError as error:
-        raise SymregError(f"cannot write to {folder}: {error.strerror}") from error
+    except (OSError, UnicodeError) as error:  # the system may not have the letters of a student's name
+        raise SymregError(f"cannot write to {folder}: {getattr(error, 'strerror', error)}") from error
 
 
 def grade(

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from symreg.grading.tables import Cell, cell, table
 
 FILE = "own-marks.csv"
 _COLUMNS = ("submission", "question", "score", "comment")
+_HEADINGS = re.compile(r"(?i)submission\W*[,;\t][^\r\n]*score|score[^\r\n]*[,;\t]\W*submission")
 
 
 class OwnMark(NamedTuple):
@@ -36,13 +39,17 @@ def read_own_marks(path: Path) -> list[OwnMark]:
     text = read_text(path).removeprefix("\ufeff") if path.exists() else ""
     if not text.strip():
         return []
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text.lstrip(), newline=None), delimiter=delimiter, strict=True)
+    headings = _HEADINGS.search(text)  # a title may stand above them
+    if headings is None:
+        raise SymregError(f"{path}: no row has the headings {', '.join(_COLUMNS)}")
+    delimiter = max(",;\t", key=headings[0].count)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, strict=True)
     found = []
     try:
-        header = [name.strip().lower() for name in next(reader)]
+        rows = ([name.strip().lower() for name in row] for row in reader)
+        header = next((row for row in rows if "submission" in row and "score" in row), [])
         if missing := [name for name in _COLUMNS if name not in header]:
-            raise SymregError(f"{path}: its first row lacks the column {missing[0]!r}")
+            raise SymregError(f"{path}: its headings lack the column {missing[0]!r}")
         for row in reader:
             place = f"{path}:{reader.line_num}"
             if any(row[len(header) :]):
@@ -60,7 +67,7 @@ def read_own_marks(path: Path) -> list[OwnMark]:
 
 def _number(text: str, place: str) -> float:
     try:
-        return float(text.replace(",", "."))
+        return float(unicodedata.normalize("NFKC", text).replace(",", "."))
     except ValueError:
         raise SymregError(f"{place}: the score {text!r} is not a number") from None
 
@@ -70,10 +77,10 @@ def is_about(row: OwnMark, mark: Mark) -> bool:
 
 
 def _spells(typed: str, name: str) -> bool:
-    """A spreadsheet drops the zeros of 007, and may keep or drop the quote that guards a name such as =x."""
-    return typed in (name.strip(), cell(name).strip()) or (
-        typed.isdecimal() and name.isdecimal() and int(typed) == int(name)
-    )
+    """A spreadsheet writes 007 as 7 or 7.0, and may keep or drop the quote that guards a name such as =x."""
+    number = re.fullmatch(r"(\d+)(?:[.,]0+)?", typed)
+    is_same_number = bool(number and name.isdecimal() and int(number[1]) == int(name))
+    return is_same_number or typed in (name.strip(), cell(name).strip())
 
 
 def with_own_marks(mark: Mark, rows: Sequence[OwnMark]) -> Mark:

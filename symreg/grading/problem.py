@@ -131,7 +131,9 @@ class Problem:
 
 
 def read_problem(path: Path) -> Problem:
-    text = read_text(path)
+    text = "\n".join(
+        read_text(path).replace("\xa0", " ").splitlines()
+    )  # as copied from a web page, or with any line ends
     try:
         return problem_of(tomllib.loads(text), path.stem)
     except tomllib.TOMLDecodeError as error:

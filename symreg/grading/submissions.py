@@ -13,8 +13,9 @@ from symreg.grading.marks import Student
 
 # What TeX needs or leaves behind is nobody's submission. Any other file is, so that a scan is not lost in silence.
 _BY_PRODUCTS: tuple[str, ...] = (".sty", ".cls", ".bib", ".bbl", ".blg", ".aux", ".log", ".out", ".toc", ".synctex.gz")
-_BY_PRODUCTS += (".fls", ".fdb_latexmk", ".toml", ".nav", ".snm")
-_SYSTEM_FILES = (".", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "timestamp.txt")
+_BY_PRODUCTS += (".fls", ".fdb_latexmk", ".toml", ".nav", ".snm", "~")
+_SYSTEM_FILES = (".", "~$", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "timestamp.txt")
+_MOST_WRAPPERS = 3
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,15 @@ def _of_class(given: Path, workspace: Path, skipped: Collection[Path]) -> list[S
 
     found = within(unpack(given, workspace / "class") if is_zip(given) else given)
     groups = grouped(found, workspace)
-    if groups is None and len(found) == 1 and found[0].is_dir():
-        # Zipping a folder puts one more around the class. Outside a zip, a lone folder is one student's.
-        groups = grouped(inner := within(found[0]), workspace)
-        found = inner if is_zip(given) else found
+    inner, depth = found, 0
+    # Zipping puts more folders or another zip around the class. Outside a zip, a lone folder is one student's.
+    while groups is None and len(inner) == 1 and depth < _MOST_WRAPPERS:
+        (lone,), depth = inner, depth + 1
+        if not (lone.is_dir() or (is_zip(lone) and is_zip(given))):
+            break
+        inner = within(unpack(lone, workspace / f"class{depth}") if is_zip(lone) else lone)
+        is_one_students = depth > 1 and len(inner) == 1 and inner[0].is_file()
+        groups, found = grouped(inner, workspace), inner if is_zip(given) and not is_one_students else found
     if groups is not None:
         uses = Counter(name for name, _, _ in groups)
         return [

@@ -146,6 +146,21 @@ def test_limits_stay_with_their_row_and_labels_with_their_words(tmp_path):
     assert [str(step.verdict) for step in check_pdf(with_latex(text, tmp_path)).steps] == ["proved"] * 5
 
 
+@pytest.mark.parametrize("angle", [0, 90, 180])
+def test_a_page_on_its_side_is_read_and_so_is_a_file_with_bytes_in_front(angle):
+    content = b"\r\n" + with_typst(f"#rotate({angle}deg, reflow: true, box(width: 9cm)[$ (A B)^T = B^T A^T $])")
+    assert [str(step.verdict) for step in check_pdf(content).steps] == ["proved"]
+
+
+@needs_latex
+def test_what_is_cropped_away_is_left_out(tmp_path):
+    text = (
+        r"\documentclass{article}\pdfpageattr{/CropBox [0 0 600 300]}\begin{document}$(AB)^T = B^T A^T$\end{document}"
+    )
+    report = check_pdf(with_latex(text, tmp_path))
+    assert not report.steps and [note.cause for note in report.passed] == [Cause.HIDDEN]
+
+
 def test_a_scan_is_not_checked():
     scan = '#image(bytes((0, 255, 255, 0)), format: (encoding: "luma8", width: 2, height: 2), width: 100%)'
     report = check_pdf(with_typst(scan))

@@ -108,6 +108,15 @@ def test_a_bad_zip_is_refused_before_anything_is_unpacked(tmp_path, monkeypatch,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    "wrapped", [lambda files: {f"a/b/{n}": t for n, t in files.items()}, lambda f: {"a.zip": packed(f)}]
+)
+def test_a_class_is_found_inside_more_folders_or_another_zip(tmp_path, wrapped):
+    files = {"ann.tex": RIGHT, "ann.tex~": "", "~$notes.docx": "", "bob.txt": SLIP}
+    (tmp_path / "class.zip").write_bytes(packed(wrapped(files)))
+    assert scores(symreg.grade(PROBLEM, tmp_path / "class.zip")) == {"ann": 10, "bob": 6}
+
+
 def test_a_students_bad_zip_costs_nobody_else(hand_in):
     grades = symreg.grade(PROBLEM, hand_in({"a.zip": packed({"../a.tex": RIGHT}), "b.zip": packed({"b.tex": RIGHT})}))
     assert scores(grades) == {"a": None, "b": 10} and "leads outside" in grades["a"].doubts[0]

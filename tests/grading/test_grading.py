@@ -201,11 +201,16 @@ def test_work_that_no_reader_sees_earns_nothing(hand_in):
         "white.tex": RIGHT.replace(body, rf"{{\color{{white}} {body}}}"),
         "own-colour.tex": RIGHT.replace(body, rf"\definecolor{{c}}{{RGB}}{{254,254,255}}\textcolor{{c}}{{{body}}}"),
         "tiny.tex": RIGHT.replace(body, rf"\fontsize{{0.1}}{{0}}\selectfont {body}"),
+        "clear.tex": RIGHT.replace(body, rf"{{\transparent{{0}} {body}}}"),
+        "boxed.tex": RIGHT.replace(body, rf"\savebox{{\b}}{{{body}}}"),
+        "never.tex": RIGHT.replace(body, rf"\ifnum0>1 {body} \fi"),
+        "template.md": f"<template>\n\n{markdown}\n\n</template>",
         "none.md": f'<div style="display: none">\n\n<div></div>\n\n{markdown}\n\n</div>',
         "class.md": f'<style>.a {{color: #FFF}}</style>\n\n<div class="a">\n\n{markdown}\n\n</div>',
     }
     shown = {
         "blue.tex": RIGHT.replace(body, rf"{{\color{{white}} x}} $\color{{white}} x$ \color{{blue}} {body}"),
+        "tested.tex": RIGHT.replace(r"\begin{document}", r"\ifx\a\b \def\c{x=1} \fi \begin{document}"),
         "on-black.md": f'<div style="background: black; color: white">\n\n{markdown}\n\n</div>',
         "macros.md": "<p hidden>$\\newcommand{\\T}{^T}$</p>\n\n" + markdown.replace("^T", r"\T"),
     }
@@ -263,6 +268,13 @@ def test_the_graders_own_marks_outlast_every_run(tmp_path, delimiter, encoding):
     assert [table(tmp_path)[name]["score"] for name in ("in-words", "answers-only")] == ["8.5", "0"]
     assert "Très &lt;b&gt;bref" in (tmp_path / "feedback" / "in-words.html").read_text(encoding="utf-8")
     assert (tmp_path / "own-marks.csv").read_bytes() == typed
+
+
+def test_files_of_the_staff_as_other_programs_save_them(tmp_path):
+    problem = PROBLEM.read_text(encoding="utf-8").replace("\n", "\r").replace("title = ", "title =\xa0")
+    (tmp_path / "problem.toml").write_bytes(problem.encode())
+    (tmp_path / "own-marks.csv").write_text("sep=;\nWeek 3\n\nsubmission;question;score;comment\nin-words;2.0;3;")
+    assert symreg.grade(tmp_path / "problem.toml", EXAMPLE / "submissions", output=tmp_path)["in-words"].score == 9
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,9 @@ class _Reader:
         tokens = self._shown(self.tokens(text))
         start = next((place for place, token in enumerate(tokens) if token.text == r"\begin{document}"), 0)
         ends = [place for place, token in enumerate(tokens) if token.text == r"\end{document}"]
-        return Scanner().blocks([made("\n", text.origins[0]), *tokens[start : ends[-1] if ends else None]])
+        count = sum(token.text == r"\begin{document}" for token in tokens)  # an included file may be a whole document
+        end = ends[: max(count, 1)][-1] if ends else None
+        return Scanner().blocks([made("\n", text.origins[0]), *tokens[start:end]])
 
     def markdown(self, text: Text) -> Iterator[Block]:
         text, hidden = without_hidden_html(text) if self._colours.hides else (text, [])

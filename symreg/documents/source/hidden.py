@@ -12,6 +12,8 @@ _LEAST_SCALE, _LEAST_POINTS = 0.2, 2.5
 _NUMBER = re.compile(r"\d*\.?\d+")
 _RESTORE = "\\end of colour"  # no token that is typed has a space in its name
 _OPENERS, _CLOSERS = ("{", r"\[", r"\(", r"\begingroup", "$"), ("}", r"\]", r"\)", r"\endgroup", _RESTORE)
+_BOXES = (r"\savebox", r"\sbox")
+_TESTS = (r"\if", r"\ifx", r"\ifnum", r"\ifdim", r"\ifodd", r"\ifcase", r"\ifdefined")
 _FULL = {"rgb": 1, "gray": 1, "RGB": 255, "Gray": 15}
 
 _OPENING_TAG = re.compile(
@@ -67,13 +69,18 @@ class Colours:
         ink, groups = _Ink(), list[tuple[str, _Ink]]()  # each open group's opener, and the ink outside it
         for token in stream:
             text = token.text
-            if text in (r"\textcolor", r"\mathcolor", r"\colorbox", r"\scalebox"):
+            if text in (r"\textcolor", r"\mathcolor", r"\colorbox", r"\scalebox", *_BOXES):
                 groups.append((text, ink))
                 ink = self._changed(text, stream, ink)
                 stream.put_back([*stream.argument(), token.renamed(_RESTORE)])
                 continue
-            if text in (r"\color", r"\fontsize", r"\pagecolor", r"\definecolor", r"\colorlet"):
+            if text in (r"\color", r"\fontsize", r"\transparent", r"\pagecolor", r"\definecolor", r"\colorlet"):
                 ink, token = self._changed(text, stream, ink), token.renamed(" ")
+            elif text in _TESTS:  # it is not run, so nobody knows which branch is printed
+                groups.append((text, ink))
+                ink = ink._replace(is_tiny=True)
+            elif text == r"\fi" and groups and groups[-1][0] in _TESTS:
+                ink = groups.pop()[1]
             elif text == "$" and out and out[-1].text == "$" and ink.shows:
                 pass  # the second of two
             elif groups and (text in _CLOSERS or text.startswith(r"\end{") or text == groups[-1][0] == "$"):
@@ -85,7 +92,10 @@ class Colours:
         return out
 
     def _changed(self, command: str, stream: Stream, ink: _Ink) -> _Ink:
-        if command in (r"\scalebox", r"\fontsize"):
+        if command in _BOXES:
+            stream.argument()
+            return ink._replace(is_tiny=True)
+        if command in (r"\scalebox", r"\fontsize", r"\transparent"):
             size = _NUMBER.search(plain(stream.argument()))
             stream.argument() if command == r"\fontsize" else stream.option()
             return ink._replace(
@@ -118,7 +128,7 @@ def _hidden_elements(string: str) -> Iterator[tuple[int, int]]:
     rules = dict(rule for sheet in sheets for rule in _CLASS_RULE.findall(sheet))
     done = coloured_until = 0
     for tag in _OPENING_TAG.finditer(string):
-        attributes = tag["attributes"]
+        attributes = " hidden" if (tag["name"] or "").lower() in ("template", "noscript") else tag["attributes"]
         if not attributes or tag.start() < done or tag["name"].lower() in ("img", "br", "hr", "input"):
             continue
         style = " ".join([attributes, *(rules.get(word, "") for word in re.findall(r"[\w-]+", attributes))])

@@ -59,12 +59,19 @@ class Painting:
 def paintings(content: bytes, name: str) -> list[Painting]:
     fonts = _Fonts()
     device = _Device(fonts)
+    start = max(content.find(b"%PDF-", 0, 1024), 0)  # a download may put something in front, and viewers allow that
     try:
-        pages = list(PDFPage.get_pages(io.BytesIO(content), maxpages=MAX_PAGES + 1))
+        pages = list(PDFPage.get_pages(io.BytesIO(content[start:]), maxpages=MAX_PAGES + 1))
         if len(pages) > MAX_PAGES:
             raise LimitError(f"a PDF may have {MAX_PAGES} pages, and this has more")
         for page in pages:
-            _Interpreter(fonts, device).process_page(page)
+            for turn in (0, 90, 180, 270):  # a page may have been saved on its side
+                page.rotate = (page.rotate + 90 * bool(turn)) % 360
+                _Interpreter(fonts, device).process_page(page)
+                if device.askew <= len(device.pages[-1].glyphs) or turn == 270:
+                    break
+                device.pages.pop()
+            device.pages[-1].has_picture |= device.askew > len(device.pages[-1].glyphs)
     except LimitError as error:
         raise LimitError(f"{name}: {error}") from error
     except PDFEncryptionError as error:
@@ -143,7 +150,8 @@ class _Device(PDFTextDevice):
         self.fonts = fonts
         self.pages: list[Painting] = []
         self._areas: list[_Area] = []
-        self._marks = self._curves = self._mode = 0
+        self.askew = self._marks = self._curves = self._mode = 0
+        self._visible = _Area((0, 0, 0, 0), None)
         self._outer: list[Any] = []
 
     def begin_page(self, page: PDFPage, ctm: Any) -> None:
@@ -152,7 +160,8 @@ class _Device(PDFTextDevice):
         )
         notes = (dict_value(note).get("Subtype") for note in list_value(page.annots or []))
         self.pages.append(Painting(width, height, has_picture=any(literal_name(n) in _DRAWN_NOTES for n in notes)))
-        self._areas, self._marks, self._curves = [], 0, 0
+        self._areas, self.askew, self._marks, self._curves = [], 0, 0, 0
+        self._visible = _Area(get_bound(apply_matrix_pt(ctm, at) for at in (page.cropbox[:2], page.cropbox[2:])), None)
 
     def begin_figure(self, name: str, bbox: Any, matrix: Any) -> None:
         self._outer.append(self.ctm)
@@ -175,7 +184,9 @@ class _Device(PDFTextDevice):
         self._count()
         page, advance, found = self.pages[-1], font.char_width(code) * size * scaling, self.fonts.meaning(font, code)
         (left, y), size = apply_matrix_pt(matrix, (0, rise)), abs(size * matrix[3])
-        if not found.text.strip() or abs(matrix[1]) > abs(matrix[0]) / 20:  # a space, or a stamp in the margin
+        is_askew = abs(matrix[1]) > matrix[0] / 20  # as a stamp in the margin is
+        self.askew += is_askew
+        if is_askew or not found.text.strip():
             return advance
         y -= found.drop * size
         right = left + advance * matrix[0]
@@ -197,7 +208,8 @@ class _Device(PDFTextDevice):
         behind = next((area.colour for area in reversed(self._areas) if area.holds(x + 1, y + 1)), _WHITE)
         is_faint = colour and behind and max(abs(a - b) for a, b in zip(colour, behind, strict=False)) < _FAINTEST
         is_painted = self._mode not in _INVISIBLE_MODES and _opacity(state) >= _FAINTEST
-        return is_painted and not is_faint and 0 <= x <= page.width and 0 <= y <= page.height
+        is_on_page = 0 <= x <= page.width and 0 <= y <= page.height and self._visible.holds(x, y)
+        return is_painted and not is_faint and is_on_page
 
     def paint_path(self, graphicstate: Any, stroke: bool, fill: bool, evenodd: bool, path: Sequence[Any]) -> None:
         self._count()
