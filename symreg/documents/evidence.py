@@ -43,6 +43,8 @@ def weighed(link: Link, kind: StepKind, outcomes: Sequence[Outcome], chain: Chai
         return _clash(link, kind, next(as_declared, outcomes[0]), chain, context)
     if not (false := refuted(outcomes)):
         if clash := next((each for each in outcomes if each.clash and each.setting.reads_operators), None):
+            if context.is_closed:
+                return _clash(link, kind, clash, chain, context)
             return not_checked(kind, Cause.SHAPES, clash.judgement.message, clash)
         return unread(kind, outcomes)
     if not (found := list(diagnoses(outcomes, context))):

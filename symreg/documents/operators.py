@@ -64,6 +64,15 @@ def with_operators(
     yield from clashes[:1]
 
 
+def in_full(outcome: Outcome, context: Context, full: Setting) -> Outcome:
+    """A step that was settled with opaque parts, read again with what they are: a marker must know what it says."""
+    facts = dict.fromkeys(
+        (*outcome.setting.facts, *full.facts, *context.about(context.unfolded(outcome.question.letters), Law))
+    )
+    again = examine(outcome.question, replace(outcome.setting, facts=tuple(facts), reads_operators=True), context)
+    return again if again.holds or (again.is_refuted and outcome.is_refuted) else outcome
+
+
 def _has_strangers(question: Question, facts: Sequence[Fact]) -> bool:
     """Whether each side has a name that nothing ties to the other. No reading makes such a step hold."""
     lhs, rhs = question.relation[1:]

@@ -20,7 +20,7 @@ from symreg.documents.facts import (
     sizes_in,
     variables_in,
 )
-from symreg.documents.operators import with_operators
+from symreg.documents.operators import in_full, with_operators
 from symreg.documents.steps import Licence
 from symreg.notation import LAYOUTS, Node, head_of, nodes, tree
 from symreg.notation import Link as Relation
@@ -48,6 +48,13 @@ def readings(question: Question, context: Context, readers: Sequence[Reader] = (
                     continue
                 tried.add(key)
                 found = examine(question, found, context)
+            if (
+                context.is_closed
+                and (found.holds or found.is_refuted)
+                and found.opaque
+                and not found.setting.reads_operators
+            ):
+                found = in_full(found, context, _in_full(question, context))
             outcomes.append(found)
             if found.holds or context.work.is_spent:
                 return outcomes
@@ -147,7 +154,7 @@ def under_all_assumptions(outcome: Outcome, context: Context) -> Outcome:
 
 
 def _in_full(question: Question, context: Context) -> Setting:
-    letters = _changed(question)
+    letters = question.letters if context.is_closed else _changed(question)
     indices = frozenset(name for side in question.sides for name in names_in(side)) & INDEX_LETTERS
     facts = (*unavoidable(question.sides, context), *context.definitions(letters, sizes_in(*question.sides)))
     return Setting(tuple(dict.fromkeys((*facts, *_assumptions(context.unfolded(letters) | indices, context)))))

@@ -13,7 +13,7 @@ from symreg.documents.examining import Outcome, Question
 from symreg.documents.facts import Equation, Standing
 from symreg.documents.objectives import same_slopes
 from symreg.documents.outline import Link
-from symreg.documents.readings import WITHOUT_EQUATIONS, readings
+from symreg.documents.readings import AS_IDENTITY, WITHOUT_EQUATIONS, readings
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import Link as Relation
 from symreg.notation import Node, head_of, nodes, tree
@@ -29,9 +29,8 @@ _CONSTANTS = ("const", "constant", "constants", "Const", "cte", "cst")
 def in_another_role(link: Link, question: Question, chain: Chain, context: Context) -> Decision | None:
     kind = StepKind.CLAIM if chain.opening is None else StepKind.REWRITE
     if chain.sound is not None:  # the line before was a slip of the pen, or could not be read
-        back = readings(
-            replace(question, relation=question.relation._replace(lhs=chain.sound)), context, WITHOUT_EQUATIONS
-        )[-1]
+        skipping = replace(question, relation=question.relation._replace(lhs=chain.sound))
+        back = readings(skipping, context, AS_IDENTITY if context.is_closed else WITHOUT_EQUATIONS)[-1]
         if back.holds:
             return accepted(back, kind)
     return (

@@ -27,6 +27,8 @@ class Ledger:
     charged: set[Hashable] = field(default_factory=set)
     credited: set[Hashable] = field(default_factory=set)
     has_argued: bool = False
+    has_argued_at_length: bool = False
+    is_trusted: bool = False  # a first marking has found a long argument of this student's
     earlier: Earlier = field(default_factory=Earlier)
     wrong_answers: list[Relation] = field(default_factory=list)
 
@@ -62,6 +64,8 @@ class Attempt:
             progress = self._progress(self.lines)
         if progress.is_all_but_said and concludes(self.words()):
             progress = Progress(progress.work, progress.work[-1], is_right=True, is_complete=True)
+        if self.ledger.is_trusted and progress.short:
+            progress = replace(progress, work=progress.short, is_complete=True)
         if self.part.is_elsewhere and not progress.answer:
             progress, self.lines = Progress(), []
         if not self.part.is_alone and progress.answer and self.ledger.later:
@@ -145,6 +149,7 @@ class Attempt:
         ledger, progress = self.ledger, self.progress
         goal = () if self.question.goal.premises else (self.question.wanted,)
         ledger.has_argued |= progress.is_complete and bool(progress.work)
+        ledger.has_argued_at_length |= progress.is_complete and len(progress.work) > 1
         ledger.charged |= {slip.line.place for slip in self.slips}
         if not self.part.is_alone:
             ledger.credited |= {line.place for line in (self.lines if progress.answer else progress.work)}

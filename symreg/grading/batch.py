@@ -68,7 +68,7 @@ class Batch:
             except SymregError as error:
                 raise SymregError(re.sub(rf"{re.escape(scratch)}.\d+.", "", str(error))) from error
 
-    def _marked(self, submission: Submission, hand_in: HandIn) -> Mark:
+    def _marked(self, submission: Submission, hand_in: HandIn, is_trusted: bool = False) -> Mark:
         names = [question.name for question in self.problem.questions]
 
         def answer_to(question: Question) -> tuple[Report, list[Step | Note]]:
@@ -81,7 +81,7 @@ class Batch:
             return Marker(question, report, part, ledger.copy(), partial(hand_in.words, question.name))
 
         givens_differ = len({question.given for question in self.problem.questions}) > 1
-        ledger, marks = Ledger(list(self.problem.questions)), []
+        ledger, marks = Ledger(list(self.problem.questions), is_trusted=is_trusted), []
         lines: dict[str, Report] = {}
         files: list[str] = []
         stated: list[bool] = []
@@ -105,13 +105,18 @@ class Batch:
                 lines = {name: other for name, other in lines.items() if len(other.entries) != len(shown.entries)}
             if shown.entries and not (part.is_elsewhere and not mark.earned):
                 lines[question.name] = shown
+        if any(stated) and ledger.has_argued_at_length and not is_trusted:
+            return self._marked(submission, hand_in, is_trusted=True)
         if ledger.has_argued:
             why = "the result is only stated, by a student who argues other questions in full"
             marks = [
                 mark.doubted(why) if is_stated and not mark.doubts else mark
                 for mark, is_stated in zip(marks, stated, strict=True)
             ]
-        cards = {name: render("lines.html", report=shown, hints=self.hints) for name, shown in lines.items()}
+        given = [item for question in self.problem.questions for item in question.given]
+        cards = {
+            name: render("lines.html", report=shown, hints=self.hints, given=given) for name, shown in lines.items()
+        }
         return Mark(submission.name, submission.origin, tuple(marks), "", tuple(files), cards, submission.students)
 
 

@@ -105,6 +105,8 @@ def about_the_work(attempt: Attempt) -> Iterator[str]:
     ):
         yield f"{stated.entry.where} seems to assume what is to be shown"
     for note in attempt.report.entries:
+        if note is attempt.lines[-1].entry:  # what follows cannot have been used
+            break
         if isinstance(note, Note) and note.name in question.letters and note.value and not _is_a_device(attempt, note):
             yield f"{note.where} gives {note.name} a value of its own"
 
@@ -118,7 +120,16 @@ def _is_a_device(attempt: Attempt, note: Note) -> bool:
     """A factorisation in new letters, as X = QR, the solution for an unknown, or what is given already."""
     value, question = note.value.value if isinstance(note.value, Named) else note.value, attempt.question
     is_factorised = isinstance(value, Mul) and len(symbols(value).keys() - question.letters.keys()) > 1
-    if is_factorised or any(note.name == variable.name for variable in question.variables):
+    if (
+        is_factorised
+        or note.name not in symbols(*question.wanted.sides)
+        or any(note.name == variable.name for variable in question.variables)
+    ):
         return True
     letter = question.letters[note.name]
+    if any(
+        line.entry.follows is note and line.sides and attempt.quantities.same(line.sides[0], letter)
+        for line in attempt.read
+    ):
+        return True
     return bool(value and value.shape == letter.shape and holds(Claim(Relation("=", letter, value), question.allowed)))

@@ -76,7 +76,8 @@ def hides_a_cancellation(first: Expr, second: Expr) -> bool:
     """One side has to be multiplied out, and then half of that has to cancel, and neither is shown."""
     short, long = sorted((first, second), key=lambda side: _opened(side)[1])
     peak = _opened(long)[1]
-    return peak > length(long) and peak >= 2 * _opened(unfold(short))[1] + 2
+    low = _opened(unfold(short))[1]
+    return peak > length(long) and peak >= max(2 * low, low + 4)
 
 
 def obstacles(node: Expr, variables: Collection[str]) -> list[str]:

@@ -14,14 +14,12 @@ from symreg.expr import (
     Power,
     Relation,
     Symbol,
-    children,
-    substitute,
     symbols,
     transformed,
     walk,
 )
 from symreg.grading.allowance import beyond_the_givens, holds
-from symreg.grading.forms import bare, folded, has_derivative
+from symreg.grading.forms import folded, has_derivative
 from symreg.grading.problem import Question
 from symreg.grading.values import values_for
 from symreg.verify import judge
@@ -134,7 +132,7 @@ def _relation(step: Step, question: Question, squares: Mapping[Expr, Expr]) -> R
     lhs, rhs = _without_case(relation)
     if squares:
         lhs, rhs = (transformed(side, lambda node: squares.get(node, node)) for side in (lhs, rhs))
-    relation = _with_shared_parts(Relation(relation.operator, lhs, rhs), step, question)
+    relation = Relation(relation.operator, lhs, rhs)
     # A letter that was solved for is still that letter. One that was factorised, as X = QR, is not.
     named = (node for node in walk(*relation.sides) if isinstance(node, Named) and node.name in question.letters)
     names = {node.name for node in named if question.goal.premises or symbols(node).keys() <= question.names}
@@ -150,21 +148,6 @@ def _without_case(relation: Relation) -> tuple[Expr, ...]:
         case Mul(factors=(Named(name="!="), lhs)), Mul(factors=(Named(name="!="), rhs)):
             return lhs, rhs
     return relation.sides
-
-
-def _with_shared_parts(relation: Relation, step: Step, question: Question) -> Relation:
-    """A part that stands on both sides may be proved as one unknown term. The link before it says what that is."""
-    unknown = [node for node in walk(relation.lhs) if isinstance(node, Symbol) and not node.name.isidentifier()]
-    if not unknown:
-        return relation
-    above = _relation(step.follows, question, {}) if isinstance(step.follows, Step) else None
-    typed = {node.span: node for node in reversed(list(walk(above.rhs))) if children(node)} if above else {}
-    pairs = [(node, typed[node.span]) for node in unknown if node.span and node.span in typed]
-    for node in walk(relation.lhs):  # the m of m = E[t]
-        given = question.defined.get(node.name) if isinstance(node, Named) and not (node.args or node.indices) else None
-        pairs += [(inner, given.value) for inner in unknown if given and bare(node) == inner]
-    meant = {symbol.name: part for symbol, part in pairs if symbol.shape == part.shape}
-    return Relation(relation.operator, substitute(relation.lhs, meant), substitute(relation.rhs, meant))
 
 
 def _not_confirmed(step: Step, relation: Relation | None, question: Question) -> Line:

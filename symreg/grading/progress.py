@@ -16,7 +16,10 @@ __all__ = ["Earlier", "Progress", "progress_on"]
 
 
 def progress_on(question: Question, lines: Sequence[Line], quantities: Quantities, earlier: Earlier) -> Progress:
-    progress = _route_for(question)(question, lines, quantities, earlier).progress()
+    route = _route_for(question)(question, lines, quantities, earlier)
+    progress = route.progress()
+    if progress.answer and not (progress.is_complete or progress.work):
+        progress.short = route.short_argument(progress)
     if progress.work and not progress.answer and lines[-1].standing is Standing.WRONG and not lines[-1].relation:
         return Progress(progress.work, lines[-1], is_complete=True)  # an answer whose shapes do not fit
     return progress

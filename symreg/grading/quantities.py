@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
-from symreg.documents.steps import Step, StepKind
 from symreg.expr import Derivative, Expr, Symbol, free_indices, variable_symbol
 from symreg.grading.forms import bare, folded, form, gap
 from symreg.grading.lines import Line, Standing
@@ -26,7 +25,6 @@ class Quantities:
         for statement in (*question.goal.premises, question.goal.conclusion):
             for side in statement.sides:
                 self.of(side)
-        ends: dict[int, Hashable] = {}
         for line in lines:
             if line.is_drawn and line.relation and line.standing is not Standing.SOUND:
                 # A gradient that went wrong is set to zero.
@@ -34,10 +32,6 @@ class Quantities:
                 self.carried |= {line} if is_carried else set()
             elif line.is_equality and line.standing is not Standing.UNREAD:
                 left, right = map(self.of, line.sides)
-                # A part that two sides share may be read as one unknown term, and then the link has another form.
-                if (above := ends.get(id(line.entry.follows))) and line.standing is Standing.SOUND and _is_link(line):
-                    self._join(above, left)
-                ends[id(line.entry)] = right if line.standing is Standing.SOUND else None
                 if line.standing is not Standing.SOUND:
                     self.carried |= {line} if self.wrong and self._root(left) == right else set()
                     self.wrong.append(line.sides[1])
@@ -78,10 +72,6 @@ class Quantities:
     def _join(self, first: Hashable, second: Hashable) -> None:
         first, second = self._root(first), self._root(second)
         self._parents[second] = first
-
-
-def _is_link(line: Line) -> bool:
-    return isinstance(line.entry, Step) and line.entry.kind is StepKind.REWRITE
 
 
 @lru_cache(maxsize=4096)

@@ -199,6 +199,11 @@ def test_an_equation_on_the_way_to_the_unknown_gives_no_other_letter_a_value():
     assert verdicts(text) == ["proved"] * 4
 
 
+def test_a_direction_is_not_taken_for_noise():
+    let = ["x random", r"\mu = E[x]", r"\Sigma = E[(x - \mu)(x - \mu)^T]"]
+    assert verdicts(r"$u^T \Sigma u = Var(u^T x)$", let=let, closed=True) == ["proved"]
+
+
 def test_a_bold_letter_with_a_stop_starts_a_part():
     report = check_source("**a.** $(AB)^T = B^T A^T$\n\n**b.** $(A^T)^T = A$", "md")
     assert [step.section for step in report.steps] == [("a.",), ("b.",)]

@@ -52,6 +52,10 @@ GOALS = {
         r"given = ['z in R^K', 'p_k = e^{z_k} / \sum_l e^{z_l}']",
         r"\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} - p_j)",
     ),
+    "covariance": (
+        r"given = ['x in R^d', 'x random', 'A in R^(k x d)', '\mu = E[x]', '\Sigma = E[(x - \mu)(x - \mu)^T]']",
+        r"Cov(Ax) = A \Sigma A^T",
+    ),
     "newton": ("given = ['A in R^(d x d)', 'A invertible', 'b in R^d', 'g = Ax - b']", "x - A^{-1} g = A^{-1} b"),
     "mean of a sample": (
         r"given = ['x in R^n', 'x_i iid', 'Var(x_i) = s', 'm = \frac1n \sum_i x_i']",
@@ -290,6 +294,16 @@ CASES = {
         "by independence": (FULL, r"Var(m) = \frac{1}{n^2} \sum_i Var(x_i) = \frac{s}{n}"),
         "definition copied": (ANSWER_ONLY, r"Var(m) = Var(\frac1n \sum_i x_i) = \frac{s}{n}"),
     },
+    "covariance": {
+        "by definition": (
+            FULL,
+            r"Cov(Ax) = E[A (x - \mu)(x - \mu)^T A^T] = A E[(x - \mu)(x - \mu)^T] A^T = A \Sigma A^T",
+        ),
+        "shapes do not fit": (
+            (5, 2),
+            r"Cov(Ax) = E[(Ax - A\mu)(Ax - A\mu)^T] = E[A (x - \mu) A^T (x - \mu)^T] = A \Sigma A^T",
+        ),
+    },
     "bound": {
         "ends in words": (FULL, r"v^T X^T X v = \sum_i (Xv)_i^2", "A sum of squares is never negative."),
         "gives up": (STARTED, r"v^T X^T X v = \sum_i (Xv)_i^2", "I am not sure what to do with this."),
@@ -321,3 +335,15 @@ def test_mark(grades, goal, case):
     assert not any("symreg failed" in doubt for doubt in mark.doubts)
     if not mark.doubts:
         assert mark.score + sum(deduction.points for deduction in mark.deductions) == pytest.approx(mark.points)
+
+
+def test_a_short_argument_is_accepted_from_a_student_who_gives_a_long_one(tmp_path):
+    goals = GRADIENT, r"\|y - Xw\|^2 + \|w\|^2 \ge J(w)"
+    questions = (f"[[question]]\ngoal = '{goal}'\npoints = 4" for goal in goals)
+    (tmp_path / "problem.toml").write_text("\n".join([LOSS, *questions]))
+    long, short = rf"{EXPANDED}$$ $${TWO_STEPS}", rf"\|w\|^2 = \sum_j w_j^2$$ $${goals[1]}"
+    answers = {"both": (long, short), "short": (GRADIENT, short), "stated": (long, goals[1])}
+    for name, (first, second) in answers.items():
+        (tmp_path / f"{name}.md").write_text(f"# 1\n$${first}$$\n# 2\n$${second}$$")
+    grades = symreg.grade(tmp_path / "problem.toml", tmp_path)
+    assert [mark.score for mark in grades.marks] == [8, None, None]

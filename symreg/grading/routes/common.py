@@ -10,8 +10,8 @@ from itertools import pairwise
 from symreg import expr as ex
 from symreg.documents.steps import Step, StepKind
 from symreg.expr import Derivative, Expr, Named, Relation, symbols, walk
-from symreg.grading.forms import form, gap, has_derivative, multiplied_out
-from symreg.grading.jumps import obstacles
+from symreg.grading.forms import form, gap, has_derivative, multiplied_out, summands
+from symreg.grading.jumps import hides_a_cancellation, obstacles
 from symreg.grading.lines import Line, Standing
 from symreg.grading.problem import Question
 from symreg.grading.quantities import Quantities
@@ -26,6 +26,7 @@ class Progress:
     is_complete: bool = False  # the work leaves no gap before the answer
     is_halfway: bool = False
     is_all_but_said: bool = False  # the answer is missing, but a sentence is enough to give it
+    short: list[Line] = field(default_factory=list)  # lead to the answer, though none is plainly a step
     hints: list[Line] = field(default_factory=list)  # may be an argument, though not one that was followed
 
 
@@ -56,6 +57,30 @@ class Route(ABC):
 
     @abstractmethod
     def progress(self) -> Progress: ...
+
+    def short_argument(self, progress: Progress) -> list[Line]:
+        """The lines before the answer that say more than the goal, unless one of them hides what is hard."""
+        lines = [line for line in self.before(progress.answer) if line.standing is Standing.SOUND]
+        if any(self.leaps(line) for line in lines if self.same(line.sides[0], self.lhs)):
+            return []
+        return [line for line in lines if line in progress.hints or self.says_more(line)]
+
+    def leaps(self, line: Line) -> bool:
+        """It hides a cancellation, and neither quotes an earlier result nor goes term by term."""
+        if not line.is_equality or has_derivative(*line.sides) or not hides_a_cancellation(*line.sides):
+            return False
+        if any(self.same(node, goal.lhs) for goal in self.earlier.asked for node in walk(line.sides[0])):
+            return False
+        terms = summands(gap(line.relation)) if line.relation else []
+        pairs = Counter(self.values.direction(term) for term in terms if form(term))
+        return len(summands(line.sides[0])) < 2 or None in pairs or min(pairs.values()) < 2
+
+    def says_more(self, line: Line) -> bool:
+        ends = {(form(side), self.values.look(side)) for side in self.wanted.sides}
+        own = {(form(side), self.values.look(side)) for side in line.sides}
+        is_rearranged = len(self.chain(line)) == 1 and not self.same(line.sides[0], self.lhs)
+        is_goal = self.goes_on_from_goal(line) or (is_rearranged and self.restates(line.relation, self.wanted))
+        return len(own) > 1 and not own <= ends and self.is_in_our_letters(line) and not is_goal
 
     def before(self, end: Line | None) -> list[Line]:
         """The lines up to `end`, with it."""

@@ -55,6 +55,10 @@ class ToDerivative(Route):
         is_in_parts = any(self.is_shifted(line) or self.prepares(line) > self.rewrites_loss(line) for line in aside)
         return not is_in_parts and 2 * min(left) > sum(len(obstacles(loss, names)) for loss in self.losses)
 
+    def says_more(self, line: Line) -> bool:
+        """Another spelling of a derivative shows nothing of how it was found."""
+        return False
+
     def _is_final(self, line: Line) -> bool:
         return line.is_equality and not has_derivative(line.sides[1]) and self.same(line.sides[1], self.lhs)
 

@@ -36,13 +36,8 @@ class ToIdentity(Route):
 
     def _jumps(self, done: list[Line]) -> bool:
         """At most one step is taken, and the next does what is hard, with no earlier result or side calculation."""
-        last = done[-1]
-        is_quoted = any(self.same(node, goal.lhs) for goal in self.earlier.asked for node in walk(last.sides[0]))
         is_thin = len({self.values.look(side) for line in done for side in line.sides if not self._is_an_end(side)}) < 2
-        left, right = (set(map(self.values.of, summands(side))) for side in last.sides)
-        is_term_by_term = left == right and len(left) > 1
-        is_bold = last.standing is Standing.SOUND and hides_a_cancellation(*last.sides)
-        return is_thin and is_bold and not (is_quoted or is_term_by_term)
+        return is_thin and done[-1].standing is Standing.SOUND and self.leaps(done[-1])
 
     def _is_side_calculation(self, line: Line) -> bool:
         """It is about something else than the two sides, and is more than another spelling."""
@@ -175,10 +170,12 @@ class ToIdentity(Route):
         return is_name or (is_like and not self._shows_terms_cancel(side))
 
     def _shows_terms_cancel(self, side: Expr) -> bool:
-        """As x − x + b does, where these are the terms of the left side. Terms from nowhere are padding."""
-        own, opened = summands(side), multiplied_out(self.lhs)
+        """As a − 2b + b does, or x − x + b with the terms of the left side. A pair from nowhere is padding."""
+        own, opened = [term for term in summands(side) if form(term)], multiplied_out(self.lhs)
         is_new = form(side) != form(self.lhs) and len(own) > len(summands(self.rhs))
-        return is_new and Counter(map(self.values.of, own)) == Counter(map(self.values.of, opened))
+        values = Counter(map(self.values.of, own))
+        has_opposites = any(self.values.of(ex.Neg(term)) in values for term in own)
+        return is_new and (not has_opposites or values == Counter(map(self.values.of, opened)))
 
     def _substitutes(self, line: Line) -> bool:
         names = self.question.defined.keys()

@@ -36,6 +36,10 @@ class ToSolution(Route):
         hints += equations if ex.Inverse in operations(self.rhs) and not self.earlier.asked else []
         return Progress(work if is_complete else [], answer, is_right, is_complete, hints=hints)
 
+    def says_more(self, line: Line) -> bool:
+        """Any equation can be drawn from the solution."""
+        return False
+
     def _skips_elimination(self, lines: list[Line]) -> bool:
         """Another unknown is missing from the answer, and no equation before it shows how it went."""
         wanted = symbols(self.lhs).keys()

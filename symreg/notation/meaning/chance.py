@@ -186,7 +186,9 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Ch
     sides = (ex.transformed(side, _without_conditions) for side in (*claim.conclusion.sides, *stated))
     sure |= declared - fixed
     likely = {name for name in inside if name in _USUALLY_RANDOM or "_hat" in name} | (_operands(means) & inside)
-    random = (inside - ex.outside_expectations(*sides)) | sure
+    outside = ex.outside_expectations(*sides)
+    random = (inside - outside) | sure
+    likely -= outside & {"u", "U"} if random else set()  # the u of Var(uᵀx) = uᵀΣu is a direction, and no noise
     if not attempt.known.is_closed:
         random |= likely - _USUALLY_CONSTANT
     if stated:  # beside noise whose moments are given, a design matrix is fixed by custom
