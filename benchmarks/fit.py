@@ -13,7 +13,8 @@ from benchmarks.lstsq import correlated
 from benchmarks.timing import duration, python, race, table
 
 FORMULA = "y ~ " + " + ".join(f"x{index}" for index in range(1, 10))
-TRANSFORMED = FORMULA + " + I(x1 ** 2) + x2:x3"
+CROSSED = FORMULA + " + (x1 + x2 + x3) ** 2"  # which formulaic has to expand
+BARE = "import sys, numpy, polars; polars.read_csv(sys.argv[1])"
 PEER = """
 import sys, pandas, statsmodels.formula.api as smf
 print(smf.ols(sys.argv[2], pandas.read_csv(sys.argv[1])).fit().summary())
@@ -28,25 +29,24 @@ def write_table(path: Path, count: int) -> None:
 def measure(path: Path, count: int) -> Iterator[list[str]]:
     write_table(path, count)
     ways = {
-        "whole process": (python("-m", "symreg", "fit", path, FORMULA), python("-c", PEER, path, FORMULA)),
-        "whole process, with transforms": (
-            python("-m", "symreg", "fit", path, TRANSFORMED),
-            python("-c", PEER, path, TRANSFORMED),
-        ),
-        "in Python": (
-            lambda: symreg.fit(path, FORMULA).summary(),
-            lambda: str(smf.ols(FORMULA, pd.read_csv(path)).fit().summary()),
-        ),
+        way: (python("-m", "symreg", "fit", path, formula), python("-c", PEER, path, formula), python("-c", BARE, path))
+        for way, formula in (("whole process", FORMULA), ("whole process, with `(a + b + c)^2`", CROSSED))
     }
+    ways["in Python"] = (
+        lambda: symreg.fit(path, FORMULA).summary(),
+        lambda: str(smf.ols(FORMULA, pd.read_csv(path)).fit().summary()),
+        lambda: pl.read_csv(path),
+    )
     for way, rivals in ways.items():
-        ours, theirs = race(*rivals, rounds=3)
-        yield [f"{count:,} × 10", way, duration(ours), duration(theirs), f"{theirs / ours:.1f}×"]
+        ours, theirs, bare = race(*rivals, rounds=3)
+        yield [f"{count:,} × 10", way, duration(ours), f"{theirs / ours:.1f}×", f"{theirs / bare:.1f}×"]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for count in (150, 200_000, 2_000_000) for row in measure(Path(folder, "table.csv"), count))
-        table("A CSV file to a summary", ["size", "run as", "symreg", "pandas and statsmodels", "speed-up"], rows)
+        header = ["size", "run as", "symreg", "against pandas and statsmodels", "Polars' `read_csv` alone"]
+        table("A CSV file to a summary", header, rows)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import scipy.linalg
+import scipy  # its parts load on first use, and each takes as long as a whole derivation
 
 from symreg import linear
 from symreg.arrays import EPS, Array
@@ -87,6 +87,14 @@ def gram(X: Array, weights: Array) -> Array:
         scaled = block * scales[start : start + height, None]
         result += scaled.T @ (scaled if sign else block)
     return result * (sign or 1)
+
+
+def expit(z: Array) -> Array:
+    return scipy.special.expit(z)
+
+
+def gammaln(z: Array) -> Array:
+    return scipy.special.gammaln(z)
 
 
 def softplus(z: Array) -> Array:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.special
 import sympy
 
 from symreg.codegen import portable, routines
@@ -12,7 +11,7 @@ from symreg.codegen.backends import RUNNING
 from symreg.codegen.printing import Printer
 from symreg.codegen.program import Program
 
-_NAMESPACE = vars(portable) | vars(routines) | {"expit": scipy.special.expit, "gammaln": scipy.special.gammaln}
+_NAMESPACE = vars(portable) | vars(routines)
 
 
 class Function(NamedTuple):

@@ -26,7 +26,11 @@ _TOKEN = re.compile(
 _PLACEHOLDER = re.compile(r""""[^"]*"|'[^']*'|\bv(\d+)\b(?!\()""")
 _FACTOR = r"v\d+(?![\w.(])|[a-zA-Z][\w.]*\((?:[^()'\"`{}]|\([^()'\"`{}]*\))*\)"  # a column, or a call with no quotes
 _TERM = rf"(?:{_FACTOR})(?:\s*:\s*(?:{_FACTOR}))*"
-_PLAIN_SUM = re.compile(rf"\s*(?:{_FACTOR})\s*~\s*({_TERM}(\s*\+\s*{_TERM})*|\(v\d+(\+v\d+)*\))\s*")
+_PRODUCT = rf"{_TERM}(?:\s*\*\s*{_TERM}){{0,3}}"
+_PLAIN_SUM = re.compile(
+    rf"\s*(?:{_FACTOR})\s*~\s*(?P<zero>0\s*\+\s*)?"
+    rf"({_PRODUCT}(\s*\+\s*{_PRODUCT})*|\(v\d+(\+v\d+)*\))\s*(?P<less>-\s*1\s*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -83,20 +87,25 @@ def parse(text: str, others: Sequence[str]) -> Formula:
 
 
 def _parse_sum(coded: str) -> Sides | None:
-    """Most formulas need no expanding, and to import formulaic takes as long as to read a million rows."""
-    if not _PLAIN_SUM.fullmatch(coded):
+    """Most formulas are a sum of products, and to import formulaic takes as long as to read two million rows."""
+    if not (found := _PLAIN_SUM.fullmatch(coded)):
         return None
     try:
-        (response,), *terms = (
-            tuple(dict.fromkeys(ast.unparse(ast.parse(factor)) for factor in re.findall(_FACTOR, term)))
-            for term in re.findall(_TERM, coded)
-        )
+        (response,), *terms = (term for product in re.findall(_PRODUCT, coded) for term in _crossed(product))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    first_spellings: dict[frozenset[str], tuple[str, ...]] = {}
+    first_spellings: dict[frozenset[str], tuple[str, ...]] = {} if found["zero"] or found["less"] else {frozenset(): ()}
     for term in terms:
-        first_spellings.setdefault(frozenset(term), term)
-    return response, ((), *sorted(first_spellings.values(), key=len))
+        first_spellings.setdefault(frozenset(term), tuple(dict.fromkeys(term)))
+    return (response, tuple(sorted(first_spellings.values(), key=len))) if len(terms) <= MOST_TERMS else None
+
+
+def _crossed(product: str) -> list[tuple[str, ...]]:
+    terms: list[tuple[str, ...]] = [()]
+    for term in re.findall(_TERM, product):
+        factors = [ast.unparse(ast.parse(factor)) for factor in re.findall(_FACTOR, term)]
+        terms += [(*earlier, *factors) for earlier in terms]
+    return terms[1:]
 
 
 def _parse_coded(coded: str, text: str) -> Sides:

@@ -1,7 +1,7 @@
 """What a Hessian says about the step to take, and about the directions in which the loss is level or falls."""
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from symreg.arrays import Array
 from symreg.errors import SymregError

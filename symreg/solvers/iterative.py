@@ -44,6 +44,9 @@ def by_iteration(bound: BoundLoss, method: str, start: Array | None) -> Array:
             if bound.allowed_loss(guess) < level - 1e-9 * abs(level) and _loss_at_start(bound, guess) < np.inf:
                 refuse_if_unbounded(bound, found.point)
                 found = _newton(bound, guess)
+    # Minima that lie on a curve, as the factors of a matrix do, show only in a Hessian that is taken right there.
+    for _ in range(2 if squares and not squares.is_linear and not are_scalars else 0):
+        found = found if found.flat.size else _newton(bound, found.point)
     if found.flat.shape[1] == bound.size and not is_curve and bound.underflows(found.point):
         raise UnboundedError(
             "the loss has no minimum: it levels off as the unknowns grow, until it is lost in rounding"

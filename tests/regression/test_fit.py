@@ -3,6 +3,7 @@
 import math
 import os
 import pickle
+import random
 import re
 import shlex
 import shutil
@@ -21,6 +22,7 @@ from symreg import SymregError
 from symreg.cli import main
 from symreg.errors import LimitError
 from symreg.regression.distributions import f_tail, t_bound
+from symreg.regression.formula import _parse_coded, _parse_sum
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -100,6 +102,16 @@ def test_lack_of_rank(exact):
         ours = symreg.fit(data, "y ~ h + twice + a", exact=exact)
     assert_same(ours, smf.ols("y ~ h + twice + a", data).fit())
     assert ours.dependent == ("twice",)
+
+
+def test_plain_sums_are_expanded_as_formulaic_expands_them():
+    choose = random.Random(0)
+    for _ in range(300):
+        factors = choose.choices(["v1", "v2", "v3", "v4", "log(v1)", "I(v2 * v3 ** 2)"], k=choose.randint(1, 4))
+        right = "".join(factor + choose.choice([" + ", ":", " * ", "*"]) for factor in factors) + "v5"
+        coded = "v0 ~ " + choose.choice([right, f"0 + {right}", f"{right} - 1"])
+        if right.count("*") - 3 * right.count("I(") < 4:
+            assert _parse_sum(coded) == _parse_coded(coded, coded), coded
 
 
 def test_standard_errors_of_an_ill_conditioned_design():

@@ -330,6 +330,13 @@ def test_where_a_loss_underflows_is_no_minimum(loss):
         solver(loss, "m")(x=[-2, -1.5, 1.5, 2])
 
 
+@pytest.mark.parametrize("seed", [0, 3, 6])
+def test_the_factors_of_a_matrix_are_said_not_to_be_unique(seed):
+    factorise = symreg.solver(r"\|A - U V^T\|_F^2", "U, V", let="U in R^(n x k)")
+    with pytest.warns(RankWarning, match="not unique"):
+        factorise(A=np.random.default_rng(seed).normal(size=(5, 4)), k=1)
+
+
 def test_maximise():
     solve = pickle.loads(pickle.dumps(symreg.solver(CAUCHY, "m", maximise=True)))
     assert solve(x=SAMPLE) == pytest.approx(solver(CAUCHY[1:], "m")(x=SAMPLE)) == pytest.approx(4.78, abs=0.005)
