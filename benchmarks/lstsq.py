@@ -39,6 +39,7 @@ CASES: list[tuple[str, Callable[[], Problem]]] = [
     ("correlated", lambda: correlated(100_000, 20)),
     ("correlated", lambda: correlated(1_000_000, 20)),
     ("correlated", lambda: correlated(100_000, 200)),
+    ("correlated", lambda: correlated(10_000, 400)),
     ("correlated", lambda: correlated(20_000, 1000)),
     ("lacking rank", lambda: lacking_rank(150, 4)),
     ("lacking rank", lambda: lacking_rank(60_000, 41)),
