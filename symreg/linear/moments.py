@@ -14,7 +14,6 @@ from symreg.linear.rows import Block, Pieces, Rows
 SAFE_RANGE = 2.0**200
 # A d×d result is worth making, and BLAS's threads worth waking, only for many rows. But they may have to be copied.
 LEAST_GRAM_ROWS, MOST_GRAM_ROWS, GRAM_ENTRIES = 768, 8192, 1 << 21
-ONE_THREAD_WORK = 400_000  # multiplications up to which OpenBLAS starts no threads
 
 
 @dataclass
@@ -40,13 +39,7 @@ def in_range(*squared_norms: Array) -> bool:
 
 
 def gram_of(X: Array) -> Array:
-    """XᵀX. Threads gain nothing on narrow input, and on a busy machine wait for one another, so it is cut up."""
-    height = ONE_THREAD_WORK // X.shape[1] ** 2
-    if not 128 <= height < len(X):
-        return X.T @ X
-    whole = len(X) - len(X) % height
-    stack, rest = X[:whole].reshape(-1, height, X.shape[1]), X[whole:]
-    return (stack.mT @ stack).sum(axis=0) + rest.T @ rest
+    return X.T @ X
 
 
 def measure(rows: Rows, with_gram: bool) -> Moments:

@@ -1,9 +1,11 @@
 """A least-squares problem as blocks of rows, wherever they are kept: in memory, in a file or on a cluster."""
 
 import operator
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +20,8 @@ Change = Callable[["Block"], "Block"]
 # Entries in a piece: enough to hide the cost of a NumPy call, few enough to stay in the processor's cache.
 PIECE_ENTRIES = 1 << 17
 SMALL_ENTRIES = 20_000  # up to here, the calls cost more than the arithmetic
+NARROW = 128  # columns
+_LIMITING = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,8 @@ class Rows:
             with np.errstate(all="ignore"):  # NaN and overflow are looked for in the results
                 return measure(_pieces(block, changes, height))
 
-        result: T = self.source(measure_block, merge)
+        with _one_thread() if self.width <= NARROW and self.count * self.width > PIECE_ENTRIES else nullcontext():
+            result: T = self.source(measure_block, merge)
         return result
 
     def fold(self, measure: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
@@ -77,6 +82,23 @@ class Rows:
 
     def total(self, measure: Callable[[Block], Array]) -> Array:
         return self.fold(measure, operator.add)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On narrow pieces BLAS's threads gain little, and on a busy machine each call waits for them 100 times as long."""
+    with ExitStack() as stack:
+        if _LIMITING.acquire(blocking=False):  # a second caller would restore the limit that the first had set
+            stack.callback(_LIMITING.release)
+            stack.enter_context(_blas().limit(limits=1))
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _pieces(block: Block, changes: tuple[Change, ...], height: int) -> Pieces:

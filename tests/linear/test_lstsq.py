@@ -2,6 +2,7 @@
 
 import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ import pytest
 from flint import fmpq, fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import symreg
 from symreg import SymregError
@@ -274,3 +276,11 @@ def test_large_input_is_never_copied_whole():
     tracemalloc.stop()
     assert peak < X.nbytes / 2
     assert w == pytest.approx(np.arange(10), abs=1e-12)
+
+
+def test_blas_gets_its_threads_back_after_calls_from_several_threads():
+    X = np.random.default_rng(8).normal(size=(20_000, 5))
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        list(pool.map(symreg.lstsq, [X] * 40, [X[:, 0] + 1] * 40))
+        assert threadpool_info() == before
