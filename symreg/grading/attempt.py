@@ -149,7 +149,7 @@ class Attempt:
         ledger, progress = self.ledger, self.progress
         goal = () if self.question.goal.premises else (self.question.wanted,)
         ledger.has_argued |= progress.is_complete and bool(progress.work)
-        ledger.has_argued_at_length |= progress.is_complete and len(progress.work) > 1
+        ledger.has_argued_at_length |= progress.is_complete and (len(progress.work) > 1 or len(self.lines) > 3)
         ledger.charged |= {slip.line.place for slip in self.slips}
         if not self.part.is_alone:
             ledger.credited |= {line.place for line in (self.lines if progress.answer else progress.work)}

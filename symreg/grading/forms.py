@@ -19,6 +19,7 @@ from symreg.expr import (
     Apply,
     Derivative,
     Div,
+    Dot,
     Expr,
     Filled,
     Identity,
@@ -158,6 +159,8 @@ def multiplied_out(node: Expr) -> list[Expr]:
             return [replace(node, body=term) for term in multiplied_out(body)]
         case Div(top=top, bottom=bottom):
             return [Div(term, bottom) for term in multiplied_out(top)]
+        case Dot(left=left, right=right):
+            return [Dot(*pair) for pair in product(multiplied_out(left), multiplied_out(right))]
         case Mul(factors=factors):
             choices = list(map(multiplied_out, factors))
             return list(map(Mul, product(*choices))) if prod(map(len, choices)) <= _MOST_TERMS else [node]

@@ -29,6 +29,11 @@ def _factors(node: Expr) -> tuple[Expr, ...]:
     return ()
 
 
+def flattened(node: Expr) -> list[Expr]:
+    """The factors of a product, and of the products in it."""
+    return [each for factor in node.factors for each in flattened(factor)] if isinstance(node, Mul) else [node]
+
+
 def _inside(node: Expr) -> list[Expr]:
     return list(_factors(node) or ([node.value] if isinstance(node, Named) else children(node)))
 
@@ -56,11 +61,19 @@ def operands(node: Expr) -> Iterator[tuple[str, Expr]]:
         yield from operands(part)
 
 
+def brackets(node: Expr) -> Iterator[Expr]:
+    """The sums that are multiplied by more than a scalar."""
+    factors = [factor for factor in _factors(node) if not factor.shape.is_scalar]
+    yield from (factor for factor in factors if isinstance(unfold(factor), Add) and factors[1:])
+    for part in _inside(node):
+        yield from brackets(part)
+
+
 def _opened(node: Expr) -> tuple[int, int]:
     """How many terms there are when all written brackets are opened, and their length."""
     if not (_factors(node) or isinstance(node, (Add, *_LINEAR)) or (isinstance(node, Named) and node.args)):
         return 1, length(node)
-    inverted = {form(factor.arg) for factor in _factors(node) if isinstance(factor, ex.Inverse)}
+    inverted = {form(factor.arg) for factor in flattened(unfold(node)) if isinstance(factor, ex.Inverse)}
     parts = [(1, length(part)) if form(part) in inverted else _opened(part) for part in _inside(node)]
     if isinstance(node, Add):
         return sum(terms for terms, _ in parts), sum(letters for _, letters in parts)

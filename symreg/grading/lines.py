@@ -165,11 +165,23 @@ def _not_confirmed(step: Step, relation: Relation | None, question: Question) ->
     return Line(step, Standing.UNREAD, None)
 
 
+def _as_a_loss(note: Note, value: Expr, question: Question) -> Line | None:
+    """The student's own name for the loss may be defined by another form of it."""
+    values = values_for(question.goal)
+    for given in question.defined.values() if question.variables else ():
+        relation = Relation("=", given, value) if given.shape == value.shape and given.shape.is_scalar else None
+        if relation and values.of(value) == values.of(given) and holds(Claim(relation, question.allowed)):
+            return Line(note, Standing.SOUND, relation)
+    return None
+
+
 def _of_note(note: Note, question: Question) -> Line | None:
     """An equation that the reader took as given may be one that the student draws from the premises."""
     if note.kind is NoteKind.PASSED:
         is_unread = note.cause in (Cause.NOTATION, Cause.SKIPPED, Cause.UNSETTLED)
         return Line(note, Standing.UNREAD, None) if is_unread else None
+    if note.value and note.name not in question.defined and (rewriting := _as_a_loss(note, note.value, question)):
+        return rewriting
     goal, relation = question.goal, note.statement
     unknown = goal.conclusion.sides[0]
     if note.value and isinstance(unknown, Symbol) and note.name.startswith(unknown.name):

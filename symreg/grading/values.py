@@ -17,7 +17,7 @@ from symreg.exact import Budget, Point, Trials, Undefined
 from symreg.exact.values import PRECISION, matrix
 from symreg.expr import Claim, Expr, Function, Relation, free_indices, symbols
 from symreg.grading.forms import form, summands
-from symreg.grading.jumps import length, operands
+from symreg.grading.jumps import brackets, length, operands
 
 Value = tuple[float, ...]
 _POINTS = 2
@@ -69,7 +69,8 @@ class Values:
         """The same for two expressions that differ only in spelling, and in the numbers before their terms."""
         terms = (term for term in summands(node) if form(term) or length(term))
         counts = Counter((self.direction(term) or form(term), length(term)) for term in terms)
-        inner = frozenset((name, self.direction(arg) or form(arg)) for name, arg in operands(node))
+        parts = (*operands(node), *(("bracket", part) for part in brackets(node)))
+        inner = frozenset((name, self.direction(part) or form(part)) for name, part in parts)
         return frozenset(counts.items()), inner
 
     def is_zero(self, node: Expr) -> bool:

@@ -96,6 +96,7 @@ CASES = {
         "own letters, lost sign": ((7, 0), r"\nabla_x J = 2 A^T (b - Ax) = 2 A^T b - 2 A^T A x"),
         "norm respelt, then the goal": (JUMP, "J(w) = (y - Xw)^T (y - Xw)", GRADIENT),
         "sign pulled out, then the goal": (ANSWER_ONLY, r"\nabla_w J = -\nabla_w (-\|y - Xw\|^2) = 2X^TXw - 2X^Ty"),
+        "own name for the loss, begun": (STARTED, "L(w) = y^T y - 2 y^T X w + w^T X^T X w"),
         "question copied first": (FULL, GRADIENT, EXPANDED, TWO_STEPS),
         "needless assumption": (FULL, r"Assume that $X^T X$ is invertible.", TWO_STEPS),
         "harmless unreadable line": (FULL, TWO_STEPS, r"q + \frobnicate{z} = q - z"),
@@ -288,10 +289,12 @@ CASES = {
     },
     "newton": {
         "terms cancel": (FULL, "x - A^{-1} g = x - x + A^{-1} b = A^{-1} b"),
+        "an inverse is undone": (FULL, "x - A^{-1} g = A^{-1} (Ax - Ax + b) = A^{-1} b"),
         "terms from nowhere": (ANSWER_ONLY, "x - A^{-1} g = A^{-1} b + b - b = A^{-1} b"),
     },
     "mean of a sample": {
         "by independence": (FULL, r"Var(m) = \frac{1}{n^2} \sum_i Var(x_i) = \frac{s}{n}"),
+        "another form of the answer": (FULL, r"Var(m) = \frac{1}{n^2} \sum_i Var(x_i) = s n^{-1}"),
         "definition copied": (ANSWER_ONLY, r"Var(m) = Var(\frac1n \sum_i x_i) = \frac{s}{n}"),
     },
     "covariance": {

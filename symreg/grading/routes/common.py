@@ -11,7 +11,7 @@ from symreg import expr as ex
 from symreg.documents.steps import Step, StepKind
 from symreg.expr import Derivative, Expr, Named, Relation, symbols, walk
 from symreg.grading.forms import form, gap, has_derivative, multiplied_out, summands
-from symreg.grading.jumps import hides_a_cancellation, obstacles
+from symreg.grading.jumps import hides_a_cancellation, length, obstacles
 from symreg.grading.lines import Line, Standing
 from symreg.grading.problem import Question
 from symreg.grading.quantities import Quantities
@@ -160,5 +160,5 @@ def operations(node: Expr) -> frozenset[object]:
         part.function if isinstance(part, ex.Apply) else type(part)
         for part in walk(node)
         if isinstance(part, ex.Apply | ex.Inverse | ex.Derivative | ex.Expectation)
-        or (isinstance(part, ex.Div) and symbols(part.bottom))
+        or (isinstance(part, ex.Div) and length(part.bottom))
     )

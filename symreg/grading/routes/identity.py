@@ -6,9 +6,9 @@ from symreg import expr as ex
 from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, walk
 from symreg.grading.allowance import holds
 from symreg.grading.forms import folded, form, multiplied_out, parts, size, summands, written
-from symreg.grading.jumps import hides_a_cancellation, length, operands
+from symreg.grading.jumps import flattened, hides_a_cancellation, length, operands
 from symreg.grading.lines import Line, Standing
-from symreg.grading.routes.common import Progress, Route
+from symreg.grading.routes.common import Progress, Route, operations
 from symreg.verify.judgement import Mistake
 
 
@@ -37,7 +37,8 @@ class ToIdentity(Route):
     def _jumps(self, done: list[Line]) -> bool:
         """At most one step is taken, and the next does what is hard, with no earlier result or side calculation."""
         is_thin = len({self.values.look(side) for line in done for side in line.sides if not self._is_an_end(side)}) < 2
-        return is_thin and done[-1].standing is Standing.SOUND and self.leaps(done[-1])
+        is_at_an_end = self.values.look(done[-1].sides[1]) in map(self.values.look, self.wanted.sides)
+        return is_thin and is_at_an_end and done[-1].standing is Standing.SOUND and self.leaps(done[-1])
 
     def _is_side_calculation(self, line: Line) -> bool:
         """It is about something else than the two sides, and is more than another spelling."""
@@ -95,7 +96,9 @@ class ToIdentity(Route):
             return self._looks_like(end, self.lhs) or (form(end) != form(self.rhs) and form(end) in ends)
         others = [self.whole(other) for other in self.before(line)[:-1]]
         ends = [form(other.rhs) for other in others if self._looks_like(other.lhs, self.rhs)]
-        return self._looks_like(end, self.rhs) or (form(end) != form(self.lhs) and form(end) in ends)
+        is_as_simple = length(end) <= length(self.rhs) < length(self.lhs) and operations(end) <= operations(self.rhs)
+        is_as_simple &= self.values.of(end) == self.values.of(self.rhs) or None in map(self.values.of, (end, self.lhs))
+        return self._looks_like(end, self.rhs) or is_as_simple or (form(end) != form(self.lhs) and form(end) in ends)
 
     def _answer(self) -> Line | None:
         """The last arrival or, after a slip, the end of a chain that has come to something as short as the goal."""
@@ -160,19 +163,36 @@ class ToIdentity(Route):
         return is_crossing and (all(is_respelt) or (any(is_respelt) and is_little))
 
     def _shows_what_cancels(self, side: Expr) -> bool:
-        """Writing H out in HX does. In tr(H) it shows nothing."""
-        has_inverse = any(isinstance(node, ex.Inverse) for node in written(side, self.question.defined))
-        return has_inverse and isinstance(self.lhs, Mul | ex.MatrixPower)
+        """Writing H out in HX puts an inverse beside what it undoes. In tr(H) it shows nothing."""
+        factors = flattened(side) if isinstance(self.lhs, Mul | ex.MatrixPower) else []
+        return any(
+            form(Mul(tuple(beside))) == form(factor.arg)
+            for at, factor in enumerate(factors)
+            if isinstance(factor, ex.Inverse)
+            for count in (1, 2, 3)
+            for beside in (factors[max(at - count, 0) : at], factors[at + 1 : at + 1 + count])
+            if beside
+        )
 
     def _is_an_end(self, side: Expr) -> bool:
         is_name = isinstance(side, Named) and not side.args
         is_like = self._looks_like(side, self.lhs) or self._looks_like(side, self.rhs)
-        return is_name or (is_like and not self._shows_terms_cancel(side))
+        own, wanted, start = (self.values.terms(multiplied_out(each)) for each in (side, self.rhs, self.lhs))
+        is_opened = (
+            own == wanted != start
+            and set(operands(side)) == set(operands(self.rhs))
+            and length(self.lhs) != length(self.rhs)
+        )
+        return is_name or is_opened or (is_like and not self._shows_terms_cancel(side))
 
     def _shows_terms_cancel(self, side: Expr) -> bool:
         """As a − 2b + b does, or x − x + b with the terms of the left side. A pair from nowhere is padding."""
         own, opened = [term for term in summands(side) if form(term)], multiplied_out(self.lhs)
-        is_new = form(side) != form(self.lhs) and len(own) > len(summands(self.rhs))
+        is_new = (
+            form(side) not in (form(self.lhs), frozenset())
+            and length(side) > length(self.rhs)
+            and form(side) == form(self.rhs)
+        )
         values = Counter(map(self.values.of, own))
         has_opposites = any(self.values.of(ex.Neg(term)) in values for term in own)
         return is_new and (not has_opposites or values == Counter(map(self.values.of, opened)))
