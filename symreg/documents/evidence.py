@@ -95,8 +95,7 @@ def _clash(link: Link, kind: StepKind, outcome: Outcome, chain: Chain, context: 
         known |= fact.uses if fact.value and not context.is_stale(fact) else set()
     spans = [part.span for part in outcome.clash.parts if part.span]
     is_elsewhere = spans and not any(is_within(span, side) for span in spans for side in outcome.question.sides)
-    known |= set() if context.is_closed else context.used.keys()  # the givens say all that a marker may rely on
-    if is_elsewhere or not names <= known or (link.before and chain.sound is not None):
+    if is_elsewhere or not names <= known | context.used.keys() or (link.before and chain.sound is not None):
         return not_checked(kind, Cause.SHAPES, outcome.judgement.message or str(outcome.clash), outcome)
     judgement = ill_formed(outcome.scope, outcome.step, outcome.clash, BRISK)
     is_slip = chain.has_proof or kind is StepKind.CONSEQUENCE

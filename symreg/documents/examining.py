@@ -19,6 +19,7 @@ from symreg.notation.knowledge import Declared
 from symreg.notation.meaning.attempt import Opaque
 from symreg.notation.printing import unicode
 from symreg.notation.syntax import OperatorError
+from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Judgement, Verdict, judge
 from symreg.verify.effort import BRISK, FULL, Effort
 from symreg.verify.proving import prove
@@ -165,7 +166,11 @@ def scope_for(sides: Sequence[Node], setting: Setting, context: Context) -> Scop
             scope.functions.add(letter)
         if kind := (definition and definition.kind) or (not setting.is_afresh and context.used.get(letter)):
             scope.likely[letter] = kind
-    scope.variable = context.unknowns[-1] if context.unknowns else scope.variable
+    for variable in context.unknowns[-1:]:
+        # After the derivatives by each xⱼ, a bare ∇ in a line without j is by x.
+        index = variable.args[1].text if type(variable) is tree.Sub else ""
+        is_entry = index in INDEX_LETTERS and not any(node.text == index for node in nodes(*sides))
+        scope.variable = variable.args[0] if is_entry else variable
     return scope
 
 

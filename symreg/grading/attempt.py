@@ -14,7 +14,7 @@ from symreg.grading.parts import Part
 from symreg.grading.problem import Question
 from symreg.grading.progress import Earlier, Progress, progress_on
 from symreg.grading.quantities import Quantities
-from symreg.grading.words import asks, concludes, only_asks
+from symreg.grading.words import asks, ends_with_confidence, only_asks
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement
 
@@ -62,7 +62,7 @@ class Attempt:
         if progress.answer and not progress.is_complete and self._is_the_task(progress.answer):
             self.lines.remove(progress.answer)
             progress = self._progress(self.lines)
-        if progress.is_all_but_said and concludes(self.words()):
+        if progress.is_all_but_said and ends_with_confidence(self.words()):
             progress = Progress(progress.work, progress.work[-1], is_right=True, is_complete=True)
         if self.ledger.is_trusted and progress.short:
             progress = replace(progress, work=progress.short, is_complete=True)

@@ -9,7 +9,7 @@ from symreg.grading.allowance import holds
 from symreg.grading.attempt import Attempt
 from symreg.grading.forms import bare, form
 from symreg.grading.lines import Line, Standing
-from symreg.grading.words import concludes, may_argue
+from symreg.grading.words import concludes, gives_up, may_argue
 
 _SUPPOSES = re.compile(r"(?i)\b(?:assum\w+|suppose|we know|we are told|since|start\w* (?:from|with))\b")
 
@@ -55,6 +55,8 @@ def about_missing_steps(attempt: Attempt) -> Iterator[str]:
         yield "the argument may be in words"
     elif progress.work and not progress.answer and concludes(attempt.words()):
         yield "the last step may be in words"
+    elif len(progress.work) > 3 and not (progress.answer or attempt.slips or gives_up(attempt.words())):
+        yield f"the work up to {progress.work[-1].entry.where} is right, and may have reached the result"
 
 
 def _has_own_letters(attempt: Attempt, line: Line) -> bool:

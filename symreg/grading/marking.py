@@ -31,20 +31,21 @@ class Marker:
     ) -> None:
         """`words` gives the prose of the answer, if that is needed. The mark is entered in `ledger`."""
         self.question, self.report, self.part, self.ledger = question, report, part, ledger
-        self.is_only_stated = False
+        self.is_only_stated = self.has_answer = False
         self.mark, self.shown = self._marked(words)
 
     def reads_better_than(self, other: "Marker") -> bool:
-        """Short of full marks, a reading in which more steps fail may have made up its mistakes."""
+        """Short of full marks, a reading in which steps fail may have made up its mistakes."""
         ours, theirs = (sum(not step.holds for step in each.shown.steps) for each in (self, other))
-        is_better = (self.mark.earned, -ours) > (other.mark.earned, -theirs)
-        return is_better and (ours <= theirs or self.mark.earned == self.question.points)
+        is_sure = self.mark.earned == self.question.points or not ours or (self.has_answer and ours <= theirs)
+        return is_sure and self.mark.earned > other.mark.earned
 
     def _marked(self, words: Callable[[], str]) -> tuple[QuestionMark, Report]:
         """The mark, and the lines that it was given for."""
         question = self.question
         attempt = Attempt(question, self.report, self.part, self.ledger, words)
         progress, reasons = attempt.progress, list[str]()
+        self.has_answer = progress.answer is not None
         if changed := next((note for note, is_plain in attempt.redefinitions() if is_plain), None):
             reason = "this is not the function that was given"
             deductions = [_deduction(CHANGED_PROBLEM, question.deduction(CHANGED_PROBLEM), reason, changed)]

@@ -60,7 +60,10 @@ def _matchings(question: Question, report: Report, own: Entries) -> Iterator[dic
     def choices(name: str) -> list[str]:
         if name in functions:
             return [each for each in theirs if each in heads]
-        alike = (each for each in theirs if each[0].isupper() == name[0].isupper() or each.lower() == name.lower())
+        alike = [each for each in theirs if each[0].isupper() == name[0].isupper()]
+        alike += [
+            each for each in theirs if each not in alike and (shapes[name].is_vector or each.lower() == name.lower())
+        ]
         plain = [each for each in alike if each not in defined]
         return [_SQUARED] * (shapes[name].is_scalar and "sigma" in plain) + plain
 

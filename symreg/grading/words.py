@@ -20,7 +20,7 @@ _CONCLUDING = re.compile(
 )
 _GIVING_UP = re.compile(
     r"(?i)\b(?:not(?! negative| positive| zero| depend)|no|but|next|need|should)\b|n['’]t\b|\?"
-    r"|\b(?:stuck|todo|time|unsure|sorry|far)\b"
+    r"|\b(?:stuck|todo|time|unsure|sorry|far|confused|lost|continued|cannot|skip\w*|unfinished)\b"
 )
 _FORMULA = "§"
 _NAMES_RESULT = re.compile(rf"\b(?:is|equals)\s+{_FORMULA}\W*$")
@@ -64,9 +64,22 @@ def may_argue(text: str) -> bool:
     return bool(_METHOD.search(own)) or len(re.findall(r"[\u3040-\ud7af]{2}|[^\W\d_]{2,}", own)) > _MANY_WORDS
 
 
+def _last_sentence(text: str) -> str:
+    return next((each for each in reversed(_sentences(text)) if re.search(r"\w", each)), "")
+
+
+def gives_up(text: str) -> bool:
+    return bool(_GIVING_UP.search(_last_sentence(text)))
+
+
+def ends_with_confidence(text: str) -> bool:
+    """Whether it ends in a sentence, with or without formulas, that does not give up."""
+    return bool(re.search(r"[^\W\d]{2}", _last_sentence(text))) and not gives_up(text)
+
+
 def concludes(text: str) -> bool:
     """Whether the answer ends in words that claim the result, rather than in a formula or by giving up."""
-    last = next((each for each in reversed(_sentences(text)) if re.search(r"\w", each)), "")
+    last = _last_sentence(text)
     ending = last if _NAMES_RESULT.search(last) else last.rpartition(_FORMULA)[2]
     is_remark = len(ending.split()) >= _FEW_WORDS and not re.search(r"\bI\b", ending) and not _ASKING.match(ending)
     return bool(_CONCLUDING.search(ending) or is_remark) and not _GIVING_UP.search(last)

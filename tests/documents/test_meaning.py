@@ -204,6 +204,11 @@ def test_a_direction_is_not_taken_for_noise():
     assert verdicts(r"$u^T \Sigma u = Var(u^T x)$", let=let, closed=True) == ["proved"]
 
 
+def test_a_bare_gradient_after_the_entries_is_by_the_whole_vector():
+    text = r"$$\frac{d}{dx_j} \sqrt{\sum_k x_k^2} = x_j / \|x\|$$ so $$\nabla \|x\| = x / \|x\|$$"
+    assert verdicts(text, let=["x in R^d"]) == ["proved"] * 2
+
+
 def test_a_bold_letter_with_a_stop_starts_a_part():
     report = check_source("**a.** $(AB)^T = B^T A^T$\n\n**b.** $(A^T)^T = A$", "md")
     assert [step.section for step in report.steps] == [("a.",), ("b.",)]

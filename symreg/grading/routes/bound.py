@@ -41,8 +41,8 @@ class ToBound(Route):
             return False
         written = end.terms if isinstance(end, ex.Add) else (end,)
         terms = [ex.Neg(term) if "<" in self.wanted.operator else term for term in written]
-        has_squares = all(any(isinstance(node, ex.Power) for node in walk(term)) for term in terms)
-        return has_squares and all(
+        is_plain = len(terms) > 1 or any(isinstance(node, ex.Power) for node in walk(end))
+        return is_plain and all(
             holds(Claim(Relation(">=", term, ex.number(0)), self.question.allowed)) for term in terms
         )
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from symreg import expr as ex
-from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, walk
+from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, transformed, walk
 from symreg.grading.allowance import holds
 from symreg.grading.forms import folded, form, multiplied_out, parts, size, summands, written
 from symreg.grading.jumps import flattened, hides_a_cancellation, length, operands
@@ -25,7 +25,11 @@ class ToIdentity(Route):
             return Progress(work, is_halfway=len(main) > 1, is_all_but_said=self._covers_a_side(work))
         done, helping = ([line for line in some if line in self.before(answer)] for some in (main, lemmas))
         aside = [line for line in usable if line in self.before(answer) and self._is_side_calculation(line)]
-        is_put_to_use = any(map(self._substitutes, self.before(answer))) or len(aside) > 2 or self._covers(helping)
+        is_put_to_use = (
+            any(map(self._substitutes, self.before(answer)))
+            or len(aside) > 1 + (len(self.chain(answer)) == 1)
+            or self._covers(helping)
+        )
         is_put_to_use |= any(self._is_half_of_it(line) for line in helping if line in aside)
         is_followed = any(line.standing is Standing.SOUND or _is_small_slip(line) for line in (*done, *helping))
         is_complete = is_followed and bool(done or is_put_to_use)
@@ -48,10 +52,18 @@ class ToIdentity(Route):
         return not is_goal and self.values.look(line.sides[0]) != self.values.look(line.sides[1])
 
     def _covers_a_side(self, work: list[Line]) -> bool:
-        """All that is left is to drop terms that vanish, or to add up what was found for each term of one side."""
+        """All that is left is to drop terms that vanish, or to put in or add up what was found on the side."""
         sound = [line.sides for line in work if line.standing is Standing.SOUND]
         if any(self.values.terms(summands(end)) == self.values.terms(summands(self.rhs)) for _, end in sound[-1:]):
             return True
+        aside = (line for line in self.lines if line.is_equality and not self.same(line.sides[0], self.lhs))
+        found = {form(self.whole(line).lhs): line.sides[1] for line in aside if line.standing is Standing.SOUND}
+        for end in (end for _, end in sound if self.same(end, self.lhs)):
+            put_in = transformed(
+                end, lambda node: new if (new := found.get(form(node))) and new.shape == node.shape else node
+            )
+            if put_in is not end and self._looks_like(put_in, self.rhs):
+                return True
         sums = [terms for terms in map(summands, (self.lhs, self.rhs)) if terms[1:]]
         return any(all(any(self.values.are_multiples(a, b) for b, _ in sound) for a in terms) for terms in sums)
 
@@ -130,6 +142,7 @@ class ToIdentity(Route):
         own = symbols(*(node for node in shown if isinstance(node, ex.Symbol)))
         if (
             not inside
+            or ex.Expectation in operations(self.lhs)
             or inside <= symbols(*self._opaque(self.wanted, names).sides).keys()
             or any(name in inside or not (own[name].shape.is_scalar or name in self.question.letters) for name in own)
         ):

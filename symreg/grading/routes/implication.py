@@ -66,12 +66,15 @@ class ToSolution(Route):
 
     def _as_answer(self, line: Line) -> Relation:
         assert line.relation
+        if not line.is_drawn and form(line.sides[1]) == form(self.lhs):
+            return self.whole(line)
         is_tidied = not line.is_drawn and line.sides[1].shape == self.lhs.shape
         return Relation("=", self.lhs, line.sides[1]) if is_tidied else line.relation
 
     def _is_answer(self, line: Line) -> bool:
-        if not line.is_drawn:  # the solution, tidied
-            return self.chain(line)[0].is_drawn and self._is_answer(self.chain(line)[0])
+        if not line.is_drawn:  # the solution, tidied, or an equation whose other side comes to the unknown
+            first = self.chain(line)[0]
+            return first.is_drawn and (self._is_answer(first) or form(line.sides[1]) == form(self.lhs))
         if ex.children(self.lhs) and not isinstance(self.lhs, ex.Entry | Named):
             return self.restates(line.relation, self.wanted) and all(map(form, line.sides)) == all(
                 map(form, self.wanted.sides)
