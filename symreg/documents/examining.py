@@ -151,6 +151,7 @@ def scope_for(sides: Sequence[Node], setting: Setting, context: Context) -> Scop
     scope.work, scope.reads_operators = context.work, setting.reads_operators
     scope.attempts, scope.typed = MAX_ATTEMPTS, lambda span: context.formulas.at(span).string
     scope.words |= context.words
+    scope.knows_what_is_random = context.is_closed
     for shape in sorted(shapes, key=lambda fact: fact.order):
         with suppress(SymregError):
             shape.tell(scope)

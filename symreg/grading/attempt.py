@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symreg.documents.steps import Note, Report, Step, StepKind
 from symreg.expr import Claim, Relation, symbols
 from symreg.grading.allowance import holds
-from symreg.grading.forms import form, summands
+from symreg.grading.forms import form, gap, summands
 from symreg.grading.lines import Line, Standing, lines_of
 from symreg.grading.parts import Part
 from symreg.grading.problem import Question
@@ -122,6 +122,11 @@ class Attempt:
     def is_carried(self, line: Line) -> bool:
         if line in self.quantities.carried or line.place in self.ledger.charged:
             return True
+        if isinstance(line.entry, Step) and line.entry.holds and line.entry.carries:  # only its conditions are at fault
+            return True
+        values, own = self.quantities.values, line.relation
+        if own and any(values.are_multiples(gap(own), gap(wrong)) for wrong in self.ledger.wrong_answers):
+            return True
         claim = line.judgement and line.judgement.claim
         if not (claim and line.is_drawn and self.ledger.wrong_answers):
             return False
@@ -155,4 +160,6 @@ class Attempt:
             ledger.credited |= {line.place for line in (self.lines if progress.answer else progress.work)}
         ledger.earlier = Earlier(ledger.earlier.asked + goal, ledger.earlier.shown + goal * progress.is_complete)
         if progress.answer and progress.answer.relation and not progress.is_right:
-            ledger.wrong_answers.append(progress.answer.relation)
+            answer, wanted = progress.answer.relation, self.question.wanted
+            is_value = progress.answer.is_equality and answer.rhs.shape == wanted.lhs.shape
+            ledger.wrong_answers.append(replace(wanted, rhs=answer.rhs) if is_value else answer)

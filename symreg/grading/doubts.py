@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from symreg.documents.steps import Cause, Note, Step
-from symreg.expr import Claim, Derivative, Mul, Named, Relation, symbols
+from symreg.expr import Claim, Derivative, Mul, Named, Relation, Symbol, symbols, walk
 from symreg.grading.allowance import holds
 from symreg.grading.attempt import Attempt
 from symreg.grading.forms import bare, form
@@ -60,7 +60,8 @@ def about_missing_steps(attempt: Attempt) -> Iterator[str]:
 
 
 def _has_own_letters(attempt: Attempt, line: Line) -> bool:
-    return line.entry.cause is None and not symbols(*line.sides).keys() <= attempt.question.names
+    names = {node.name for node in walk(*line.sides) if isinstance(node, Symbol | Named)}
+    return line.entry.cause is None and not names <= attempt.question.names | attempt.question.defined.keys()
 
 
 def _differentiates_another_loss(attempt: Attempt, line: Line) -> bool:

@@ -14,6 +14,7 @@ from symreg.expr import (
     Power,
     Relation,
     Symbol,
+    free_indices,
     symbols,
     transformed,
     walk,
@@ -74,15 +75,20 @@ class Line:
 
 def lines_of(entries: Iterable[Entry], question: Question) -> Iterator[Line]:
     squares: dict[Expr, Expr] = {}  # the student's own s² = …, which the reader takes for an assumption
+    is_shadowed = False
     for entry in entries:
         if isinstance(entry, Step):
-            yield _to_a_side(entry, question) or _of_step(entry, _relation(entry, question, squares), question)
+            line = _to_a_side(entry, question) or _of_step(entry, _relation(entry, question, squares), question)
+            yield Line(entry, Standing.UNREAD, None) if is_shadowed and line.standing is Standing.WRONG else line
             continue
+        # The reader takes ℓᵢ, a term of the given ℓ, for a new meaning of it.
+        given = question.defined.get(entry.name)
+        is_shadowed |= bool(given and entry.value and free_indices(entry.value) and not free_indices(given))
         match entry.statement:
             case Relation("=", Power(base=Symbol(name=name)) as square, value) if name not in question.names:
                 squares[square] = value
-        if line := _of_note(entry, question):
-            yield line
+        if noted := _of_note(entry, question):
+            yield noted
 
 
 def _to_a_side(step: Step, question: Question) -> Line | None:

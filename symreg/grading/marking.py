@@ -38,7 +38,8 @@ class Marker:
         """Short of full marks, a reading in which steps fail may have made up its mistakes."""
         ours, theirs = (sum(not step.holds for step in each.shown.steps) for each in (self, other))
         is_sure = self.mark.earned == self.question.points or not ours or (self.has_answer and ours <= theirs)
-        return is_sure and self.mark.earned > other.mark.earned
+        is_clearer = self.has_answer and ours == 0 < theirs and self.mark.earned == other.mark.earned
+        return (is_sure and self.mark.earned > other.mark.earned) or is_clearer
 
     def _marked(self, words: Callable[[], str]) -> tuple[QuestionMark, Report]:
         """The mark, and the lines that it was given for."""

@@ -23,7 +23,7 @@ _GIVING_UP = re.compile(
     r"|\b(?:stuck|todo|time|unsure|sorry|far|confused|lost|continued|cannot|skip\w*|unfinished)\b"
 )
 _FORMULA = "§"
-_NAMES_RESULT = re.compile(rf"\b(?:is|equals)\s+{_FORMULA}\W*$")
+_NAMES_RESULT = re.compile(rf"\b(?:is|equals|gives|yields|leaves)\s+{_FORMULA}\W*$")
 _FEW_WORDS, _MANY_WORDS = 5, 40
 
 

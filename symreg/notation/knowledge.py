@@ -113,6 +113,7 @@ class Knowledge:
             raise SymregError(f'there is no layout "{layout}": choose {", ".join(LAYOUTS)}')
         self.layout = layout or LAYOUTS[0]
         self.is_closed = is_closed  # all has been said, as for one claim; otherwise a part may be opaque
+        self.knows_what_is_random = is_closed  # if anything is declared random, all else is constant
         self.reads_operators = is_closed  # otherwise E[…], ∫, p(…) and unknown functions are opaque
         self.declared: dict[str, Declared] = {}
         self.signatures: dict[str, Signature] = {}

@@ -209,6 +209,11 @@ def test_a_bare_gradient_after_the_entries_is_by_the_whole_vector():
     assert verdicts(text, let=["x in R^d"]) == ["proved"] * 2
 
 
+def test_under_closed_givens_only_what_is_declared_is_random():
+    text = r"$E[(y + z)^2] = y^2 + 2y E[z] + E[z^2]$"
+    assert verdicts(text, let=["z random", "y is a scalar"], closed=True) == ["proved"]
+
+
 def test_a_bold_letter_with_a_stop_starts_a_part():
     report = check_source("**a.** $(AB)^T = B^T A^T$\n\n**b.** $(A^T)^T = A$", "md")
     assert [step.section for step in report.steps] == [("a.",), ("b.",)]

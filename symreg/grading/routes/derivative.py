@@ -95,6 +95,8 @@ class ToDerivative(Route):
             return True
         if self._is_product_rule(side) or _numbers(side) - _numbers(self.rhs):  # the ½ · 2 that the power rule leaves
             return True
+        if any(isinstance(node, ex.Add) and node.terms[0] == ex.number(0) for node in walk(side)):
+            return True  # the 0 − 1 that 1 − p leaves
         own, wanted = self.terms(side), self.terms(self.rhs)
         if self.values.of(side) not in (None, self.values.of(self.lhs)):  # the answer with a slip is still the answer
             ours, theirs = ({(self.values.direction(term), length(term)) for term in each} for each in (own, wanted))

@@ -108,7 +108,10 @@ class ToIdentity(Route):
             return self._looks_like(end, self.lhs) or (form(end) != form(self.rhs) and form(end) in ends)
         others = [self.whole(other) for other in self.before(line)[:-1]]
         ends = [form(other.rhs) for other in others if self._looks_like(other.lhs, self.rhs)]
-        is_as_simple = length(end) <= length(self.rhs) < length(self.lhs) and operations(end) <= operations(self.rhs)
+        spare = 2 * any(isinstance(node, ex.Sum) for node in walk(end))  # a norm may be spelt out
+        is_as_simple = length(end) - spare <= length(self.rhs) < length(self.lhs) and operations(end) <= operations(
+            self.rhs
+        )
         is_as_simple &= self.values.of(end) == self.values.of(self.rhs) or None in map(self.values.of, (end, self.lhs))
         return self._looks_like(end, self.rhs) or is_as_simple or (form(end) != form(self.lhs) and form(end) in ends)
 

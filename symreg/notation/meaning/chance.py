@@ -171,7 +171,7 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Ch
         fixed = designs
     constants = _names(term for said, terms in operators.said if said.kind == "constant" for [term] in terms)
     sure = (_names(operators.averaged) | conditions | _operands(_means(*stated))) - fixed - constants
-    if declared and attempt.known.is_closed:
+    if declared and attempt.known.knows_what_is_random:
         operators.taken.append(f"taking {', '.join(sorted(fixed - declared))} as constant" * bool(fixed - declared))
         averaged = ex.outside_expectations(*(mean.arg for mean in _means(*stated))) - ex.outside_expectations(*stated)
         return (
