@@ -14,7 +14,7 @@ from symreg.grading.parts import Part
 from symreg.grading.problem import Question
 from symreg.grading.progress import Earlier, Progress, progress_on
 from symreg.grading.quantities import Quantities
-from symreg.grading.words import asks, ends_with_confidence, only_asks
+from symreg.grading.words import asks, ends_with_confidence, gives_up, only_asks
 from symreg.verify import judge
 from symreg.verify.judgement import Judgement
 
@@ -64,6 +64,8 @@ class Attempt:
             progress = self._progress(self.lines)
         if progress.is_all_but_said and ends_with_confidence(self.words()):
             progress = Progress(progress.work, progress.work[-1], is_right=True, is_complete=True)
+        if not progress.is_complete and progress.answer in progress.hints and gives_up(self.words()):
+            progress = Progress([line for line in progress.hints if line is progress.answer])
         if self.ledger.is_trusted and progress.short:
             progress = replace(progress, work=progress.short, is_complete=True)
         if self.part.is_elsewhere and not progress.answer:

@@ -20,7 +20,7 @@ from symreg.expr import (
     walk,
 )
 from symreg.grading.allowance import beyond_the_givens, holds
-from symreg.grading.forms import folded, has_derivative
+from symreg.grading.forms import folded, form, has_derivative
 from symreg.grading.problem import Question
 from symreg.grading.values import values_for
 from symreg.verify import judge
@@ -63,6 +63,10 @@ class Line:
     @property
     def is_slip_of_the_pen(self) -> bool:
         return bool(self.judgement and self.judgement.mistake in _SLIPS_OF_THE_PEN)
+
+    @property
+    def is_gross(self) -> bool:
+        return bool(self.judgement and self.judgement.mistake in (Mistake.OTHER, Mistake.SHAPE))
 
     @property
     def place(self) -> Hashable:
@@ -156,6 +160,14 @@ def _without_case(relation: Relation) -> tuple[Expr, ...]:
     return relation.sides
 
 
+def _is_meant_as_identity(step: Step, question: Question) -> bool:
+    """A link of a chain that starts with the left side of a goal without premises."""
+    while step.kind is StepKind.REWRITE and isinstance(step.follows, Step):
+        step = step.follows
+    start = step.claim.conclusion.sides[0] if step.claim and step.kind is StepKind.CLAIM else None
+    return not question.goal.premises and start is not None and form(start) == form(question.wanted.lhs)
+
+
 def _not_confirmed(step: Step, relation: Relation | None, question: Question) -> Line:
     is_drawn = step.kind is StepKind.CONSEQUENCE
     if relation and (is_drawn or step.cause is Cause.STATED) and not has_derivative(*relation.sides):
@@ -165,7 +177,12 @@ def _not_confirmed(step: Step, relation: Relation | None, question: Question) ->
             return Line(step, Standing.SOUND, relation, judge(claim), is_drawn)
     if step.verdict.is_wrong:
         return Line(step, Standing.WRONG, relation, step.judgement, is_drawn)
-    is_closed = relation and step.cause is Cause.UNRELATED and symbols(*relation.sides).keys() <= question.names
+    is_ours = relation and symbols(*relation.sides).keys() <= question.names
+    is_closed = is_ours and step.cause is Cause.UNRELATED
+    if relation and is_ours and step.cause in (Cause.STATED, Cause.UNRELATED) and _is_meant_as_identity(step, question):
+        judgement = judge(Claim(relation, question.allowed))
+        if judgement.verdict.is_wrong:
+            return Line(step, Standing.WRONG, relation, judgement)
     if step.verdict is Verdict.DOUBTFUL or is_closed or (relation and step.cause in _READ_BUT_NOT_JUDGED):
         return Line(step, Standing.DOUBTFUL, relation, None, is_drawn)
     return Line(step, Standing.UNREAD, None)

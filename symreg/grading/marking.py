@@ -22,7 +22,6 @@ __all__ = ["Ledger", "Marker"]
 NO_STEPS, UNFINISHED, WRONG_ANSWER = "no-steps", "unfinished", "wrong-answer"
 # Shares of the points for the steps, for work that stops short.
 STARTED, HALFWAY, LOST = 0.35, 0.5, 0.15
-_GROSS = (Mistake.OTHER, Mistake.SHAPE)
 
 
 class Marker:
@@ -142,7 +141,7 @@ def _share(attempt: Attempt) -> float:
 
 def _is_made_up(attempt: Attempt) -> bool:
     """It starts with a gross mistake, and comes to the goal by another."""
-    gross = [line for line in attempt.wrong_lines() if line.judgement and line.judgement.mistake in _GROSS]
+    gross = [line for line in attempt.wrong_lines() if line.is_gross]
     return len(gross) > 1 and attempt.lines.index(gross[0]) <= min(
         map(attempt.lines.index, attempt.progress.work), default=0
     )

@@ -138,7 +138,8 @@ class Route(ABC):
 
     def is_shifted(self, line: Line) -> bool:
         head = self.chain(line)[0].sides[0]
-        return isinstance(head, Named) and any(isinstance(arg, ex.Add) for arg in head.args)
+        calls = [term for term in (head.terms if isinstance(head, ex.Add) else (head,)) if isinstance(term, Named)]
+        return any(isinstance(arg, ex.Add) for call in calls for arg in call.args)
 
     def prepares(self, line: Line) -> bool:
         """It rewrites the loss, or a part of it such as log p."""

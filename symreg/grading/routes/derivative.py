@@ -24,7 +24,9 @@ class ToDerivative(Route):
         has_two_forms = len({form(line.sides[1]) for line in finals if not self.goes_on_from_goal(line)}) > 1
         is_complete = any(line is not answer for line in done) or (bool(done or rules) and has_two_forms)
         is_jump = is_complete and self._jumps(done, rules)
-        is_complete = (is_complete and not is_jump) or self._is_read_off()
+        # A near miss was not copied from the question, so the line before it was a real attempt.
+        is_attempt = answer.standing is Standing.WRONG and not answer.is_gross and len(self.chain(answer)) > 1
+        is_complete = (is_complete and not is_jump) or is_attempt or self._is_read_off()
         value = self.values.of(answer.sides[1])
         has_own_letters = value is None or not symbols(answer.sides[1]).keys() <= self.question.letters.keys()
         is_right = value == self.values.of(self.lhs) or (has_own_letters and not self.quantities.wrong)

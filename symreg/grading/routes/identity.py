@@ -6,7 +6,7 @@ from symreg import expr as ex
 from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, transformed, walk
 from symreg.grading.allowance import holds
 from symreg.grading.forms import folded, form, multiplied_out, parts, size, summands, written
-from symreg.grading.jumps import flattened, hides_a_cancellation, length, operands
+from symreg.grading.jumps import flattened, length, operands
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route, operations
 from symreg.verify.judgement import Mistake
@@ -30,7 +30,6 @@ class ToIdentity(Route):
             or len(aside) > 1 + (len(self.chain(answer)) == 1)
             or self._covers(helping)
         )
-        is_put_to_use |= any(self._is_half_of_it(line) for line in helping if line in aside)
         is_followed = any(line.standing is Standing.SOUND or _is_small_slip(line) for line in (*done, *helping))
         is_complete = is_followed and bool(done or is_put_to_use)
         if is_complete and done and not (helping or aside) and self._jumps(done):
@@ -66,9 +65,6 @@ class ToIdentity(Route):
                 return True
         sums = [terms for terms in map(summands, (self.lhs, self.rhs)) if terms[1:]]
         return any(all(any(self.values.are_multiples(a, b) for b, _ in sound) for a in terms) for terms in sums)
-
-    def _is_half_of_it(self, lemma: Line) -> bool:
-        return 2 * length(lemma.sides[0]) >= max(length(self.lhs), length(self.rhs))
 
     def _covers(self, lemmas: list[Line]) -> bool:
         """An earlier result, multiplied through, has all the letters of the goal."""
@@ -171,12 +167,9 @@ class ToIdentity(Route):
         return self.moves(line) and (not all(map(self._is_an_end, line.sides)) or self._is_plain_crossing(line))
 
     def _is_plain_crossing(self, line: Line) -> bool:
-        """Another spelling is a step if the other side can be seen from it: both are respelt, or little is needed."""
-        left, right = line.sides
-        is_respelt = [form(side) not in (form(self.lhs), form(self.rhs)) for side in line.sides]
-        is_little = not (hides_a_cancellation(left, right) or any(operands(left)) or any(operands(right)))
-        is_crossing = self._looks_like(left, self.lhs) != self._looks_like(right, self.lhs)
-        return is_crossing and (all(is_respelt) or (any(is_respelt) and is_little))
+        """Two sides that are only respelt may both be chosen so that the step between them is plain."""
+        left, right = (self._looks_like(side, self.lhs) for side in line.sides)
+        return left != right and not set(map(form, line.sides)) & set(map(form, self.wanted.sides))
 
     def _shows_what_cancels(self, side: Expr) -> bool:
         """Writing H out in HX puts an inverse beside what it undoes. In tr(H) it shows nothing."""
@@ -194,21 +187,15 @@ class ToIdentity(Route):
         is_name = isinstance(side, Named) and not side.args
         is_like = self._looks_like(side, self.lhs) or self._looks_like(side, self.rhs)
         own, wanted, start = (self.values.terms(multiplied_out(each)) for each in (side, self.rhs, self.lhs))
-        is_opened = (
-            own == wanted != start
-            and set(operands(side)) == set(operands(self.rhs))
-            and length(self.lhs) != length(self.rhs)
-        )
-        return is_name or is_opened or (is_like and not self._shows_terms_cancel(side))
+        # The right side with its brackets opened is no nearer to a left side that needs more than that.
+        is_opened = own == wanted != start and set(operands(side)) == set(operands(self.rhs)) != set(operands(self.lhs))
+        return is_name or ((is_opened or is_like) and not self._shows_terms_cancel(side))
 
     def _shows_terms_cancel(self, side: Expr) -> bool:
         """As a − 2b + b does, or x − x + b with the terms of the left side. A pair from nowhere is padding."""
         own, opened = [term for term in summands(side) if form(term)], multiplied_out(self.lhs)
-        is_new = (
-            form(side) not in (form(self.lhs), frozenset())
-            and length(side) > length(self.rhs)
-            and form(side) == form(self.rhs)
-        )
+        is_new = bool(form(side)) and form(side) == form(self.rhs) and length(side) > length(self.rhs)
+        is_new |= form(side) == form(self.lhs) and len(own) > len(summands(self.lhs))  # on the way back
         values = Counter(map(self.values.of, own))
         has_opposites = any(self.values.of(ex.Neg(term)) in values for term in own)
         return is_new and (not has_opposites or values == Counter(map(self.values.of, opened)))
