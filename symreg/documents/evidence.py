@@ -41,7 +41,8 @@ def weighed(link: Link, kind: StepKind, outcomes: Sequence[Outcome], chain: Chai
     if all(each.clash for each in outcomes):
         as_declared = (each for each in reversed(outcomes) if not (each.question.is_inside or each.setting.is_afresh))
         return _clash(link, kind, next(as_declared, outcomes[0]), chain, context)
-    if not (false := refuted(outcomes)):
+    read = [each for each in outcomes if each.reading and not each.unmatched]
+    if not (false := refuted(outcomes) or (read if all(each.strangers for each in read) else [])):
         if clash := next((each for each in outcomes if each.clash and each.setting.reads_operators), None):
             if context.is_closed:
                 return _clash(link, kind, clash, chain, context)
@@ -130,6 +131,8 @@ def _may_be_meant(link: Link, kind: StepKind, found: Diagnosis, evidence: Eviden
     """Authors drop constants, rescale or negate a loss in a later section, and give a letter a like meaning there."""
     if found.outcome.question.is_inside:
         return True  # Var(X − Y) may well be Var(X + Y)
+    if Cue.MAY_GO_ON in link.cues:
+        return True
     definitions = _definitions(found.outcome)
     is_distant = kind is StepKind.CLAIM and not context.is_closed and not all(map(context.is_open, definitions))
     if evidence is not Evidence.NEAR_MISS:

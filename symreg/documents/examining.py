@@ -130,7 +130,7 @@ class Outcome:
     def licences(self) -> tuple[Licence, ...]:
         usual = (Licence(f"{unicode(sign)}, as is usual") for sign in self.customs)
         taken = (Licence(each) for each in (self.reading.taken[:1] if self.reading else ()))
-        shown = (fact for fact in self.setting.facts if not (isinstance(fact, Definition) and fact.is_name))
+        shown = (fact for fact in self.setting.facts if not (type(fact) is Definition and fact.is_name))
         return (*dict.fromkeys(fact.licence for fact in shown), *usual, *taken)
 
 

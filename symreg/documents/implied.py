@@ -28,15 +28,14 @@ def _covariances(link: Link) -> Iterator[tuple[Node, str]]:
 
 
 def _factors(link: Link) -> Iterator[tuple[Node, str]]:
-    """Of an SVD, only what holds of the full, the thin and the compact form alike."""
+    """An SVD is taken in its compact form, of which the least can be assumed of U and V."""
     first, *others = factors_of(link.right.node)
     if link.sign != "=" or not (reference(link.left.node) and reference(first)):
         return
     last = transposed_part(others[1]) if len(others) == 2 else None
     if Cue.FACTORISES in link.cues and last and reference(last) and reference(others[0]):
-        if first == last:
-            yield from ((first, "orthogonal"), (others[0], "diagonal"))
-        else:
-            yield from ((factor, "has orthonormal columns") for factor in (first, last))
+        kind = "orthogonal" if first == last else "has orthonormal columns"
+        yield from ((factor, kind) for factor in dict.fromkeys((first, last)))
+        yield others[0], "diagonal"
     elif [part.text for part in (first, *others)] == ["Q", "R"]:
         yield first, "has orthonormal columns"

@@ -83,10 +83,11 @@ def foreseen(links: Sequence[Link], later: Sequence[Link], context: Context) -> 
     context = with_objectives([side for link in links for side in link.nodes], context)
     has_claim = False  # before which no reason stands, so that "since" may lead to a reason for it
     for link in links:
-        lhs, rhs = link.nodes
+        lhs, rhs = link.nodes if link.arrow or link.before else naming.solved_for_its_name(*link.nodes, context)
         name = naming.name_in(lhs)
         has_claim |= Cue.CITES not in link.cues or link.before is not None
-        is_aside = link.before is None and not link.arrow and written and Cue.CONCLUDES not in link.cues
+        is_result = Cue.CONCLUDES in link.cues and lhs is link.left.node
+        is_aside = link.before is None and not link.arrow and written and not is_result
         if (
             is_aside
             and link.sign in ("=", ":=")
@@ -122,7 +123,7 @@ def _defined_later(links: Sequence[Link], later: Sequence[Link], defined: set[st
     brought_in = {key for link in links if link.before for key in keys_in(link.right.node) - keys_in(link.left.node)}
     brought_in -= defined | keys_in(*(link.left.node for link in links if not link.before), *context.unknowns)
     for link in later:
-        lhs, rhs = link.nodes
+        lhs, rhs = naming.solved_for_its_name(*link.nodes, context)
         name = naming.name_in(lhs) if link.before is None and link.sign in ("=", ":=") and not link.arrow else None
         if name and name in brought_in and keys_in(rhs) and not link.cues & (Cue.CASE | Cue.SETS_TO_ZERO):
             brought_in.remove(name)
@@ -236,14 +237,15 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
             about=frozenset(keys_in(gradient[1])),
             licence=licence,
             head=head,
-            value=last,
+            value=head if decision.cause is Cause.UNRELATED and chain.has_proof else last,
             variable=gradient[1],
             link=link,
             is_whole=is_whole,
         )
     yield from _new_meanings(link, decision, chain, context)
     is_drawn = chain.is_zero or chain.opening is StepKind.CONSEQUENCE
-    if chain.opening is NoteKind.DEFINITION and not chain.has_slip and not is_drawn:
+    is_restated = link.before and chain.is_shown
+    if chain.opening is NoteKind.DEFINITION and not (chain.has_slip or is_drawn or is_restated):
         return
     relation = Relation("=", last, ZERO) if chain.is_zero else Relation("=", head, last)
     standing = _standing(link, chain, is_drawn)

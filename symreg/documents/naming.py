@@ -20,7 +20,7 @@ from symreg.expr import symbols
 from symreg.notation import Link as Relation
 from symreg.notation import Node, Scope, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
-from symreg.notation.syntax import constant, is_number, terms_of, unwrapped
+from symreg.notation.syntax import EMPTY, constant, terms_of, unwrapped, with_args
 from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Mistake, Verdict
 
@@ -101,8 +101,10 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     if type(lhs) is tree.Call and lhs.text in ("log", "ln") and (name := name_in(lhs.args[0])) and name[0] in "Lℒ":
         is_new = not context.definition(name) and not has_derivative(rhs)
         return _defines(lhs.args[0], tree.Call("exp", (rhs,), rhs.span), link, context) if is_new else None
-    if (root := _named_by_its_square(lhs, rhs, link, context)) or (root := _named_by_its_slope(lhs, rhs, context)):
-        return _defines(*root, link, context)
+    if not link.arrow and (solved := solved_for_its_name(lhs, rhs, context))[0] is not lhs:
+        return _defines(*solved, link, context)
+    if spelt := _named_by_its_slope(lhs, rhs, context):
+        return _defines(*spelt, link, context)
     name = name_in(lhs)
     if name is None or type(rhs) is tree.Empty or _is_mean(lhs, rhs, context):
         return None
@@ -165,14 +167,19 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     return _as_gradient(link, chain, defined, context) if Cue.GRADIENT in link.cues else defined
 
 
-def _named_by_its_square(lhs: Node, rhs: Node, link: Link, context: Context) -> tuple[Node, Node] | None:
-    """ "Let S² = …" says what S is."""
-    name = name_in(lhs.args[0]) if type(lhs) is tree.Sup and is_number(lhs.args[1], "2") else None
-    if not (name and link.cues & _DEFINING) or name in context.unfolded(letters_in(rhs)) or not keys_in(rhs):
-        return None
-    is_free = not (context.definition(name) or context.is_written(name) or unknown_meant(lhs.args[0], context))
+def solved_for_its_name(lhs: Node, rhs: Node, context: Context) -> tuple[Node, Node]:
+    """S⁻¹ = …, dᵀ = … and S² = Σ … say what a new name is. Any other sides come back as they are."""
+    stem = lhs.args[0] if type(lhs) in (tree.Sup, tree.Transpose) and not reference(lhs) else EMPTY
+    name = name_in(stem)
+    if name is None or name in context.unfolded(letters_in(rhs)) or not keys_in(rhs) - {"I"}:
+        return lhs, rhs
+    if context.definition(name) or context.is_written(name) or unknown_meant(stem, context):
+        return lhs, rhs
+    power = None if type(lhs) is tree.Transpose else constant(lhs.args[1])
+    if type(lhs) is tree.Transpose or power == -1:
+        return stem, with_args(lhs, tree.Group("paren", (rhs,), rhs.span), *lhs.args[1:])
     is_total = any(type(node) is tree.Sum for node in nodes(rhs))  # of a matrix, a square does not give the root
-    return (lhs.args[0], tree.Call("sqrt", (rhs,), rhs.span)) if is_free and is_total else None
+    return (stem, tree.Call("sqrt", (rhs,), rhs.span)) if power == 2 and is_total else (lhs, rhs)
 
 
 def _named_by_its_slope(lhs: Node, rhs: Node, context: Context) -> tuple[Node, Node] | None:

@@ -306,7 +306,7 @@ class _Outliner:
         for mark, right in zip(marks, sides[1:], strict=True):
             if mark.kind != ",":
                 before = Link(left, mark.kind, right, text, formula, chain, before, arrow, cues, is_remark)
-                arrow, cues = "", cues & (Cue.DENIES | Cue.LOOSENS | Cue.SETS_TO_ZERO)
+                arrow, cues = "", cues & (Cue.DENIES | Cue.LOOSENS | Cue.SETS_TO_ZERO | Cue.MAY_GO_ON)
                 yield before
             left = right
         if before and not is_remark:
@@ -352,7 +352,9 @@ def _is_question(parts: Sequence[Word | Formula]) -> bool:
 
 
 def _cues_after(parts: Sequence[Word | Formula]) -> Cue:
-    """ "… is false", "… does not hold" and "… or …"."""
+    """ "… is false", "… does not hold" and "… or …"; or a row that could be the rest of this one."""
+    if parts and isinstance(below := parts[0], Formula) and below.is_stacked and not _has_relation(below.text.string):
+        return Cue.MAY_GO_ON
     words = [part.text for part in takewhile(lambda part: isinstance(part, Word), parts) if isinstance(part, Word)]
     if words == ["or"] and parts[1:]:
         return Cue.DENIES

@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 from symreg import expr as ex
 from symreg.documents.context import Context
+from symreg.documents.conventions import respellings, upstream
 from symreg.documents.derivatives import has_derivative
 from symreg.documents.differences import differing, is_within
 from symreg.documents.examining import Outcome, Question, Setting, examine, judged
@@ -182,8 +183,15 @@ def _as_restated(question: Question, context: Context, _: Sequence[Outcome]) -> 
             if old and keys_in(core_of(factors_of(lhs)[0])) == old.about and head_of(lhs) and varied <= keys_in(rhs):
                 new = replace(old, head=lhs, body=rhs, uses=letters_in(rhs), licence=each.licence)
                 facts = (*unavoidable(question.sides, context), *context.definitions(new.uses))
-                yield Setting(tuple(dict.fromkeys(new if fact is old else fact for fact in facts)))
+                yield Setting(tuple(dict.fromkeys(fact for fact in (*facts, new) if fact is not old)))
                 return
+
+
+def _by_convention(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:
+    sides = question.sides
+    for meanings in () if context.is_closed else (list(respellings(sides, context)), list(upstream(sides, context))):
+        if meanings:
+            yield _like(_in_full(question, context.knowing(*meanings)), outcomes)
 
 
 def _without_assumptions(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Setting]:
@@ -361,6 +369,7 @@ _OTHERWISE: tuple[Reader, ...] = (
     _with_equations,
     _grouped_otherwise,
     _in_other_layout,
+    _by_convention,
 )
 _READINGS = (*WITHOUT_EQUATIONS, *_OTHERWISE)
 _FROM_PREMISES = (_with_all_facts, _afresh, _without_assumptions, *_OTHERWISE)

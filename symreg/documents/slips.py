@@ -69,7 +69,7 @@ def diagnoses(outcomes: Sequence[Outcome], context: Context, only_near: bool = F
             found = judge(claim, explain=True, effort=BRISK)
         judgement = found if found.verdict is Verdict.REFUTED else outcome.judgement
         is_near = judgement.is_near_miss and not (_may_be_symmetric(outcome, judgement, context) or is_loose(claim))
-        is_near = is_near and not idle_slopes(claim)
+        is_near = is_near and not (idle_slopes(claim) or _needs_an_unwritten_size(outcome, judgement))
         if outcome.reading and outcome.reading.remedies and (is_near or not is_narrow):
             mended = with_remedy(
                 outcome.scope, outcome.step, outcome.reading, replace(judgement, is_near_miss=False), BRISK
@@ -93,6 +93,15 @@ def _grouped_otherwise(outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
 def _may_be_misread(outcome: Outcome, claim: ex.Claim) -> bool:
     """Then nothing but a near miss is held against the author, and no other slip is worth looking for."""
     return bool((outcome.reading and outcome.reading.doubts) or outcome.question.is_inside or idle_slopes(claim))
+
+
+def _needs_an_unwritten_size(outcome: Outcome, judgement: Judgement) -> bool:
+    """The reader names the sizes that the text does not, so a factor d/p may only mean that its d is the p there."""
+    parts = ex.walk(*judgement.repair.sides) if judgement.repair else ()
+    counts = {name for part in parts if isinstance(part, ex.Size) for name in part.size.names}
+    return not counts <= {*outcome.scope.sizes, *outcome.question.letters, *outcome.scope.in_bodies} and bool(
+        counts - {min(counts)}
+    )
 
 
 def _may_be_symmetric(outcome: Outcome, judgement: Judgement, context: Context) -> bool:

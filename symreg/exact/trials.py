@@ -150,6 +150,9 @@ class Trials:
         choices = islice(self.sampler.sizes.distinct(), 2)
         return self.run(choices, (styles.SPARSE, styles.GENERIC, styles.LOW_RANK, styles.ZERO_ONE, styles.NEGATIVE))
 
+    def with_zeros(self) -> Iterator[Trial]:
+        return self.run(islice(self.sampler.sizes.distinct(), 1), (styles.SPARSE, styles.ZERO_ONE) * 6)
+
     def at_smallest_sizes(self, found: Sizes) -> Iterator[Trial]:
         """Trials with small integers, at sizes from 1 up to those given."""
         for sizes in self.sampler.sizes.below(found, 30):

@@ -12,7 +12,7 @@ from symreg.kernel.axes import ONLY, Axes, Place, pairs_in, sums_in
 from symreg.kernel.calls import called
 from symreg.kernel.derivatives import BOUND, UNVOUCHED, Slope
 from symreg.kernel.expectations import Expectations
-from symreg.kernel.forms import UNIT, Form, Head, OutOfReachError, add, constant, scale
+from symreg.kernel.forms import UNIT, Form, Head, OutOfReachError, add, constant, scale, subtract
 from symreg.kernel.integrals import Integrals
 from symreg.kernel.matrices import Entries, Matrices, Square
 from symreg.kernel.scalars import Scalars
@@ -144,6 +144,10 @@ class Normaliser:
         form = self._inner(node.arg, row, col, bound)
         match node.function:
             case "exp":
+                for _, term in signed_terms(node.arg, 1) if self.authored else ():
+                    if isinstance(term, e.Apply) and term.function == "log":  # of u > 0, and exp gives back |u|
+                        inside = self._inner(term.arg, row, col, bound)
+                        self.scalars.state(subtract(inside, self.scalars.magnitude(inside)))
                 return self.scalars.exp(form)
             case "log":
                 return self.scalars.log(self._domain(form, POSITIVE))
@@ -202,7 +206,7 @@ class Normaliser:
         return place if position.index.size == size else self.axes.shifted(place, position, size)
 
     def _entry(self, node: e.Entry, row: Place, col: Place, bound: Bindings) -> Form:
-        positions = list(zip((node.row, node.col), node.base.shape, strict=True))
+        positions = (node.row, node.base.shape.rows), (node.col, node.base.shape.cols)
         if _is_free_symbol(node.base) and not all(self.axes.can_shift(*each) for each in positions):
             # The axis is cut in another way, so these entries are taken for an unknown of their own.
             ranges = tuple(p and (p.index and p.index.size, p.offset) for p, _ in positions)
@@ -289,6 +293,12 @@ class Normaliser:
         variable = self.integrals.variable(node, bounds, around)
         body = self._inner(node.body, row, col, (*bound, (node.symbol.name, (variable, ()))))
         return self.integrals.of(body, variable)
+
+
+def signed_terms(node: Expr, sign: int) -> list[tuple[int, Expr]]:
+    if isinstance(node, e.Add):
+        return [signed for term in node.terms for signed in signed_terms(term, sign)]
+    return signed_terms(node.arg, -sign) if isinstance(node, e.Neg) else [(sign, node)]
 
 
 def _is_free_symbol(node: Expr) -> bool:

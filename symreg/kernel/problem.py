@@ -10,7 +10,7 @@ from symreg.expr import Claim, Expr, Property, Relation, Statement
 from symreg.kernel import determinants, labels, series
 from symreg.kernel.axes import ONLY, Axes
 from symreg.kernel.derivatives import UNVOUCHED, Eliminator
-from symreg.kernel.entries import Bindings, Normaliser
+from symreg.kernel.entries import Bindings, Normaliser, signed_terms
 from symreg.kernel.forms import Algebra, Form, OutOfReachError
 from symreg.kernel.fractions import over_one_denominator
 from symreg.kernel.scalars import Scalars
@@ -271,19 +271,13 @@ def _without_log(given: Statement) -> list[Statement]:
     """log u = v also says that u = exp v, whichever side each term stands on."""
     if not (isinstance(given, Relation) and given.operator == "="):
         return []
-    terms = [*_signed_terms(given.lhs, 1), *_signed_terms(given.rhs, -1)]
+    terms = [*signed_terms(given.lhs, 1), *signed_terms(given.rhs, -1)]
     logs = [at for at, (_, term) in enumerate(terms) if isinstance(term, e.Apply) and term.function == "log"]
     if len(logs) != 1:
         return []
     sign, log = terms.pop(logs[0])
     rest = e.Add(tuple(e.Neg(term) if other == sign else term for other, term in terms))
     return [Relation("=", e.children(log)[0], e.Apply("exp", rest))]
-
-
-def _signed_terms(node: Expr, sign: int) -> list[tuple[int, Expr]]:
-    if isinstance(node, e.Add):
-        return [signed for term in node.terms for signed in _signed_terms(term, sign)]
-    return _signed_terms(node.arg, -sign) if isinstance(node, e.Neg) else [(sign, node)]
 
 
 def _with_solved_symbols_replaced(statements: list[Statement]) -> list[Statement]:

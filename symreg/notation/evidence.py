@@ -22,6 +22,7 @@ VECTOR_LETTERS = frozenset((*"xywuvzbr", "theta", "beta", "mu"))
 _ALGEBRAIC = re.compile("@|trace|det|norm|dot")
 _SIZE_CAPITALS = frozenset("NMDKC")
 _CAPITAL_NUMBERS = frozenset((*"TLJEZ", "Delta"))
+_ONE_LESS_PI = (tree.Number("1"), tree.Neg(args=(tree.Name("pi"),)))
 _WEIGHTS = ("w", "theta", "beta")
 
 
@@ -44,6 +45,7 @@ class Evidence:
         self._mapping: set[str] = set()  # the A of b − Ax
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
+        self.shares: set[str] = set()  # the π of 1 − π, which is not 3.14…
         self.capitals: set[str] = set()
         self.random: set[str] = set()  # the X and Y of E[XY], which are seldom matrices
         self.spread: set[str] = set()  # the X of Var(X), which is none
@@ -132,6 +134,7 @@ class Evidence:
                 self._terms(self.wide if type(node) in (tree.Prime, tree.Sup) else self.firm, arg, bound)
         elif type(node) is tree.Add:
             self._intercepts(node)
+            self.shares.update(["pi"] * (node.args == _ONE_LESS_PI))
             self._mapping.update(matrix.key for matrix, _ in _mapped_terms(node, bound))
             names = {found.key for term in terms_of(node) if (found := reference(term, bound)) and not found.indices}
             self.beside_vectors |= names if names & VECTOR_LETTERS - {"b"} else set()

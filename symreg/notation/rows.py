@@ -93,6 +93,8 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
         node, is_algebraic = stack.pop()
         if type(node) is tree.Product:
             node.style = style
+        elif type(node) is tree.Transpose and is_numpy:
+            node.text = "numpy"
         elif type(node) is tree.Add and is_numpy:
             node.style = "numpy"
         elif (type(node) is tree.Call and not node.style and (is_numpy or node.text != "sqrt")) or (

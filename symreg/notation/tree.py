@@ -72,7 +72,7 @@ class Sup(Node):
 
 
 class Transpose(Node):
-    """Of one part."""
+    """Of one part. `text` is numpy beside np., where it leaves a flat vector as it is."""
 
 
 class Prime(Node):

@@ -79,3 +79,16 @@ def at_whole_exponents(claim: ex.Claim) -> Iterator[tuple[dict[ex.Symbol, int], 
         values = dict(zip(names, numbers, strict=True))
         numerals: dict[str, ex.Expr] = {symbol.name: ex.number(value) for symbol, value in values.items()}
         yield values, ex.Claim(claim.conclusion, claim.givens).changed(partial(ex.substitute, values=numerals))
+
+
+def with_sign_of_zero(claim: ex.Claim) -> ex.Claim | None:
+    """The claim with sign(0) = 0, if its conclusion has a sign."""
+
+    def is_sign(node: ex.Expr) -> bool:
+        return type(node) is ex.Apply and node.function == "sign"
+
+    def total(node: ex.Expr) -> ex.Expr:
+        return ex.Apply("signum", *ex.children(node)) if is_sign(node) else node
+
+    has_sign = any(map(is_sign, ex.walk(*claim.conclusion.sides)))
+    return claim.changed(lambda side: ex.transformed(side, total)) if has_sign else None

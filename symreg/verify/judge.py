@@ -78,6 +78,10 @@ def _judge(claim: Claim, explain: bool, effort: Effort) -> Judgement:
         limit = error
     if witness and witness.agrees and (refuted := _at_whole_exponent(claim, trials, effort)):
         return refuted
+    if witness and witness.agrees and _fails_at_sign_of_zero(claim, trials, effort):
+        return _unreadable(
+            claim, "this depends on what the sign of 0 is taken to be: assume that its argument is not 0"
+        )
     if proved and witness and witness.agrees:
         return Judgement(Verdict.PROVED, claim, conditions=trials.sampler.conditions)
 
@@ -123,6 +127,14 @@ def _at_whole_exponent(claim: Claim, trials: Trials, effort: Effort) -> Judgemen
                 span = claim.conclusion.span
                 return Judgement(Verdict.REFUTED, claim, message, Mistake.NEEDS_ASSUMPTION, span, None, None, example)
     return None
+
+
+def _fails_at_sign_of_zero(claim: Claim, trials: Trials, effort: Effort) -> bool:
+    """Some take it as 0 and some as 1, so a proof leaves it out. What fails if it is 0 is still not called true."""
+    if trials.sampler.conditions and (total := edges.with_sign_of_zero(claim)):
+        with suppress(LimitError):
+            return any(trial.refutes for trial in Trials(total, Budget(effort.sampling)).with_zeros())
+    return False
 
 
 def _may_fail_on_a_thin_set(claim: Claim, seen: list[Trial], effort: Effort) -> bool:

@@ -22,7 +22,7 @@ _AFTER = re.compile(
 )
 _BEFORE = re.compile(rf"\b(?P<kind>{_KIND}|random){_NOUNS}* (?P<names>{_NAMES})")
 _MOMENTS = re.compile(
-    rf"(?P<names>{_NAMES})(?: [a-z.,]+){{0,7}}? (?:has|have|with|having) "
+    rf"(?P<names>{_NAMES})(?: [a-z.,]+){{0,7}}? (?:has|have|with|having) (?:a |the )?(?:common |same )?"
     r"(?P<moments>(?:zero )?(?:mean|variance|covariance)\b.*)"
 )
 _FIRST, _DOTS = re.compile(r"(?<!\d)1(?!\d)"), re.compile(r"dots|\.\.|…")

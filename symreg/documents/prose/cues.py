@@ -24,6 +24,7 @@ class Cue(Flag):
     BY = auto()  # "with respect to"
     POINTS_BACK = auto()  # "call this …"
     DENIES = auto()  # a mistake is quoted, or a question asked
+    MAY_GO_ON = auto()  # a row without a relation stands below
     SYMMETRIC = auto()
     LOOSENS = auto()  # constants are dropped, or notation abused
 

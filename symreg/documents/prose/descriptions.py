@@ -47,7 +47,7 @@ class Description(NamedTuple):
 
 
 def descriptions(parts: Sequence[Part]) -> Iterator[Description]:
-    parts = [_as_name(part, parts[place + 1 : place + 2], place) for place, part in enumerate(parts)]
+    parts = [_as_name(part, parts[place + 1 : place + 2], parts[:place][-1:]) for place, part in enumerate(parts)]
     for clause in affirmed_clauses(parts):
         yield from _lines(clause)
         yield from _eigenvectors(clause)
@@ -75,12 +75,13 @@ def unexplained(parts: Sequence[Part], understood: Sequence[Description]) -> tup
     return tuple(part.text for part in parts if isinstance(part, Word) and not (part in used or is_plain(part.text)))
 
 
-def _as_name(part: Part, following: Sequence[Part], place: int) -> Part:
-    """The A of "here A is symmetric", which was typed without dollar signs."""
-    if not (isinstance(part, Word) and len(part.text) == 1 and part.text.isupper() and part.text.isascii()):
+def _as_name(part: Part, following: Sequence[Part], before: Sequence[Part]) -> Part:
+    """The A of "here A is symmetric" and the sizes of "n by p", which were typed without dollar signs."""
+    if not (isinstance(part, Word) and len(part.text) == 1 and part.text.isalpha() and part.text.isascii()):
         return part
-    is_subject = any(isinstance(each, Word) and each.text in ("is", "has", "be", "sym.") for each in following)
-    if part.text == "I" or (part.text == "A" and not place and not is_subject):
+    is_subject = any(_word(each) in ("is", "has", "be", "sym.") for each in following)
+    is_size = part.text in "nmdpk" and "by" in map(_word, (*before, *following))
+    if part.text == "I" or (part.text == "A" and not before and not is_subject) or not (part.text.isupper() or is_size):
         return part
     text = Text.made(part.text, part.origin)
     return Mention((Side(tree.Name(part.text), text),), text, is_bare=True)

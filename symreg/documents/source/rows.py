@@ -82,7 +82,7 @@ def _without_layout(tokens: Tokens, nesting: int = 0) -> list[Token]:
             is_argument = last in ("^", "_", "}", "]") or (last[1:].isalpha() and last not in (*_GAPS, *RELATIONS))
             content = _without_layout(content, nesting + 1) if not is_argument or last == r"\mbox" else content
             is_bare = not is_argument and (_has_relation(content) or not (content or stream.peek() in ("^", "_")))
-            is_bare |= not is_argument and _is_lone_operator(content)
+            is_bare |= (not is_argument and _is_lone_operator(content)) or (last == "]" and not content)
             out += content if is_bare else [token, *content, (content[-1] if content else token).renamed("}")]
         elif token.text not in _SPACING:
             out.append(token)

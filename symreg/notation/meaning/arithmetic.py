@@ -84,6 +84,8 @@ def sized(attempt: Attempt, node: Node, name: str, items: tuple[Node, ...]) -> T
     known = attempt.known.sizes | attempt.evidence.sizes
     if not all(size.names <= known for size in sizes):
         attempt.doubt("this size is not among those declared", items[0])
+    if not attempt.known.is_closed and type(items[0]) is tree.Name:
+        attempt.loose.setdefault(items[0].text, node)
     rows, cols = attempt.axes.of(sizes[0]), attempt.axes.of(sizes[-1])
     if name == "I":
         return Term(rows, rows, lambda: Identity(rows.size, span=span_of(node), style="sized"))
@@ -189,7 +191,14 @@ def _fitted(attempt: Attempt, node: Node, term: Term, model: Term, siblings: lis
         return spread(term, model)
     if term.is_column and model.is_matrix and is_name(core_of(node), "b"):
         return _bias(attempt, node, term, model, is_per_column=any(is_name(factors_of(s)[0], "X") for s in siblings))
+    if term.is_vector and not term.is_column and model.is_matrix and _is_declared_row(attempt, node):
+        return _bias(attempt, node, transposed(term, node, "silent"), model, is_per_column=True)
     return adapted(attempt, term, model)
+
+
+def _is_declared_row(attempt: Attempt, node: Node) -> bool:
+    """In a document, a 1 × d name that is taken from a matrix is taken from each row."""
+    return not attempt.known.is_closed and attempt.known.is_declared(node)
 
 
 def _bias(attempt: Attempt, node: Node, bias: Term, model: Term, is_per_column: bool) -> Term:

@@ -130,7 +130,8 @@ def _is_power(attempt: Attempt, node: Node, index: Node, low: Node) -> bool:
     if name.key in known.declared:
         rows, cols, is_square = known.declared[name.key]
         return is_square or (rows == cols and rows is not None)
-    is_vector = name.key.islower() and (name.key in evidence.firm or name.key in evidence.wide)
+    may_be_wide = name.key in evidence.wide - evidence.thin and "t" not in evidence.sizes  # or βᵗ only seems so
+    is_vector = name.key.islower() and (name.key in evidence.firm or may_be_wide)
     if low.text == "0" or not (index.text in ("i", "j", "n") or evidence.has_vectors):
         return not is_vector and name.key + "[]" not in evidence.wide
     return name.key in evidence.used and not is_vector and name.key not in ("X", "y")

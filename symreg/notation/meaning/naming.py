@@ -70,6 +70,8 @@ def _open_axes(attempt: Attempt, first: list[Axis]) -> list[Axis]:
 def _name_loose_sizes(attempt: Attempt) -> None:
     counts_samples = next((letter for letter in "mNn" if letter in attempt.loose), "")
     for letter, node in sorted(attempt.loose.items(), key=lambda item: item[0] != counts_samples):
+        if node.args and any(dim(letter) in (rows.value, cols.value) for rows, cols, _ in attempt.unknowns.values()):
+            continue  # the size of an I, which already counts something
         likely = _role(attempt, _SAMPLES if letter == counts_samples else _FEATURES)
         candidates = _open_axes(attempt, likely)[:3]
         if candidates and (not likely or likely[0].is_open):

@@ -167,7 +167,7 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
     if key == "I":
         size = attempt.axes.fresh()
         return Term(size, size, lambda: Identity(size.size, span=span))
-    if key == "pi" and not kind and key not in attempt.evidence.firm:
+    if key == "pi" and not kind and key not in attempt.evidence.firm | attempt.evidence.shares:
         return scalar(lambda: Pi(span=span))
     if not kind and (key in known.sizes or key in attempt.evidence.sizes or attempt.answers.get(("count", key))):
         return scalar(lambda: Size(dim(key), span=span))

@@ -24,9 +24,10 @@ def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[
     used = _used(known, body)
     is_direct = not variables.isdisjoint(used)
     data = _DATA if attempt.has_matrices or not attempt.evidence.used.isdisjoint(("x[]", "y[]")) else frozenset()
+    is_total = node.text == "d" and known.is_closed  # d, unlike ∂, may follow a constraint such as p + q = 1
     solved: dict[str, tuple[Reference, Node]] = {}  # each in terms of the variables and of those before it
     for link in equations * 2:
-        for name, value in _solutions(known, link, data if is_direct else frozenset()):
+        for name, value in _solutions(known, link, data if is_direct else frozenset(), is_total):
             names = _used(known, value)
             is_new = name.key not in (*variables, *solved, *names, *attempt.frame.params)
             if is_new and not names.isdisjoint((*variables, *solved)):
@@ -35,10 +36,13 @@ def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[
         used |= _used(known, solved[key][1]) if key in used else set()
     if known.is_closed and variables.isdisjoint(used):
         _refuse_implicit(known, node, body, data, [link for link in equations if variables & _names(known, link)])
-    for link in equations if node.text == "d" else ():  # d, unlike ∂, may follow a constraint such as p + q = 1
+    for link in equations if node.text == "d" else ():
         names = _names(known, link)
         if names & variables and (others := names & used - variables - data - solved.keys()):
-            attempt.doubt(f"an equation ties {min(others)} to the variable of this derivative, so it could vary", node)
+            message = f"an equation ties {min(others)} to the variable of this derivative, so it could vary"
+            if is_total and link in known.assumptions:
+                raise ReadError(message, node.span)
+            attempt.doubt(message, node)
     values: dict[str, Term] = {}
     for key, (name, value) in solved.items():
         doubt = f"an equation ties {key} to the variable of this derivative, so it could vary or be constant"
@@ -78,17 +82,18 @@ def _names(known: Knowledge, link: Link) -> set[str]:
     return _used(known, link.lhs) | _used(known, link.rhs)
 
 
-def _solutions(known: Knowledge, link: Link, data: frozenset[str]) -> Iterator[tuple[Reference, Node]]:
-    """The noise of a model, or else a name that is a side by itself, with its value. `data` are constant."""
+def _solutions(known: Knowledge, link: Link, data: frozenset[str], is_total: bool) -> Iterator[tuple[Reference, Node]]:
+    """The noise of a model, or else a name that is a side or a term by itself, with its value. `data` are constant."""
     pairs = (link.lhs, link.rhs), (link.rhs, link.lhs)
     for side, other in pairs:
         terms = unwrapped(side).args if type(unwrapped(side)) is tree.Add else ()
         for term in terms:
             name = _unknown(known, term.args[0] if type(term) is tree.Neg else term)
-            if name and name.key in NOISE:
+            if name and (name.key in NOISE or (is_total and link in known.assumptions and name.key not in data)):
                 rest = addition([each for each in terms if each is not term])
                 yield name, difference(rest, other) if type(term) is tree.Neg else difference(other, rest)
-                return
+                if name.key in NOISE:
+                    return
     for side, other in pairs:
         name = _unknown(known, unwrapped(side))
         if name and name.key not in data:

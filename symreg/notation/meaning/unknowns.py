@@ -171,7 +171,7 @@ def _other_meaning(attempt: Attempt, key: str, unknown: Unknown) -> str:
         return f"{key} was taken as a real number, but could be an index"
     if key == "E" and "E[][]" in attempt.evidence.used:
         return "E with two indices could be an entry of E, or a matrix with a single 1"
-    twin = attempt.unknowns.get(key.swapcase())
+    twin = attempt.unknowns.get(key.swapcase()) if key != key.swapcase() else None
     if twin and rows is not UNIT and (rows.size, cols.size) == (twin.rows.size, twin.cols.size):
         return f"{key} and {key.swapcase()} could be the same"
     return ""
