@@ -137,7 +137,7 @@ def _may_be_meant(link: Link, kind: StepKind, found: Diagnosis, evidence: Eviden
     is_distant = kind is StepKind.CLAIM and not context.is_closed and not all(map(context.is_open, definitions))
     if evidence is not Evidence.NEAR_MISS:
         return Cue.LOOSENS in link.cues
-    if found.blames_a_side and brings_in_a_factor(*link.nodes) and (link.before or not definitions):
+    if found.blames_a_side and brings_in_a_factor(*link.nodes) and (link.before or not has_derivative(*link.nodes)):
         return False
     if found.blames_a_side:
         return is_distant or Cue.LOOSENS in link.cues or any(map(context.is_stale, definitions))

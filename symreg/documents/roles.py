@@ -121,9 +121,8 @@ def may_carry_a_slip(
     for slip in _slips(question, context):
         is_related = keys_in(*slip.relation[1:]) <= context.unfolded(keys_in(*question.sides))
         if kind is StepKind.REWRITE:  # it would have to replace what the wrong chain started from
-            changed = differing(*question.relation[1:])
-            is_related &= keys_in(slip.relation.lhs) <= keys_in(*changed)
-            is_related &= has_derivative(*changed) or not has_derivative(slip.relation.lhs)
+            changed, start = differing(*question.relation[1:]), unwrapped(slip.relation.lhs)
+            is_related &= has_derivative(*changed) if has_derivative(start) else start in nodes(*changed)
         if _is_at_another_point(question, slip, context) or (is_related and _would_follow(question, slip, outcomes)):
             message = f"this may carry on the mistake of line {slip.licence.line}"
             return not_checked(kind, Cause.CARRIED, message, outcomes[0])

@@ -134,12 +134,17 @@ class Fitter:
             float(arb(value.numerator * needed[0].denominator) / (value.denominator * needed[0].numerator))
             for value in needed
         ]
-        for powers, first, changes in self._monomials:
+        for powers, first, changes in self._candidates():
             if all(isclose(ratio, change) for ratio, change in zip(ratios, changes, strict=True)):
                 number = (needed[0] / first).limit_denominator(_LARGEST_DENOMINATOR)
                 # Any irrational number is within 1/q² of some p/q.
                 if number and abs(needed[0] / first - number) * number.denominator**2 < 1e-6:
                     yield Coefficient(number, powers)
+
+    def _candidates(self) -> Iterator[tuple[Powers, Fraction, list[float]]]:
+        """A plain number first, which needs no part of the claim to be worked out."""
+        yield (), Fraction(1), [1.0] * len(self._case.points)
+        yield from self._monomials
 
     @cached_property
     def _simple(self) -> list[ex.Expr]:
@@ -191,7 +196,7 @@ class Fitter:
     def _monomials(self) -> list[tuple[Powers, Fraction, list[float]]]:
         """Each with its value at the first point, and its values at all points relative to that."""
         simple = self._simple
-        choices: list[Powers] = [(), *(((atom, power),) for power in (1, -1, 2, -2) for atom in simple)]
+        choices: list[Powers] = [((atom, power),) for power in (1, -1, 2, -2) for atom in simple]
         choices += [((a, p), (b, q)) for a, b in combinations(simple, 2) for p, q in product((1, -1), repeat=2)]
         choices += [((atom, power),) for power in (1, -1, -2, 2) for atom in self._compound] + self._by_size
         atoms = dict.fromkeys(atom for powers in choices for atom, _ in powers)
