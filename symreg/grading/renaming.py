@@ -24,6 +24,7 @@ _COUNTS = frozenset("nmN")
 _RESERVED = frozenset((*"ijkleIdE", "pi", "delta"))
 _SQUARED = r"{\sigma^2}"
 _MOST_MATCHINGS = 16
+_REALS = re.compile(r"(?<=\bin )R\b|(?<=∈ )R\b")
 _TIMES = re.compile(r"([Rℝ]\}?\^[({]\s*\w)\s*x\s*(?=\w)")
 _RAISED = re.compile(f"[{''.join(SUPERSCRIPTS)}]+")
 
@@ -114,9 +115,9 @@ def _renamed(question: Question, names: Mapping[str, str]) -> Question:
 
 
 def _with_times(text: str) -> str:
-    """The letters of ℝⁿˣᵈ have no places of their own, and its x is no name."""
+    """The letters of ℝⁿˣᵈ have no places of their own, and its x and a plain R are no names."""
     text = _RAISED.sub(lambda raised: f"^{{{''.join(map(SUPERSCRIPTS.__getitem__, raised[0]))}}}", text)
-    return _TIMES.sub(r"\1 × ", text)
+    return _TIMES.sub(r"\1 × ", _REALS.sub("ℝ", text))
 
 
 def _with_names(text: str, names: Mapping[str, str]) -> str:

@@ -93,6 +93,7 @@ CASES = {
         "own unknown, lost sign": ((7, 0), r"\nabla_\beta J = 2 X^T (y - X\beta) = 2 X^T y - 2 X^T X \beta"),
         "own unknown, goal alone": (ANSWER_ONLY, GRADIENT.replace("w", r"\theta ")),
         "own letters for everything": (FULL, r"\nabla_x J = -2 A^T (b - Ax) = 2 A^T A x - 2 A^T b"),
+        "R for a matrix": (FULL, r"\nabla_w J = -2 R^T (y - Rw) = 2 R^T R w - 2 R^T y"),
         "own letters, lost sign": ((7, 0), r"\nabla_x J = 2 A^T (b - Ax) = 2 A^T b - 2 A^T A x"),
         "norm respelt, then the goal": (JUMP, "J(w) = (y - Xw)^T (y - Xw)", GRADIENT),
         "sign pulled out, then the goal": (ANSWER_ONLY, r"\nabla_w J = -\nabla_w (-\|y - Xw\|^2) = 2X^TXw - 2X^Ty"),
