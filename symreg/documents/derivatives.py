@@ -18,17 +18,21 @@ def has_derivative(*sides: Node) -> bool:
     return any(type(node) in (tree.Derivative, tree.Differential) or _primed_call(node) for node in nodes(*sides))
 
 
-def _primed_call(node: Node) -> bool:
+def _primed_call(node: Node, context: Context | None = None) -> bool:
+    """The prime of A′(x) is a transpose, unless A is known to be a function."""
     if type(node) is not tree.Product or type(node.args[0]) is not tree.Prime or type(node.args[1]) is not tree.Group:
         return False
     name = reference(node.args[0].args[0])
-    return name is not None and name.look.base in (*"fghlJLR", "ell", "phi") and len(node.args) == 2
+    definition = context.definition(name.key) if name and context else None
+    head = head_of(definition.head) if definition else None
+    is_function = bool(head and head.params) or (name is not None and name.look.base in (*"fghlJLR", "ell", "phi"))
+    return is_function and len(node.args) == 2
 
 
 def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:
     """What a side differentiates once, and by what, if that is all that it does."""
     node = unwrapped(node)
-    if _primed_call(node):
+    if _primed_call(node, context):
         return node.args[0].args[0], node.args[1].args[0]
     if type(node) is not tree.Derivative or len(node.args) != 2 or has_derivative(node.args[0]):
         return None

@@ -109,7 +109,10 @@ def _to_a_side(step: Step, question: Question) -> Line | None:
 
 def _of_step(step: Step, relation: Relation | None, question: Question) -> Line:
     letters = symbols(*step.claim.expressions) if step.claim else {}
-    if any(question.letters.get(name, symbol).shape != symbol.shape for name, symbol in letters.items()):
+    given = [
+        question.letters[name] for name, own in letters.items() if question.letters.get(name, own).shape != own.shape
+    ]
+    if given and not (step.holds and all(each.shape.is_scalar for each in given)):  # true of matrices, so of numbers
         reshaped = Judgement(Verdict.UNREADABLE, step.claim, "a letter has another shape than the given one")
         return Line(step, Standing.DOUBTFUL, relation, reshaped)
     if not step.holds:

@@ -124,7 +124,13 @@ def _with_names(text: str, names: Mapping[str, str]) -> str:
     text = _with_times(text)
     has_differentials = any(type(node) is tree.Derivative and node.text == "d" for node in _nodes(text))
     for token in reversed(tokenize(text)):
-        if token.kind == "name" and (name := names.get(token.text)) and not (has_differentials and token.text == "d"):
+        is_article = token.text == "a" and text[: token.start].endswith(("is ", "be "))
+        if (
+            token.kind == "name"
+            and not is_article
+            and (name := names.get(token.text))
+            and not (has_differentials and token.text == "d")
+        ):
             spelling = f"\\{name}" if name in SPELLED else name
             text = f"{text[: token.start]} {spelling} {text[token.end :]}"
     return text

@@ -214,6 +214,11 @@ def test_under_closed_givens_only_what_is_declared_is_random():
     assert verdicts(text, let=["z random", "y is a scalar"], closed=True) == ["proved"]
 
 
+def test_an_identity_matrix_before_a_spelt_letter_is_no_pronoun():
+    (step,) = check_source("(A + lambda I) theta = A theta + lambda theta", "txt").steps
+    assert step.holds
+
+
 def test_a_bold_letter_with_a_stop_starts_a_part():
     report = check_source("**a.** $(AB)^T = B^T A^T$\n\n**b.** $(A^T)^T = A$", "md")
     assert [step.section for step in report.steps] == [("a.",), ("b.",)]

@@ -56,6 +56,11 @@ GOALS = {
         r"given = ['x in R^d', 'x random', 'A in R^(k x d)', '\mu = E[x]', '\Sigma = E[(x - \mu)(x - \mu)^T]']",
         r"Cov(Ax) = A \Sigma A^T",
     ),
+    "step size": (
+        r"given = ['a is a scalar', 'c > 0', 'Z(a) = c e^{-a} + e^a']",
+        r"\frac{dZ}{da} = 0 \implies a = \frac12 \log c",
+    ),
+    "two squares": ("given = ['s is a scalar', 't is a scalar']", r"2st \le s^2 + t^2"),
     "newton": ("given = ['A in R^(d x d)', 'A invertible', 'b in R^d', 'g = Ax - b']", "x - A^{-1} g = A^{-1} b"),
     "mean of a sample": (
         r"given = ['x in R^n', 'x_i iid', 'Var(x_i) = s', 'm = \frac1n \sum_i x_i']",
@@ -308,6 +313,11 @@ CASES = {
             r"Cov(Ax) = E[(Ax - A\mu)(Ax - A\mu)^T] = E[A (x - \mu) A^T (x - \mu)^T] = A \Sigma A^T",
         ),
     },
+    "step size": {
+        "with a prime": (FULL, r"Z'(a) = e^a - c e^{-a} = 0 \implies e^{2a} = c \implies a = \frac12 \log c"),
+        "own unknown": (FULL, r"dZ/dt = e^t - c e^{-t} = 0 \implies e^{2t} = c \implies t = \frac12 \log c"),
+    },
+    "two squares": {"right less left": (FULL, r"s^2 + t^2 - 2st = (s - t)^2 \ge 0")},
     "bound": {
         "ends in words": (FULL, r"v^T X^T X v = \sum_i (Xv)_i^2", "A sum of squares is never negative."),
         "gives up": (STARTED, r"v^T X^T X v = \sum_i (Xv)_i^2", "I am not sure what to do with this."),

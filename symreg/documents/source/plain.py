@@ -60,6 +60,7 @@ def _is_word(tokens: list[str], place: int) -> bool:
         return not in_formula and (not after or bool(re.fullmatch(r"[a-z]{2,}\W*", after)) or not is_open)
     if len(word) == 1:
         follows = re.fullmatch(r"[a-z]{3,}\W*", after) and not re.match(r"(?:and|has|are|symmetric|gives)\b", after)
+        in_formula = in_formula or after in SPELLED or token.endswith(")")  # (A + lambda I) theta
         return bool(follows) and not in_formula and (word in "aI" or (word == "A" and not before))
     is_spelled_out = _SPELLED_OUT.fullmatch(word) or (word.isupper() and len(word) > 2 and token.endswith(":"))
     return bool(is_spelled_out) and (not in_formula or bool(_LINKING.fullmatch(word)))

@@ -54,8 +54,12 @@ class ToBound(Route):
         forms += [each for node in forms if isinstance(node, Mul) for each in _matrix_in(node)]
         return min((symbols(node).keys() for node in (*forms, self.lhs)), key=len) & self.question.letters.keys()
 
+    def _is_turned(self, side: Expr) -> bool:
+        """The right side less the left, which has the other sign."""
+        return bool(form(self.rhs)) and self.same(side, ex.Neg(gap(self.wanted)))
+
     def _is_subject(self, side: Expr) -> bool:
-        if self.same(side, self.lhs) or self.same(side, gap(self.wanted)):
+        if self.same(side, self.lhs) or self.same(side, gap(self.wanted)) or self._is_turned(side):
             return True
         if not self.wanted.operator.startswith("succ"):
             return False
@@ -74,7 +78,8 @@ class ToBound(Route):
 
     def _concludes(self, line: Line) -> bool:
         signs = {link.relation.operator for link in self.chain(line) if link.relation} - {"="}
-        is_one_way = all(("<" in sign) == ("<" in self.wanted.operator) for sign in signs)
+        is_turned = self._is_turned(self.chain(line)[0].sides[0])
+        is_one_way = all(("<" in sign) == (("<" in self.wanted.operator) != is_turned) for sign in signs)
         is_strict_enough = self.wanted.operator not in _STRICT or bool(signs & _STRICT)
         is_end = form(line.sides[1]) in (form(self.rhs), frozenset())
         return is_end and is_one_way and is_strict_enough and self._is_on_subject(line)
