@@ -112,7 +112,9 @@ def _of_step(step: Step, relation: Relation | None, question: Question) -> Line:
     given = [
         question.letters[name] for name, own in letters.items() if question.letters.get(name, own).shape != own.shape
     ]
-    if given and not (step.holds and all(each.shape.is_scalar for each in given)):  # true of matrices, so of numbers
+    if given and step.holds and all(each.shape.is_scalar for each in given):
+        return Line(step, Standing.SOUND, None)  # true of matrices, and so of numbers
+    if given:
         reshaped = Judgement(Verdict.UNREADABLE, step.claim, "a letter has another shape than the given one")
         return Line(step, Standing.DOUBTFUL, relation, reshaped)
     if not step.holds:

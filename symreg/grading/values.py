@@ -40,10 +40,7 @@ class Values:
         """Alike for a row, a column and the entry at a free index. None if there is no value, or it has other sizes."""
         if node not in self._known:
             self._known[node] = None
-            with (
-                suppress(Undefined, SymregError, ValueError, KeyError, AttributeError, TypeError),
-                ctx.workprec(PRECISION),
-            ):
+            with suppress(Undefined, SymregError, KeyError, AttributeError, TypeError), ctx.workprec(PRECISION):
                 self._known[node] = tuple(x for point in self._points for x in self._entries(node, point)) or None
         return self._known[node]
 

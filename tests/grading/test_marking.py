@@ -317,7 +317,11 @@ CASES = {
         "with a prime": (FULL, r"Z'(a) = e^a - c e^{-a} = 0 \implies e^{2a} = c \implies a = \frac12 \log c"),
         "own unknown": (FULL, r"dZ/dt = e^t - c e^{-t} = 0 \implies e^{2t} = c \implies t = \frac12 \log c"),
     },
-    "two squares": {"right less left": (FULL, r"s^2 + t^2 - 2st = (s - t)^2 \ge 0")},
+    "two squares": {
+        "right less left": (FULL, r"s^2 + t^2 - 2st = (s - t)^2 \ge 0"),
+        "from a square": (FULL, r"(s - t)^2 \ge 0", r"2st \le s^2 + t^2"),
+        "goal alone": (ANSWER_ONLY, r"s^2 + t^2 - 2st \ge 0", r"2st \le s^2 + t^2"),
+    },
     "bound": {
         "ends in words": (FULL, r"v^T X^T X v = \sum_i (Xv)_i^2", "A sum of squares is never negative."),
         "gives up": (STARTED, r"v^T X^T X v = \sum_i (Xv)_i^2", "I am not sure what to do with this."),

@@ -87,7 +87,9 @@ class ToBound(Route):
     def _shows_its_sign(self, line: Line) -> bool:
         """The chain has come to a single term, such as a square."""
         side = line.sides[0]
-        is_rewritten = form(side) != form(self.chain(line)[0].sides[0]) and not has_derivative(side)
+        start = gap(self.wanted) if form(self.rhs) else self.chain(line)[0].sides[0]
+        is_rewritten = form(side) not in (form(start), form(self.lhs)) and not has_derivative(side)
+        is_rewritten &= form(side) != form(self.chain(line)[0].sides[0]) or not form(line.sides[1])
         is_quoted = not side.shape.is_scalar and any(form(side) == form(goal.rhs) for goal in self.earlier.asked)
         return is_rewritten and len(summands(side)) == 1 and not is_quoted
 

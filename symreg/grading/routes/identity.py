@@ -112,10 +112,11 @@ class ToIdentity(Route):
         return self._looks_like(end, self.rhs) or is_as_simple or (form(end) != form(self.lhs) and form(end) in ends)
 
     def _answer(self) -> Line | None:
-        """The last arrival or, after a slip, the end of a chain that has come to something as short as the goal."""
+        """The last arrival or, after a slip, the end of a chain that is long, or ends as short as the goal."""
         about = [line for line in self.lines if line.is_equality and self.same(line.sides[1], self.lhs)]
         if about and self.values.of(end := about[-1].sides[1]) not in (None, self.values.of(self.lhs)):
-            return about[-1] if size(end) <= 1.5 * size(self.rhs) + 3 else None
+            is_worked_out = len(self.chain(about[-1])) > 2
+            return about[-1] if is_worked_out or size(end) <= 1.5 * size(self.rhs) + 3 else None
         return next((line for line in reversed(self.lines) if not line.is_bound and self._arrives(line)), None)
 
     def _is_bare_name(self) -> bool:
