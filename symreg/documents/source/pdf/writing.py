@@ -35,6 +35,7 @@ _EQUATION_NUMBER = re.compile(r"\((\d+(\.\d+)*[a-z]?|\*+)\)|[□■∎]")
 _LEFT_NUMBER = re.compile(r"\(\d+(\.\d+)+\)")  # (1) may be the number of a question
 _SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)* (?=(?:Problem|Question|Exercise|Part|Task|Q) ?[(\d]|\(?\w{1,2}[.)]?$)")
 _ITEM = re.compile(r"(\d{1,2}[.)]|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
+_TWO_NUMBERS = re.compile(r"\(?\d+=\d+")
 _CAPITAL = re.compile(r"\(?[A-E]\)(?= |$)")
 _HYPHEN = re.compile(r"(?<=[a-z]{2})-\n([a-z]{2,}[,.;:]?) ?")
 _LONGEST_LABEL = 16  # such as "Solution to Part"
@@ -171,6 +172,8 @@ def _runs(line: Line, has_math_font: bool) -> list[_Run]:
     is_math = [False] * len(units)
     for is_word, group in groupby(range(len(units)), lambda at: roles[at] is _Role.WORD):
         for span in () if is_word else _sentences(units, list(group)):
+            if _TWO_NUMBERS.fullmatch("".join(spelling(units[at]) for at in span)):
+                continue  # as in "45 = 10 choose 2", where the words are a part of it
             if any(roles[at] is _Role.MATH or _is_bold_letter(units[at]) for at in span):
                 for at in _trimmed(units, span):
                     is_math[at] = True
