@@ -93,7 +93,8 @@ def hides_a_cancellation(first: Expr, second: Expr) -> bool:
     return peak > length(long) and peak >= max(2 * low, low + 4)
 
 
-def obstacles(node: Expr, variables: Collection[str]) -> list[str]:
+@lru_cache(maxsize=4096)
+def obstacles(node: Expr, variables: frozenset[str]) -> list[str]:
     """The kind of each part that a derivative has to pass through by the chain rule."""
     return list({form(part): kind for part, kind in _obstacles(node, variables)}.values())
 
@@ -116,5 +117,5 @@ def _obstacles(node: Expr, variables: Collection[str]) -> Iterator[tuple[Expr, s
 def kinds_passed(sides: Iterable[Expr]) -> set[str]:
     """The obstacles in whatever these differentiate. A bracket is passed once its inside is differentiated."""
     taken = [node for node in walk(*sides) if isinstance(node, Derivative)]
-    kinds = {kind for node in taken for kind in obstacles(node.body, symbols(node.body))}
+    kinds = {kind for node in taken for kind in obstacles(node.body, frozenset(symbols(node.body)))}
     return kinds | {_BRACKET for node in taken if _has_terms(node.body)}

@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 
 from symreg.documents.steps import Report, Step
-from symreg.expr import Relation
+from symreg.expr import Claim, Relation
 from symreg.grading import doubts
+from symreg.grading.allowance import holds
 from symreg.grading.attempt import Attempt, Ledger
 from symreg.grading.forms import form, gap
-from symreg.grading.lines import Entry
+from symreg.grading.lines import Entry, Line
 from symreg.grading.marks import Deduction, QuestionMark
 from symreg.grading.milestones import reached
 from symreg.grading.parts import Part
@@ -64,13 +65,18 @@ class Marker:
         mark = QuestionMark(
             question.name, question.points, for_steps, question.answer_points * progress.is_right, tuple(deductions)
         )
-        judged = {id(line.entry): line.judgement for line in attempt.read}
-        shown = tuple(_as_judged(entry, judged.get(id(entry))) for entry in self.part.entries)
+        judged = {id(line.entry): _as_judged(line, question) for line in attempt.read}
+        shown = tuple(judged.get(id(entry), entry) for entry in self.part.entries)
         return mark.doubted(*reasons), replace(self.report, entries=shown)
 
 
-def _as_judged(entry: Entry, judgement: Judgement | None) -> Entry:
-    if not (judgement and isinstance(entry, Step)) or judgement is entry.judgement:
+def _as_judged(line: Line, question: Question) -> Entry:
+    entry, judgement, own = line.entry, line.judgement, line.relation
+    if not (judgement and isinstance(entry, Step)):
+        return entry
+    if entry.carries and own and line.is_drawn and holds(Claim(own, question.allowed, question.goal.premises)):
+        entry = replace(entry, carries=None)  # the student had come back to the right result
+    if judgement is entry.judgement:
         return entry
     entry = replace(entry, judgement=judgement)
     return replace(entry, cause=None, mark=None) if entry.holds else entry

@@ -365,3 +365,12 @@ def test_a_short_argument_is_accepted_from_a_student_who_gives_a_long_one(tmp_pa
         (tmp_path / f"{name}.md").write_text(f"# 1\n$${first}$$\n# 2\n$${second}$$")
     grades = symreg.grade(tmp_path / "problem.toml", tmp_path)
     assert [mark.score for mark in grades.marks] == [8, None, None]
+
+
+def test_right_lines_after_a_forced_result_are_not_said_to_carry_its_mistake(tmp_path):
+    goal = rf"\nabla_w J = 0 \implies {SOLUTION}"
+    (tmp_path / "problem.toml").write_text(f"{LOSS}\n[[question]]\ngoal = '{goal}'\npoints = 4")
+    lines = "J(w) = y^T y - y^T X w + w^T X^T X w", r"\nabla_w J = 2 X^T X w - X^T y = 2 X^T (Xw - y)"
+    (tmp_path / "a.md").write_text("$${}$$ $${}$$".format(*lines) + f" Set this to zero: $${SOLUTION}$$")
+    (mark,) = symreg.grade(tmp_path / "problem.toml", tmp_path).marks
+    assert (mark.score, mark.feedback.count("carries on the mistake")) == (3, 1)

@@ -143,8 +143,13 @@ class Route(ABC):
 
     def prepares(self, line: Line) -> bool:
         """It rewrites the loss, or a part of it such as log p."""
-        inner = {form(node) for node in walk(*self.losses) if obstacles(node, symbols(node))}
+        inner = _hard_parts(*self.losses)
         return self.rewrites_loss(line) or (line.is_equality and form(line.sides[0]) in inner)
+
+
+@lru_cache(maxsize=64)
+def _hard_parts(*losses: Expr) -> set[Hashable]:
+    return {form(node) for node in walk(*losses) if obstacles(node, frozenset(symbols(node)))}
 
 
 @lru_cache(maxsize=4096)

@@ -36,7 +36,7 @@ class ToDerivative(Route):
 
     def _jumps(self, done: list[Line], rules: list[Line]) -> bool:
         """Whether the loss was made no simpler, and most of what makes its derivative hard was never passed."""
-        names = {variable.name for variable in self.question.variables}
+        names = frozenset(variable.name for variable in self.question.variables)
         own = [line for line in done if self.same(line.sides[0], self.lhs)]
         aside = [line for line in (*done, *rules) if line not in own]
         passed = kinds_passed(side for line in aside for side in line.sides)
