@@ -21,7 +21,7 @@ from symreg.documents.prose.cues import Cue
 from symreg.documents.source.blocks import Heading, Level
 from symreg.documents.source.text import Sources, Text
 from symreg.documents.steps import Licence
-from symreg.notation import Node
+from symreg.notation import Node, head_of
 from symreg.notation.knowledge import Declared, Work
 from symreg.notation.names import keys_in
 from symreg.notation.vocabulary import INDEX_LETTERS
@@ -152,6 +152,12 @@ class Context:
             has_steps=False,
         )
 
+    def reopening(self, earlier: "Context") -> "Context":
+        """What held at the end of an `earlier` problem, whose answer is only now given."""
+        lasting = {fact: None for facts in self.facts.values() for fact in facts if fact.is_lasting}
+        context = replace(earlier, sentence=self.sentence, count=self.count, last_chain=self.last_chain)
+        return context.knowing(*(fact for fact in lasting if fact.order >= earlier.count))
+
     def _with_setup_of(self, before: "Context") -> "Context":
         """What the subject `before` said now holds for all those beside it."""
         own = {
@@ -206,7 +212,7 @@ class Context:
         if isinstance(new, Law) and isinstance(old, Law):
             return new.text == old.text or (new.about == old.about and new.is_drawn_from and old.is_drawn_from)
         if isinstance(new, Definition) and isinstance(old, Definition):
-            return new.is_name == old.is_name and (new.is_name or new.head == old.head)
+            return new.is_name == old.is_name and (not _is_term_of(new, old) if new.is_name else new.head == old.head)
         if old.is_lasting or new.until is not None:
             return False
         if isinstance(new, Shape) or (isinstance(new, Definition) and new.is_name):
@@ -225,3 +231,9 @@ class Context:
         equations = tuple(old for old in self.equations if not old.is_drawn or old.about.isdisjoint(solved))
         losses = (*self.losses, (loss, variable))[-_GRADIENTS:]
         return replace(self, unknowns=unknowns, losses=losses, gradients=gradients, equations=equations)
+
+
+def _is_term_of(new: Definition, old: Definition) -> bool:
+    """ℓᵢ, defined after ℓ(β), is one term of that loss and leaves it as it is."""
+    term, whole = head_of(new.head), head_of(old.head)
+    return bool(term and whole and term.indices and whole.params and not whole.indices)

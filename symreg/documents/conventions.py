@@ -1,6 +1,6 @@
 """Meanings that a text leaves to its reader: of a name whose label is dropped, and of a loss that is never given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from symreg.documents.context import Context
@@ -88,11 +88,19 @@ def upstream(sides: Sequence[Node], context: Context) -> Iterator[Taken]:
     inner = context.unfolded(key for meaning in meanings for key in meaning.uses)
     last = [each for key, each in variables.items() if key not in inner]
     is_nested = any(type(part) is tree.Derivative and set(slopes) & set(nodes(part.args[0])) for part in parts)
+    if _has_other_way(variables.keys(), inner, context):
+        return
     if len(last) == 1 and len(variables) > 1 and not is_nested and all(map(head_of, last[0][1].indices)):
         node, name = last[0]
         licence = Licence(f"{_shown(loss)} is taken to depend on the other names through {_shown(node)} alone")
         body = _linear_in(node, name.indices)
         yield Taken(about=frozenset(keys_in(loss)), licence=licence, head=loss, body=body, uses=letters_in(node))
+
+
+def _has_other_way(variables: Set[str], inner: Set[str], context: Context) -> bool:
+    """Whether an inner variable also feeds a name that is off the path, as a weight that two units share does."""
+    others = (fact for fact in context.about(context.facts, Definition) if fact.is_name and context.is_of_subject(fact))
+    return any(fact.about.isdisjoint(variables | inner) and fact.uses & variables & inner for fact in others)
 
 
 def _linear_in(name: Node, indices: Sequence[Node]) -> Node:

@@ -19,6 +19,7 @@ from symreg.documents.outline import Link, Passage
 from symreg.documents.readings import unavoidable
 from symreg.documents.source import Source
 from symreg.documents.source.blocks import Heading, Level
+from symreg.documents.source.headings import answered_in, asked_in
 from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, Extent, Note, NoteKind, Step, StepKind
 from symreg.errors import Stopped, SymregError
@@ -38,6 +39,7 @@ class Walk:
         self._made: dict[Link, Entry] = {}
         self._chains: dict[int, Chain] = {}
         self._premises: set[int] = set()
+        self._problems: dict[str | None, Context] = {}  # as each ended, by its number
         self._lets = sorted(source.directives.lets, key=lambda item: -item.origins[0])
 
     def entries(self, items: Sequence[Passage | Heading]) -> tuple[Entry, ...]:
@@ -52,12 +54,22 @@ class Walk:
         self._premises = {link.chain for link, following in pairwise(links) if following.arrow}
         for number, item in enumerate(items):
             if isinstance(item, Heading):
-                is_new_subject = (item.is_problem or item.level <= top) and not _goes_on(item, self._context)
-                self._context = self._context.under(item, number, is_new_subject)
+                self._enter(item, number, top)
             else:
                 ahead = takewhile(lambda each: isinstance(each, Passage), items[number + 1 : number + 1 + _AHEAD])
                 self._read(item, [each for each in ahead if isinstance(each, Passage)])
         return tuple(self._entries)
+
+    def _enter(self, heading: Heading, number: int, top: int) -> None:
+        context = self._context
+        problems = [asked for _, each in context.headings if (asked := asked_in(each))]
+        self._problems |= dict.fromkeys(problems[-1:], context)
+        answered = answered_in(heading)
+        if answered in self._problems and answered not in problems:
+            self._context = context.reopening(self._problems[answered])
+        elif answered is None or answered not in problems:
+            is_new_subject = (heading.is_problem or heading.level <= top) and not _goes_on(heading, context)
+            self._context = context.under(heading, number, is_new_subject)
 
     def _note(self, text: Text, kind: NoteKind, facts: tuple[Fact, ...] = (), **details: object) -> None:
         note = Note(**entries.placed(text.origins[0], text.string, self._context), kind=kind, has_sign=False, **details)  # type: ignore[arg-type]
@@ -186,9 +198,9 @@ def _mistake_in(entry: Entry | None) -> Step | None:
 def _goes_on(heading: Heading, context: Context) -> bool:
     """A slide such as "Curvature (2 of 3)" or "Curvature (cont.)" has the subject of the one before."""
     titles = [each.title for _, each in context.headings if each.level == heading.level]
-    return not heading.is_problem and heading.title.rpartition(" (")[0] in (
-        title.rpartition(" (")[0] or title for title in titles
-    )
+    stem, _, remark = heading.title.rpartition(" (")
+    is_part = heading.is_problem and not (" of " in remark or remark.startswith("cont"))
+    return not is_part and stem in (title.rpartition(" (")[0] or title for title in titles)
 
 
 def _top_level(items: Sequence[Passage | Heading]) -> int:

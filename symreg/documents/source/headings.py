@@ -13,6 +13,8 @@ _LABEL = re.compile(
     r"|(?P<part>(?i:part)[ ~]*\(?\w{1,3}\b\)?|\((?:[a-h]|[ivx]{1,4})\)|[a-h]\)(?= ))"
     r"|(?P<choice>\([ xX]?\)|\[[ xX]?\]|\(?[A-E]\)|\\(?:[Cc]orrect)?[Cc]hoice\b|[☐☑○◯])"
 )
+_NUMBERED = re.compile(rf"{_PROBLEM}[ ~]*#?(?P<number>\d+(?:\.\d+)*)", re.IGNORECASE)
+_ANSWER = re.compile(rf"(?:answer|solution)s?\b[a-z :]*?{_NUMBERED.pattern}", re.IGNORECASE)
 _LINE_LABEL = re.compile(
     r"(?<=\n)[ \t]*(?:[*_]{1,3}|\\(?:med|big|small)skip\s*|\\textbf\s*\{|\{\\bf\w*\s*)*"
     rf"(?P<label>{_LABEL.pattern}|(?<=[*{{])(?:\d{{1,2}}|(?P<letter>[a-h]))\.(?=[*}} ]))"
@@ -22,6 +24,18 @@ _LINE_LABEL = re.compile(
 def heading(title: str, level: int) -> Heading:
     label = _LABEL.match(title.strip(" *"))
     return Heading(" ".join(title.split()), level, is_problem=bool(label and label["problem"]))
+
+
+def asked_in(heading: Heading) -> str | None:
+    """The number of the problem that a heading opens."""
+    label = _NUMBERED.match(heading.title.strip(" *"))
+    return label["number"] if label else None
+
+
+def answered_in(heading: Heading) -> str | None:
+    """The number of the problem that a heading such as "Solution to problem 2" goes back to."""
+    label = _ANSWER.match(heading.title.strip(" *"))
+    return label["number"] if label else None
 
 
 def labelled(text: Text) -> Iterator[Block]:

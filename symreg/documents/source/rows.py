@@ -19,7 +19,9 @@ _OPERATORS = frozenset(text for text, (kind, _) in TOKENS.items() if kind in ("s
 _TAKES_ARGUMENT = ("alignat", "alignedat", "array", "IEEEeqnarray", "empheq")
 _GRIDS = ("array", "matrix", "cases", "dcases", "rcases")
 _GOALS = re.compile(r"(min|max)imi[sz]e")
-_LONE_OPERATOR = re.compile(r"\\(?:sum|prod)(?:\\(?:no)?limits)?(?:[_^](?:\{\}|\w|\\[A-Za-z]+)){0,2}")
+_LONE_OPERATOR = re.compile(
+    r"\\(?:sum|prod|log|ln|exp|det|tr|operatorname\{\})(?:\\(?:no)?limits)?(?:[_^](?:\{\}|\w|\\[A-Za-z]+)){0,2}"
+)
 _GAPS = (r"\quad", r"\qquad")
 _SPACING = (r"\,", r"\;", r"\:", r"\!", r"\>", "\\ ", "\\\n", "~", r"\displaystyle", r"\hline")
 _LINKING = frozenset(
@@ -93,7 +95,7 @@ def _without_layout(tokens: Tokens, nesting: int = 0) -> list[Token]:
 
 
 def _is_lone_operator(tokens: Tokens) -> bool:
-    """A sum sign in braces, for its colour or size, still reaches over what follows."""
+    """A sum sign or a function in braces, for its colour or size, still reaches over what follows."""
     outside = "".join(token.text for token, depth in _depths(tokens) if not (depth or token.is_space))
     return _LONE_OPERATOR.fullmatch(outside) is not None
 

@@ -10,9 +10,10 @@ from symreg.notation import tree
 from symreg.notation.knowledge import NOISE, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Term
 from symreg.notation.names import Reference, keys_in, reference
-from symreg.notation.syntax import EMPTY, Link, Node, ReadError, addition, difference, unwrapped
+from symreg.notation.syntax import EMPTY, Link, Node, ReadError, addition, difference, is_zero, unwrapped
 
 _DATA = frozenset(("X", "x", "Y", "y", "t", "b", "Phi"))  # constant, unless nothing else in a derivative could vary
+_IMPLICIT = "an equation ties {name} to the variable of this derivative: define {name} in terms of it"
 
 
 def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[str, Term]:
@@ -36,6 +37,8 @@ def tied(attempt: Attempt, node: Node, body: Node, variables: set[str]) -> dict[
         used |= _used(known, solved[key][1]) if key in used else set()
     if known.is_closed and variables.isdisjoint(used):
         _refuse_implicit(known, node, body, data, [link for link in equations if variables & _names(known, link)])
+    elif known.is_closed and attempt.reading and not any(map(is_zero, attempt.reading[1:])):
+        _refuse_linear_map(known, node, variables, used - data - variables - solved.keys())
     for link in equations if node.text == "d" else ():
         names = _names(known, link)
         if names & variables and (others := names & used - variables - data - solved.keys()):
@@ -112,5 +115,14 @@ def _refuse_implicit(known: Knowledge, node: Node, body: Node, data: frozenset[s
     moving = used if reference(unwrapped(body)) else used - (data - {"x"})
     for link in equations:
         for key in sorted(moving & _names(known, link)):
-            message = f"an equation ties {key} to the variable of this derivative: define {key} in terms of it"
-            raise ReadError(message, node.span)
+            raise ReadError(_IMPLICIT.format(name=key), node.span)
+
+
+def _refuse_linear_map(known: Knowledge, node: Node, variables: set[str], others: set[str]) -> None:
+    """Given Hg = x, g may well vary with x. Only where a derivative is set to zero does that name a point instead."""
+    for link in (each for each in known.assumptions if each.operator == "="):
+        for side, other in (link[1:], link[:0:-1]):
+            name = _unknown(known, side.args[-1]) if type(side) is tree.Product else None
+            is_image = variables.isdisjoint(_used(known, side)) and not variables.isdisjoint(_used(known, other))
+            if name and name.key in others - _used(known, other) and is_image:
+                raise ReadError(_IMPLICIT.format(name=name.key), node.span)
