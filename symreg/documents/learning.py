@@ -175,7 +175,8 @@ def with_losses(facts: Sequence[Fact], context: Context) -> Context:
         head = head_of(fact.head) if isinstance(fact, Definition) and fact.is_name else None
         if isinstance(fact, Definition) and head and head.base not in _NO_LOSSES and not head.indices:
             params = [each for each in head.params if reference(each) and each.text not in tuple("XYyt")]
-            for variable in reversed(params):
+            only_t = [each for each in head.params if each.text == "t" and len(head.params) == 1]
+            for variable in reversed(params or only_t):
                 context = context.with_unknown(variable, fact.head)
             if not head.params and head.base in _LOSSES and not (fact.kind and fact.kind.is_wide):
                 context = with_loss(fact.head, context)

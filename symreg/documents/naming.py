@@ -164,7 +164,7 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
     if not is_said and _is_value_of_a_call(lhs, rhs, context):
         return None
     defined = _defines(lhs, rhs, link, context)
-    return _as_gradient(link, chain, defined, context) if Cue.GRADIENT in link.cues else defined
+    return _as_gradient(link, chain, defined, context) if link.cues & (Cue.GRADIENT | Cue.HESSIAN) else defined
 
 
 def solved_for_its_name(lhs: Node, rhs: Node, context: Context) -> tuple[Node, Node]:
@@ -228,12 +228,18 @@ def _is_other_name(lhs: Node, old: Definition) -> bool:
 
 
 def _as_gradient(link: Link, chain: Chain, defined: Decision, context: Context) -> Decision:
-    """After "the gradient is", g = … names it and also says what it is."""
-    if not context.losses or has_derivative(link.right.node):
+    """After "the gradient is" or "the Hessian is", g = … names it and also says what it is."""
+    name = link.owner and name_in(link.owner)
+    losses = [each for each in context.losses if link.owner is None or (name and name == name_in(each[0]))]
+    if not losses or has_derivative(link.right.node):
         return defined
-    outcomes = readings(Question(Relation("=", slope(*context.losses[-1]), link.right.node)), context)
+    loss, unknown = losses[-1]
+    meant = slope(slope(loss, unknown) if Cue.HESSIAN in link.cues else loss, unknown)
+    outcomes = readings(Question(Relation("=", meant, link.right.node)), context)
     if outcomes[-1].holds:
         return Decision(StepKind.CLAIM, outcomes[-1].judgement, outcomes[-1], facts=defined.facts)
+    if Cue.OF_THE_WHOLE not in link.cues:
+        return defined
     found = weighed(link, StepKind.CLAIM, outcomes, chain, context)
     return replace(found, facts=defined.facts) if found.is_false else defined
 

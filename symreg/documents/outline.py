@@ -57,6 +57,7 @@ class Link:
     arrow: str  # the one that leads to it
     cues: Cue  # of the words that lead to it
     is_remark: bool
+    owner: Node | None = None  # the J of "the gradient of J is"
 
     @property
     def first(self) -> "Link":
@@ -214,6 +215,7 @@ class _Outliner:
         self._ends: dict[int | None, Link | Side] = {}
         self._was_display = False
         self._carried = Cue.NONE  # from sentences that had no relation in them
+        self._owner: Node | None = None
 
     def passage(self, sentence: Sentence) -> Passage:
         parts: list[Word | Mention] = []
@@ -230,6 +232,7 @@ class _Outliner:
             cues = cues_before(lead) | always | self._carried | (cues & _SHARED if is_listed else Cue.NONE)
             cues |= _cues_after(sentence.parts[place + 1 : place + 5])
             cues |= Cue.DENIES if _words_in(part.remarks) == ["or"] else Cue.NONE
+            self._owner = _owner(parts)
             mention, own = self._formula(
                 part, cues | cues_in(_words_in(part.remarks)) & Cue.SETS_TO_ZERO, is_remark=False
             )
@@ -305,7 +308,7 @@ class _Outliner:
         chain = before.chain if before else next(self._chains)
         for mark, right in zip(marks, sides[1:], strict=True):
             if mark.kind != ",":
-                before = Link(left, mark.kind, right, text, formula, chain, before, arrow, cues, is_remark)
+                before = Link(left, mark.kind, right, text, formula, chain, before, arrow, cues, is_remark, self._owner)
                 arrow, cues = "", cues & (Cue.DENIES | Cue.LOOSENS | Cue.SETS_TO_ZERO | Cue.MAY_GO_ON)
                 yield before
             left = right
@@ -349,6 +352,13 @@ def _is_question(parts: Sequence[Word | Formula]) -> bool:
     """A question in brackets after the last relation is an aside, and takes nothing back."""
     marks = "".join(part.text if isinstance(part, Word) else "=" * _has_relation(part.text.string) for part in parts)
     return "?" in re.sub(r"\([^()=]*\?\)?$", "", marks)
+
+
+def _owner(parts: Sequence[Word | Mention]) -> Node | None:
+    match [part for part in parts[-4:] if not (isinstance(part, Word) and part.text == ":")][-3:]:
+        case [Word(text="of"), Mention(subjects=[side], is_bare=True), Word(text="is")]:
+            return side.node
+    return None
 
 
 def _cues_after(parts: Sequence[Word | Formula]) -> Cue:

@@ -19,6 +19,8 @@ class Cue(Flag):
     CONCLUDES = auto()
     SETS_TO_ZERO = auto()
     GRADIENT = auto()  # "the gradient is"
+    HESSIAN = auto()
+    OF_THE_WHOLE = auto()  # that is of the loss itself, not of one term or of its negative
     MINIMISES = auto()
     FACTORISES = auto()  # "the singular value decomposition"
     BY = auto()  # "with respect to"
@@ -51,7 +53,10 @@ _CUES = {
     Cue.SETS_TO_ZERO: rf"(?:set\w*|equat\w+|equals?|put\w*|is|are|be|to) (?:\S+ ){{0,7}}?{_ZERO}|vanish\w*|stationar\w+"
     r"|first order|foc|critical point|optimality|normal equations?|root of"
     r"|(?:at|for) (?:the|an?) (?:opti|mini|maxi)\w+|^!$|^set$",
-    Cue.GRADIENT: r"(?:gradient|derivative)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
+    Cue.GRADIENT: r"(?:gradient|derivative|its slope)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
+    Cue.HESSIAN: r"(?:hessian(?: matrix)?|second derivative)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
+    Cue.OF_THE_WHOLE: r"(?:the|its|whose) (?:gradient|slope|hessian(?: matrix)?|(?:first |second )?derivative)"
+    r"(?: of (?:_|(?:the|this) (?:loss|objective|cost)(?: function)?))? is(?: :)?$",
     Cue.MINIMISES: r"(?:mini|maxi)mi[sz]e(?: :)?$",
     Cue.FACTORISES: r"svd|singular value|spectral|eigen\w* ?decomposition|(?:be|is) decomposed|diagonali[sz]\w+",
     Cue.SYMMETRIC: r"(?<!not )(?<!non )symmetric",
