@@ -92,7 +92,7 @@ def _check(
 def _few_collections() -> Iterator[None]:
     """Reading makes millions of small objects, and at its usual pace the collector takes a sixth of the time."""
     usual = gc.get_threshold()
-    gc.set_threshold(50_000, *usual[1:])
+    gc.set_threshold(max(usual[0], 50_000), *usual[1:])
     try:
         yield
     finally:

@@ -177,21 +177,19 @@ class Context:
     def knowing(self, *facts: Fact) -> "Context":
         context = self
         for fact in facts:
-            context = replace(context, count=context.count + 1)._with(
-                replace(fact, section=self.section, order=context.count)
-            )
+            context = context._with(replace(fact, section=self.section, order=context.count))
         return context
 
     def _with(self, fact: Fact) -> "Context":
+        count = self.count + 1
         if isinstance(fact, Equation):
             others = (
                 old for old in self.equations if not (old.link and fact.link and old.link.chain == fact.link.chain)
             )
-            return replace(self, equations=(*others, fact)[-_EQUATIONS:])
+            return replace(self, count=count, equations=(*others, fact)[-_EQUATIONS:])
         if isinstance(fact, Gradient):
-            return replace(
-                self, gradients=(*(old for old in self.gradients if old.head != fact.head), fact)[-_GRADIENTS:]
-            )
+            gradients = (*(old for old in self.gradients if old.head != fact.head), fact)
+            return replace(self, count=count, gradients=gradients[-_GRADIENTS:])
         facts = dict(self.facts)
         for name in fact.about:
             kept = [old for old in facts.get(name, ()) if self.is_live(old) and not self._replaces(fact, old)]
@@ -200,10 +198,10 @@ class Context:
             facts[name] = (*kept, fact)
         is_redefined = isinstance(fact, Definition) and fact.is_name and self.definition(min(fact.about)) is not None
         if not is_redefined:
-            return replace(self, facts=facts)
+            return replace(self, count=count, facts=facts)
         equations = tuple(old for old in self.equations if old.about.isdisjoint(fact.about))
         gradients = tuple(old for old in self.gradients if keys_in(old.head).isdisjoint(fact.about))
-        return replace(self, facts=facts, equations=equations, gradients=gradients)
+        return replace(self, count=count, facts=facts, equations=equations, gradients=gradients)
 
     def _replaces(self, new: Fact, old: Fact) -> bool:
         """A name that is introduced again, after the section that last introduced it has ended, starts afresh."""

@@ -19,14 +19,15 @@ def has_derivative(*sides: Node) -> bool:
 
 
 def _primed_call(node: Node, context: Context | None = None) -> bool:
-    """The prime of A′(x) is a transpose, unless A is known to be a function."""
+    """The prime of A′(x) is a transpose, unless A is a function. Nobody puts a lone factor in brackets."""
     if type(node) is not tree.Product or type(node.args[0]) is not tree.Prime or type(node.args[1]) is not tree.Group:
         return False
     name = reference(node.args[0].args[0])
     definition = context.definition(name.key) if name and context else None
     head = head_of(definition.head) if definition else None
     is_function = bool(head and head.params) or (name is not None and name.look.base in (*"fghlJLR", "ell", "phi"))
-    return is_function and len(node.args) == 2
+    is_lone = name is not None and type(node.args[1].args[0]) is tree.Name
+    return (is_function or is_lone) and len(node.args) == 2
 
 
 def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:

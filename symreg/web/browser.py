@@ -35,7 +35,7 @@ class _Absent(ModuleType):
 
 def start() -> None:
     sys.modules.update({name: _Absent(name) for name in _ABSENT})
-    page.listen_for_ticks()
+    page.start_worker()
 
 
 def answer(name: str, body: str) -> str | bytes:

@@ -85,7 +85,7 @@ def _start() -> None:
             time.sleep(TICK_SECONDS)
             interrupt_main(page.TICK)
 
-    page.listen_for_ticks()
+    page.start_worker()
     threading.Thread(target=tick, daemon=True).start()
 
 

@@ -1,5 +1,6 @@
 """A document that is being typed. What was worked out for its last few versions is remembered."""
 
+import gc
 from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
@@ -89,6 +90,12 @@ def document_slides(document: Document, deck: Deck, suffix: str) -> bytes:
     with _MEMORY.in_use():
         report, _ = _checked(document)
     return render_slides(lecture_of(report), f".{suffix}", **deck.options)
+
+
+def start_worker() -> None:
+    """In a process that only answers the page. Its memory makes each collection long, and little of it is garbage."""
+    gc.set_threshold(100_000)
+    patience.listen_for_ticks()
 
 
 def warm_up() -> None:
