@@ -31,9 +31,10 @@ def respellings(sides: Sequence[Node], context: Context) -> Iterator[Taken]:
     definitions = context.about(context.facts, Definition)
     meant = [fact.head for fact in definitions if fact.is_name and context.is_of_subject(fact)]
     used = [fact.body for fact in context.definitions(key for head in meant for key in keys_in(head))]
-    defined, written = _names(*map(_without_arguments, meant)), _names(*used, *sides)
-    for key, (node, name) in _names(*sides).items():
-        if key in _names(*used) or key in defined or context.is_written(key):
+    defined, familiar, own = _names(*map(_without_arguments, meant)), _names(*used), _names(*sides)
+    written = familiar | own
+    for key, (node, name) in own.items():
+        if key in familiar or key in defined or context.is_written(key):
             continue
         others = [other for other, each in defined.values() if _drops_the_label(name, each)]
         others += [other for other, each in (defined | written).values() if _moves_the_label(name, each)]

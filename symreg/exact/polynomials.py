@@ -20,14 +20,15 @@ def extent(entries: int) -> tuple[int, int]:
 def value(coefficients: Value, entries: Value) -> Value:
     count = v.extent(entries)[0]
     following = v.linear(lambda held: v.matrix(count, 1, [*held.entries()[1:], held[0, 0]]), entries)
-    parts, ones = (entries, following, v.total(entries)), fmpq_mat(count, 1, [1] * count)
+    parts = entries, following, v.total(entries)
+    products: dict[tuple[int, ...], Value] = {(): fmpq_mat(count, 1, [1] * count), (0,): entries}
     columns = []
     for powers in _MONOMIALS:
-        column = ones
-        for part, power in zip(parts, powers, strict=True):
-            for _ in range(power):
-                column = v.hadamard(column, part)
-        columns.append(column)
+        factors = tuple(place for place, power in enumerate(powers) for _ in range(power))
+        for end in range(1, len(factors) + 1):
+            if factors[:end] not in products:
+                products[factors[:end]] = v.hadamard(products[factors[: end - 1]], parts[factors[end - 1]])
+        columns.append(products[factors])
     return v.dot(v.column([coefficients]), v.column(columns))
 
 
