@@ -156,6 +156,7 @@ class Context:
         """What held at the end of an `earlier` problem, whose answer is only now given."""
         lasting = {fact: None for facts in self.facts.values() for fact in facts if fact.is_lasting}
         context = replace(earlier, sentence=self.sentence, count=self.count, last_chain=self.last_chain)
+        context = replace(context, sources=self.sources, formulas=self.formulas, work=self.work)
         return context.knowing(*(fact for fact in lasting if fact.order >= earlier.count))
 
     def _with_setup_of(self, before: "Context") -> "Context":

@@ -57,7 +57,8 @@ class Link:
     arrow: str  # the one that leads to it
     cues: Cue  # of the words that lead to it
     is_remark: bool
-    owner: Node | None = None  # the J of "the gradient of J is"
+    number: int  # in the document
+    owner: Node | None  # the J of "the gradient of J is"
 
     @property
     def first(self) -> "Link":
@@ -80,6 +81,7 @@ class Passage(NamedTuple):
     cues: Cue
     objectives: tuple[Side, ...]  # bare formulas that are said to be minimised
     variables: tuple[Side, ...]  # bare names after "with respect to"
+    sentence: Sentence
 
     @property
     def starts_with_gloss(self) -> bool:
@@ -210,7 +212,7 @@ class _Outliner:
     def __init__(self, words: frozenset[str]) -> None:
         self.formulas = Formulas()
         self._words = words
-        self._chains = count(1)
+        self._chains, self._numbers = count(1), count()
         # What a row that starts with a sign goes on from: by column in displays, and under None within the text.
         self._ends: dict[int | None, Link | Side] = {}
         self._was_display = False
@@ -247,7 +249,9 @@ class _Outliner:
             always |= cues & (Cue.DENIES | Cue.LOOSENS | Cue.GOAL | Cue.FACTORISES)
         whole = cues_in([part.text if isinstance(part, Word) else "_" for part in parts]) | cues_in(lead)
         self._carried |= cues_in(lead) & (Cue.SETS_TO_ZERO | Cue.LOOSENS | Cue.FACTORISES)
-        return Passage(tuple(parts), tuple(remarks), tuple(links), whole | always, tuple(objectives), tuple(variables))
+        return Passage(
+            tuple(parts), tuple(remarks), tuple(links), whole | always, tuple(objectives), tuple(variables), sentence
+        )
 
     def _remark(self, formula: Formula) -> tuple[tuple[Word | Mention, ...], list[Link]]:
         parts: list[Word | Mention] = []
@@ -308,7 +312,20 @@ class _Outliner:
         chain = before.chain if before else next(self._chains)
         for mark, right in zip(marks, sides[1:], strict=True):
             if mark.kind != ",":
-                before = Link(left, mark.kind, right, text, formula, chain, before, arrow, cues, is_remark, self._owner)
+                before = Link(
+                    left,
+                    mark.kind,
+                    right,
+                    text,
+                    formula,
+                    chain,
+                    before,
+                    arrow,
+                    cues,
+                    is_remark,
+                    next(self._numbers),
+                    self._owner,
+                )
                 arrow, cues = "", cues & (Cue.DENIES | Cue.LOOSENS | Cue.SETS_TO_ZERO | Cue.MAY_GO_ON)
                 yield before
             left = right

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from symreg import notation
 from symreg.errors import SymregError
 from symreg.expr import Expr
-from symreg.notation import Node, Reading, Row, Step, nodes
+from symreg.notation import Node, Reading, Row, Step
 from symreg.notation.evidence import Evidence
 from symreg.notation.knowledge import Work
 from symreg.notation.syntax import remembered
@@ -105,6 +105,6 @@ def _frozen(value: Any) -> Hashable:
 
 
 @remembered
-def _as_typed(node: Node) -> str:
-    """Nodes are equal whatever their places and fonts, but readings are not."""
-    return repr((node, [(part.span, part.style) for part in nodes(node)]))
+def _as_typed(node: Node) -> Hashable:
+    """Nodes are equal whatever their places and fonts, but readings are not. A frozenset keeps its hash."""
+    return frozenset([(type(node), node.text, node.marks, node.span, node.style, *map(_as_typed, node.args))])

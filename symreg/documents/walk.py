@@ -1,9 +1,11 @@
 """Going through a document in order: each sentence is heard, and then each of its links is decided."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, takewhile
 
 from symreg.documents import entries, learning
@@ -17,6 +19,7 @@ from symreg.documents.facts import Definition, Fact, Gradient
 from symreg.documents.items import facts_in
 from symreg.documents.outline import Link, Passage
 from symreg.documents.readings import unavoidable
+from symreg.documents.resuming import Stretch, item_key, setting_key
 from symreg.documents.source import Source
 from symreg.documents.source.blocks import Heading, Level
 from symreg.documents.source.headings import answered_in, asked_in
@@ -24,6 +27,7 @@ from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, Extent, Note, NoteKind, Step, StepKind
 from symreg.errors import Stopped, SymregError
 from symreg.notation.knowledge import Work
+from symreg.verify.memory import Memory, memory_in_use
 
 MAX_PARTS = 3_000  # of formulas read for one step, in all its readings
 _AHEAD = 2  # sentences in which a name that a step brings in may still be defined
@@ -36,13 +40,13 @@ class Walk:
     def __init__(self, source: Source, context: Context, limit: Limit = nullcontext) -> None:
         self._source, self._context, self._limit = source, context, limit
         self._entries: list[Entry] = []
-        self._made: dict[Link, Entry] = {}
+        self._made: dict[int, Entry] = {}  # by the number of the link
         self._chains: dict[int, Chain] = {}
         self._premises: set[int] = set()
         self._problems: dict[str | None, Context] = {}  # as each ended, by its number
         self._lets = sorted(source.directives.lets, key=lambda item: -item.origins[0])
 
-    def entries(self, items: Sequence[Passage | Heading]) -> tuple[Entry, ...]:
+    def entries(self, items: Sequence[Passage | Heading], givens: tuple[str, ...]) -> tuple[Entry, ...]:
         for name in self._source.missing:
             self._note(name, NoteKind.PASSED, cause=Cause.MISSING_FILE, reason="this included file was not found")
         for page in self._source.pictures:
@@ -52,13 +56,44 @@ class Walk:
         top = _top_level(items)
         links = [link for item in items if isinstance(item, Passage) for link in item.links if not link.is_remark]
         self._premises = {link.chain for link, following in pairwise(links) if following.arrow}
-        for number, item in enumerate(items):
-            if isinstance(item, Heading):
-                self._enter(item, number, top)
-            else:
-                ahead = takewhile(lambda each: isinstance(each, Passage), items[number + 1 : number + 1 + _AHEAD])
-                self._read(item, [each for each in ahead if isinstance(each, Passage)])
+        memory = memory_in_use()
+        if memory and memory.follows_edits:
+            self._resume(items, top, (givens, top, setting_key(self._source, self._context)), memory)
+        else:
+            for number in range(len(items)):
+                self._take(items, number, top)
         return tuple(self._entries)
+
+    def _take(self, items: Sequence[Passage | Heading], number: int, top: int) -> None:
+        if isinstance(item := items[number], Heading):
+            self._enter(item, number, top)
+        else:
+            ahead = takewhile(lambda each: isinstance(each, Passage), items[number + 1 : number + 1 + _AHEAD])
+            self._read(item, [each for each in ahead if isinstance(each, Passage)])
+
+    def _resume(self, items: Sequence[Passage | Heading], top: int, before: Hashable, memory: Memory) -> None:
+        sources, formulas = self._context.sources, self._context.formulas
+        keys = tuple(item_key(item, sources) for item in items)
+        for number, item in enumerate(items):
+            links = item.links if isinstance(item, Passage) else ()
+            key = before, keys[number : number + 1 + _AHEAD], tuple(link.chain in self._premises for link in links)
+            before = stretch = memory.recall_with_parts(key, partial(self._stretch, items, number, top, links))
+            self._entries += stretch.entries
+            self._made |= stretch.made
+            self._chains |= stretch.chains
+            self._problems = dict(stretch.problems)
+            self._context = replace(
+                stretch.context, sources=sources, formulas=formulas, work=copy(stretch.context.work)
+            )
+            del self._lets[stretch.lets_left :]
+
+    def _stretch(self, items: Sequence[Passage | Heading], number: int, top: int, links: Sequence[Link]) -> Stretch:
+        start = len(self._entries)
+        self._take(items, number, top)
+        added, self._entries[start:] = tuple(self._entries[start:]), ()
+        made = {link.number: self._made[link.number] for link in links}
+        chains = {link.chain: self._chains[link.chain] for link in links}
+        return Stretch(added, made, chains, self._context, self._problems, len(self._lets))
 
     def _enter(self, heading: Heading, number: int, top: int) -> None:
         context = self._context
@@ -141,7 +176,7 @@ class Walk:
             decision = not_checked(StepKind.CLAIM, Cause.NOTATION, cause)
             made = self._entries_for(link, decision, chain, context)
         self._entries += made
-        self._made[link] = made[-1]
+        self._made[link.number] = made[-1]
         self._chains[link.chain] = chain.after(link, decision)
 
     def _decided(self, link: Link, chain: Chain, context: Context) -> Decision:
@@ -156,11 +191,11 @@ class Walk:
     def _entries_for(self, link: Link, decision: Decision, chain: Chain, context: Context) -> list[Entry]:
         source = decision.source if decision.kind is StepKind.CONSEQUENCE else None
         above = source.link if source else link.before
-        follows = self._made.get(above) if above else None
+        follows = self._made.get(above.number) if above else None
         if isinstance(decision.kind, NoteKind):
             if decision.kind is NoteKind.CONDITION and follows is None:
                 gradient = context.gradient_like(chain.head)
-                follows = self._made.get(gradient.link) if gradient and gradient.link else None
+                follows = self._made.get(gradient.link.number) if gradient and gradient.link else None
             return [entries.note_for(link, decision, chain, follows, context)]
         if not isinstance(source, Gradient):
             return [self._step(link, decision, chain, follows, context)]
@@ -175,7 +210,7 @@ class Walk:
         if not (step.holds and decision.outcome):
             return step
         if decision.source and decision.source.link:
-            return replace(step, carries=_mistake_in(self._made.get(decision.source.link)))
+            return replace(step, carries=_mistake_in(self._made.get(decision.source.link.number)))
         if follows and chain.sound is not None and decision.outcome.question.relation.lhs is chain.sound:
             follows = follows.follows  # that was a slip of the pen, which this line leaves behind
         return replace(step, carries=_mistake_in(follows))

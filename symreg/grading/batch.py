@@ -28,7 +28,7 @@ from symreg.verify.memory import Memory
 
 MAX_SECONDS = 60
 MAX_MEGABYTES = 1000
-_MEMORY = Memory(kept_for=60)  # of each worker: a class writes the same lines over and over
+_MEMORY = Memory(kept_for=60, follows_edits=False)  # of each worker: a class writes the same lines over and over
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,10 @@ _IN_USE: ContextVar["Memory | None"] = ContextVar("memory", default=None)
 
 
 class Memory:
-    def __init__(self, kept_for: int = KEPT_FOR) -> None:
+    def __init__(self, kept_for: int = KEPT_FOR, follows_edits: bool = True) -> None:
         self._kept_for = kept_for
+        self.follows_edits = follows_edits  # one check has much the same text as the last
+        self._trail: list[list[Any]] = []  # what the work in hand has used
         self._results: dict[Hashable, list[Any]] = {}  # the number of the last check that used it, and the result
         self._checks = 0
 
@@ -30,11 +32,12 @@ class Memory:
     def in_use(self) -> Iterator[None]:
         """For the length of one check."""
         self._checks += 1
+        self._trail = []
         try:
             with _using(self):
                 yield
         finally:
-            for key in [key for key, (used, _) in self._results.items() if used + self._kept_for < self._checks]:
+            for key in [key for key, kept in self._results.items() if kept[0] + self._kept_for < self._checks]:
                 del self._results[key]
 
     def recall(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
@@ -47,8 +50,19 @@ class Memory:
                 result = error
             kept = self._results[key] = [0, result]
         kept[0] = self._checks
+        self._trail.append(kept)
         if isinstance(kept[1], BaseException):
             raise kept[1].with_traceback(None)
+        return kept[1]
+
+    def recall_with_parts(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        """For work that itself uses the memory. What it used is kept as long as it is."""
+        if (kept := self._results.get(key)) is None:
+            self._trail = []
+            kept = self._results[key] = [0, work_out(), self._trail]
+            self._trail = []
+        for each in (kept, *kept[2]):
+            each[0] = self._checks
         return kept[1]
 
     def recall_for(self, function: Callable[..., Result], *objects: object) -> Result:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from symreg.documents import walk
 from symreg.documents.checking import check_source
+from symreg.documents.decision import decide
 from symreg.errors import Stopped
 from symreg.notation.search import Search
 from symreg.reports.data import report_data
@@ -59,6 +61,32 @@ def test_only_the_edited_line_is_judged_again(work):
     assert report and report.steps[0].line == 3
     assert work.count("_judge") == 1
     assert work.count("best") <= 3  # the two lines below it are read in its light
+
+
+def test_the_walk_is_taken_up_near_the_edit(monkeypatch):
+    memory, decided = Memory(), []
+    text = STEPS.replace("\n", ".\n\n")
+    checked(text, memory)
+    monkeypatch.setattr(walk, "decide", lambda link, *rest: decided.append(link) or decide(link, *rest))
+    report = checked(text + "ab = ba\n", memory)
+    assert report.coverage == (21, 21)
+    assert 1 <= len(decided) <= 3  # the two sentences above look ahead at it
+
+
+def test_lines_that_are_passed_over_for_long_are_still_remembered(work):
+    memory, text = Memory(), STEPS.replace("\n", ".\n\n")
+    for count in range(KEPT_FOR + 3):
+        checked(f"{text}{count}ab = {count}ba\n", memory)
+    work.clear()
+    checked("First some words.\n\n" + text, memory)
+    assert "_judge" not in work
+
+
+def test_a_later_line_or_comment_changes_an_earlier_step():
+    step = "$$\\nabla_x x^TAx = 2Ax$$"
+    memory = Memory()
+    for rest in ["", " since $A = A^T$.", "", " <!-- symreg: skip -->", " "]:
+        assert report_data(checked(step + rest, memory, "md")) == report_data(check_source(step + rest, "md"))
 
 
 def test_a_line_is_judged_again_when_what_it_rests_on_changes():

@@ -103,6 +103,11 @@ class Sources:
         file, cell, page, line, source = self._lines[row]
         return Spot(file, cell, line, origin - self._starts[row], source, page)
 
+    def lines(self, first: int, last: int) -> tuple[object, ...]:
+        """All that `spot` says of the offsets between two."""
+        rows = slice(bisect_right(self._starts, first) - 1, bisect_right(self._starts, last))
+        return (*self._starts[rows], *self._lines[rows])
+
     def next_line(self, origin: int) -> range:
         """The offsets of the first line below `origin` that is not blank."""
         rows = range(bisect_right(self._starts, origin), len(self._lines))
