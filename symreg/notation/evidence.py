@@ -50,6 +50,7 @@ class Evidence:
         self.random: set[str] = set()  # the X and Y of E[XY], which are seldom matrices
         self.spread: set[str] = set()  # the X of Var(X), which is none
         self.beside_vectors: set[str] = set()  # added to one, as the X of X − μ is
+        self.origins: set[str] = set()  # the x₀ of x − x₀, which is no entry of x
         self.variables: set[str] = set()  # differentiated by
         self.sizes: set[str] = set()
         self.ranges: dict[str, tuple[Node, Node]] = {}  # the limits last given for each index
@@ -137,6 +138,8 @@ class Evidence:
             self.shares.update(["pi"] * (node.args == _ONE_LESS_PI))
             self._mapping.update(matrix.key for matrix, _ in _mapped_terms(node, bound))
             names = {found.key for term in terms_of(node) if (found := reference(term, bound)) and not found.indices}
+            numbered = (found for term in terms_of(node) if (found := reference(term, bound)))
+            self.origins.update(each.key for each in numbered if each.numbered and each.numbered.key in names)
             self.beside_vectors |= names if names & VECTOR_LETTERS - {"b"} else set()
         elif type(node) is tree.Frac or (type(node) is tree.Sup and node.args[0].text != "e"):
             self._scalars(node.args[1], bound)

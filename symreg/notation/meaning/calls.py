@@ -205,9 +205,18 @@ def _is_slope(attempt: Attempt, name: Reference, head: Node) -> bool:
 
 def _is_factor(attempt: Attempt, head: Node, group: Node, definition: Definition | None) -> bool:
     """The μ of μ(1 − μ), where a function μ(w) is also written without its arguments."""
+    if definition is None and _is_between_twins(attempt, head, group):
+        return True
     if group.args[1:] or type(group.args[0]) is not tree.Add or _is_always_called(attempt, head):
         return False
     return (definition is not None and len(definition.params) > 1) or head in terms_of(group.args[0])
+
+
+def _is_between_twins(attempt: Attempt, head: Node, group: Node) -> bool:
+    """The P of (x − z)ᵀP(x − z), which is a matrix and no probability."""
+    products = (part.args for part in attempt.written if type(part) is tree.Product)
+    lefts = (args[at - 1] for args in products for at in range(1, len(args)) if args[at] is head)
+    return head.text.isupper() and type(group.args[0]) is tree.Add and group in map(transposed_part, lefts)
 
 
 def _is_condition(group: Node) -> bool:

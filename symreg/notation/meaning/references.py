@@ -119,12 +119,14 @@ def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered:
     if name.indices:
         return _is_bound(attempt, stem.capitalize()) or not evidence.used.isdisjoint((stem + "[][]", stem.capitalize()))
     is_matrix_entry = len(name.look.sub) == 2 and known.knows(stem)
+    is_listed = stem + "[]" in evidence.used and (name.look.sub != "0" or evidence.counts_from_zero)
+    if is_listed and stem.islower() and {use_of(name), stem + "[]"} <= evidence.firm | evidence.wide:
+        return True  # one of the vectors xᵢ
     if use_of(name) in evidence.firm or (stem[0].isupper() and not is_matrix_entry):
         return False
-    is_listed = stem + "[]" in evidence.used and (name.look.sub != "0" or evidence.counts_from_zero)
     if not (is_listed or _is_vector_name(attempt, stem)):
         return False
-    is_apart = use_of(name) in evidence.wide
+    is_apart = use_of(name) in evidence.wide or (name.key in evidence.origins and not is_listed)
     doubt = f"{name.key} could be an entry of {stem} or a name of its own: declare it"
     return attempt.ask(("entry", name.key), 2, node, doubt) == is_apart
 
@@ -372,6 +374,8 @@ def _is_member(attempt: Attempt, node: Node, name: Reference) -> bool:
     evidence, use = attempt.evidence, use_of(name)
     if key in evidence.paired and not declared:
         return True
+    if type(name.indices[0]) is tree.Number and not _has_rows(attempt, key):
+        return False  # a vector x₀ is then a name of its own
     is_vector = use in evidence.firm or key + "[][]" in evidence.used
     is_likely = use in evidence.wide and key not in ("y", "t")
     is_recalled = key == "x" and (likely := known.likely.get("X")) is not None and ONE not in likely[:2]
@@ -379,6 +383,12 @@ def _is_member(attempt: Attempt, node: Node, name: Reference) -> bool:
         is_vector or is_likely or is_recalled or (key == "x" and known.knows("X") and "X" not in known.definitions)
     )
     return _ask_member(attempt, node, key, is_usual and not (declared and key != "x"))
+
+
+def _has_rows(attempt: Attempt, key: str) -> bool:
+    """Whether the text has a matrix X, or vectors xᵢ, of which x₁ could be one."""
+    capital = key.capitalize()
+    return attempt.known.knows(capital) or not attempt.evidence.used.isdisjoint((capital, key + "[]", key + "[][]"))
 
 
 def _ask_member(attempt: Attempt, node: Node, key: str, is_usual: bool) -> bool:
@@ -449,6 +459,8 @@ def _member_of(
     pair = [*places, None][:2] if len(places) < 3 else places
     is_entry = len(places) > 1
     part = entry(attempt, node, matrix, pair if family.are_rows or (is_entry and not name.is_upper) else pair[::-1])
+    is_from_zero = attempt.evidence.counts_from_zero and f"{name.key}[0]" in attempt.evidence.used
+    style = "upper" if name.is_upper else "zero" * is_from_zero
     is_turned = not is_entry and family.are_rows != family.is_flat
 
     def make() -> Expr:
@@ -456,7 +468,7 @@ def _member_of(
         assert isinstance(value, Entry)
         shown = tuple(position for position in (value.row, value.col) if position)[: len(name.indices) or None]
         inner = Transpose(value, style="silent") if is_turned else value
-        return Named(name.key, inner, (), shown, name.look, span=span_of(node), style="upper" * name.is_upper)
+        return Named(name.key, inner, (), shown, name.look, span=span_of(node), style=style)
 
     return Term(part.cols, part.rows, make) if is_turned else part.like(make)
 

@@ -136,7 +136,8 @@ def _small_kinds(attempt: Attempt, key: str, look: Look) -> tuple[list[str], boo
         return [VECTOR, SCALAR], not has_entries and look.base in _COEFFICIENTS
     if key in evidence.thin or key in SIZE_LETTERS:
         return [SCALAR, VECTOR], False
-    return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS and look.sub != "0" else [SCALAR, VECTOR], True
+    is_intercept = look.sub == "0" and key not in evidence.origins
+    return [VECTOR, SCALAR] if look.base in VECTOR_LETTERS and not is_intercept else [SCALAR, VECTOR], True
 
 
 def doubts_about_names(attempt: Attempt) -> None:
