@@ -19,7 +19,8 @@ DOCUMENTS = [
     ROOT / "tests" / "documents" / "corpus" / name
     for name in ("ridge_unicode.txt", "matrix_factorisation.md", "map_estimate.tex", "newton_least_squares.ipynb")
 ]
-HEAVY = r"\det(I + AB) + \|(A B)^3 x\|^2 = \det(I + BA) - x^T (B^T A^T)^3 (A B)^3 x"
+# It has to last for several ticks, which are counted in Python's instructions.
+HEAVY = r"\nabla_X tr((X^T A X + B)^{-1} (X + C)^T (X + C)^3) = 2 X (X^T A X + B)^{-1}"
 
 
 class Host(SimpleHTTPRequestHandler):
