@@ -107,4 +107,4 @@ def _frozen(value: Any) -> Hashable:
 @remembered
 def _as_typed(node: Node) -> Hashable:
     """Nodes are equal whatever their places and fonts, but readings are not. A frozenset keeps its hash."""
-    return frozenset([(type(node), node.text, node.marks, node.span, node.style, *map(_as_typed, node.args))])
+    return frozenset([(type(node).__name__, node.text, node.marks, node.span, node.style, *map(_as_typed, node.args))])
