@@ -13,9 +13,9 @@ from symreg.notation.knowledge import Definition, Knowledge
 from symreg.notation.meaning.attempt import Attempt, Doubt, Opaque, Term
 from symreg.notation.meaning.chance import remedies, said_of_chance, settled
 from symreg.notation.meaning.conditions import general_conditions, refuse_unread_conditions
+from symreg.notation.meaning.definitions import unfolded
 from symreg.notation.meaning.entries import given_entries
 from symreg.notation.meaning.indices import unusual_indices
-from symreg.notation.meaning.references import unfolded
 from symreg.notation.meaning.statements import doubt_lone_name, statement
 from symreg.notation.meaning.unknowns import doubts_about_names, doubts_about_unknowns
 from symreg.notation.search import FEW_ATTEMPTS, MAX_ATTEMPTS, Outcome, Search

@@ -33,7 +33,8 @@ from symreg.notation.meaning import undefined
 from symreg.notation.meaning.arithmetic import adapted, inverse, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
 from symreg.notation.meaning.calls import arguments, definition_of, is_data, merge_calls
-from symreg.notation.meaning.references import resolved, whole
+from symreg.notation.meaning.references import whole
+from symreg.notation.meaning.resolving import resolved
 from symreg.notation.meaning.ties import tied
 from symreg.notation.meaning.variables import is_compound, iterate_for, with_name_for
 from symreg.notation.names import Reference, parameter, reference

@@ -10,8 +10,10 @@ from symreg.notation import tree
 from symreg.notation.knowledge import Definition, Family
 from symreg.notation.meaning.arithmetic import adapted
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
+from symreg.notation.meaning.definitions import unfolded
 from symreg.notation.meaning.indices import place_of
-from symreg.notation.meaning.references import defined_member, member, resolved, unfolded
+from symreg.notation.meaning.references import defined_member, member
+from symreg.notation.meaning.resolving import resolved
 from symreg.notation.meaning.unknowns import undefined
 from symreg.notation.names import Reference, parameter, reference
 from symreg.notation.syntax import (

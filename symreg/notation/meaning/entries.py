@@ -6,8 +6,9 @@ from symreg.expr import Relation, ShapeError, Statement
 from symreg.notation import tree
 from symreg.notation.knowledge import Definition
 from symreg.notation.meaning.attempt import Attempt, Term
+from symreg.notation.meaning.definitions import unfolded
 from symreg.notation.meaning.indices import place_of
-from symreg.notation.meaning.references import indexed, unfolded
+from symreg.notation.meaning.references import indexed
 from symreg.notation.names import Reference, key_of, reference
 from symreg.notation.sizes import UNIT
 from symreg.notation.syntax import EMPTY, Node

@@ -1,13 +1,10 @@
 """What a name stands for: a parameter, a definition, a size, a row of a matrix, or an unknown."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from symreg.expr import (
     ONE,
     Apply,
-    Build,
-    Diag,
-    Dim,
     Div,
     Entry,
     Expr,
@@ -17,34 +14,31 @@ from symreg.expr import (
     Named,
     Pi,
     Position,
-    Relation,
     Size,
     Sum,
-    Symbol,
     Transpose,
     dim,
     number,
 )
 from symreg.notation import tree
 from symreg.notation.evidence import use_of
-from symreg.notation.knowledge import BOLD, NOISE, Definition, Family
-from symreg.notation.meaning.attempt import Attempt, Place, Slot, Term, scalar, span_of
-from symreg.notation.meaning.indices import counted, entry, limits, place_of
-from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, declared_axes, symbol
+from symreg.notation.knowledge import Definition, Family
+from symreg.notation.meaning.attempt import Attempt, Place, Term, scalar, span_of
+from symreg.notation.meaning.definitions import assembled, instance, stays_an_equation, unfolded
+from symreg.notation.meaning.indices import counted, entry, place_of
+from symreg.notation.meaning.resolving import is_bound, resolved
+from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, symbol
 from symreg.notation.names import Reference, key_of, keys_in, reference, with_index_as_label
 from symreg.notation.phrases import flipped
-from symreg.notation.sizes import UNIT, typed_size
+from symreg.notation.sizes import typed_size
 from symreg.notation.syntax import (
     EMPTY,
     Link,
     Node,
     OperatorError,
     ReadError,
-    is_list,
     names_in,
     product,
-    transposed_part,
-    unwrapped,
 )
 from symreg.notation.vocabulary import INDEX_LETTERS
 
@@ -83,85 +77,16 @@ def last_entry(attempt: Attempt, node: Node) -> Term | None:
     return indexed(attempt, node, stem._replace(indices=node.args[1:]), [Place(None, 0, attempt.axes.of(size).size)])
 
 
-def resolved(attempt: Attempt, node: Node, name: Reference) -> Reference:
-    """`name` with its alias followed, and its digits settled as a label or as indices."""
-    known = attempt.known
-    if name.key + BOLD in known.declared and (name.look.font or name.indices):
-        name = name._replace(key=name.key + BOLD)
-    labelled = with_index_as_label(name) if name.indices and name.indices[0].text not in attempt.frame.places else None
-    name = labelled if labelled and (labelled.key in known.declared or labelled.key in known.sizes) else name
-    for _ in range(4):
-        if name.numbered and _digits_are_indices(attempt, node, name, name.numbered):
-            is_pair = _is_entry_of_capital(attempt, name) and len(name.numbered.indices) == 1
-            digits = tuple(tree.Number(digit) for digit in name.look.sub)
-            name = name.numbered._replace(indices=digits) if is_pair else name.numbered
-        target = reference(known.aliases[name.key]) if name.key in known.aliases else None
-        if target is None:
-            break
-        name = target._replace(indices=target.indices + name.indices, look=name.look, is_upper=name.is_upper)
-    return name
-
-
-def _is_bound(attempt: Attempt, key: str) -> bool:
-    return key in attempt.frame.params or attempt.known.knows(key)
-
-
-def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered: Reference) -> bool:
-    """w_0 beside a vector w is its entry, unless it is a name or a vector in its own right."""
-    known, stem = attempt.known, numbered.key
-    if _is_bound(attempt, name.key) or stem in attempt.unfolding or name.key in known.apart:
-        return False
-    if stem in known.definitions and name.key in known.mentions(known.definitions[stem].body):
-        return False
-    if stem in known.indexed or stem in known.families or _is_entry_of_capital(attempt, name):
-        return True
-    evidence = attempt.evidence
-    if name.indices:
-        return _is_bound(attempt, stem.capitalize()) or not evidence.used.isdisjoint((stem + "[][]", stem.capitalize()))
-    is_matrix_entry = len(name.look.sub) == 2 and known.knows(stem)
-    is_listed = stem + "[]" in evidence.used and (name.look.sub != "0" or evidence.counts_from_zero)
-    if is_listed and stem.islower() and {use_of(name), stem + "[]"} <= evidence.firm | evidence.wide:
-        return True  # one of the vectors xᵢ
-    if use_of(name) in evidence.firm or (stem[0].isupper() and not is_matrix_entry):
-        return False
-    if not (is_listed or _is_vector_name(attempt, stem)):
-        return False
-    is_apart = use_of(name) in evidence.wide or (name.key in evidence.origins and not is_listed)
-    doubt = f"{name.key} could be an entry of {stem} or a name of its own: declare it"
-    return attempt.ask(("entry", name.key), 2, node, doubt) == is_apart
-
-
-def _is_entry_of_capital(attempt: Attempt, name: Reference) -> bool:
-    """a₁₂ beside a declared matrix A."""
-    capital = name.look.base.capitalize()
-    return len(name.look.sub) == 2 and capital in attempt.known.declared and capital not in attempt.known.definitions
-
-
-def _is_vector_name(attempt: Attempt, key: str) -> bool:
-    known, evidence = attempt.known, attempt.evidence
-    if key in known.declared:
-        return known.declared[key][:2] != (dim(1), dim(1))
-    if key in known.definitions:
-        body = known.definitions[key].body
-        listing = transposed_part(body) or body
-        return not known.definitions[key].params and (
-            attempt.has_matrices or type(listing) is tree.Matrix or is_list(listing)
-        )
-    if key not in evidence.used:  # f(x) = x₁x₂
-        return any(tree.Name(key) in definition.params for definition in known.definitions.values())
-    return attempt.has_matrices
-
-
 def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term:
     known, key, span = attempt.known, name.key, span_of(node)
     if key in attempt.frame.params:
         attempt.uses.append(key)
         return attempt.again(attempt.frame.params[key])
-    if key in known.definitions and not _stays_an_equation(attempt, node, known.definitions[key]):
+    if key in known.definitions and not stays_an_equation(attempt, node, known.definitions[key]):
         value = unfolded(attempt, node, known.definitions[key])
         return value.like(lambda: Named(key, value.expr, look=name.look, span=span))
-    if key in known.indexed and not _stays_an_equation(attempt, node, known.indexed[key]):
-        return _assembled(attempt, node, name, known.indexed[key])
+    if key in known.indexed and not stays_an_equation(attempt, node, known.indexed[key]):
+        return assembled(attempt, node, name, known.indexed[key])
     if key in known.declared or key in attempt.unknowns:
         return symbol(attempt, node, key, name.look)
     if name.look.sup == "+":
@@ -193,94 +118,6 @@ def _pseudo_inverse(attempt: Attempt, node: Node, name: Reference) -> Term:
     return value.like(lambda: Named(name.key, value.expr, look=name.look, span=span_of(node)))
 
 
-def _stays_an_equation(attempt: Attempt, node: Node, definition: Definition) -> bool:
-    """Unfolded under a derivative, the model y = Xβ + ε would make ‖y − Xβ‖² constant in β."""
-    known, key = attempt.known, definition.name.key
-    if definition.params or not (definition.is_model or key in known.declared):
-        return False
-    bodies = [part.args[0] for part in attempt.written if type(part) is tree.Derivative]
-    names = {key, *(NOISE & keys_in(definition.body) if definition.is_model else ())}
-    if all(names.isdisjoint(known.mentions(body)) for body in bodies if unwrapped(body) != definition.head):
-        return False
-    doubt = f"the equation for {key} could be a fact about the data or a definition"
-    if attempt.ask(("model", key), 2, node, doubt, is_cure=False) == definition.is_model:
-        return False
-    attempt.equations[key] = Link("=", definition.head, definition.body)
-    return True
-
-
-def unfolded(attempt: Attempt, node: Node, definition: Definition) -> Term:
-    """The body of a definition, with parameters and indices as they stand in the present frame."""
-    key = use_of(definition.name)
-    if key in attempt.unfolding:
-        raise ReadError(f"{definition.name.key} is defined in terms of itself", node.span)
-    if key in attempt.frame.unfolded:
-        return attempt.again(attempt.frame.unfolded[key])
-    attempt.unfolding.append(key)
-    value = attempt.frame.unfolded[key] = attempt.term(definition.body)
-    attempt.unfolding.pop()
-    if not definition.params:
-        _hold_to_declaration(attempt, key, value)
-    return value
-
-
-def _hold_to_declaration(attempt: Attempt, key: str, value: Term) -> Term:
-    """In a document the letter may simply have been reused, so only a single claim is held to it strictly."""
-    if key in attempt.known.declared:
-        declared: Term = Term(*declared_axes(attempt, attempt.known.declared[key]), lambda: Symbol(key, declared.shape))
-        attempt.same_shape(value, declared)
-        if attempt.known.is_closed:
-            attempt.checks.append(lambda: Relation("=", declared.expr, value.expr))
-    return value
-
-
-def _instance(attempt: Attempt, node: Node, definition: Definition, places: Mapping[str, Place]) -> Term:
-    if any(type(index) is not tree.Name for index in definition.name.indices):
-        raise ReadError(f"{definition.name.key} is defined only in part", node.span)
-    for each in definition.ranges:
-        if each.args[0].text in places:
-            _keep_within(attempt, node, definition.name.key, places[each.args[0].text], *limits(*each.args[1:]))
-    with attempt.within(places=places):
-        return unfolded(attempt, node, definition)
-
-
-def _keep_within(attempt: Attempt, node: Node, key: str, place: Place, first: int, count: Dim) -> None:
-    """A name that is defined for a range of its index has no value outside it."""
-    slot, last = place.slot, count.plus(dim(first - 1))
-    if slot and slot.low is None:
-        attempt.axes.tie(slot.count, attempt.axes.of(count))
-        slot.origin = first
-
-    def check() -> None:
-        start = place.shift + (slot.first if slot else 0)
-        end = slot.count.size.plus(dim(start - 1)) if slot else dim(start)
-        room = attempt.axes.of(count).size.plus(dim(first - 1)).minus(end).literal
-        if start < first or (slot is not None if room is None else room < 0):
-            raise ReadError(f"{key} is defined only from {first} to {last}", node.span)
-
-    attempt.checks.append(check)
-
-
-def _assembled(attempt: Attempt, node: Node, name: Reference, definition: Definition) -> Term:
-    """The vector p of p_i = …, the matrix H of H_{jk} = …, and the diagonal matrix S of S_{ii} = …."""
-    letters = [index.text for index in definition.name.indices]
-    slots: dict[str, Slot] = {}
-    for letter in dict.fromkeys(letters):
-        with attempt.within(places={slot.name: Place(slot) for slot in slots.values()}):
-            slots[letter] = attempt.slot(attempt.unused_index(letter))
-    body = _instance(attempt, node, definition, {letter: Place(slot) for letter, slot in slots.items()})
-    if not body.is_scalar or len(letters) > 2 or definition.params:
-        raise ReadError(f"{name.key} is defined only with an index", node.span)
-    first, last = slots[letters[0]], slots[letters[-1]]
-
-    def make() -> Expr:
-        value: Expr = Build(first.index, None if first is last else last.index, body.expr)
-        is_diagonal = first is last and len(letters) == 2
-        return Named(name.key, Diag(value) if is_diagonal else value, look=name.look, span=span_of(node))
-
-    return _hold_to_declaration(attempt, name.key, Term(first.count, last.count if len(letters) == 2 else UNIT, make))
-
-
 def _is_mean(attempt: Attempt, node: Node, name: Reference) -> bool:
     stem, evidence = key_of(name.look._replace(accent="")), attempt.evidence
     if stem + "[]" in evidence.used or stem in attempt.known.families:
@@ -307,7 +144,7 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
     known, key = attempt.known, name.key
     is_param = key in attempt.frame.params and not name.is_upper
     definition = None if key in attempt.frame.params else known.indexed.get(key)
-    if definition and not _stays_an_equation(attempt, node, definition):
+    if definition and not stays_an_equation(attempt, node, definition):
         return defined_member(attempt, node, name, definition, places)
     if key in known.families and not is_param:
         return member(attempt, node, name, known.families[key], places)
@@ -319,7 +156,7 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
         if key == "e" and len(places) == 1 and not (known.knows("E") or "E" in attempt.evidence.used):
             return member(attempt, node, name, Family(tree.Name("I"), are_rows=False), places)
         return member(attempt, node, name, Family(), places)
-    is_new = not (_is_bound(attempt, key) or key in attempt.evidence.used)
+    is_new = not (is_bound(attempt, key) or key in attempt.evidence.used)
     if key[0].isupper() and is_new and len(places) == 1:
         return _capital_member(attempt, node, name, places)
     kind = MATRIX if len(places) > 1 or (key[0].isupper() and key != "Y") else VECTOR
@@ -341,7 +178,7 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
 def _diagonal_for(attempt: Attempt, node: Node, name: Reference) -> Term | None:
     """In a document, the dⱼ beside a diagonal D is on its diagonal."""
     known, capital = attempt.known, name.key.capitalize()
-    if known.is_closed or _is_bound(attempt, name.key) or name.key == capital or capital not in attempt.evidence.used:
+    if known.is_closed or is_bound(attempt, name.key) or name.key == capital or capital not in attempt.evidence.used:
         return None
     is_diagonal = any(link.operator == "diagonal" and keys_in(link.lhs) == {capital} for link in known.assumptions)
     doubt = f"{name.key} with an index could be on the diagonal of {capital}, or a name of its own"
@@ -353,7 +190,7 @@ def _diagonal_for(attempt: Attempt, node: Node, name: Reference) -> Term | None:
 def _has_scalar_namesake(attempt: Attempt, node: Node, name: Reference) -> bool:
     """Whether the λ beside λ_i is a number of its own, and not the vector of them all."""
     key, evidence = name.key, attempt.evidence
-    if _is_bound(attempt, key) or key not in evidence.used or key in evidence.firm | evidence.wide:
+    if is_bound(attempt, key) or key not in evidence.used or key in evidence.firm | evidence.wide:
         return False
     if not key.islower() or len(name.indices) != 1 or key in attempt.unknowns:
         return False
@@ -488,8 +325,8 @@ def defined_member(
         place is None or given.setdefault(letter, place) != place
         for letter, place in zip(letters, places, strict=False)
     ):
-        return entry(attempt, node, _assembled(attempt, node, name, definition), [*places, None][:2])
-    value = _instance(attempt, node, definition, given)
+        return entry(attempt, node, assembled(attempt, node, name, definition), [*places, None][:2])
+    value = instance(attempt, node, definition, given)
 
     def make() -> Expr:
         used = filter(None, places[: len(letters)])
