@@ -28,8 +28,7 @@ class Taken(Definition):
 
 def respellings(sides: Sequence[Node], context: Context) -> Iterator[Taken]:
     """J for the one J_ridge that is defined, and W₂ for W^[2], where these have no meaning of their own."""
-    definitions = context.about(context.facts, Definition)
-    meant = [fact.head for fact in definitions if fact.is_name and context.is_of_subject(fact)]
+    meant = [fact.head for fact in _defined_in_subject(context)]
     used = [fact.body for fact in context.definitions(key for head in meant for key in keys_in(head))]
     defined, familiar, own = _names(*map(_without_arguments, meant)), _names(*used), _names(*sides)
     written = familiar | own
@@ -42,6 +41,10 @@ def respellings(sides: Sequence[Node], context: Context) -> Iterator[Taken]:
             licence = Licence(f"{_shown(node)} is taken to be {_shown(others[0])}")
             about, uses = frozenset([key]), letters_in(others[0])
             yield Taken(about=about, licence=licence, head=node, body=others[0], uses=uses, is_spelling=True)
+
+
+def _defined_in_subject(context: Context) -> list[Definition]:
+    return [fact for fact in context.about(context.facts, Definition) if fact.is_name and context.is_of_subject(fact)]
 
 
 def _names(*roots: Node) -> dict[str, tuple[Node, Reference]]:
@@ -100,7 +103,7 @@ def upstream(sides: Sequence[Node], context: Context) -> Iterator[Taken]:
 
 def _has_other_way(variables: Set[str], inner: Set[str], context: Context) -> bool:
     """Whether an inner variable also feeds a name that is off the path, as a weight that two units share does."""
-    others = (fact for fact in context.about(context.facts, Definition) if fact.is_name and context.is_of_subject(fact))
+    others = _defined_in_subject(context)
     return any(fact.about.isdisjoint(variables | inner) and fact.uses & variables & inner for fact in others)
 
 

@@ -22,17 +22,20 @@ _MOST_FACTS = 9  # with more, a reading is slow and hardly ever settles a step
 _OPERATORS = (tree.Moment, tree.Integral, tree.Apply, tree.Sum)
 
 
+def needs_operators(question: Question, outcomes: Sequence[Outcome]) -> bool:
+    """Whether an operator kept the cheaper readings from settling a step. A mere guess is not worth the work."""
+    if question.premises and not question.is_announced:
+        return False
+    parts = (each for outcome in outcomes for each in outcome.unmatched)
+    return any(outcome.is_blocked for outcome in outcomes) or any(
+        isinstance(node, _OPERATORS) or isinstance(part.cause, OperatorError) for part, node in parts
+    )
+
+
 def with_operators(
     question: Question, context: Context, outcomes: Sequence[Outcome], full: Setting
 ) -> Iterator[Outcome]:
     """Only a reading that holds, or that is false of a step which works on what stands before it."""
-    parts = [each for outcome in outcomes for each in outcome.unmatched]
-    is_blocked = any(outcome.is_blocked for outcome in outcomes)
-    is_guess = question.premises and not question.is_announced
-    if is_guess or not (
-        is_blocked or any(isinstance(node, _OPERATORS) or isinstance(part.cause, OperatorError) for part, node in parts)
-    ):
-        return
     laws = _laws(question, context, full)
     settings = (outcomes[0].setting.facts, full.facts, (*full.facts, *laws))
     false: list[Outcome] = []

@@ -21,7 +21,7 @@ from symreg.documents.facts import (
     sizes_in,
     variables_in,
 )
-from symreg.documents.operators import in_full, with_operators
+from symreg.documents.operators import in_full, needs_operators, with_operators
 from symreg.documents.steps import Licence
 from symreg.notation import LAYOUTS, Node, head_of, nodes, tree
 from symreg.notation import Link as Relation
@@ -177,10 +177,11 @@ def _as_restated(question: Question, context: Context, _: Sequence[Outcome]) -> 
     for node in nodes(*question.sides):
         head = head_of(unwrapped(node.args[0])) if type(node) is tree.Derivative else None
         old, varied = head and context.definition(head.key), keys_in(*node.args[1:])
-        shown = (each for each in reversed(context.equations) if old and each.standing is Standing.RESULT)
-        for each in shown if old and not varied & context.unfolded(old.uses) else ():
+        if not old or varied & context.unfolded(old.uses):
+            continue
+        for each in (each for each in reversed(context.equations) if each.standing is Standing.RESULT):
             lhs, rhs = each.relation[1:]
-            if old and keys_in(core_of(factors_of(lhs)[0])) == old.about and head_of(lhs) and varied <= keys_in(rhs):
+            if keys_in(core_of(factors_of(lhs)[0])) == old.about and head_of(lhs) and varied <= keys_in(rhs):
                 new = replace(old, head=lhs, body=rhs, uses=letters_in(rhs), licence=each.licence)
                 facts = (*unavoidable(question.sides, context), *context.definitions(new.uses))
                 yield Setting(tuple(dict.fromkeys(fact for fact in (*facts, new) if fact is not old)))
@@ -208,7 +209,8 @@ def _without_assumptions(question: Question, context: Context, outcomes: Sequenc
 
 
 def _with_operators(question: Question, context: Context, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
-    return with_operators(question, context, list(outcomes), _in_full(question, context))
+    if needs_operators(question, outcomes):
+        yield from with_operators(question, context, list(outcomes), _in_full(question, context))
 
 
 def _best(outcomes: Sequence[Outcome]) -> Outcome:

@@ -8,9 +8,8 @@ from symreg.notation import Node, nodes, tree
 from symreg.notation.names import keys_in
 from symreg.notation.reach import free_script_letters
 from symreg.notation.syntax import EMPTY, names_in, replaced
+from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Judgement, Mistake, Verdict
-
-_INDICES = frozenset("ijklmn")
 
 
 def stray_index(link: Link, chain: Chain, context: Context) -> Decision | None:
@@ -28,7 +27,7 @@ def stray_index(link: Link, chain: Chain, context: Context) -> Decision | None:
 
 def _stray(total: Node, side: Node, link: Link, context: Context) -> str:
     body, index = total.args[:2]
-    if index.text not in _INDICES or index.style == "implied" or index.text in names_in(body):
+    if index.text not in INDEX_LETTERS or index.style == "implied" or index.text in names_in(body):
         return ""
     if any(type(node) in (tree.Opaque, tree.Dots) for node in nodes(body)):
         return ""
@@ -39,4 +38,4 @@ def _stray(total: Node, side: Node, link: Link, context: Context) -> str:
     outside = [replaced(each, total, EMPTY) for each in (link.first.left.node, *link.nodes)]
     known = {letter for each in outside for letter in free_script_letters(each)}
     known |= {node.args[1].text for node in around} | keys_in(*sizes)
-    return next((letter for letter in free_script_letters(body) if letter in _INDICES - known), "")
+    return next((letter for letter in free_script_letters(body) if letter in INDEX_LETTERS - known), "")

@@ -100,9 +100,11 @@ class Walk:
         problems = [asked for _, each in context.headings if (asked := asked_in(each))]
         self._problems |= dict.fromkeys(problems[-1:], context)
         answered = answered_in(heading)
-        if answered in self._problems and answered not in problems:
+        if answered in problems:
+            return  # the answer goes on within its own problem
+        if answered in self._problems:
             self._context = context.reopening(self._problems[answered])
-        elif answered is None or answered not in problems:
+        else:
             is_new_subject = (heading.is_problem or heading.level <= top) and not _goes_on(heading, context)
             self._context = context.under(heading, number, is_new_subject)
 
