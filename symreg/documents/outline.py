@@ -207,7 +207,8 @@ class _Outliner:
             cues |= Cue.ADJOINS if links and adjoins(part, lead, bool(links[-1].cues & _OF_A_CONDITION)) else Cue.NONE
             cues |= Cue.HEADS if has_words_for_a_side(part, sentence.parts[place - 1 : place], lead) else Cue.NONE
             self._owner = _owner(parts)
-            mention, own = self._formula(part, cues, is_remark=False)
+            aside = Cue.DENIES if Cue.SETS_ASIDE in cues else Cue.NONE
+            mention, own = self._formula(part, cues | aside, is_remark=False)
             parts.append(mention)
             goals = (side for side in mention.subjects if Cue.MINIMISES in cues or isinstance(side.node, tree.Optimum))
             objectives += goals if mention.is_bare else ()

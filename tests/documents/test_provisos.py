@@ -46,6 +46,13 @@ def test_what_is_offered_or_withdrawn_is_not_asserted(text):
     assert check_source(text, "tex").steps[0].cause == "not asserted"
 
 
+@pytest.mark.parametrize("words", ["instead of", "rather than", "not"])
+def test_words_that_set_a_formula_aside_bind_no_later_one(words):
+    wrong = "$(q+1)^2 = q^2 - 2q + 1$"
+    assert check_source(f"We have $(q+1)^2 = q^2 + 2q + 1$, {words} {wrong}.", "tex").steps[1].cause == "not asserted"
+    assert verdicts(f"With $q$, {words} $p$, we get {wrong}.") == ["refuted"]
+
+
 @pytest.mark.parametrize(
     "text",
     [

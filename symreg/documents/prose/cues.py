@@ -32,6 +32,7 @@ class Cue(Flag):
     EXPLAINS = auto()  # the sentence gives the reason for a step before it
     RETRACTS = auto()  # it says that the formula before it is wrong
     DENIES = auto()  # a mistake is quoted, or a question asked
+    SETS_ASIDE = auto()  # "instead of" denies the next formula, and not the rest of its sentence
     HEADS = auto()  # the word before its sign may be its left side, as in: error $= 5$
     MAY_GO_ON = auto()  # a row without a relation stands below
     OTHER_NUMBERS = auto()  # the sentence does not compute with the reals
@@ -84,8 +85,8 @@ _CUES = {
     Cue.DENIES: r"disprove|t f|claims that|(?:might|may|could) (?:think|guess|expect)"
     r"|mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*"
     r"|errors? was|(?:my|common) errors? is|(?:the|this) error is (?:in|here|that)|naive\w*"
-    r"|tempt\w+|thought|whether|which of|(?:not|\w+n't) (?:true|hold|the case|have|write)|\?"
-    r"|(?:not|rather than|instead of)$",
+    r"|tempt\w+|thought|whether|which of|(?:not|\w+n't) (?:true|hold|the case|have|write)|\?",
+    Cue.SETS_ASIDE: r"(?:not|rather than|instead of)$",
     Cue.LOOSENS: r"drop\w*|ignor\w+|omit\w*|neglect\w*|discard\w*|throw\w*|absorb\w*|up to|abuse|convenience"
     r"|proportional|approximat\w+|simplicity|constants?|rescal\w+|halve|round(?:ed|ing)|floor",
 }
