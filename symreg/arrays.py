@@ -32,9 +32,10 @@ def as_real(name: str, value: Any) -> NDArray[Any]:
     """A view of real numbers in their own type, not yet checked to be finite: large input is not copied."""
     if hasattr(value, "toarray"):
         raise SymregError(f"{name} is a sparse matrix: pass {name}.toarray()")
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
-        value = value.astype(np.float64).filled(np.nan)  # type: ignore[attr-defined]
+    parts = value if isinstance(value, list | tuple) else [value]
     try:
+        if any(isinstance(part, np.ndarray) and hasattr(part, "mask") for part in parts):
+            value = np.ma.asarray(value, dtype=np.float64).filled(np.nan)
         array = np.asarray(value)
     except ValueError as error:
         raise SymregError(f"the rows of {name} are not all of one length") from error
@@ -68,14 +69,19 @@ def column_names(value: Any) -> tuple[str, ...]:
     return tuple(map(str, getattr(value, "columns", ())))
 
 
-def require_aligned(values: Mapping[str, Any]) -> None:
-    """Rows are paired by position. Where pandas would pair them otherwise, either may be what was meant."""
+def require_aligned(values: Mapping[str, Any], *, strictly: bool = False) -> None:
+    """Rows are paired by position. Where pandas would pair them otherwise, either may be what was meant.
+
+    Labels that differ are a sign that position is meant, as for a lag, unless they are to agree `strictly`.
+    """
     indexes = [(name, value.index) for name, value in values.items() if hasattr(value, "iloc")]
     for (first, labels), (second, others) in combinations(indexes, 2):
-        if len(labels) == len(others) and not labels.equals(others) and set(labels) == set(others):
+        if len(labels) != len(others) or labels.equals(others):
+            continue
+        if (is_shuffled := set(labels) == set(others)) or (strictly and set(labels) & set(others)):
             raise SymregError(
-                f"{first} and {second} have the same row labels in different orders. "
-                "To pair rows by label, use .reindex(); by position, .reset_index(drop=True)"
+                f"{first} and {second} have {'the' if is_shuffled else 'some of the'} same row labels in different "
+                "orders. To pair rows by label, use .reindex(); by position, .reset_index(drop=True)"
             )
 
 

@@ -14,10 +14,10 @@ from symreg.regression.design import Design, require_defined
 from symreg.regression.factors import Evaluator, columns_used, read_factor
 from symreg.regression.formula import mentioned_names, parse
 from symreg.regression.tables import Batch, Source, Table, open_source
-from symreg.regression.tables.cells import MISSING_WORDS
+from symreg.regression.tables.cells import POSSIBLE_LABELS
 
 MOST_MAGNITUDE = 1e90
-NA_MEANINGS = {"category": dict.fromkeys(MISSING_WORDS, True), "missing": {}}
+NA_MEANINGS = {"category": dict.fromkeys(POSSIBLE_LABELS, True), "missing": {}}
 
 
 @dataclass

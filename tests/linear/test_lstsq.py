@@ -284,3 +284,8 @@ def test_blas_gets_its_threads_back_after_calls_from_several_threads():
         before = threadpool_info()
         list(pool.map(symreg.lstsq, [X] * 40, [X[:, 0] + 1] * 40))
         assert threadpool_info() == before
+
+
+def test_the_masks_of_rows_in_a_list_are_not_ignored():
+    with pytest.raises(SymregError, match="X has NaN in row 1, column 1"):
+        symreg.lstsq([np.ma.masked_equal(row, -9) for row in ([1, 2], [1, -9], [1, 4])], [1, 2, 3])

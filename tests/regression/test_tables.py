@@ -108,7 +108,7 @@ FAULTS = [
     (workbook(far=[*ROWS, *[[]] * 50_000, [None] * 16_000 + [1]]), "spans 50,005 rows and 16,002 columns"),
     ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nTotal,9,7,180000\n", "row 4 is called a total"),
     (CLEAN + "1,1,1\n20,11.1,285001\n", "row 6 is the sum"),
-    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nAverage,4.5,3.5,90000\n", "row 4 is the mean"),
+    ("who,years,GPA,salary\na,3,3.7,85000\nb,6,3.3,95000\nAverage,4.5,3.5,90000\n", "row 4 is called an average"),
     ("years,salary,GPA,remark\n3,85,000,3.7,\n6,95,000,3.3,\n", "row 2 seems to have the number"),
     ("years,GPA,salary\n", "no rows of data"),
     ("years,GPA,salary\n1,,3\n", "no row in which"),
@@ -132,6 +132,44 @@ def test_faults(fit, content, message):
 def test_a_quote_in_a_cell_swallows_no_rows(fit, note):
     result = fit(f"x,y,note\n1,1,{note}\n2,9,nut\n3,3,{note}\n4,4,cap\n5,5,rod\n", "y ~ x")
     assert (result.rows, result.coef["x"]) == (5, pytest.approx(0.3))
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("notes", [["bolt", '"', '"', "nut"], ["a", '"to be', "b", 'or not"']])
+def test_quotes_that_pair_up_across_rows_are_an_error(fit, notes, order, separator):
+    rows = [("note", "x", "y"), *zip(notes, "1234", "2579", strict=True)]
+    with pytest.raises(SymregError, match=r"row 3: a quotation mark"):
+        fit("\n".join(separator.join(row[::order]) for row in rows), "y ~ x")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sizes;x;y\n1,2;3;1.299\n3,4;8;1.349\n2,5;5;1.279\n",
+        "x;y\n2023.1;1,299\n2023.2;1,349\n2024.1;1,279\n",
+        "x,y\n3,1.200\n8,2.350\n5,980\n",
+    ],
+)
+def test_a_decimal_mark_is_asked_for_where_the_evidence_is_weak(fit, table):
+    with pytest.raises(SymregError, match=r"row 2: y is .* ambiguous"):
+        fit(table, "y ~ x")
+
+
+def test_a_data_frame_does_not_say_what_a_comma_in_text_is():
+    with pytest.raises(SymregError, match="ambiguous"):
+        symreg.fit({"x": [3, 8, 5], "y": ["1,299", "1,349", "1,279"]}, "y ~ x")
+    assert symreg.fit({"x": [1, 2], "y": ["85,000", "1,095,500"]}, "y ~ x").coef["x"] == 1_010_500
+
+
+def test_a_data_frame_has_missing_values_of_its_own():
+    result = symreg.fit({"g": ["N/A", "agree", pd.NaT, "N/A", pd.NA, np.nan], "y": [1, 6, 11, 3, 0, 5]}, "y ~ g")
+    assert (result.coef, result.dropped) == ({"Intercept": 2, "g[T.agree]": 4}, 3)
+
+
+def test_series_that_pandas_would_pair_otherwise_are_an_error():
+    with pytest.raises(SymregError, match="some of the same row labels"):
+        symreg.fit({"x": pd.Series([3, 8, 5]), "y": pd.Series([1, 6, 2], index=[1, 2, 3])}, "y ~ x")
 
 
 def test_an_unused_column_does_not_decide_the_decimal_mark(fit):
@@ -252,7 +290,30 @@ def test_other_statistics_are_never_fitted(fit, row):
     table = "who,x,y\na,1,5\nb,2,2\nc,4,8\nd,9,7\n"
     with pytest.raises(SymregError, match=r"row 6 .* no observation"):
         fit(table + row, "y ~ x")
-    assert fit(table + row.partition(",")[0] + ",10,9", "y ~ x").rows == 5
+
+
+@pytest.mark.parametrize("label", ["Min", "max.", "Count", "", "Average", "SD", "Out of Africa"])
+def test_a_name_that_a_statistic_has_too_is_not_enough(fit, label):
+    assert fit(f"who,x,y\na,1,5\nb,2,2\nc,4,8\nd,9,7\n{label},10,9", "y ~ x").rows == 5
+
+
+MARKS = ["Ana,3,11", "Ben,8,19", "Cy,5,12", "Dee,12,31", "Eli,7,21", "Fay,15,33"]
+
+
+@pytest.mark.parametrize("place", [0, 6])
+@pytest.mark.parametrize(
+    "row",
+    ["Average,8,21", "Promedio,8,21", "Weighted mean,9,24", "Points Possible,20,40", "Out of,15,30", "Std err,1.8,3.8"],
+)
+def test_rounded_means_and_possible_points_are_never_fitted(fit, row, place):
+    with pytest.raises(SymregError, match=f"row {place + 2} is called"):
+        fit("\n".join(["who,x,y", *MARKS[:place], row, *MARKS[place:]]), "y ~ x")
+
+
+@pytest.mark.parametrize("labels", ["Poor,Fair,Good,Excellent,Average,Top", "TV,Radio,Print,Mail,Social media,Web"])
+def test_an_observation_in_the_middle_may_be_called_as_a_mean_is(fit, labels):
+    rows = (label + row[row.index(",") :] for label, row in zip(labels.split(","), MARKS, strict=True))
+    assert fit("\n".join(["g,x,y", *rows]), "y ~ x").rows == 6
 
 
 def test_a_row_that_only_lacks_its_label_is_fitted(fit):
@@ -284,7 +345,12 @@ def test_rows_that_add_up_by_chance_are_fitted(x, y):
 
 @pytest.mark.parametrize(
     "labels",
-    ["Good,Poor,Good,Poor,Average,Good", "Total,Shell,Total,BP,Total,BP", "Alien,Up,Jaws,Heat,Big,Total Recall"],
+    [
+        "Good,Poor,Good,Poor,Average,Good",
+        "Total,Shell,Total,BP,Total,BP",
+        "Total,Subtotal,Distal,Distal,Subtotal,Total",
+        "Alien,Up,Jaws,Heat,Big,Total Recall",
+    ],
 )
 def test_a_category_may_be_called_as_a_total_is(fit, labels):
     rows = zip(labels.split(","), [1, 2, 3, 4, 6, 7], [2, 4, 7, 8, 9, 10], strict=True)

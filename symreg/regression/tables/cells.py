@@ -1,14 +1,15 @@
-"""Cells of text as numbers or labels. A decimal mark is taken from evidence, and never guessed."""
+"""Cells of text as numbers or labels."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from unicodedata import normalize
 
 import polars as pl
 
 # As programs spell them: Na and Nan are labels.
 MISSING_WORDS = ["NA", "na", "NULL", "null"]  # but NA is North America too, and null a genotype
-MISSING_LABELS = ["", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", *MISSING_WORDS]
+POSSIBLE_LABELS = [*MISSING_WORDS, "N/A", "n/a"]  # "not applicable" is an answer
+MISSING_LABELS = ["", "#N/A", "NaN", "nan", "<NA>", *POSSIBLE_LABELS]
 MISSING_IN_LOWER_CASE = [label.lower() for label in MISSING_LABELS]
 MISSING_NUMBER = r"(?i)^(none|missing|n\.a\.|-nan|[.?]|:?[-–—]+:?)$"
 WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.0+$")
@@ -50,11 +51,6 @@ def holds_plain_numbers(cells: pl.Series) -> bool:
     return cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
-def holds_codes(labels: pl.Series) -> bool:
-    """Whether most are abbreviations in capitals, as EU and APAC are. Among those, NA is one more."""
-    return 2 * labels.str.contains("^[A-Z]{2,5}$").sum() >= len(labels) > 0
-
-
 def as_number_text(cells: pl.Series) -> pl.Series:
     """Null where a cell is missing; without spaces around it, or a currency sign that the column shares."""
     if cells.str.contains(r"^-?[0-9][0-9.,]*$").all():  # the usual case, at a fraction of the cost
@@ -87,15 +83,3 @@ def fits(text: pl.Series, mark: str) -> pl.Series:
 def plain(text: pl.Series, mark: str) -> pl.Series:
     """Numbers that fit `mark`, as Python would write them."""
     return text.str.replace_all(GROUPING[mark], "").str.replace(",", ".", literal=True)
-
-
-def marks_shown(columns: Iterable[pl.Series]) -> frozenset[str]:
-    """The decimal marks that some cell can only have been written with, such as the comma of 3,7.
-
-    A column that is padded with zeros, as in 01.2024, holds dates or codes, and shows nothing.
-    """
-    marked = (column for column in columns if column.str.contains_any([".", ","]).any())
-    numbers = [column for column in marked if not column.str.contains("^ *0[0-9]").any()]
-    text = pl.concat([pl.Series(dtype=pl.String), *numbers]).str.replace(CURRENCY, "")
-    point, comma = (fits(text.str.strip_chars(), mark) for mark in ".,")
-    return frozenset(mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any())

@@ -2,36 +2,24 @@
 
 import csv
 import io
-import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from symreg.errors import LimitError, SymregError
 from symreg.files import decoded
-from symreg.regression.tables.cells import MISSING_WORDS, holds_labels, holds_plain_numbers, marks_shown
-from symreg.regression.tables.source import (
-    HEAD_ROWS,
-    Cells,
-    Source,
-    filled,
-    find_header,
-    no_header,
-    without_blank_rows,
-)
-
-T = TypeVar("T")
+from symreg.regression.tables.cells import MISSING_WORDS, holds_labels
+from symreg.regression.tables.source import HEAD_ROWS, Cells, Source, filled, find_header, no_header, without_blank_rows
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+USUAL_MARKS = {",": {".": ".", ",": "."}, ";": {",": ","}}  # semicolons explain a comma, but say nothing of a point
 SAMPLE_BYTES = 1 << 17
 CHUNK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 24
@@ -54,6 +42,7 @@ class Delimited(Source):
         if not any(name.startswith("#") for name in names):
             lines = [line.removeprefix("# ") for line in lines]  # as NumPy writes a header
         self.separator, records, header = _layout(lines, names, self.name)
+        self.usual_marks = USUAL_MARKS.get(self.separator, {})
         self.columns, self.header_lines = records[header]
         self.first_row = header + 2
         rows = [row for row, _ in records[header + 1 :]]
@@ -100,37 +89,18 @@ class Delimited(Source):
             return {word: True for word in MISSING_WORDS if word in self.quoted or word != "NA"}
         return super().words_kept(name)
 
-    def marks(self, used: Collection[int]) -> frozenset[str]:
-        """An unused column may hold anything, so it can only confirm the separator's usual mark, or put it in doubt."""
-        heads = self.heads
-        if self.separator == ",":
-            return marks_shown(head for head in heads if not holds_plain_numbers(head)) | {"."}
-        if (own := marks_shown(heads[column] for column in used)) or self.separator != ";":
-            return own
-        # Semicolons explain a comma in a number, but say nothing of a point.
-        shown, has_commas = marks_shown(heads), any(heads[column].str.contains(",").any() for column in used)
-        return shown | {","} if shown or has_commas else shown
-
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
-        """While Polars parses one chunk, the next is read and counted, and the caller checks the one before."""
-        return _one_ahead(self._parsed(wanted, floats))
-
-    def _parsed(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
-        first_row, width = self.first_row, len(self.columns)
-        for chunk, is_strict, done in _one_ahead((*self._inspected(c, wanted), done) for c, done in self._chunks()):
-            if not is_strict:
-                chunk = self._rewritten(chunk, first_row, wanted)
-            frame = self._parse_quickly(chunk, wanted, floats)
-            if frame is not None:
-                height = len(frame)
-                rows = np.arange(first_row, first_row + height)
-            else:
-                frame = self._parse(chunk, None, ())
-                height = len(frame)
-                rows, frame = without_blank_rows(frame, first_row)
-            self._refuse_surplus(frame[str(width)], rows)
-            yield Cells(rows, {index: frame[str(index)] for index in wanted}, done)
-            first_row += height
+        first_row = self.first_row
+        for chunk, done in self._chunks():
+            if self.separator == " " and b'"' not in chunk:
+                chunk = _single_spaced(chunk)
+            frame = self._parse(chunk, wanted, floats) if self._is_regular(chunk, wanted) else None
+            if frame is None:
+                frame = self._parse(self._rewritten(chunk, first_row, wanted), wanted, floats)
+            assert frame is not None
+            rows, kept = without_blank_rows(frame, first_row)
+            yield Cells(rows, {index: kept[str(index)] for index in wanted}, done)
+            first_row += len(frame)
 
     def _chunks(self) -> Iterator[tuple[bytes, float]]:
         """Whole rows in UTF-8, under a header of column positions, with one more for cells that should not be there."""
@@ -156,109 +126,102 @@ class Delimited(Source):
             raise LimitError(f"{self.name}: a line may have {LONGEST_LINE >> 20} MB, and one has more")
         return _as_bytes(line)
 
-    def _parse(self, chunk: bytes, wanted: Sequence[int] | None, floats: Collection[int]) -> pl.DataFrame:
-        return pl.read_csv(
-            chunk,
-            separator=self.separator,
-            schema={str(i): pl.Float64 if i in floats else pl.String for i in range(len(self.columns) + 1)},
-            columns=wanted,
-            # Only among numbers, since NA may be a label, and only if need be, since it slows the parser.
-            null_values={str(i): "NA" for i in floats} if floats and b"N" in chunk else None,
-            truncate_ragged_lines=True,
-            encoding="utf8-lossy",
-        )
-
-    def _parse_quickly(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
-        """Only the wanted columns, straight to floats. None if any row needs a closer look."""
-        if not floats:
-            return None
-        try:
-            frame = self._parse(chunk, sorted({*wanted, len(self.columns)}), floats)
-        except pl.exceptions.PolarsError:
-            return None
-        numbers = [frame[str(index)] for index in floats]
-        if not all(column.has_nulls() for column in numbers):
-            return frame
-        # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
-        return frame if reduce(operator.or_, (column.is_not_null() for column in numbers)).all() else None
-
-    def _inspected(self, chunk: bytes, wanted: Sequence[int]) -> tuple[bytes, bool]:
-        """The chunk, and whether Polars may have it. That takes any quote to open a cell, and would swallow the rows up
-        to the next. Nor does it tell an empty cell from one that is not there, so the separators are counted.
+    def _is_regular(self, chunk: bytes, wanted: Sequence[int]) -> bool:
+        """Whether Polars may have the chunk. That takes any quote to open a cell, and would swallow the rows up to the
+        next. Nor does it tell an empty cell from one that is not there, so the separators are counted.
         """
-        if self.separator == " " and b'"' not in chunk:
-            chunk = _single_spaced(chunk)
-        counts = None if self.separator == " " and b'"' in chunk else _count_unquoted(chunk, self.separator)
-        if counts is None:
-            return chunk.replace(b'\\"', b'""'), False
+        counts = _count_unquoted(chunk, self.separator)
+        if counts is None or (self.separator == " " and b'"' in chunk):
+            return False
         rows, width = counts[1] - 1, len(self.columns)
         cells = counts[0] - width + rows
         is_short = self.can_shift and width - 1 not in wanted and cells < rows * width
-        return chunk, not is_short and cells <= rows * self.usual_width
+        return not is_short and cells <= rows * self.usual_width
+
+    def _parse(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
+        """The wanted columns straight to floats if they allow it, or else all as text. None if a row is too long."""
+        width = len(self.columns)
+
+        def parsed(columns: list[int] | None, floats: Collection[int]) -> pl.DataFrame:
+            return pl.read_csv(
+                chunk,
+                separator=self.separator,
+                schema={str(i): pl.Float64 if i in floats else pl.String for i in range(width + 1)},
+                columns=columns,
+                # Only among numbers, since NA may be a label, and only if need be, since it slows the parser.
+                null_values={str(i): "NA" for i in floats} if floats and b"N" in chunk else None,
+                truncate_ragged_lines=True,
+                encoding="utf8-lossy",
+            )
+
+        frame = None
+        with suppress(pl.exceptions.PolarsError):
+            frame = parsed([*wanted, width], floats) if floats else None
+        # A row with none of the numbers is either blank or dropped, and only its other cells tell which.
+        if frame is None or frame.select(pl.all_horizontal(pl.col(pl.Float64).is_null()).any()).item():
+            frame = parsed(None, ())
+        return frame if frame[str(width)].null_count() == len(frame) else None
 
     def _rewritten(self, chunk: bytes, first_row: int, wanted: Sequence[int]) -> bytes:
         """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
         output = io.StringIO()
         writer = csv.writer(output, delimiter=self.separator, lineterminator="\n")
+        if _count_unquoted(chunk, self.separator, within_lines=False) is None:
+            chunk = chunk.replace(b'\\"', b'""')
         lines = io.StringIO(chunk.decode(errors="replace"), newline=None).read().removesuffix("\n").split("\n")
-        row = first_row - 1
+        reader, row = _reader(lines, self.separator, strict=True), first_row
         try:
-            for cells in _reader(lines, self.separator, strict=True):
-                if self.can_shift and max(1, *wanted) < len(cells) < len(self.columns) and any(cells):
-                    raise SymregError(
-                        f"{self.place(row)} has {len(cells)} cells under {len(self.columns)} names, and it is not "
-                        "clear which is missing: write NA there"
-                    )
-                if row >= first_row:
-                    self._refuse_split_number(cells, row)
-                writer.writerow(cells)
+            writer.writerow(next(reader))
+            for cells in reader:
+                self._refuse_misshapen(cells, row, wanted)
+                writer.writerow(cells[: len(self.columns)])
                 row += 1
         except csv.Error as error:
             raise SymregError(f"{self.place(row)}: a quotation mark is misplaced or never closed ({error})") from error
         return output.getvalue().encode()
 
-    def _refuse_surplus(self, surplus: pl.Series, rows: NDArray[np.int64]) -> None:
-        """A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted."""
-        if surplus.null_count() == len(surplus):
-            return
-        found = surplus.str.contains(r"^\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\S")
-        if found.any():
+    def _refuse_misshapen(self, cells: list[str], row: int, wanted: Sequence[int]) -> None:
+        width, text = len(self.columns), self.separator.join(cells)
+        self._refuse_split_number(cells, row)
+        if "\n" in text and all(self._looks_like_row(line) for line in text.split("\n") if line):
             raise SymregError(
-                f"{self.place(rows[found.arg_true()[0]])} has more cells than the header has names. Cells are "
-                f"separated by {SEPARATORS[self.separator]}, so a value with one needs quotes, as in "
-                f'"85{self.separator}000", and a column of row names needs a name'
+                f"{self.place(row)}: a quotation mark opens a cell that takes in the rows below it. "
+                'Remove it, or write it as """"'
+            )
+        if self.can_shift and max(1, *wanted) < len(cells) < width and any(cells):
+            raise SymregError(
+                f"{self.place(row)} has {len(cells)} cells under {width} names, and it is not clear which is missing: "
+                "write NA there"
+            )
+        # A cell past the last name is often half of a number such as 85,000, and the cells before it are shifted.
+        if cells[width:] and re.match(r"\s*[-+]?[0-9]" if self.has_unnamed_tail else r"\s*\S", cells[width]):
+            raise SymregError(
+                f"{self.place(row)} has more cells than the header has names. Cells are separated by "
+                f'{SEPARATORS[self.separator]}, so a value with one needs quotes, as in "85{self.separator}000", '
+                "and a column of row names needs a name"
             )
 
-
-def _one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """The same items, each made in a thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
+    def _looks_like_row(self, line: str) -> bool:
+        cells = line.split(self.separator)
+        return len(cells) >= len(self.columns) and any(re.fullmatch(r" *-?[0-9][0-9.,]* *", cell) for cell in cells)
 
 
-def _count_unquoted(chunk: bytes, separator: str) -> tuple[int, int] | None:
-    """The separators and line ends outside quotes. None if a quote stands where RFC 4180 allows none."""
+def _count_unquoted(chunk: bytes, separator: str, *, within_lines: bool = True) -> tuple[int, int] | None:
+    """The separators outside quotes, and the lines. None if a quote stands where RFC 4180 allows none."""
     codes, marks = np.frombuffer(chunk, np.uint8), (ord(separator), ord("\n"))
+    separators, lines = (int(np.count_nonzero(codes == mark)) for mark in marks)
     if b'"' not in chunk:
-        separators, lines = (np.count_nonzero(codes == mark) for mark in marks)
-        return int(separators), int(lines)
+        return separators, lines
     quotes, allowed = np.flatnonzero(codes == ord('"')), [*marks, *b'\r"']
     if len(quotes) % 2 or not np.isin([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]], allowed).all():
         return None
-    places = (np.flatnonzero(codes == mark) for mark in marks)
-    separators, lines = (len(found) - np.diff(found.searchsorted(quotes))[::2].sum() for found in places)
-    return int(separators), int(lines)
+    quoted, breaks = (np.diff(np.flatnonzero(codes == mark).searchsorted(quotes))[::2].sum() for mark in marks)
+    return None if breaks and within_lines else (separators - int(quoted), lines)
 
 
 def _single_spaced(chunk: bytes) -> bytes:
-    codes = np.frombuffer(chunk.replace(b"\t", b" ").replace(b"\r", b""), np.uint8)
-    for side, neighbours in ((1, b" \n"), (-1, b"\n")):  # drop a space after these, and then one before those
-        beside = np.roll(codes, side)
-        codes = codes[(codes != ord(" ")) | ((beside != neighbours[0]) & (beside != neighbours[-1]))]
-    return codes.tobytes()
+    text = pl.Series([chunk.decode(errors="replace")]).str.replace_all(r"[ \t]{2,}|\t", " ")
+    return _as_bytes(text.str.replace_all(r" ?\r?\n ?", "\n")[0])
 
 
 def _as_bytes(text: str | bytes) -> bytes:

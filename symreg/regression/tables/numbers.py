@@ -9,19 +9,24 @@ from numpy.typing import NDArray
 
 from symreg.errors import LimitError, SymregError
 from symreg.regression.tables import cells
+from symreg.regression.tables.marks import Marks, marks_shown
 from symreg.regression.tables.source import HEAD_ROWS, Source
 
 MOST_EXACT_DIGITS = 400
+SURE_POINT = r"^-?(0|[1-9][0-9]*)\.([0-9]{1,2}|[0-9]{4,})$"  # for it groups no thousands
 
 
 class NumberColumn:
     """`mark` is the user's choice, or else None until a cell or the table's `marks` settle it."""
 
-    def __init__(self, source: Source, name: str, mark: str | None, marks: frozenset[str]) -> None:
+    def __init__(self, source: Source, name: str, mark: str | None, marks: Marks) -> None:
         self.source, self.name, self.mark, self.marks = source, name, mark, marks
 
     def expects_plain_numbers(self) -> bool:
-        return self.mark == "." or (self.mark is None and self.marks == {"."})
+        head = self.source.head(self.source.find(self.name))
+        if self.mark or head.dtype != pl.String or head.str.contains(",", literal=True).any():
+            return self.mark == "."
+        return head.str.contains(SURE_POINT).any() or self.marks.presumed(head, ".") == "."
 
     def tidied(self, column: pl.Series, exact: bool) -> pl.Series:
         """Numbers, or text that should be numbers, with null where a cell is missing."""
@@ -39,7 +44,7 @@ class NumberColumn:
 
     def _quickly(self, text: pl.Series) -> pl.Series | None:
         """None unless the cells are plain numbers but for a decimal comma, which the first of them show."""
-        if "," not in (self.mark or cells.marks_shown([text.head(HEAD_ROWS)])):
+        if "," not in (self.mark or marks_shown([text.head(HEAD_ROWS)])):
             return None
         floats = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         if floats.null_count() > text.null_count() or text.str.contains("[^-+0-9,eE]").any():
@@ -79,18 +84,17 @@ class NumberColumn:
         if len(possible) == 1:
             self.mark = possible[0]
         elif (open_cells := text.str.contains("[.,]")).any():
-            self.mark = self._mark_of_table(text.filter(open_cells), rows[open_cells.arg_true()[0]])
+            self.mark = self._settled(text, open_cells.arg_true()[0], rows)
         return cells.plain(text, self.mark or ".")
 
-    def _mark_of_table(self, text: pl.Series, row: int) -> str:
-        """For a column such as 85,000 and 95,500, which reads both ways. Few would write those as decimals."""
-        marks = self.marks
-        if len(marks) == 1 and not (marks == {","} and text.str.contains(",..0$").all()):
-            return next(iter(marks))
-        point, comma = (cells.plain(text.head(1), mark)[0] for mark in ".,")
+    def _settled(self, text: pl.Series, first: int, rows: NDArray[np.int64]) -> str:
+        cell = text[first]
+        if mark := self.marks.presumed(text, "," if "," in cell else "."):
+            return mark
+        point, comma = (float(cells.plain(pl.Series([cell]), mark)[0]) for mark in ".,")
         raise SymregError(
-            f"{self.source.place(row)}: {self.name} is {text[0]!r}, which is ambiguous: it may be {float(point):g} or "
-            f"{float(comma):g}. Give the decimal mark, as --decimal point or --decimal comma (decimal= in Python)"
+            f"{self.source.place(rows[first])}: {self.name} is {cell!r}, which is ambiguous: it may be {point:g} or "
+            f"{comma:g}. Give the decimal mark, as --decimal point or --decimal comma (decimal= in Python)"
         )
 
     def _not_a_number(self, cell: str, row: int) -> SymregError:

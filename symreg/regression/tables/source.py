@@ -1,7 +1,8 @@
 """What every kind of table has in common: named columns, and a header that is found by the names asked for."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from symreg.errors import SymregError
-from symreg.regression.tables.cells import MISSING_WORDS, TEXT_TYPES, as_labels, holds_codes, holds_labels
+from symreg.regression.tables.cells import MISSING_WORDS, POSSIBLE_LABELS, TEXT_TYPES, as_labels, holds_labels
 
 HEAD_ROWS = 1000  # the header lies within these, and they settle whether a column holds numbers or labels
 MOST_LISTED = 30
@@ -32,6 +33,7 @@ class Source(ABC):
     name: str
     columns: list[str]
     is_sheet = False  # rows count from 1
+    usual_marks: Mapping[str, str] = {".": "."}  # the decimal mark to presume of 1.250 and of 1,250, by their signs
 
     @abstractmethod
     def head(self, column: int) -> pl.Series:
@@ -44,10 +46,6 @@ class Source(ABC):
     def text_columns(self, beside: int) -> list[int]:
         """Those that may hold a label for each row of the column `beside`."""
         return [column for column in range(len(self.columns)) if self.head(column).dtype in TEXT_TYPES]
-
-    def marks(self, used: Collection[int]) -> frozenset[str]:
-        """The decimal marks that the table points to, for these columns of numbers."""
-        return frozenset(".")
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {row}" + ("" if self.is_sheet else " (counting from 0)")
@@ -68,7 +66,7 @@ class Source(ABC):
     def declared_levels(self, name: str) -> list[str]:
         """The order that a data frame gives its categories, if it gives one."""
         kind = self.head(self.find(name)).dtype
-        return as_labels(kind.categories, MISSING_WORDS).to_list() if isinstance(kind, pl.Enum) else []
+        return as_labels(kind.categories, POSSIBLE_LABELS).to_list() if isinstance(kind, pl.Enum) else []
 
     def words_kept(self, name: str) -> dict[str, bool]:
         """Words such as NA that may be labels of the column and no missing cells, and whether each surely is."""
@@ -79,9 +77,12 @@ class Source(ABC):
         if len(labels) and (not holds_labels(head) or labels.str.to_lowercase().is_in(ANSWERS).all()):
             return {}
         if not self.is_sheet:  # a table with types has a missing value of its own
-            return dict.fromkeys(MISSING_WORDS, True)
+            return dict.fromkeys(POSSIBLE_LABELS, True)
         kept = {word: False for word in MISSING_WORDS if word not in self._among_numbers}
-        return kept | {"NA": "NA" in kept} if holds_codes(labels) else kept
+        are_codes = (
+            2 * labels.str.contains("^[A-Z]{2,5}$").sum() >= len(labels) > 0
+        )  # beside EU and APAC, NA is one too
+        return kept | {"NA": "NA" in kept} if are_codes else kept
 
     @cached_property
     def _among_numbers(self) -> set[str]:
@@ -124,11 +125,8 @@ def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | No
         widest = max(map(filled, rows), default=0)
         wide = (index for index, row in enumerate(rows) if filled(row) >= max(widest - 1, min(widest, 2), 1))
         first = next(wide, None)
-        return (
-            None
-            if first is None or any(cell.strip(" +-.,0123456789") == "" != cell.strip() for cell in rows[first])
-            else first
-        )
+        has_number = first is not None and any(re.fullmatch(r"\s*[-+.,0-9][-+.,0-9\s]*", cell) for cell in rows[first])
+        return None if has_number else first
     found, wanted = None, set(map(folded, names))
     for index, row in enumerate(rows):
         if filled(row) >= max(1, len(wanted)) and wanted <= set(map(folded, row)):
@@ -150,6 +148,8 @@ def no_header(table: str, rows: Sequence[Sequence[str]], names: Sequence[str]) -
 
 
 def without_blank_rows(frame: pl.DataFrame, first_row: int) -> tuple[NDArray[np.int64], pl.DataFrame]:
-    """The numbers of the rows of text that are not blank, and those rows."""
+    """The numbers of the rows that are not blank, and those rows. Any that was parsed as numbers is known not to be."""
+    if pl.Float64 in frame.dtypes:
+        return np.arange(first_row, first_row + len(frame)), frame
     has_text = frame.select(pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))).to_series()
     return np.flatnonzero(has_text.to_numpy()) + first_row, frame.filter(has_text)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from symreg.errors import LimitError, SymregError
 from symreg.regression.tables.batches import Batch, Batches
 from symreg.regression.tables.cells import as_labels
+from symreg.regression.tables.marks import Marks
 from symreg.regression.tables.numbers import NumberColumn
 from symreg.regression.tables.source import Cells, Source
 from symreg.regression.tables.totals import TotalFinder, label_columns
@@ -44,7 +44,7 @@ class Table:
             raise SymregError(f"decimal must be 'point' or 'comma', not {decimal!r}")
         self.source, self.labels, self.exact, self._to_fit = source, labels, exact, to_fit
         self._positions = {name: source.find(name) for name in (*numbers, *labels)}
-        marks = source.marks([self._positions[name] for name in numbers])
+        marks = Marks(source, numbers)
         self.numbers = {name: NumberColumn(source, name, DECIMAL_MARKS[decimal], marks) for name in numbers}
         self.count, self.dropped = 0, 0
         self.first_dropped: list[int] = []
@@ -117,15 +117,10 @@ class Table:
 def _with_progress(source: Source, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
     batches = source.read(wanted, floats)
     for first in batches:
-        if first.done >= QUICK_PASS or not sys.stderr.isatty():
-            yield first
-            continue
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
+        yield first
+        if first.done < QUICK_PASS and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import track
 
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(escape(f"Reading {source.name}"), total=1)
-            for cells in chain([first], batches):
-                yield cells
-                bar.update(task, completed=cells.done)
+            console = Console(stderr=True)
+            yield from track(batches, "Reading", round(1 / first.done) - 1, console=console, transient=True)

@@ -23,19 +23,25 @@ from symreg.regression.tables.subtotals import KINDS, Evidence, Match
 
 TOTALS = "totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|soma|gesamt|insgesamt|razem|toplam|итого|всего"
 TOTALS += "|合计|总计|合計|합계"
-AVERAGES = "mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio|gemiddelde|平均"
+AVERAGES = "mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|平均"
 OTHERS = r"min|minimum|max|maximum|median|range|n|count|s\.?d|st(d|andard)?\.? ?(dev|deviation)?|var|variance"
-TOTAL = re.compile(rf"\b({TOTALS})\b|^(all|overall)$")
+TOTAL = re.compile(rf"\b(sub-?)?({TOTALS})\b|^(all|overall)$")
 NAMES = {
     TOTAL: ("sum", "mean"),
-    re.compile(rf"\b({AVERAGES})\b"): ("mean",),
+    re.compile(rf"\b({AVERAGES}|media)\b"): ("mean",),
     re.compile(rf"^({OTHERS})[.:]?$"): KINDS[2:],
 }
+MEAN = re.compile(rf"^({AVERAGES}) (of|de|del|der|\()|\b({AVERAGES})\W*$")
+GRADE = re.compile(r"\b(good|poor|bad|fair|excellent|high|low|above|below)\b")  # beside these, Average is one too
+# These name no observation, whatever the numbers: nobody need have reached the possible points.
+STATISTIC = re.compile(
+    r"^(st(d|andard)?\.? ?(dev|deviation|err|error)|median|variance|(\w+ )?(quartile|percentile)|out of)[.:]?$"
+    r"|\b(points|marks) (possible|available)|^(possible|max(imum)?\.?( possible)?|full) (points|marks|score)"
+)
 LEAST_ODDS = 300  # against chance, for a table to be refused
 LABEL_ODDS, MISS_ODDS = 100, 0.1  # what a label adds, and a row so labelled that agrees with nothing
 OUTER_ROWS = 3
 OUTLIER = 20  # times the usual size
-LEAST_NAMES = 8  # among so many labels that all differ, Average is no grade
 LABEL_COLUMNS, NUMBER_COLUMNS = 3, 8
 MOST_KEPT, LEAST_KEPT = 1000, 20  # rows of each kind from the first batch, and from a later one
 
@@ -100,7 +106,8 @@ class TotalFinder:
 def _summaries(evidence: Evidence, columns: Labels) -> Iterator[tuple[int, str]]:
     stems = [_stems(labels) for labels in columns]
     for labels, own in zip(columns, stems, strict=True):
-        yield from ((row, "called a total or an average") for row in _plainly_named(evidence, labels, own))
+        yield from ((row, "called a total") for row in _named_totals(evidence, labels, own))
+        yield from ((row, "called an average or another summary") for row in _named_statistics(evidence, labels))
     for odds, matches in _suspicions(evidence, columns, stems):
         found = [match for match in matches if match.odds > 1]
         if 2 * len(found) >= len(matches) and odds * math.prod(max(m.odds, MISS_ODDS) for m in matches) >= LEAST_ODDS:
@@ -160,18 +167,30 @@ def _some(matches: Iterable[Match]) -> list[Match]:
     return found
 
 
-def _plainly_named(evidence: Evidence, labels: NDArray[Any], stems: NDArray[Any]) -> Iterator[int]:
-    """These need not agree with the table: a total may count rows that were left out, and a mean may be weighted."""
-    values, counts = evidence.values, Counter(labels)
-    has_names = len(counts) == len(labels) >= LEAST_NAMES
-    for row, label in ((row, label) for row, label in enumerate(labels) if evidence.is_fitted[row]):
-        if re.search(r"\b(grand |sub-? ?)total", label):
+def _named_totals(evidence: Evidence, labels: NDArray[Any], stems: NDArray[Any]) -> Iterator[int]:
+    """These need not agree with the table, for a total may count rows that were left out."""
+    counts, sizes = Counter(labels), np.abs(evidence.sums)
+    rows = [row for row, label in enumerate(labels) if evidence.is_fitted[row] and TOTAL.search(label)]
+    for row in rows:
+        label, is_outer = labels[row], not 0 < row < len(labels) - OUTER_ROWS
+        is_greatest = (sizes[row] > 0.9 * (sizes.sum(axis=0) - sizes[row])).any()
+        is_overall = is_outer and (is_greatest or re.fullmatch(rf"({TOTALS}) ?:?", label))
+        if counts[label] == 1 and (is_overall or counts[stems[row]] > 1 or "grand total" in label):
             yield row
-        elif counts[label] == 1 and TOTAL.search(label):
-            is_greatest = (values[row] > 0.9 * np.abs(np.delete(evidence.sums, row, 0)).sum(axis=0)).any()
-            is_outer, is_bare = not 0 < row < len(labels) - OUTER_ROWS, re.fullmatch(rf"({TOTALS}) ?:?", label)
-            if (is_outer and (is_bare or is_greatest)) or counts[stems[row]] > 1:
+    # Subtotal is also an extent of surgery, but then it is not always as large as the rows above it together.
+    ends = [row for row in rows if re.search(r"\bsub-? ?total", labels[row])]
+    parts = [(end, slice(max([-1, *(row for row in rows if row < end)]) + 1, end)) for end in ends]
+    if all((sizes[end] >= 0.9 * sizes[part].sum(axis=0)).any() for end, part in parts):
+        yield from (end for end, part in parts if evidence.counts[part, 0].sum() > 1)
+
+
+def _named_statistics(evidence: Evidence, labels: NDArray[Any]) -> Iterator[int]:
+    """A label that comes once and is no grade. A mean may be rounded or weighted, so it need only lie in the middle."""
+    counts, values = Counter(labels), evidence.values
+    is_central = (np.abs(values - values.mean(axis=0)) <= values.std(axis=0)).all(axis=1)
+    has_grades, has_names = any(map(GRADE.search, counts)), len(counts) == len(labels)
+    for row, label in enumerate(labels):
+        if counts[label] == 1 and evidence.is_fitted[row]:
+            is_apart = not 1 < row < len(labels) - OUTER_ROWS or (has_names and " " in label)  # as OECD average is
+            if STATISTIC.search(label) or (MEAN.search(label) and is_apart and is_central[row] and not has_grades):
                 yield row
-        elif has_names and label.endswith(("average", "durchschnitt", "moyenne")):
-            is_central = (np.abs(values[row] - values.mean(axis=0)) < values.std(axis=0)).all()
-            yield from [row] if is_central else []

@@ -51,7 +51,7 @@ class InMemory(Source):
 
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         columns = {index: as_series(self.columns[index], self.values[index]) for index in wanted}
-        require_aligned({self.columns[index]: self.values[index] for index in wanted})
+        require_aligned({self.columns[index]: self.values[index] for index in wanted}, strictly=True)
         lengths = {len(column): self.columns[index] for index, column in columns.items()}
         if len(lengths) > 1:
             sizes = " and ".join(f"{name} has {length:,}" for length, name in lengths.items())
@@ -82,8 +82,9 @@ def as_series(name: str, values: Any) -> pl.Series:
 
 
 def _as_text(cell: Any) -> str | None:
-    is_fraction = isinstance(cell, Real) and "/" in str(cell)
-    return None if cell is None or cell is np.ma.masked else str(float(cell) if is_fraction else cell)
+    if cell is None or cell is np.ma.masked or str(cell) == "NaT":
+        return None
+    return str(float(cell) if isinstance(cell, Real) and "/" in str(cell) else cell)
 
 
 class Parquet(Source):

@@ -4,7 +4,7 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ import fastexcel
 import polars as pl
 
 from symreg.errors import LimitError, SymregError
-from symreg.regression.tables.cells import marks_shown
 from symreg.regression.tables.source import HEAD_ROWS, Cells, Source, find_header, no_header, without_blank_rows
 
 MOST_CELLS = 50_000_000
@@ -26,6 +25,7 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 class Workbook(Source):
     is_sheet = True
+    usual_marks: Mapping[str, str] = {}  # a stored number tells nothing about those that were typed as text
 
     def __init__(self, path: Path, names: Sequence[str], sheet: str | None) -> None:
         try:
@@ -46,10 +46,6 @@ class Workbook(Source):
 
     def head(self, column: int) -> pl.Series:
         return self.cells.to_series(column).head(HEAD_ROWS)
-
-    def marks(self, used: Collection[int]) -> frozenset[str]:
-        """A stored number has no decimal mark, so it tells nothing about numbers that were typed as text."""
-        return marks_shown(head for head in map(self.head, used) if head.dtype == pl.String)
 
     def read(self, wanted: Sequence[int], floats: Collection[int]) -> Iterator[Cells]:
         yield Cells(self.rows, {index: self.cells.to_series(index) for index in wanted})
