@@ -20,6 +20,7 @@ from symreg.expr import (
     Derivative,
     Div,
     Dot,
+    Expectation,
     Expr,
     Filled,
     Identity,
@@ -28,6 +29,7 @@ from symreg.expr import (
     Mul,
     Named,
     Neg,
+    Norm,
     Number,
     Power,
     Relation,
@@ -38,6 +40,7 @@ from symreg.expr import (
     children,
     dim,
     map_children,
+    transformed,
     unfold,
     walk,
 )
@@ -170,6 +173,25 @@ def multiplied_out(node: Expr) -> list[Expr]:
             choices = list(map(multiplied_out, factors))
             return list(map(Mul, product(*choices))) if prod(map(len, choices)) <= _MOST_TERMS else [node]
     return [node]
+
+
+def expanded(node: Expr) -> list[Expr]:
+    """As `multiplied_out`, with squares and means opened too."""
+    terms = multiplied_out(transformed(unfold(node), _as_product))
+    return [part for term in terms for part in _term_by_term(term)]
+
+
+def _as_product(node: Expr) -> Expr:
+    match node:
+        case Power(base=Norm(arg=arg, order=2), exponent=Number(value=2)) if arg.shape.is_vector:
+            return Dot(arg, arg)
+        case Power(base=base, exponent=Number(value=2)) if base.shape.is_scalar:
+            return Mul((base, base))
+    return node
+
+
+def _term_by_term(node: Expr) -> list[Expr]:
+    return [replace(node, arg=term) for term in multiplied_out(node.arg)] if isinstance(node, Expectation) else [node]
 
 
 def gap(relation: Relation) -> Expr:

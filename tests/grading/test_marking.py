@@ -530,6 +530,10 @@ def test_an_argument_that_starts_with_a_gross_mistake_goes_to_a_person(tmp_path)
 DUAL = r"'X in R^(n x d)', 'y in R^n', 'c > 0', 'a = (X X^T + c I)^{-1} y'", "y - X X^T a = c a"
 EIGENVALUE = "'S in R^(d x d)', 'u^T u = 1'", r"S u = \lambda u \implies u^T S u = \lambda"
 # The givens, the goal, the answer, and its score out of 4.
+SQUARE = (
+    "'A in R^(n x n)', 'A positive definite', 'x, b in R^n'",
+    "x^T A x - 2 b^T x = (x - A^{-1} b)^T A (x - A^{-1} b) - b^T A^{-1} b",
+)
 SINGLE = {
     "solved through another parameter": (
         r"'x in R^n', 'v > 0', '\ell(v) = -n \log v - \frac1v \sum_i x_i^2'",
@@ -587,6 +591,36 @@ SINGLE = {
     "added and subtracted": (
         *DUAL,
         "$y - X X^T a = y - (X X^T + c I - c I) (X X^T + c I)^{-1} y = y - y + c (X X^T + c I)^{-1} y = c a$",
+        4,
+    ),
+    "a square is completed": (
+        *SQUARE,
+        "$x^T A x - 2 b^T x = x^T A x - 2 b^T x + b^T A^{-1} b - b^T A^{-1} b"
+        " = (x - A^{-1} b)^T A (x - A^{-1} b) - b^T A^{-1} b$",
+        4,
+    ),
+    "a pair from nowhere": (
+        *SQUARE,
+        "$x^T A x - 2 b^T x = x^T A x - 2 b^T x + b^T b - b^T b = (x - A^{-1} b)^T A (x - A^{-1} b) - b^T A^{-1} b$",
+        0,
+    ),
+    "cross terms cancel": (
+        "'a, b in R^n'",
+        r"\|a + b\|^2 + \|a - b\|^2 = 2 \|a\|^2 + 2 \|b\|^2",
+        r"$\|a + b\|^2 + \|a - b\|^2 = \|a\|^2 + 2 a^T b + \|b\|^2 + \|a\|^2 - 2 a^T b + \|b\|^2"
+        r" = 2 \|a\|^2 + 2 \|b\|^2$",
+        4,
+    ),
+    "a square is opened, and then the goal": (
+        "'y, c in R', 'y random'",
+        "E[(y - c)^2] = Var(y) + (E[y] - c)^2",
+        "$E[(y - c)^2] = E[y^2 - 2cy + c^2] = Var(y) + (E[y] - c)^2$",
+        0.6,
+    ),
+    "a square is opened, and then the bound": (
+        r"'x in R^n', 'm in R', 'a = \frac1n \sum_i x_i'",
+        r"\sum_i (x_i - m)^2 \ge \sum_i (x_i - a)^2",
+        r"$\sum_i (x_i - m)^2 = \sum_i (x_i^2 - 2 m x_i + m^2) \ge \sum_i (x_i - a)^2$",
         None,
     ),
     "conclusion on one side": (

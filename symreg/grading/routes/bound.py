@@ -41,8 +41,14 @@ class ToBound(Route):
             )
         done = [line for line in work if line in self.before(answer)]
         is_complete = bool(done) and self._letters() <= symbols(*(side for line in done for side in line.sides)).keys()
-        is_complete &= not self.only_respells(done)
+        is_complete &= not (self.only_respells(done) or self._only_opens(done))
         return Progress(done if is_complete else [], answer, True, is_complete, hints=work)
+
+    def _only_opens(self, work: list[Line]) -> bool:
+        """The left side is multiplied out and no more, though the bound is not found among its terms."""
+        start, bound = map(self.kinds_of_terms, (self.lhs, self.rhs))
+        is_opened = all(self.kinds_of_terms(side) in (start, bound) for line in work for side in line.sides)
+        return is_opened and not bound <= start and not has_derivative(self.lhs)
 
     def _is_bounded(self, line: Line) -> bool:
         return any(link.is_bound and link.standing is Standing.SOUND for link in self.chain(line))

@@ -10,7 +10,7 @@ from itertools import pairwise
 from symreg import expr as ex
 from symreg.documents.steps import Step, StepKind
 from symreg.expr import Derivative, Expr, Named, Relation, symbols, walk
-from symreg.grading.forms import form, gap, has_derivative, multiplied_out, summands
+from symreg.grading.forms import expanded, form, gap, has_derivative, multiplied_out, summands
 from symreg.grading.jumps import by_length, hides_a_cancellation, length, obstacles, term_count, weight
 from symreg.grading.lines import Line, Standing
 from symreg.grading.problem import Question
@@ -83,6 +83,10 @@ class Route(ABC):
         """With or without their brackets, and with their scalars anywhere."""
         shares = self.values.proportions
         return any(shares(terms(side)) == shares(terms(model)) for terms in (summands, multiplied_out))
+
+    def kinds_of_terms(self, side: Expr) -> set[Hashable]:
+        """What stands there once every bracket and square is opened, whatever its sign and factor."""
+        return {self.values.direction(term) or form(term) for term in expanded(side) if not self.values.is_zero(term)}
 
     def _is_far(self) -> bool:
         """Whether more than spelling parts the two sides: a bound, a cancellation, or inverses of different things."""

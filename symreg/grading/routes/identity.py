@@ -5,7 +5,7 @@ from collections import Counter
 from symreg import expr as ex
 from symreg.expr import Claim, Expr, Mul, Named, Relation, symbols, transformed, walk
 from symreg.grading.allowance import holds
-from symreg.grading.forms import folded, form, multiplied_out, parts, size, summands, written
+from symreg.grading.forms import expanded, folded, form, multiplied_out, parts, size, summands, written
 from symreg.grading.jumps import flattened, length, operands
 from symreg.grading.lines import Line, Standing
 from symreg.grading.routes.common import Progress, Route, operations
@@ -59,10 +59,16 @@ class ToIdentity(Route):
         return is_small and not is_goal_rescaled
 
     def _jumps(self, done: list[Line]) -> bool:
-        """At most one step is taken, and the next does what is hard, with no earlier result or side calculation."""
-        is_thin = len({self.values.look(side) for line in done for side in line.sides if not self._is_an_end(side)}) < 2
+        """One step is taken, or the left side is only opened, and then what is hard is done with nothing to show."""
+        middle = [side for line in done for side in line.sides if not self._is_an_end(side)]
+        start, end = map(self.kinds_of_terms, self.wanted.sides)
+        is_opened = all(self.kinds_of_terms(side) == start for side in middle)
+        is_thin = is_opened or len(set(map(self.values.look, middle))) < 2
+        # Terms that the left side does not have must be brought in and gathered into the brackets of the right one.
+        is_regrouped = is_opened and bool(end - start) and 1 < len(summands(self.rhs)) < len(expanded(self.rhs))
         is_at_an_end = self.values.look(done[-1].sides[1]) in map(self.values.look, self.wanted.sides)
-        return is_thin and is_at_an_end and done[-1].standing is Standing.SOUND and self.leaps(done[-1])
+        is_hard = is_regrouped or self.leaps(done[-1])
+        return is_thin and is_at_an_end and done[-1].standing is Standing.SOUND and is_hard
 
     def _is_side_calculation(self, line: Line) -> bool:
         """It is about something else than the two sides, and is more than another spelling."""
@@ -212,7 +218,14 @@ class ToIdentity(Route):
         is_new |= is_zero and set(map(form, own)).isdisjoint(map(form, opened))
         values = Counter(map(self.values.of, own))
         has_opposites = any(self.values.of(ex.Neg(term)) in values for term in own)
-        return is_new and (not has_opposites or values == Counter(map(self.values.of, opened)))
+        is_plain = is_new and (not has_opposites or values == Counter(map(self.values.of, opened)))
+        return is_plain or (has_opposites and self._cancels_what_it_must(own))
+
+    def _cancels_what_it_must(self, terms: list[Expr]) -> bool:
+        """Its pairs are of terms that only one side of the goal has when it is opened, as in completing a square."""
+        values = set(map(self.values.of, terms)) - {None}
+        pairs = {self.values.direction(term) for term in terms if self.values.of(ex.Neg(term)) in values}
+        return bool(pairs) and pairs <= self.kinds_of_terms(self.lhs) ^ self.kinds_of_terms(self.rhs)
 
     def _substitutes(self, line: Line) -> bool:
         names = self.question.defined.keys()
