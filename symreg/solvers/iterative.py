@@ -1,6 +1,5 @@
 """A minimum by iteration: where to start, and which method to run from there."""
 
-import heapq
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -41,11 +40,7 @@ def by_iteration(bound: BoundLoss, method: str, start: Array | None) -> Array:
             start = squares.descended(bound.data, bound.unknowns, _starts(bound, start))[0]
     found = _newton(bound, start)
     if may_guess and not squares:
-        level = bound.allowed_loss(found.point)
-        for guess in _guesses(bound.sample())[:1]:
-            if bound.allowed_loss(guess) < level - 1e-9 * abs(level) and _loss_at_start(bound, guess) < np.inf:
-                refuse_if_local(bound, found.point, is_chosen=True)
-                found = _newton(bound, guess)
+        found = _lowest(bound, found)
     if squares and not squares.is_linear and not are_scalars and not found.flat.size:
         found = _with_curve(bound, found)
     is_lost = found.flat.shape[1] == bound.size and not is_curve and bound.underflows(found.point)
@@ -56,6 +51,21 @@ def by_iteration(bound: BoundLoss, method: str, start: Array | None) -> Array:
     if found.flat.size:
         _report_free_unknowns(bound, found, bool(is_curve))
     return found.point
+
+
+def _lowest(bound: BoundLoss, found: Minimum) -> Minimum:
+    """Other starts may lead lower, or to a pole. Of one unknown every dip is tried, and of several the best guess."""
+    for guess in _guesses(bound.sample())[: None if bound.size == 1 else 1]:
+        level = bound.allowed_loss(found.point)
+        lower = level - 1e-9 * abs(level)
+        if bound.allowed_loss(guess) < lower and _loss_at_start(bound, guess) < np.inf:
+            refuse_if_local(bound, found.point, is_chosen=True)
+            found = _newton(bound, guess)
+        elif bound.size == 1 and not np.allclose(guess, found.point, rtol=0.03):
+            with suppress(StalledError):
+                other = _newton(bound, guess)
+                found = other if bound.allowed_loss(other.point) < lower else found
+    return found
 
 
 def _with_curve(bound: BoundLoss, found: Minimum) -> Minimum:
@@ -115,7 +125,15 @@ def _newton(bound: BoundLoss, given: Array | None) -> Minimum:
 
 
 def _guesses(bound: BoundLoss) -> list[Array]:
-    return heapq.nsmallest(MOST_GUESSES, bound.unknowns.guesses(bound.data), key=bound.allowed_loss)
+    """The lowest few. Those of one unknown are in order, and each dip among them needs only its lowest."""
+    points = bound.unknowns.guesses(bound.data)
+    losses = np.array([bound.allowed_loss(point) for point in points])
+    order = losses.argsort(kind="stable")
+    if bound.size == 1:
+        walls = np.pad(np.where(losses < np.inf, losses, np.nan), 1, constant_values=np.nan)
+        is_dip = losses < np.minimum(walls[:-2], walls[2:])
+        order = order[is_dip[order] | (order == order[0])]
+    return list(points[order[:MOST_GUESSES]])
 
 
 def _best_curve(bound: BoundLoss, squares: Squares) -> Array:

@@ -84,10 +84,11 @@ class Unknowns:
                 width = np.std(column) or np.float64(1)
                 values += [np.mean(column), np.max(column), width, width**2, 1 / width, -1 / width]
                 places.append(np.quantile(column, np.linspace(0, 1, QUANTILES)))
-        if self.count == 1:  # there is room to try every one
-            return np.unique(np.concatenate([values, np.negative(values), *places]))[:, None]
+        if self.count == 1:  # there is room to try every one, and every scale
+            scales = np.geomspace(1e-3, 1e3, min(GUESSES, GUESSED_ENTRIES // (10 * data.entries or 1)))
+            return np.unique(np.concatenate([values, np.negative(values), scales, -scales, *places]))[:, None]
         count = min(GUESSES, GUESSED_ENTRIES // (data.entries or 1))
-        return np.random.default_rng(0).choice(values, (count, self.count))
+        return np.unique(np.random.default_rng(0).choice(values, (count, self.count)), axis=0)
 
 
 class Parts(tuple[Any, ...]):

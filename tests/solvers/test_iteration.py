@@ -228,6 +228,17 @@ def test_a_lower_minimum_near_the_data_is_not_passed_over():
     assert solver(loss, "m")(x=x, start=-1) < 0
 
 
+def test_a_narrow_well_far_from_the_start_is_found():
+    roots = np.roots([4, -60, 200, -3])
+    assert solver("m^2 (m - 10)^2 - 3m", "m")() == pytest.approx(roots.max())
+
+
+@pytest.mark.parametrize("loss", ["m^2 + 1/(m - 5)", r"m^2 + \log((m - 5)^2)"])
+def test_a_pole_beside_a_local_minimum_is_an_error(loss):
+    with pytest.raises(SymregError, match="no minimum"):
+        solver(loss, "m")()
+
+
 def test_a_start_chooses_among_minima():
     solve = solver("(w^2 - a)^2", let=("w in R",))
     assert_allclose([solve(a=4, start=-1), solve(a=4, start=5)], [-2, 2])
@@ -359,7 +370,8 @@ def test_a_single_minimum_of_nonlinear_squares_is_not_called_a_curve(shift):
         (r"\sum_i (y_i - \sigma(w^T x_i))^2", "w", {"X": X[:20, 1:], "y": X[:20, 1] > 0}, "no minimum"),
         (r"-\sum_i (y_i \log p + (1 - y_i) \log(1 - p))", "p", {"y": [1, 2, 2]}, "labels are coded"),
         (r"\sum_i c_i (y_i - m)^2", "m", {"c": [0.1, 0.2, -0.3], "y": [1, 2, 4]}, "≠ 0"),
-        (r"(1 + m^2) e^{-m^2 / 9}", "m", {}, "lower far away"),
+        (r"(1 + m^2) e^{-m^2 / 9}", "m", {}, "no minimum"),
+        (r"(1 + \|w - a\|^2) e^{-\|w - a\|^2 / 9}", "w", {"a": [0.1, 0.2]}, "lower far away"),
         ("tr(W^T A W) - tr(W)", "W", {"A": np.diag([1] * 7 + [-1e-3])}, "saddle"),
     ],
 )
