@@ -59,6 +59,7 @@ class Context:
     count_at_last_step: int = 0
     is_lone: bool = False  # the step being decided is a whole chain by itself
     vanishes: bool = False  # its chain starts or ends with 0
+    is_in_a_case: bool = False  # its sentence has begun with "if" or "when" and a formula
     work: Work = field(default_factory=Work, compare=False)  # what is left for the step being decided
 
     def but(self, **changes: object) -> "Context":
@@ -168,9 +169,14 @@ class Context:
         rest = (old for old in self.equations if not any(old.order > f.order and old.about & f.about for f in ended))
         return self.but(facts=facts, equations=tuple(rest)) if ended else self
 
-    def without_values(self, names: Set[str]) -> "Context":
-        kept = tuple(old for old in self.equations if old.is_lasting or not (old.about and old.about <= names))
-        return self.but(equations=kept) if names else self
+    def without_values(self, names: Set[str] | None) -> "Context":
+        """Without the numbers that examples have put in for these names, or else for any."""
+
+        def is_ended(old: Equation) -> bool:
+            is_value = old.standing is Standing.SUPPOSED and not keys_in(old.relation.rhs) and len(old.about) == 1
+            return not old.is_lasting and (is_value if names is None else bool(old.about) and old.about <= names)
+
+        return self.but(equations=tuple(old for old in self.equations if not is_ended(old)))
 
     def in_case(self, facts: Sequence[Fact]) -> "Context":
         """With conditions that take the place of the signs and cases said of the same names before."""

@@ -45,6 +45,8 @@ def decide(link: Link, chain: Chain, context: Context) -> Decision:
         return stray
     if decision.holds and link.arrow in ("<=>", "<==") and decision.kind is not StepKind.CONSEQUENCE:
         decision = _unless_one_way(decision, context)
+    if decision.kind in (NoteKind.ASSUMPTION, NoteKind.DEFINITION) and Cue.SETS_ASIDE in link.cues:
+        return passed_over(Cause.NOT_ASSERTED, "the words before it say that this is not assumed")
     if not isinstance(decision.kind, StepKind) or decision.holds:
         return decision
     if link.is_remark:

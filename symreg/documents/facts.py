@@ -145,6 +145,7 @@ class Definition(Fact):
     uses: frozenset[str]
     is_name: bool = True
     is_solution: bool = False  # the ŵ that a condition was solved for
+    is_of_a_case: bool = False  # it was given after "if y = 1", so another case may give another
     is_unshown: bool = False  # the body comes after a step that was not checked
     value: Expr | None = field(default=None, repr=False)  # the name, with its meaning, if that could be read
     kind: Declared | None = None  # whether that is a scalar, a vector or a matrix

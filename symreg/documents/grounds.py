@@ -63,7 +63,7 @@ def _may_be_of_another_case(fact: Fact) -> bool:
     if isinstance(fact, Equation):
         return fact.link is not None and not fact.link.opening & (Cue.SUPPOSES | Cue.PREMISE)
     if not isinstance(fact, Definition) or fact.is_name:
-        return False
+        return isinstance(fact, Definition) and fact.is_of_a_case
     return type(fact.head) is tree.Moment or any(is_name(part, "E", "V") for part in fact.head.args[:1])
 
 

@@ -94,7 +94,8 @@ def definition(head: Node, body: Node, link: Link, context: Context) -> tuple[Fa
     about = frozenset([name]) if name else frozenset(keys_in(head) - INDEX_LETTERS)
     own = head_of(head) if name else None
     uses = letters_in(body) - about - keys_in(*(own.params if own else ())) | letters_in(*(own.params if own else ()))
-    return (Definition(about=about, licence=licence, head=head, body=body, uses=uses, is_name=bool(name)),)
+    defined = Definition(about=about, licence=licence, head=head, body=body, uses=uses, is_name=bool(name))
+    return (replace(defined, is_of_a_case=True) if context.is_in_a_case else defined,)
 
 
 def _of_its_argument(head: Node, body: Node) -> tuple[Node, Node]:
@@ -140,8 +141,9 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         return None
     if old and not old.is_lasting and not keys_in(old.body) and old.body != rhs and not link.arrow:
         old = None  # a name that had a number is given another for the next example
+    is_other_case = old is not None and old.is_of_a_case and context.is_in_a_case and not link.arrow
     is_said = link.sign != "=" or bool(link.cues & _DEFINING)
-    if old and not is_said and not context.is_stale(old) and not _is_other_name(lhs, old):
+    if old and not (is_said or is_other_case or context.is_stale(old) or _is_other_name(lhs, old)):
         if not old.is_solution:
             return None
         if (again := readings(Question(Relation("=", lhs, rhs)), context)[-1]).holds and not link.arrow:

@@ -109,6 +109,12 @@ class Passage(NamedTuple):
     sentence: Sentence
 
     @property
+    def ending(self) -> Sequence[Word | Mention]:
+        """What stands after its last relation."""
+        stated = (at for at, part in enumerate(self.parts) if isinstance(part, Mention) and not part.is_bare)
+        return self.parts[max(stated, default=len(self.parts)) + 1 :]
+
+    @property
     def is_gloss(self) -> bool:
         """Whether it speaks of the steps before it, as "where …" and "the last step uses …" do."""
         first = self.parts[0].text.lower() if isinstance(self.parts[0], Word) else ""

@@ -17,7 +17,8 @@ _NEXT_CLAUSE = re.compile(r"$|[.;]|(?:, )?(?:and|but|while) (?:if|when)")
 def adjoins(formula: Formula, lead: Sequence[str], follows_a_condition: bool) -> bool:
     """After a result, "and" leads to another result."""
     words = " ".join(word for word in lead if word not in ",(")
-    if words.startswith("and") and formula.text.string.count("=") and not follows_a_condition:
+    is_result = "=" in formula.text.string or lead[:2] == [",", "and"]
+    if words.startswith("and") and is_result and not follows_a_condition:
         return Cue.CASE in cues_in(lead)
     return _LEADS_TO_A_CONDITION.fullmatch(words) is not None if words else formula.is_beside or not formula.is_display
 

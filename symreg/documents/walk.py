@@ -19,6 +19,7 @@ from symreg.documents.items import facts_in
 from symreg.documents.lineage import Draft, Entry, linked
 from symreg.documents.outline import Link, Passage
 from symreg.documents.prose.cues import Cue
+from symreg.documents.prose.descriptions import Part
 from symreg.documents.prose.reservations import unfixed, withdrawn
 from symreg.documents.provisos import Provisos, provisos_in
 from symreg.documents.relevance import unavoidable
@@ -121,14 +122,14 @@ class Walk:
         self._drafts.append(Draft(entries.described(note, facts, self._context) if facts else note))
 
     def _read(self, passage: Passage, ahead: Sequence[Passage]) -> None:
-        self._context = self._context.but(sentence=self._context.sentence + 1)
+        self._context = self._context.but(sentence=self._context.sentence + 1, is_in_a_case=False)
         glosses = [each for each in ahead[:1] if passage.links and each.is_gloss]
         links = [link for each in (passage, *glosses) for link in each.links if not self._is_skipped(link)]
         later = [link for each in ahead[len(glosses) :] for link in each.links if not self._is_skipped(link)]
         self._obey(max((link.text.origins[-1] for link in passage.links), default=-1))
         for names in withdrawn(passage.parts):
             self._context = self._context.withdrawing(names)
-        self._context = self._context.without_values(unfixed(passage.parts))
+        self._unfix(passage.parts)
         for words, facts in learning.said(passage, self._context):
             if words and self._source.directives.skips(words.origins[0]):
                 continue
@@ -145,6 +146,12 @@ class Walk:
         vanishing = {link.chain for link in passage.links if is_zero(link.right.node) or is_zero(link.first.left.node)}
         for link in passage.links:
             self._link(link, provisos.get(link.number, Provisos()), link.chain in vanishing)
+            self._context = self._context.but(is_in_a_case=True) if Cue.CASE in link.cues else self._context
+        self._unfix(passage.ending)
+
+    def _unfix(self, parts: Sequence[Part]) -> None:
+        for names in unfixed(parts):
+            self._context = self._context.without_values(names)
 
     def _obey(self, until: int) -> None:
         while self._lets and self._lets[-1].origins[0] <= until:

@@ -9,6 +9,7 @@ from symreg.notation.sizes import typed_size
 from symreg.notation.syntax import (
     EMPTY,
     Node,
+    constant,
     core_of,
     factors_of,
     is_name,
@@ -141,7 +142,10 @@ class Evidence:
             self._product(node, bound)
         elif type(node) is tree.Transpose and node.style == "T" and is_name(unwrapped(node.args[0]), *_RATES):
             is_number = "T" in self.sizes or unwrapped(node.args[0]).text in self.thin
-            self._terms(self.thin if is_number else self.firm, node.args[0], bound)
+            self._terms(self.thin if is_number else self.wide, node.args[0], bound)
+            self.thin.add("T")
+        elif type(node) is tree.Prime and type(node.args[0]) is tree.Group and reference(unwrapped(node.args[0])):
+            pass  # the argument of σ(z)′
         elif type(node) in (tree.Norm, tree.Angle) or transposed_part(node):
             self.has_vectors |= type(node) is not tree.Prime
             for arg in node.args if type(node) is tree.Angle else node.args[:1]:
@@ -167,6 +171,8 @@ class Evidence:
             self._note(self.wide, reference(node.args[1], bound) if node.text == "nabla" else None)
         elif type(node) is tree.Index or (type(node) is tree.Call and node.text in _OF_VECTORS):
             self._terms(self.wide, node.args[0], bound)
+            shifts = terms_of(node.args[0])[1:] if node.text in ("softmax", "logsumexp") else ()
+            self.intercepts.update(term.text for term in shifts if is_name(term, *"ckm", "alpha"))
             self._residual(node.args[0] if node.text in ("norm", "dot", "inner", "vdot") else EMPTY, bound)
             self._whole(node.args[0] if node.text != "Aug" else EMPTY, bound)
         elif type(node) is tree.Call and node.text in ("eye", "ones", "zeros"):
@@ -233,6 +239,8 @@ class Evidence:
         first = reference(left, bound)
         if sign == "@" and first and first.look.font == "roman":
             self.used.add(first.key + "[][]")  # a word before @ most likely has two axes
+        if flipped or _is_vector_letter(right):  # nobody writes xᵀΣ⁻¹ or A⁻¹b of a number
+            self._note(self.firm, _inverted_capital(right if flipped else left, bound))
         if found is None:
             return
         row = flipped and reference(flipped, bound)
@@ -264,6 +272,12 @@ _OF_VECTORS = frozenset(("norm", "diag", "dot", "inner", "vdot", "outer", "softm
 
 def _is_vector_letter(node: Node) -> bool:
     return core_of(node).text in VECTOR_LETTERS or core_of(node).text == "a"
+
+
+def _inverted_capital(node: Node, bound: frozenset[str]) -> Reference | None:
+    found = reference(node.args[0], bound) if type(node) is tree.Sup and constant(node.args[1]) == -1 else None
+    is_matrix = found and found.key[0].isupper() and found.look.base not in _SIZE_CAPITALS | _CAPITAL_NUMBERS
+    return found if found and is_matrix and not found.indices else None
 
 
 def _is_coefficient(node: Node, place: int) -> bool:

@@ -74,3 +74,27 @@ def test_a_false_reading_of_right_work_is_neither_wrong_nor_proved(text):
     report = check_source(text, "tex")
     assert not report.wrong
     assert not any(step.verdict.holds for step in report.steps)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"We cannot assume $A = A^T$. $$\nabla_x x^T A x = 2Ax$$",
+        r"Unless $b = 0$, $$(a + b)^2 = a^2 + b^2$$",
+        r"For $c = 1$ the sum is 3. For any other ratio, $$1 + c + c^2 = 3c$$",
+        r"A standard law has $s = 1$, but here $s$ is arbitrary. $$\frac{d}{dm} \frac{m^2}{2s} = m$$",
+        r"Let $G = ZZ^T$. Then $G^T = G$, and $G \succ 0$.",
+    ],
+)
+def test_what_is_denied_taken_back_or_claimed_is_not_assumed(text):
+    assert verdicts(text)[-1] != "proved"
+
+
+def test_each_case_may_give_a_name_its_own_value():
+    assert verdicts(r"If $y = 1$ the loss is $h = -\log p$. If $y = 0$ it is $h = -\log(1-p)$.") == []
+    assert verdicts(r"Let $h = y - p$. If $y = 1$, then $h = 1 - p$. If $y = 0$, then $h = -p$.") == ["proved"] * 2
+
+
+def test_a_function_before_a_spelt_out_name_acts_on_it():
+    right, wrong = (check_source(f"loss = w^2\ngrad loss = {value}\n", "txt").steps[0] for value in ("2w", "w^2"))
+    assert (right.verdict, wrong.verdict) == ("proved", "refuted")

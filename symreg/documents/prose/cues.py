@@ -86,7 +86,8 @@ _CUES = {
     r"|mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*"
     r"|errors? was|(?:my|common) errors? is|(?:the|this) error is (?:in|here|that)|naive\w*"
     r"|tempt\w+|thought|whether|which of|(?:not|\w+n't) (?:true|hold|the case|have|write)|\?",
-    Cue.SETS_ASIDE: r"(?:not|rather than|instead of)$",
+    Cue.SETS_ASIDE: r"(?:not|rather than|instead of|unless|except(?: (?:if|when|for|at))?)$"
+    r"|(?:\w*not|\w+n't|never|without) (?:\S+ )?(?:assum|suppos|know|requir|need)\w*(?: that)?$",
     Cue.LOOSENS: r"drop\w*|ignor\w+|omit\w*|neglect\w*|discard\w*|throw\w*|absorb\w*|up to|abuse|convenience"
     r"|proportional|approximat\w+|simplicity|constants?|rescal\w+|halve|round(?:ed|ing)|floor",
 }

@@ -22,6 +22,8 @@ _UNFIXED = re.compile(
     r"\b(?:for (?:any|all|every|(?:an? )?(?:general|arbitrary))|whatever|regardless of|in general ,? ?for)"
     r"(?: (?:the|other))?(?: (?:values?|choices?) of)? #(\d+)"
 )
+_ARBITRARY = re.compile(r"#(\d+) (?:be|is|are) (?:\w+ )?(?:arbitrary|general|free|unknown)\b")
+_OTHER_VALUES = re.compile(r"\bfor (?:(?:any|all|every) )?other\b|\b(?:in|for) the general case")
 _UNNAMED = re.compile(
     rf"\b(?:drop|remove|relax|lift|abandon|without)\w*(?: \w+){{0,2}}? (?:assum\w+|hypothes\w+|restriction|{_TRAIT})"
     r"|\bno longer (?:assum|suppos|requir)|^(?:case \S+ : )?otherwise\b|\b(?:in|for) the general case"
@@ -58,9 +60,13 @@ def withdrawn(parts: Sequence[Part]) -> Iterator[frozenset[str] | None]:
             yield None
 
 
-def unfixed(parts: Sequence[Part]) -> frozenset[str]:
-    """The names that no longer have the value that an example gave them."""
-    return frozenset().union(*(_names(parts[int(found[1])]) for found in _UNFIXED.finditer(spelt(parts))))
+def unfixed(parts: Sequence[Part]) -> Iterator[frozenset[str] | None]:
+    """The names that no longer have the value that an example gave them. None stands for all."""
+    text = spelt(parts)
+    for found in (*_UNFIXED.finditer(text), *_ARBITRARY.finditer(text)):
+        yield _names(parts[int(found[1])])
+    if _OTHER_VALUES.search(text):
+        yield None
 
 
 def reservations(parts: Sequence[Part]) -> Iterator[Reservation]:

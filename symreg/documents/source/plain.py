@@ -85,6 +85,12 @@ def _is_factor(matches: list[re.Match[str]], place: int, words: list[bool], name
     return names.is_name(name) and not _LINKING.fullmatch(name)
 
 
+def _acts_on_a_name(tokens: list[str], place: int, words: list[bool], names: BareNames) -> bool:
+    """The log of log lik = …, which would be a word before any other word."""
+    is_named = words[place + 1 : place + 2] == [False] and names.is_name(tokens[place + 1])
+    return is_named and _FUNCTION.fullmatch(tokens[place]) is not None
+
+
 def _runs(line: Text, names: BareNames) -> Iterator[tuple[bool, Text]]:
     """Stretches of words and stretches of mathematics, in turn."""
     matches = list(_TOKEN.finditer(line.string))
@@ -92,7 +98,8 @@ def _runs(line: Text, names: BareNames) -> Iterator[tuple[bool, Text]]:
     start = 0
     words = [_is_word(tokens, place) for place in range(len(tokens))]
     for place in range(len(words)):
-        words[place] = words[place] and not _is_factor(matches, place, words, names)
+        is_name = _is_factor(matches, place, words, names) or _acts_on_a_name(tokens, place, words, names)
+        words[place] = words[place] and not is_name
     for place, is_word in enumerate(words):
         run = line[matches[start].start() : matches[place].end()] if tokens[place][-1] == "," else Text()
         ends_item = (

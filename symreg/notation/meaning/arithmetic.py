@@ -289,7 +289,8 @@ def refuse_shrunk(attempt: Attempt, operand: Node, term: Term) -> None:
 
 def transpose(attempt: Attempt, node: Node) -> Term:
     inner = node.args[0]
-    if node.style == "T" and _is_horizon(attempt) and (raised := _power_of_number(attempt, node)):
+    may_be_power = node.style == "T" and (_is_horizon(attempt) or _is_discount(attempt, node))
+    if may_be_power and (raised := _power_of_number(attempt, node)):
         return raised
     term = ones(attempt, inner) if is_number(inner, "1") or is_number(inner, "0") else attempt.term(inner)
     if type(node) is tree.Prime and term.is_scalar and type(inner) is not tree.Group:
@@ -300,6 +301,12 @@ def transpose(attempt: Attempt, node: Node) -> Term:
     attempt.strain += term.is_opaque and term.is_scalar
     attempt.transposes_vectors |= term.is_vector
     return transposed(term, node, "prime" if type(node) is tree.Prime else node.style)
+
+
+def _is_discount(attempt: Attempt, node: Node) -> bool:
+    """γᵀ is a power, unless it stands beside other transposes, as in (γv)ᵀ = vᵀγᵀ."""
+    is_rate = is_name(node.args[0], "gamma", "rho")
+    return is_rate and not any(transposed_part(part) and part != node for part in attempt.written)
 
 
 def _is_horizon(attempt: Attempt) -> bool:

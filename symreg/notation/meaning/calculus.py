@@ -341,7 +341,8 @@ def _require_known(attempt: Attempt, node: Node, body: Node, variables: list[Nod
             or name.key in _CONSTANTS
         ):
             continue
-        if is_whole and not known.knows(name.key):
+        is_estimate = name.look.accent == "hat" and _lacks(known.bodies(body), wanted)
+        if (is_whole or is_estimate) and not known.knows(name.key):
             raise ReadError(f"{name.key} is differentiated, but is defined nowhere", body.span)
         if is_whole or (
             name.key in _RESULTS - attempt.operators.functions.keys()

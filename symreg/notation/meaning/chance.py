@@ -180,7 +180,8 @@ def _random(attempt: Attempt, claim: Claim, means: list[Expectation], chance: Ch
     if not stated and not all(map(_means, claim.conclusion.sides)):
         attempt.doubt("nothing is given of the law of these names", EMPTY)
     moments = (names[name] for name in names if name not in ex.symbols(*stated) and _USUALLY_MOMENT.match(name))
-    for symbol in moments if not attempt.known.is_closed else ():
+    shown = ex.outside_expectations(*claim.conclusion.sides) if attempt.known.is_closed else set()
+    for symbol in (each for each in moments if each.name not in shown):
         attempt.doubt(f"{unicode(symbol)} could stand for a mean or a variance, but nothing says so", EMPTY)
     inside = (ex.symbols(*(mean.arg for mean in means)).keys() & names.keys()) - fixed - constants
     sides = (ex.transformed(side, _without_conditions) for side in (*claim.conclusion.sides, *stated))

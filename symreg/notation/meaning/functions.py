@@ -288,6 +288,8 @@ def _binary(attempt: Attempt, node: Node, terms: list[Term]) -> Term | None:
     name, (left, right, *more) = node.text, terms
     if more:
         return None
+    if name in ("dot", "matmul") and left.is_column and right.is_vector and node.args[1].text == "numpy":
+        return attempt.term(tree.Product("@", node.args, node.span, node.style))  # .T leaves a flat vector as it is
     are_alike = left.is_vector and right.is_vector and left.is_column == right.is_column
     if name == "vdot" or (name in ("dot", "inner") and are_alike) or (name == "inner" and left.is_scalar):
         return inner(attempt, node, left, right, "cdot")

@@ -197,6 +197,9 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
         return inner(attempt, node, a, b, "angle")
     if a.is_scalar or b.is_scalar:
         return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
+    if sign == "*" and a.is_column and b.is_column and _is_upright(attempt, left) != _is_upright(attempt, right):
+        column, row = (left, right) if _is_upright(attempt, left) else (right, left)
+        return multiplied(attempt, node, column.term, transposed(row.term, row.node, "T"))
     if sign == "⊙" or (sign == "*" and _star_acts_on_entries(attempt, node, a, b, style)):
         return entrywise(attempt, node, a, b)
     if sign == "*" and style and ((a.is_column and b.is_matrix) or (a.is_matrix and b.is_column)):
@@ -216,13 +219,18 @@ def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: st
     return multiplied(attempt, node, a, b, "cdot" * (sign in "·×"))
 
 
+def _is_upright(attempt: Attempt, vector: Factor) -> bool:
+    """As NumPy's v[:, None] is."""
+    start, end = vector.node.span
+    return any(type(part) is tree.Column and start <= part.span[0] < end for part in attempt.written)
+
+
 def _broadcast(attempt: Attempt, node: Node, vector: Factor, matrix: Term, style: str) -> Term:
     """NumPy's v * X scales each column, and v[:, None] * X each row. Beside .T, v may be a column already."""
-    term, (start, end) = vector.term, vector.node.span
+    term = vector.term
     diagonal = Term(term.rows, term.rows, lambda: Diag(term.expr))
     attempt.take_liberty("an entrywise product needs equal shapes", term, matrix, is_numpy=True)
-    is_column = any(type(part) is tree.Column and start <= part.span[0] < end for part in attempt.written)
-    if is_column or (style != "array" and attempt.ask(("star", node.span), 2, node)):
+    if _is_upright(attempt, vector) or (style != "array" and attempt.ask(("star", node.span), 2, node)):
         return multiplied(attempt, node, diagonal, matrix)
     return multiplied(attempt, node, matrix, diagonal)
 

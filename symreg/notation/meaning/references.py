@@ -102,7 +102,8 @@ def whole(attempt: Attempt, node: Node, name: Reference, kind: str = "") -> Term
         doubt_second_pi(attempt, node)
     if not kind and (key in known.sizes or key in attempt.evidence.sizes or attempt.answers.get(("count", key))):
         return scalar(lambda: Size(dim(key), span=span))
-    if key == "e" and not kind and not attempt.has_matrices and is_constant(attempt, node, key):
+    is_e = key == "e" and not (kind or attempt.has_matrices or "e[]" in attempt.evidence.used)
+    if is_e and is_constant(attempt, node, key):
         return scalar(lambda: Named("e", Apply("exp", number(1)), span=span))
     if name.look.accent == "bar" and _is_mean(attempt, node, name):
         return _mean(attempt, node, name)

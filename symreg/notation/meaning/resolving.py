@@ -50,7 +50,7 @@ def _digits_are_indices(attempt: Attempt, node: Node, name: Reference, numbered:
     evidence = attempt.evidence
     if name.indices:
         return is_bound(attempt, stem.capitalize()) or not evidence.used.isdisjoint((stem + "[][]", stem.capitalize()))
-    is_matrix_entry = len(name.look.sub) == 2 and known.knows(stem)
+    is_matrix_entry = len(name.look.sub) == 2 and (known.knows(stem) or stem in evidence.used)
     is_listed = stem + "[]" in evidence.used and (name.look.sub != "0" or evidence.counts_from_zero)
     if is_listed and stem.islower() and {use_of(name), stem + "[]"} <= evidence.firm | evidence.wide:
         return True  # one of the vectors xᵢ

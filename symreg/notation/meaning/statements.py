@@ -30,6 +30,7 @@ from symreg.notation.meaning import (
 )
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
 from symreg.notation.meaning.opaque import explained
+from symreg.notation.meaning.primes import as_derivative
 from symreg.notation.meaning.references import last_entry, lookup
 from symreg.notation.names import index_parts, reference
 from symreg.notation.phrases import ZERO_OR_MORE
@@ -193,7 +194,8 @@ def _transpose(attempt: Attempt, node: Node) -> Term:
     definition = calls.definition_of(attempt, reference(node.args[0])) if type(node) is tree.Prime else None
     if definition and definition.params:
         return attempt.term(tree.Apply("′", (node.args[0], *definition.params), node.span))
-    return arithmetic.transpose(attempt, node)
+    slope = as_derivative(attempt, node) if type(node) is tree.Prime else None
+    return slope or arithmetic.transpose(attempt, node)
 
 
 def _application(attempt: Attempt, node: Node) -> Term:
