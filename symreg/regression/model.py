@@ -58,11 +58,10 @@ class Model:
     ) -> None:
         require_aligned({"the data": data, "the weights": weights})
         self.text, self.decimal = text, decimal
-        self.weight_column = weights if isinstance(weights, str) else None
-        self.given_weights = (
-            None if weights is None or self.weight_column is not None else as_vector("weights", weights)
-        )
-        weight_names = [] if self.weight_column is None else [self.weight_column]
+        weights = weights if weights is None or isinstance(weights, str) else as_vector("weights", weights)
+        if weights is not None and not len(weights):
+            raise SymregError("the weights are empty")
+        weight_names = [weights] if isinstance(weights, str) else []
         names = mentioned_names(text)
         self.source = source = open_source(data, [*names, *weight_names], sheet)
         formula = parse(text, _other_columns(source, text, weight_names))
@@ -77,7 +76,9 @@ class Model:
         labels = {name: NA_MEANINGS[na] if na else source.words_kept(name) for name in categories}
         if response.category or not any(columns_used(response, formula)):
             raise SymregError(f"the response must be a column of numbers or a function of such, not {response.shown}")
-        self.table = Table(source, numbers, labels, decimal=decimal, exact=exact, keep_totals=keep_totals)
+        self.table = Table(
+            source, numbers, labels, weights=weights, decimal=decimal, exact=exact, keep_totals=keep_totals
+        )
         with np.errstate(all="ignore"):
             (self.response, self._response), *more = Evaluator(formula, self.table).columns(response).items()
             if more:
@@ -93,41 +94,19 @@ class Model:
 
     def _sum_response(self) -> ResponseSums:
         sums = ResponseSums()
-        for batch, weights in self._weighted_batches():
-            if weights is not None and (weights < 0).any():
-                raise SymregError(f"{self.source.place(batch.rows[np.argmax(weights < 0)])}: the weight is negative")
-            y = self.response_of(batch)
-            self._require_moderate(y, self.response)
+        for batch in self.table:
+            y, weights = self.response_of(batch), batch.weights
+            _require_moderate(y, self.response)
             if weights is not None:
-                self._require_moderate(weights, "the weights")
+                if (weights < 0).any():
+                    place = self.source.place(batch.rows[np.argmax(weights < 0)])
+                    raise SymregError(f"{place}: the weight is negative")
+                _require_moderate(weights, "the weights")
                 sums.weightless += int((weights == 0).sum())
             sums.add(y, weights)
         if not sums.weight:
             raise SymregError("every weight is zero")
         return sums
-
-    def _require_moderate(self, values: NDArray[Any], name: str) -> None:
-        """The statistics are made of weighted squares, which must neither overflow nor vanish."""
-        largest = np.abs(values).max(initial=0)
-        if largest and not 1 / MOST_MAGNITUDE < largest < MOST_MAGNITUDE:
-            bounds = f"between {1 / MOST_MAGNITUDE:g} and {MOST_MAGNITUDE:g}"
-            raise LimitError(f"rescale {name}: the largest value is {float(largest):.3g}, and must lie {bounds}")
-
-    def _weighted_batches(self) -> Iterator[tuple[Batch, NDArray[Any] | None]]:
-        given, start = self.given_weights, 0
-        for batch in self.table:
-            stop = start + len(batch.complete)
-            if given is None:
-                yield batch, None if self.weight_column is None else batch.numbers[self.weight_column]
-            elif stop <= len(given):
-                yield batch, self.table.in_own_type(given[start:stop][batch.complete])
-            start = stop
-        if given is not None and start != len(given):
-            raise SymregError(f"{self.source.name} has {start:,} rows, but there are {len(given):,} weights")
-
-    @property
-    def is_weighted(self) -> bool:
-        return self.weight_column is not None or self.given_weights is not None
 
     def response_of(self, batch: Batch) -> NDArray[Any]:
         with np.errstate(all="ignore"):
@@ -136,12 +115,10 @@ class Model:
         return y
 
     def blocks(self) -> Iterator[Block]:
-        for batch, weights in self._weighted_batches():
-            start = 0
+        for batch in self.table:
             for part in self.design.split(batch):
-                share = None if weights is None else weights[start : start + len(part), None]
-                yield Block(self.design.matrix(part, self.source), self.response_of(part)[:, None], share)
-                start += len(part)
+                weights = None if part.weights is None else part.weights[:, None]
+                yield Block(self.design.matrix(part, self.source), self.response_of(part)[:, None], weights)
 
     def new_table(self, data: Any) -> Table:
         """The columns that a prediction needs. If it needs none, those of the fit tell how many rows there are."""
@@ -149,6 +126,14 @@ class Model:
         numbers = numbers if numbers or labels else list(self.table.numbers)
         source = open_source(data, [*numbers, *labels])
         return Table(source, numbers, labels, decimal=self.decimal, exact=self.table.exact, to_fit=False)
+
+
+def _require_moderate(values: NDArray[Any], name: str) -> None:
+    """The statistics are made of weighted squares, which must neither overflow nor vanish."""
+    largest = np.abs(values).max(initial=0)
+    if largest and not 1 / MOST_MAGNITUDE < largest < MOST_MAGNITUDE:
+        bounds = f"between {1 / MOST_MAGNITUDE:g} and {MOST_MAGNITUDE:g}"
+        raise LimitError(f"rescale {name}: the largest value is {float(largest):.3g}, and must lie {bounds}")
 
 
 def _other_columns(source: Source, text: str, weight_names: list[str]) -> list[str]:

@@ -57,7 +57,7 @@ class Points:
         parts = [batch.select(np.flatnonzero(random.random(len(batch)) < share)) for batch in model.table]
         numbers = {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers}
         labels = {name: pl.concat([part.labels[name] for part in parts]) for name in parts[0].labels}
-        self.batch = Batch.whole(numbers, labels, np.concatenate([part.rows for part in parts]))
+        self.batch = Batch(numbers, labels, np.concatenate([part.rows for part in parts]))
         self.y, self.fitted = model.response_of(self.batch).astype(np.float64), self.predicted(self.batch)
         self.variables = {name: numbers[name].astype(np.float64) for name in model.design.variables}
         self.response = printable(model.response)
@@ -77,7 +77,7 @@ class Points:
         count = next(iter(numbers.values())).size
         columns = {name: self.model.table.in_own_type(values.ravel()) for name, values in numbers.items()}
         repeated = {name: pl.Series([label] * count) for name, label in labels.items()}
-        return self.predicted(Batch.whole(columns, repeated, np.arange(count)))
+        return self.predicted(Batch(columns, repeated, np.arange(count)))
 
 
 def draw(painter: Callable[[Any], Picture], subject: Points | Sweep) -> Picture:

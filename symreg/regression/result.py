@@ -84,7 +84,8 @@ class Fit:
     def summary(self) -> str:
         model = self._model
         how = [f"{self.rows:,} {'row' if self.rows == 1 else 'rows'}"]
-        how += [f"weighted by {model.weight_column}" if model.weight_column else "weighted"] * model.is_weighted
+        if (weights := model.table.weights) is not None:
+            how.append(f"weighted by {weights}" if isinstance(weights, str) else "weighted")
         how += [f"ridge {self.ridge:g}"] * bool(self.ridge)
         text = summary.fit_text(
             model, self._estimates, self._statistics, f"{self.formula}  ({', '.join(how)})", self.level
@@ -107,8 +108,11 @@ class Fit:
         results = [coef[:0]]
         for batch in table:
             fitted = np.concatenate([coef[:0], *(design.matrix(p, table.source) @ coef for p in design.split(batch))])
-            results.append(np.full(len(batch.complete), math.nan, dtype=coef.dtype))
-            results[-1][batch.complete] = self._model.response_of(batch) - fitted if as_residuals else fitted
+            values = self._model.response_of(batch) - fitted if as_residuals else fitted
+            if batch.complete is not None:
+                values, known = np.full(len(batch.complete), math.nan, dtype=coef.dtype), values
+                values[batch.complete] = known
+            results.append(values)
         return np.concatenate(results)
 
     def descent(self, rates: Sequence[float] | None = None, steps: int = 1000) -> Sweep:

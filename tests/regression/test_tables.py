@@ -148,7 +148,8 @@ def test_quotes_that_pair_up_across_rows_are_an_error(fit, notes, order, separat
     [
         "sizes;x;y\n1,2;3;1.299\n3,4;8;1.349\n2,5;5;1.279\n",
         "x;y\n2023.1;1,299\n2023.2;1,349\n2024.1;1,279\n",
-        "x,y\n3,1.200\n8,2.350\n5,980\n",
+        "x;y\n3;1,234\n8;2,351\n5;987\n",
+        "x,y\n3,1.234\n8,2.350\n5,980\n",
     ],
 )
 def test_a_decimal_mark_is_asked_for_where_the_evidence_is_weak(fit, table):
@@ -303,14 +304,30 @@ MARKS = ["Ana,3,11", "Ben,8,19", "Cy,5,12", "Dee,12,31", "Eli,7,21", "Fay,15,33"
 @pytest.mark.parametrize("place", [0, 6])
 @pytest.mark.parametrize(
     "row",
-    ["Average,8,21", "Promedio,8,21", "Weighted mean,9,24", "Points Possible,20,40", "Out of,15,30", "Std err,1.8,3.8"],
+    [
+        "Average,8,21",
+        "Promedio,8,21",
+        "Weighted mean,9,24",
+        "Points Possible,20,40",
+        "Out of,15,30",
+        "Maximalpunktzahl,20,35",
+        "Average score,8,21",
+        "Std err,1.8,3.8",
+    ],
 )
 def test_rounded_means_and_possible_points_are_never_fitted(fit, row, place):
     with pytest.raises(SymregError, match=f"row {place + 2} is called"):
         fit("\n".join(["who,x,y", *MARKS[:place], row, *MARKS[place:]]), "y ~ x")
 
 
-@pytest.mark.parametrize("labels", ["Poor,Fair,Good,Excellent,Average,Top", "TV,Radio,Print,Mail,Social media,Web"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Poor,Fair,Good,Excellent,Above average,Top",
+        "Short,Tall,Short,Tall,Average,Tall",
+        "TV,Radio,Print,Mail,Social media,Web",
+    ],
+)
 def test_an_observation_in_the_middle_may_be_called_as_a_mean_is(fit, labels):
     rows = (label + row[row.index(",") :] for label, row in zip(labels.split(","), MARKS, strict=True))
     assert fit("\n".join(["g,x,y", *rows]), "y ~ x").rows == 6

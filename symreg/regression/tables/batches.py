@@ -19,16 +19,13 @@ MOST_BYTES_IN_MEMORY = 1 << 28
 
 @dataclass(frozen=True)
 class Batch:
-    """`complete` marks the rows read that have every cell; `numbers`, `labels` and `rows` hold only those."""
+    """Rows that have every cell. `complete` marks them among all the rows that were read, if any were dropped."""
 
     numbers: dict[str, NDArray[Any]]
     labels: dict[str, pl.Series]
     rows: NDArray[np.int64]
-    complete: NDArray[np.bool_]
-
-    @staticmethod
-    def whole(numbers: dict[str, NDArray[Any]], labels: dict[str, pl.Series], rows: NDArray[np.int64]) -> "Batch":
-        return Batch(numbers, labels, rows, np.ones(len(rows), dtype=bool))
+    weights: NDArray[Any] | None = None
+    complete: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -36,7 +33,7 @@ class Batch:
     def select(self, chosen: slice | NDArray[np.intp]) -> "Batch":
         numbers = {name: column[chosen] for name, column in self.numbers.items()}
         labels = {name: column[chosen] for name, column in self.labels.items()}
-        return Batch.whole(numbers, labels, self.rows[chosen])
+        return Batch(numbers, labels, self.rows[chosen], None if self.weights is None else self.weights[chosen])
 
 
 class Batches:
@@ -47,7 +44,7 @@ class Batches:
         size = 0
         for batch in batches:
             self._items.append(batch if size < MOST_BYTES_IN_MEMORY else self._written(batch))
-            size += 8 * len(batch) * (1 + len(batch.numbers) + 2 * len(batch.labels))
+            size += 8 * len(batch) * (2 + len(batch.numbers) + 2 * len(batch.labels))
 
     def __iter__(self) -> Iterator[Batch]:
         for item in self._items:

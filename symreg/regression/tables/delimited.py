@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -130,13 +130,11 @@ class Delimited(Source):
         """Whether Polars may have the chunk. That takes any quote to open a cell, and would swallow the rows up to the
         next. Nor does it tell an empty cell from one that is not there, so the separators are counted.
         """
-        counts = _count_unquoted(chunk, self.separator)
-        if counts is None or (self.separator == " " and b'"' in chunk):
+        counts, width = _counted(chunk, self.separator), len(self.columns)
+        if counts is None or counts.most_enclosed >= width or (self.separator == " " and b'"' in chunk):
             return False
-        rows, width = counts[1] - 1, len(self.columns)
-        cells = counts[0] - width + rows
-        is_short = self.can_shift and width - 1 not in wanted and cells < rows * width
-        return not is_short and cells <= rows * self.usual_width
+        is_short = self.can_shift and width - 1 not in wanted and counts.cells < counts.rows * width
+        return not is_short and counts.cells <= counts.rows * self.usual_width
 
     def _parse(self, chunk: bytes, wanted: Sequence[int], floats: Collection[int]) -> pl.DataFrame | None:
         """The wanted columns straight to floats if they allow it, or else all as text. None if a row is too long."""
@@ -166,7 +164,7 @@ class Delimited(Source):
         """The same cells in strict form, which also puts right a stray quote, as in 5'11"."""
         output = io.StringIO()
         writer = csv.writer(output, delimiter=self.separator, lineterminator="\n")
-        if _count_unquoted(chunk, self.separator, within_lines=False) is None:
+        if _counted(chunk, self.separator) is None:
             chunk = chunk.replace(b'\\"', b'""')
         lines = io.StringIO(chunk.decode(errors="replace"), newline=None).read().removesuffix("\n").split("\n")
         reader, row = _reader(lines, self.separator, strict=True), first_row
@@ -206,17 +204,27 @@ class Delimited(Source):
         return len(cells) >= len(self.columns) and any(re.fullmatch(r" *-?[0-9][0-9.,]* *", cell) for cell in cells)
 
 
-def _count_unquoted(chunk: bytes, separator: str, *, within_lines: bool = True) -> tuple[int, int] | None:
-    """The separators outside quotes, and the lines. None if a quote stands where RFC 4180 allows none."""
-    codes, marks = np.frombuffer(chunk, np.uint8), (ord(separator), ord("\n"))
-    separators, lines = (int(np.count_nonzero(codes == mark)) for mark in marks)
+class Counts(NamedTuple):
+    """Of the rows under the header. `most_enclosed` is how many cells a quoted one of several lines would fall into."""
+
+    cells: int
+    rows: int
+    most_enclosed: int = 0
+
+
+def _counted(chunk: bytes, separator: str) -> Counts | None:
+    """None if a quote stands where RFC 4180 allows none."""
+    codes, marks = np.frombuffer(chunk, np.uint8, offset=chunk.index(b"\n")), (ord(separator), ord("\n"))
     if b'"' not in chunk:
-        return separators, lines
+        separators, lines = (int(np.count_nonzero(codes[1:] == mark)) for mark in marks)
+        return Counts(separators + lines, lines)
     quotes, allowed = np.flatnonzero(codes == ord('"')), [*marks, *b'\r"']
     if len(quotes) % 2 or not np.isin([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]], allowed).all():
         return None
-    quoted, breaks = (np.diff(np.flatnonzero(codes == mark).searchsorted(quotes))[::2].sum() for mark in marks)
-    return None if breaks and within_lines else (separators - int(quoted), lines)
+    places = [np.flatnonzero(codes == mark) for mark in marks]
+    enclosed, breaks = (np.diff(found.searchsorted(quotes))[::2] for found in places)
+    rows = len(places[1]) - 1 - breaks.sum()
+    return Counts(len(places[0]) - enclosed.sum() + rows, rows, (enclosed[breaks > 0] + 1).max(initial=0))
 
 
 def _single_spaced(chunk: bytes) -> bytes:

@@ -34,9 +34,11 @@ class Marks:
 
 
 def _looks_grouped(text: pl.Series, sign: str) -> bool:
-    """Few would end every decimal in 0, or pad 1.200 and leave 980 bare."""
-    padded = text.filter(text.str.contains(sign, literal=True)).str.ends_with("0")
-    return padded.any() and (padded.all() if sign == "," else text.str.contains("^-?[0-9]{3}$").any())
+    """Few would end every decimal after a comma in 0, or write 987 beside 1.234 and mean less than 2 by that."""
+    if sign == "," and text.filter(text.str.contains(",", literal=True)).str.ends_with("0").all():
+        return True
+    hundreds = text.str.contains("^-?[1-9][0-9]{2}$")
+    return hundreds.any() and text.str.contains(rf"^-?[1-9]\{sign}[0-9]{{3}}$").any()
 
 
 def marks_shown(columns: Iterable[pl.Series]) -> set[str]:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from symreg.arrays import Array
 from symreg.errors import LimitError, SymregError
 from symreg.regression.tables.batches import Batch, Batches
 from symreg.regression.tables.cells import as_labels
@@ -26,7 +27,8 @@ QUICK_PASS = 0.02  # a first batch that is at least this share of the file leave
 class Table:
     """Iterating gives its batches. A table `to_fit` must have a complete row, and no totals unless they are kept.
 
-    `labels` gives each column of categories those of its labels that do not mean a missing cell.
+    `labels` gives each column of categories those of its labels that do not mean a missing cell. `weights` is one of
+    `numbers`, or has a number for each row.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class Table:
         numbers: Sequence[str],
         labels: Mapping[str, Collection[str]],
         *,
+        weights: str | Array | None = None,
         decimal: str | None = None,
         exact: bool = False,
         to_fit: bool = True,
@@ -43,6 +46,7 @@ class Table:
         if decimal not in DECIMAL_MARKS:
             raise SymregError(f"decimal must be 'point' or 'comma', not {decimal!r}")
         self.source, self.labels, self.exact, self._to_fit = source, labels, exact, to_fit
+        self.weights = weights
         self._positions = {name: source.find(name) for name in (*numbers, *labels)}
         marks = Marks(source, numbers)
         self.numbers = {name: NumberColumn(source, name, DECIMAL_MARKS[decimal], marks) for name in numbers}
@@ -52,6 +56,8 @@ class Table:
             self._batches = Batches(self._read(TotalFinder(source) if to_fit and not keep_totals else None))
         except OSError as error:
             raise SymregError(f"cannot read {source.name}: {error.strerror}") from error
+        if isinstance(weights, np.ndarray) and len(weights) != (length := self.count + self.dropped):
+            raise SymregError(f"{source.name} has {length:,} rows, but there are {len(weights):,} weights")
         if to_fit and not self.count:
             cause = f"no row in which {', '.join(self._positions)} are all filled in"
             raise SymregError(f"{source.name} has {cause if self.dropped else 'no rows of data'}")
@@ -88,20 +94,22 @@ class Table:
             for name, column in self.numbers.items()
         }
         labels = {name: self._as_labels(name, cells) for name in self.labels}
-        rows, complete = cells.rows, np.ones(len(cells.rows), dtype=bool)
-        for column in (*numbers.values(), *labels.values()):
-            if column.has_nulls():
-                complete &= column.is_not_null().to_numpy()
-        if not complete.all():
+        rows, complete, start = cells.rows, None, self.count + self.dropped
+        if gaps := [column.is_null() for column in (*numbers.values(), *labels.values()) if column.has_nulls()]:
+            complete = ~np.any([gap.to_numpy() for gap in gaps], axis=0)
             self.first_dropped += rows[~complete][: MOST_LISTED_ROWS - len(self.first_dropped)].tolist()
             rows, mask = rows[complete], pl.Series(complete)
             numbers = {name: column.filter(mask) for name, column in numbers.items()}
             labels = {name: column.filter(mask) for name, column in labels.items()}
-        self.count, self.dropped = self.count + len(rows), self.dropped + len(complete) - len(rows)
+        self.count, self.dropped = self.count + len(rows), self.dropped + len(cells.rows) - len(rows)
         if self.exact and self._to_fit and self.count > MOST_EXACT_ROWS:
             raise LimitError(f"an exact fit may have {MOST_EXACT_ROWS:,} rows, and {self.source.name} has more")
         values = {name: self.numbers[name].values(column, rows, self.exact) for name, column in numbers.items()}
-        return Batch(values, labels, rows, complete)
+        if not isinstance(self.weights, np.ndarray):
+            return Batch(values, labels, rows, None if self.weights is None else values[self.weights], complete)
+        places = start + (np.arange(len(rows)) if complete is None else np.flatnonzero(complete))
+        weights = self.weights.take(places, mode="clip")  # too few are reported once the rows are counted
+        return Batch(values, labels, rows, self.in_own_type(weights), complete)
 
     def _as_labels(self, name: str, cells: Cells) -> pl.Series:
         column = cells.columns[self._positions[name]]

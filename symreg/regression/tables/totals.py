@@ -5,7 +5,6 @@ how much chance agreement of their numbers to allow for.
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice
@@ -17,27 +16,12 @@ from numpy.typing import NDArray
 
 from symreg.arrays import Array
 from symreg.errors import SymregError
+from symreg.regression.tables import summary_names as names
 from symreg.regression.tables.cells import holds_plain_numbers
 from symreg.regression.tables.source import Source
 from symreg.regression.tables.subtotals import KINDS, Evidence, Match
 
-TOTALS = "totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|soma|gesamt|insgesamt|razem|toplam|итого|всего"
-TOTALS += "|合计|总计|合計|합계"
-AVERAGES = "mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|平均"
-OTHERS = r"min|minimum|max|maximum|median|range|n|count|s\.?d|st(d|andard)?\.? ?(dev|deviation)?|var|variance"
-TOTAL = re.compile(rf"\b(sub-?)?({TOTALS})\b|^(all|overall)$")
-NAMES = {
-    TOTAL: ("sum", "mean"),
-    re.compile(rf"\b({AVERAGES}|media)\b"): ("mean",),
-    re.compile(rf"^({OTHERS})[.:]?$"): KINDS[2:],
-}
-MEAN = re.compile(rf"^({AVERAGES}) (of|de|del|der|\()|\b({AVERAGES})\W*$")
-GRADE = re.compile(r"\b(good|poor|bad|fair|excellent|high|low|above|below)\b")  # beside these, Average is one too
-# These name no observation, whatever the numbers: nobody need have reached the possible points.
-STATISTIC = re.compile(
-    r"^(st(d|andard)?\.? ?(dev|deviation|err|error)|median|variance|(\w+ )?(quartile|percentile)|out of)[.:]?$"
-    r"|\b(points|marks) (possible|available)|^(possible|max(imum)?\.?( possible)?|full) (points|marks|score)"
-)
+NAMES = {names.TOTAL: ("sum", "mean"), names.MEAN: ("mean",), names.STATISTIC: KINDS[2:]}
 LEAST_ODDS = 300  # against chance, for a table to be refused
 LABEL_ODDS, MISS_ODDS = 100, 0.1  # what a label adds, and a row so labelled that agrees with nothing
 OUTER_ROWS = 3
@@ -170,27 +154,30 @@ def _some(matches: Iterable[Match]) -> list[Match]:
 def _named_totals(evidence: Evidence, labels: NDArray[Any], stems: NDArray[Any]) -> Iterator[int]:
     """These need not agree with the table, for a total may count rows that were left out."""
     counts, sizes = Counter(labels), np.abs(evidence.sums)
-    rows = [row for row, label in enumerate(labels) if evidence.is_fitted[row] and TOTAL.search(label)]
+    rows = [row for row, label in enumerate(labels) if evidence.is_fitted[row] and names.TOTAL.search(label)]
     for row in rows:
         label, is_outer = labels[row], not 0 < row < len(labels) - OUTER_ROWS
         is_greatest = (sizes[row] > 0.9 * (sizes.sum(axis=0) - sizes[row])).any()
-        is_overall = is_outer and (is_greatest or re.fullmatch(rf"({TOTALS}) ?:?", label))
+        is_overall = is_outer and (is_greatest or names.BARE_TOTAL.search(label))
         if counts[label] == 1 and (is_overall or counts[stems[row]] > 1 or "grand total" in label):
             yield row
     # Subtotal is also an extent of surgery, but then it is not always as large as the rows above it together.
-    ends = [row for row in rows if re.search(r"\bsub-? ?total", labels[row])]
+    ends = [row for row in rows if names.SUBTOTAL.search(labels[row])]
     parts = [(end, slice(max([-1, *(row for row in rows if row < end)]) + 1, end)) for end in ends]
     if all((sizes[end] >= 0.9 * sizes[part].sum(axis=0)).any() for end, part in parts):
         yield from (end for end, part in parts if evidence.counts[part, 0].sum() > 1)
 
 
 def _named_statistics(evidence: Evidence, labels: NDArray[Any]) -> Iterator[int]:
-    """A label that comes once and is no grade. A mean may be rounded or weighted, so it need only lie in the middle."""
+    """Rows whose label comes once. A mean may be rounded or weighted, and nobody need have all the possible points."""
     counts, values = Counter(labels), evidence.values
     is_central = (np.abs(values - values.mean(axis=0)) <= values.std(axis=0)).all(axis=1)
-    has_grades, has_names = any(map(GRADE.search, counts)), len(counts) == len(labels)
+    is_highest = (values >= 0.9 * values.max(axis=0)).all(axis=1)
+    has_grades, are_names = any(map(names.GRADE.search, counts)), len(counts) == len(labels)
     for row, label in enumerate(labels):
         if counts[label] == 1 and evidence.is_fitted[row]:
-            is_apart = not 1 < row < len(labels) - OUTER_ROWS or (has_names and " " in label)  # as OECD average is
-            if STATISTIC.search(label) or (MEAN.search(label) and is_apart and is_central[row] and not has_grades):
+            is_outer = row in (0, len(labels) - 1) or names.STATISTIC.search(labels[row + 1])
+            is_mean = names.MEAN.search(label) if is_outer else are_names and names.QUALIFIED_MEAN.search(label)
+            is_ceiling = is_highest[row] and names.CEILING.search(label)
+            if is_ceiling or names.SURE_STATISTIC.search(label) or (is_mean and is_central[row] and not has_grades):
                 yield row
