@@ -78,7 +78,7 @@ class Case:
 
     def fits(self, fix: Fix) -> bool:
         """Whether the changed claim holds at the samples at hand, and then at some of its own."""
-        if isinstance(fix.change, ex.Relation) and not self._holds_at_points(Test(fix.change, self.indices)):
+        if isinstance(fix.change, ex.Relation) and not self.holds_at_points(fix.change):
             return False
         trials = Trials(self.changed(fix), self.budget)
         if isinstance(fix.change, ex.Claim):
@@ -90,8 +90,8 @@ class Case:
         more = trials.glance() if self.is_equation and self.points[1:] else islice(trials.search(), _MANY_TRIALS)
         return all(trial.agrees for trial in more)
 
-    def _holds_at_points(self, test: Test) -> bool:
-        defined = False
+    def holds_at_points(self, relation: ex.Relation) -> bool:
+        test, defined = Test(relation, self.indices), False
         for point in (*self.points, self._counterexample):
             with suppress(Undefined):
                 if test.at(point).truth is Truth.FAILS:

@@ -107,7 +107,8 @@ class Fitter:
     def coefficients(self, relation: Callable[[ex.Expr], ex.Relation]) -> Iterator[Coefficient]:
         """`relation` writes the equation for a given coefficient."""
         if max(degree(side, {_UNKNOWN.name: 1}) for side in relation(_UNKNOWN).sides) > 1:
-            yield from self._usual
+            # Nearly all of these fail at once, which is seen before any is put into words.
+            yield from (each for each in self._usual if self._case.holds_at_points(relation(each.applied([]))))
             return
         at_zero, at_one = relation(ex.number(0)), relation(ex.number(1))
         needed = []
