@@ -101,7 +101,7 @@ def refuse_if_local(bound: BoundLoss, point: Array, *, is_chosen: bool) -> None:
 
 
 def _newton(bound: BoundLoss, given: Array | None) -> Minimum:
-    """Newton's method, with the columns made orthonormal if they are nearly dependent or if it stalls."""
+    """Newton's method, with the columns made orthonormal if they are nearly dependent."""
     start = _starts(bound, given)[0]
     first_hessian = bound.signed_hessian(start)
     objective = Objective(
@@ -109,19 +109,11 @@ def _newton(bound: BoundLoss, given: Array | None) -> Minimum:
         lambda point: first_hessian if point is start else bound.signed_hessian(point),
         lambda point: not bound.broken_constraint(point),
     )
-
-    def whitened(*, always: bool) -> Minimum | None:
+    if Curvature(first_hessian).least_to_largest < ILL_CONDITIONED:
         kept = start if start.any() else given
-        return bound.model.whitening.minimised(bound.data, bound.unknowns, kept, objective.allows, always=always)
-
-    if Curvature(first_hessian).least_to_largest < ILL_CONDITIONED and (found := whitened(always=False)):
-        return found
-    try:
-        return minimise(objective, start)
-    except StalledError:
-        if found := whitened(always=True):
+        if found := bound.model.whitening.minimised(bound.data, bound.unknowns, kept, objective.allows):
             return found
-        raise
+    return minimise(objective, start)
 
 
 def _guesses(bound: BoundLoss) -> list[Array]:

@@ -92,9 +92,9 @@ class Whitening:
         )
 
     def minimised(
-        self, data: Data, unknowns: Unknowns, start: Array | None, allows: Callable[[Array], bool], *, always: bool
+        self, data: Data, unknowns: Unknowns, start: Array | None, allows: Callable[[Array], bool]
     ) -> Minimum | None:
-        """None if the design is too large to rewrite or, unless `always`, if its columns are far from dependent.
+        """None if the design is too large to rewrite or if its columns are far from dependent.
 
         With no `start`, the parts start as near to zero as they can: for a robust loss, that is least squares.
         """
@@ -113,7 +113,7 @@ class Whitening:
         design = list(compress(parts, self._has_data))
         norms = np.sqrt(sum(column_norms(block.X) ** 2 for block in design))
         root, null_space = _whitening_axes(design, norms)
-        if not always and np.abs(root * norms[:, None]).max(initial=0) < MOST_HARMLESS:
+        if np.abs(root * norms[:, None]).max(initial=0) < MOST_HARMLESS:
             return None
         axes, nearest = np.hstack([root, null_space]), np.zeros(count)
         values: dict[str, Any] = {_COUNT.name: count}

@@ -124,6 +124,13 @@ def test_separation_is_noticed_in_uncentred_columns():
         solver(LOGISTIC)(X=np.column_stack([X, 1000 + flag]) * [1e-3, 1, 10, 1e3], y=LABELS)
 
 
+@pytest.mark.parametrize("seed", [6, 12, 13])
+def test_separation_is_noticed_where_the_curvature_is_lost_first(seed):
+    design = np.column_stack([np.ones(8), np.random.default_rng(seed).normal(size=(8, 3)) + np.array([1000, 0, 0])])
+    with pytest.raises(SymregError, match="no minimum within reach"):
+        solver(r"1^T \exp(Xw) - y^T X w")(X=design, y=[3, 0, 0, 0, 2, 0, 0, 0])
+
+
 @pytest.mark.parametrize("penalty", [1, 1e-9])
 def test_a_penalty_gives_separable_classes_a_minimum(penalty):
     labels = X[:, 1] > 0.3
