@@ -23,6 +23,8 @@ MAX_ORDER = 4  # of a derivative
 
 _STARTS_VARIABLE = ("name", "font", "accent", "open", "^", "function", "unknown")
 
+_UNKNOWNS = (*"wxWb", "theta", "beta", "mu")
+
 WORDS = {"grad": ("nabla", 1), "jacobian": ("partial", 1), "hessian": ("nabla", 2)}
 
 
@@ -64,12 +66,22 @@ def nabla(parser: "Parser", token: Token) -> Node:
             upper = parser.atom()
         else:
             variables = _subscript_variables(parser)
+    if variables[0] is EMPTY and _has_fallen_subscript(parser):
+        variables = [parser.atom()]
     if is_name(upper, "T") and variables[0] is not EMPTY:  # ∇_wᵀ f is the row ∂f/∂wᵀ
         variables[0], upper = parser.node(tree.Transpose, "", (variables[0],), variables[0].span[0]), tree.Number("1")
     order = _order(parser, upper)
     if len(variables) > order:
         raise parser.error("a gradient is taken by one variable at a time", token)
     return _finish(parser, token, token.text, EMPTY, variables, order)
+
+
+def _has_fallen_subscript(parser: "Parser") -> bool:
+    """The w of ∇w ‖y − Xw‖² and the θ of ∇θJ(θ), as text without TeX has them."""
+    name, following = parser.token, parser.peek()
+    is_clinging = name.text in _UNKNOWNS and name.start == parser.end
+    is_operand = following.kind in ("name", "function", "big") or following.kind == "open"
+    return is_clinging and is_operand and any(each.text == name.text for each in parser.tokens[parser.position + 1 :])
 
 
 def _subscript_variables(parser: "Parser") -> list[Node]:
@@ -180,6 +192,8 @@ def take_differential(parser: "Parser") -> str:
 
 
 def _written_order(parser: "Parser") -> int:
+    if parser.token.text == "2" and parser.token.start == parser.end:
+        raise parser.error("this 2 could be a factor or the order of the derivative: write d^2", parser.token)
     if parser.token.kind != "^":
         return 1
     parser.take()

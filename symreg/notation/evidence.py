@@ -220,6 +220,8 @@ class Evidence:
             if (flipped := transposed_part(left)) and (name := reference(flipped, bound)) and not name.indices:
                 self._turned.add(name.key)
                 self._designs.update([name.key] if flipped in node.args[place + 2 : place + 3] else [])
+            if is_name(left, "E", "V") and type(core_of(right)) is tree.Group and sign == " ":
+                self.random.update(part.text for part in nodes(right) if is_name(part, *"XYZ"))
             if sign == "/":
                 self._scalars(right, bound)
             elif sign in "⊙⊗" or (sign == "·" and _is_vector_letter(left) and _is_vector_letter(right)):

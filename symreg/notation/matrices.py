@@ -45,6 +45,9 @@ def has_cells(parser: "Parser") -> bool:
         return False
     if any(token.kind == ";" for token in inside):
         return True
+    signs = [(inside[at - 1], sign, inside[at + 1]) for at, sign in enumerate(inside[1:-1], 1) if sign.kind == "sign"]
+    if signs and all(before.end < sign.start and sign.end == after.start for before, sign, after in signs):
+        return all(token.kind in ("sign", "number") for token in inside)  # [1 -2], as MATLAB has it
     if any(token.kind in ("sign", "times", "mark") for token in inside):
         return False
     first = parser.tokens[parser.position : parser.position + 6]
@@ -63,10 +66,17 @@ def spaced_matrix(parser: "Parser", token: Token) -> Node:
     return expand_matrix(rows, (token.start, parser.end))
 
 
+def _is_before_another_number(parser: "Parser") -> bool:
+    own, following, last = (parser.peek(count + (parser.token.kind == "sign")) for count in range(3))
+    is_signed = following.kind == "sign" and own.end < following.start and following.end == last.start
+    return own.kind == (last if is_signed else following).kind == "number"
+
+
 def _spaced_row(parser: "Parser") -> list[Node]:
     numbers = []
-    while parser.token.kind == parser.peek().kind == "number":
-        numbers.append(parser.atom())
+    while _is_before_another_number(parser):
+        start, sign = parser.token.start, parser.take().text if parser.token.kind == "sign" else ""
+        numbers.append(parser.with_signs(sign, parser.atom(), start))
     cells = [parser.sum()]
     while parser.token.text == ",":
         parser.take()

@@ -20,12 +20,14 @@ from symreg.notation.syntax import (
     ReadError,
     Token,
     addition,
+    constant,
     core_of,
     is_name,
     nodes,
     product,
     unwrapped,
 )
+from symreg.notation.vocabulary import SPELLED
 
 MAX_BARS = 8  # in one product; each with two limits doubles what is read
 
@@ -133,7 +135,8 @@ class Parser(Cursor):
         dot, following = self.token, self.peek()
         is_even = (dot.start > self.end) == (following.start > dot.end)
         is_command = following.end - following.start > len(following.text)
-        is_word = following.kind in ("function", "moment", "unknown") and not is_command
+        is_attribute = len(following.text) > 2 and following.text.islower() and following.text not in SPELLED
+        is_word = (following.kind in ("function", "moment", "unknown") or is_attribute) and not is_command
         is_short = (self.peek(-1).text + following.text) in _ABBREVIATIONS or following.text in ("T", "t", "I", "H")
         return is_even and following.kind in _STARTS_FACTOR - {"dots", "number"} and not (is_word or is_short)
 
@@ -251,7 +254,9 @@ class Parser(Cursor):
 
     def root(self, token: Token) -> Node:
         if self.token.text != "[":
-            return self.node(tree.Call, "sqrt", (unwrapped(self.atom()),), token.start)
+            is_open = self.token.kind != "open"  # √2πσ² may be the root of it all
+            call = self.node(tree.Call, "sqrt", (unwrapped(self.atom()),), token.start)
+            return replace(call, style="open") if is_open and token.end == token.start + 1 else call
         exponent = tree.Frac(args=(tree.Number("1"), unwrapped(self.atom())))
         return self.node(
             tree.Sup, "", (self.node(tree.Group, "paren", (self.argument(),), token.start), exponent), token.start
@@ -278,8 +283,8 @@ class Parser(Cursor):
                 raise self.error("a union can be read only inside a probability", token)
             group.marks = tuple(marks) if set(marks) - {","} else ()
             return group
-        if len(items) != (2 if token.text == "⟨" else 1):
-            raise self.error("an inner product takes two operands, and a norm one", token)
+        if len(items) != (2 if token.text == "⟨" else 1) or (items[1:] and None not in map(constant, items)):
+            raise self.error("an inner product takes two vectors, and a norm one operand", token)
         return self.node({"⟨": tree.Angle, "‖": tree.Norm, "|": tree.Bars}[token.text], "", tuple(items), token.start)
 
     def braced(self, token: Token) -> Node:

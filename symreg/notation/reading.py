@@ -31,6 +31,7 @@ _CONDITION = re.compile(
     r"|\\forall\b|∀"
 )
 _ONLY_NAMES = re.compile(r"[\s$]*+\\?\w+(?:\s*+,\s*+\w)*+[\s$.]*")
+_EQUATION_NUMBER = re.compile(r"(?:\\q?quad ?|  )\(\d{1,2}\) ?$")
 _HAS_WORDS = re.compile(r"\\text|\\mbox")
 _ONLY_IN_CLAIMS: dict[type[Expr], str] = {
     ex.Triangle: "an order between indices",
@@ -61,6 +62,7 @@ def read_claim(text: str, let: Items = (), layout: str | None = None) -> Reading
 def steps_of(text: str, scope: Scope) -> list[Step]:
     """The steps that `text` claims. A condition after "where" or "if" goes to the scope."""
     check_typed(text)
+    text = _EQUATION_NUMBER.sub("", text)
     if len(text) < MAX_PROSE and (found := quantified(text, 0)).statement.strip() not in ("", text.strip()):
         restrict(scope, found.clauses)
         if found.rest:

@@ -11,7 +11,7 @@ from symreg.notation.syntax import Mark, Node, ReadError, Row, Token, nodes
 from symreg.notation.tokens import tokenize
 
 _SPLIT_NUMBER = re.compile(r"\d,\d")
-_NUMPY = re.compile(r"\b(?:np|numpy|jnp|torch)\.|\.(?:sum|mean)\(")
+_NUMPY = re.compile(r"\b(?:np|numpy|jnp|torch)\.|\.(?:sum|mean)\(|None\]")
 _BOXES = (r"\Box", r"\square", r"\blacksquare", r"\qed")
 _LAYOUT = frozenset(("&", "break"))
 
@@ -114,8 +114,10 @@ def _mark_as_code(sides: list[Node], style: str, is_numpy: bool) -> None:
     for node in nodes(*sides):
         if type(node) is tree.Product:
             node.style = style
-        elif type(node) is tree.Transpose and is_numpy:
+        elif type(node) is tree.Transpose and (is_numpy or type(node.args[0]) is tree.Index):
             node.text = "numpy"
+        elif type(node) is tree.Index:
+            node.style = "flat"
         elif (type(node) is tree.Add and is_numpy) or (type(node) is tree.Call and not node.style):
             node.style = "numpy"
         elif type(node) is tree.Sup and node.style == "code":

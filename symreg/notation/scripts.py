@@ -19,8 +19,10 @@ def is_star(parser: "Parser") -> bool:
 
 def is_index(parser: "Parser") -> bool:
     inside = parser.outermost(parser.position + 1)
+    is_shifted = bool(inside[1:]) and inside[-2].kind == "sign" and inside[-1].text == "1"  # x[-1] and x[n-1]
     return 0 < len(inside) <= 3 and all(
-        token.text in INDEX_LETTERS or token.text in (":", ",") or token.text.isdigit() for token in inside
+        token.text in INDEX_LETTERS or token.text in (":", ",") or token.text.isdigit()
+        for token in (inside[:-2] if is_shifted else inside)
     )
 
 
@@ -73,6 +75,8 @@ def subscript(parser: "Parser", node: Node, items: list[Node]) -> Node:
         return parser.node(tree.Sub, "", (node, tree.Name("*")), start)
     if is_name(first, "star"):
         return parser.node(tree.Sup, "", (node, tree.Name("*")), start)
+    if type(node) is tree.Sup and is_name(node.args[0], "e") and is_name(node.args[1], *"zxa", "theta"):  # e^z_i
+        return parser.node(tree.Sup, "", (node.args[0], subscript(parser, node.args[1], items)), start)
     if type(node) in (tree.Sup, tree.Transpose, tree.Prime) and _is_beneath(node, items):
         inner = subscript(parser, node.args[0], items)
         return replace(node, args=(inner, *node.args[1:]), span=inner.span)
@@ -89,6 +93,8 @@ def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
     outer, parser.font = parser.font, ""
     parser.descend()
     upper, style = exponent(parser, caret)
+    if is_name(node, "e") and caret.note == "plain":
+        upper = _with_what_clings(parser, upper)
     parser.depth -= 1
     parser.font = outer
     parts = factors_of(upper)
@@ -99,6 +105,18 @@ def superscript(parser: "Parser", node: Node, caret: Token) -> Node:
         if is_label and (is_name(parts[1], "T") or is_number(parts[1], "2")):
             return raised(parser, raised(parser, node, parts[0], style), parts[1], style)
     return raised(parser, node, upper, style)
+
+
+def _with_what_clings(parser: "Parser", first: Node) -> Node:
+    """Where nothing is TeX, e^2x, e^-x^2 and e^z_i have all that is typed without a space in their exponent."""
+    if type(first) is tree.Neg:
+        return parser.node(tree.Neg, "", (_with_what_clings(parser, first.args[0]),), first.span[0])
+    if type(first) not in (tree.Name, tree.Number) or first.span[1] < parser.end or is_name(first, "T"):
+        return first
+    factors = [parser.with_scripts(first) if parser.token.kind in ("_", "^") else first]
+    while parser.token.kind == "name" and parser.token.start == parser.end and parser.token.text not in "de":
+        factors.append(parser.factor())
+    return product(factors)
 
 
 def _is_lower_limit(node: Node) -> bool:

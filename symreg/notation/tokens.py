@@ -28,6 +28,7 @@ _ARGUMENT = r"\s*\{(?:[^{}]|\{[^{}]*\})*\}"
 _TOKEN = re.compile(
     rf"""\s*+(?:
       (?:np|numpy|jnp)\.(?P<numpy>var|where)\b
+    | (?P<foreign>(?:torch\.(?:std|var)|(?:np|numpy|jnp|torch)\.cov)\b|(?:exp2|lg|sd|se)(?=\())
     | (?:np|numpy|jnp|torch)\.(?P<extreme>max|min)\b
     | \\(?:operatorname\*?|mathop)\s*\{{\s*\\mathbb\s*\{{(?P<spaced>[EPV])\}}\s*\}}
     | \\(?:math(?:bbm?|ds)|Bbb)\s*(?:\{{\s*(?P<board>[EPV])\s*\}}|(?P<bare>[EPV]))
@@ -35,12 +36,14 @@ _TOKEN = re.compile(
     | (?P<mean>(?:\\(?:math(?:rm|sf|bf|op)|operatorname\*?|text(?:rm)?)\s*\{{\s*E\s*\}}|E)
         (?=\s*(?:_(?:\w|\\[A-Za-z]+|{_ARGUMENT}))?\s*(?:\\[,!]\s*|\\left|\\[bB]igg?l?)*\s*\[(?![a-z:0-9]\s*,)))
     | (?P<skip>(?:np|numpy|torch|jnp|scipy|sp)\.(?:linalg\.|special\.)?
-        | \b(?:ord|axis)\s*=(?!=) | \\\s | [_^]\s*\{{\s*\}} | [\u200b-\u200d\u2061\u2062\ufeff]
+        | \b(?:ord|axis|dim)\s*=(?!=) | \\\s | [_^]\s*\{{\s*\}} | [\u200b-\u200d\u2061\u2062\ufeff]
         | \\(?:label|tag|hspace|vspace|[hv]?phantom|color|textcolor)\*?{_ARGUMENT})
     | (?P<column>\[:,\s?(?:None|np\.newaxis)\])
     | (?P<optimum>(?:\\operatorname\*?\s*\{{|\\)?arg(?:\s|\\[,;!\ ])*\\?(?P<goal>min|max)(?![a-z]))
     | (?P<spelled>[Ss]um\ over\ (?P<index>[a-z])\ of\b)
     | (?P<before>\{{\s*\}}\^(?:\{{\s*(?:t|T|\\top)\s*\}}|t|T|\\top))
+    | log(?P<base>2|10)(?=\(|\ +[\w(])
+    | (?P<cross>(?<=\d\ )x(?=\ \d)|(?<=\d\d)x(?=\d\d))
     | (?P<letters>lambda_(?![\w{{\\(])|matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
     | (?P<number>[0-9]{{1,3}}(?:\{{,\}}[0-9]{{3}})+|(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname)
@@ -56,11 +59,13 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SUMMED_TWIN = re.compile(r"(?:\\sum|∑)_\{?([x-z])['′]")
+_COUNTS = re.compile(r"\b(?:[TF][PN]|[tf][pn])\b")  # of true and false positives and negatives
+_SUM_OF_SQUARES = re.compile(r"\bSS_\{?(?:\\\w+\{)?[A-Za-z]{3}")
 _DIFFERENTIALS = re.compile(r"[A-Za-z]{0,2}(?:d[A-Za-z])+")  # the xydxdy of an integral
 _CODE = re.compile(r"@|\*\*|\.T\b|\bnp\.")
 _EMBEDDED = re.compile(
     "|".join(sorted((w for w in (*SPELLED, "log", "exp", "det", "diag", "sqrt") if len(w) > 2), key=len, reverse=True))
-    + "|^(?:tr|ln)(?=[A-Z])|."
+    + "|^tr(?=[A-Z])|^ln(?=.)|."
 )
 # Of the short spellings only PD and its like count: the others could be products of letters.
 _PREDICATE = re.compile(
@@ -83,6 +88,8 @@ def check_typed(text: str) -> None:
         command = "\\" + _ESCAPES[found[1]] + found[2]
         if command in TOKENS or command == "\\begin":
             raise ReadError(f'{command} has lost its backslash: in Python, write the text as r"…"', found.span())
+    if found := re.search(r"_t[-+]1\b|\b([nk])[ *]?[a-z]\^\1-1\b", text):
+        raise ReadError("this 1 could be part of the script: put that in braces, or add spaces", found.span())
 
 
 def tokenize(text: str, offset: int = 0, words: Collection[str] = (), is_claim: bool = False) -> list[Token]:
@@ -93,7 +100,9 @@ def tokenize(text: str, offset: int = 0, words: Collection[str] = (), is_claim: 
     check_length(text)
     if summed := _SUMMED_TWIN.findall(text):
         words = {*words, *(letter + "′" for letter in summed)}
-    scanner = _Scanner(text, offset, words)
+    if len(counts := set(_COUNTS.findall(text))) > 1:
+        words = {*words, *counts}
+    scanner = _Scanner(text, offset, {*words, "SS"} if _SUM_OF_SQUARES.search(text) else words)
     scanner.scan(list(_PREDICATE.finditer(text)) if is_claim else [])
     tokens = _join_names(scanner.tokens, words) if re.search("[Δ'′]|Delta", text) else scanner.tokens
     return pair_bars(tokens) if scanner.has_bars else tokens
@@ -104,6 +113,7 @@ class _Scanner:
         self.text, self.offset, self.words = text.rstrip(), offset, words
         self.tokens: list[Token] = []
         self.has_bars = False
+        self.is_tex = "\\" in text or "{" in text
         self.braces: list[tuple[int, bool]] = []  # the place of each open brace, and whether it is part of a subscript
         self.last_braces = (0, 0)  # the places of the pair that was closed last
         self.start = self.end = 0
@@ -127,6 +137,13 @@ class _Scanner:
                 position = self.letters(match[group])
             elif group == "number":
                 self.number(match[group].replace("{,}", ""))
+            elif group == "base":
+                for meaning in (("function", "log"), ("_", "_"), ("number", match[group])):
+                    self.emit(*meaning)
+            elif group == "cross":
+                self.emit(*TOKENS["×"])
+            elif group == "foreign":
+                self.emit("unknown", f"{match[group]} is outside the language that can be checked", match[group])
             elif group == "column":
                 self.emit("column", match[group])
             elif group == "extreme":
@@ -179,6 +196,9 @@ class _Scanner:
             meaning = ("name", meaning[1])
         elif meaning[1] == "Sigma" and self.is_summation(sign):
             meaning = ("big", "sum")
+        elif sign == "^" and not self.is_tex:
+            self.emit(*meaning, "plain")
+            return
         self.emit(*meaning, sign if meaning[0] in ("font", "times") or sign == "\\%" else "")
 
     def without_idle_braces(self, opener: int) -> bool:
@@ -209,16 +229,19 @@ class _Scanner:
         if re.match(r"_[{(]?[a-z]=|[ᵢⱼₖₙ]₌", ahead):
             return True
         is_factor = any(token.text in ("T", "top", "prime") for token in self.tokens[-2:])
-        is_plain = sign == "Σ" and "Sigma" not in self.words and not is_factor
+        is_alone = not re.search(r"[\^ᵀ']|\\sum|\\mathbf|\\bold", self.text) and re.search(r"\bn\b", self.text)
+        is_plain = (sign == "Σ" or bool(is_alone)) and "Sigma" not in self.words and not is_factor
         return (
             is_plain
-            and re.match(r"(?!\S{0,4}(?:⁻|\^\{?-)|ᵀ|\^T)[^=]*?(?:_\{?[ijkn]|[ᵢⱼₖₙ]|\(i\)|⁽ⁱ⁾)", ahead) is not None
+            and re.match(r"(?!\S{0,4}(?:⁻|\^\{?-)|ᵀ|\^T)[^=]*?(?:_\{?[ijkn]|[ᵢⱼₖₙ̄ȳ]|\(i\)|⁽ⁱ⁾)", ahead) is not None
         )
 
     def unusual(self, sign: str) -> None:
-        if sign in IGNORED:
+        if sign == "~" and not self.is_tex and self.tokens and self.tokens[-1].text in ("(", "|", ","):
+            self.emit(*TOKENS["¬"])
+        elif sign in IGNORED:
             return
-        if sign.startswith("\\\\"):
+        elif sign.startswith("\\\\"):
             self.emit("break", "\\\\")
         elif sign in COMBINING and self.previous() in ("name", "number"):
             letter = self.tokens.pop()
@@ -368,9 +391,10 @@ class _Scanner:
     def bare_script(self, run: str, sign: str) -> None:
         """TeX takes one letter after ^ or _. People who are not writing TeX also mean A_ij and w_new."""
         is_tex = "\\" in self.text or self.text[self.end : self.end + 1] in ("_", "^")
+        is_pair = run in ("ij", "ji", "ii", "jj") and self.text[self.end : self.end + 1] != "_"
         if run in LABELS or (run in SPELLED and len(run) > 2):
             self.emit("name", SPELLED.get(run, run))
-        elif sign == "_" and not is_tex and INDEX_LETTERS.issuperset(run):
+        elif sign == "_" and (is_pair or (not is_tex and INDEX_LETTERS.issuperset(run))):
             self.emit("open", "{")
             for letter in run:
                 self.emit("name", letter)

@@ -91,7 +91,7 @@ LAWS = {
 }
 WORD_NAMES |= {"Pr", *(spelling for spelling in LAWS if spelling[2:] and spelling not in ("Gamma", "Norm"))}
 LABELS = _words(
-    "sq ls LS ML MLE MAP OLS ols GLS gls WLS wls new old opt reg hat bar star tilde ridge true pred min max"
+    "sq ls LS ML MLE MAP OLS ols GLS gls WLS wls new old opt reg hat bar star tilde ridge true pred min max res tot"
 )
 ACCENT_WORDS = ("hat", "bar", "tilde")
 

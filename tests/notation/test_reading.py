@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from symreg import SymregError
+from symreg import SymregError, check
 from symreg import expr as ex
 from symreg.notation import Link, ReadError, Scope, head_of, parse, read_assumptions, read_claim, read_expression, tree
 from symreg.notation.printing import unicode
@@ -212,3 +212,9 @@ def test_a_scope_learns_shapes_and_one_bad_formula_spoils_nothing():
     assert scope.read(Link("=", *parse("w = w").sides)).shapes["w"].is_vector
     assert Scope().read(Link("=", *parse("w = w").sides)).shapes["w"].is_scalar
     assert not scope.read(Link("=", *parse("X = X").sides)).shapes["X"].is_square
+
+
+@pytest.mark.parametrize("gap", [r" \qquad ", "    "])
+def test_the_number_of_an_equation_is_no_factor(gap):
+    assert check(f"d/dx x^2 = 2x{gap}(3)")
+    assert check(f"d/dx x^2 = x{gap}(2)").verdict == "refuted"

@@ -347,6 +347,8 @@ def power(attempt: Attempt, node: Node) -> Term:
     if attempt.evidence.has_iterates and reference(base_node) and names_in(exponent_node) in (("t",), ("k",)):
         raise ReadError("this superscript could be a power or the number of an iterate", exponent_node.span)
     if is_name(exponent_node, "t") and not base.is_scalar and not _may_count(attempt, node, base):
+        if any(type(part) is tree.Add and is_name(part.args[0], "t") for part in attempt.written):
+            attempt.doubt("this t could be a transpose or a power", node)
         return transposed(base, node, "T")
     if is_name(exponent_node, "*", "+", "H") or (
         type(exponent_node) is tree.Group and not base.is_scalar and value is None

@@ -92,10 +92,10 @@ def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[l
             is_ratio = constant(exponent) in (1, -1) and signs[place] == "/" and type(parts[place + 1]) is tree.Number
             end = min(end, place + 1 + is_ratio)
         doubt = "how far this exponent reaches is unclear: add brackets"
-        if end > place + 1 and attempt.ask(("exponent", part.span), 2, part, doubt):
+        if end > place + 1 and attempt.ask("long exponents", 2, part, doubt):
             longer = product([exponent, *parts[place + 1 : end]], signs[place : end - 1])
             raised = tree.Sup(args=(base, longer), span=cover(part, longer), style=part.style)
-            return [*parts[:place], raised, *parts[end:]], signs[:place] + signs[end - 1 :]
+            return extend_exponents(attempt, [*parts[:place], raised, *parts[end:]], signs[:place] + signs[end - 1 :])
     return parts, signs
 
 
@@ -191,7 +191,8 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if not (_looks_like_function(attempt, name, head, group) or (primes and _is_slope(attempt, name, inner))):
         return None
     call = _applied(inner, primes, group, span)
-    if name.look.base in ("E", "V") and not primes and not name.look.accent and name.key not in known.functions:
+    is_own = name.look.accent or name.key in known.functions or _is_value_or_error(attempt, name, group)
+    if name.look.base in ("E", "V") and not (primes or is_own):
         label = tree.Row(args=inner.args[1:], span=inner.span) if type(inner) is tree.Sub else EMPTY
         return tree.Moment(
             "Var" * (name.look.base == "V") or "E", (label, *group.args), span, group.text, None, group.marks
@@ -199,6 +200,12 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if name.key == "Gamma" and not (primes or group.args[1:]):
         return tree.Call("Gamma", group.args, span)
     return _unknown_call(attempt, name, call)
+
+
+def _is_value_or_error(attempt: Attempt, name: Reference, group: Node) -> bool:
+    """The V(s) of a state and the E(w) of weights are no variance and no mean."""
+    letters = {"V": ("s",), "E": ("w", "W")}.get(name.key, ())
+    return group.text == "paren" and is_name(core_of(group.args[0]), *letters) and not attempt.known.randomness
 
 
 def _is_of_spectrum(attempt: Attempt, head: Node, group: Node) -> bool:
@@ -284,11 +291,19 @@ def _looks_like_function(attempt: Attempt, name: Reference, head: Node, group: N
     if attempt.known.knows(name.key) or name.key in attempt.known.sizes:
         return False
     is_joint = name.look.base in ("p", "P") and type(group.args[0]) is tree.Stack
-    if name.look.font == "roman" or is_joint or (name.look.base == "P" and group.text == "bracket"):
+    if name.look.font == "roman" or is_joint or (name.look.base in ("P", "V") and group.text == "bracket"):
         return True
     is_typical = name.look.base in _FUNCTION_LETTERS or name.key in "EP"
-    has_lone_argument = not name.indices and reference(group.args[0], attempt.frame.places) is not None
+    is_step = type(group.args[0]) is tree.Add and is_name(group.args[0].args[0], "t", "k")  # w(t + 1) beside w(t)
+    groups = [each for other, each in calls_in(attempt.written) if other == head] if is_step else [group]
+    has_lone_argument = not name.indices and any(_is_lone(attempt, name, each.args[0]) for each in groups)
     return (is_typical or has_lone_argument) and _is_always_called(attempt, head)
+
+
+def _is_lone(attempt: Attempt, function: Reference, argument: Node) -> bool:
+    """Nobody puts a mere name in brackets to multiply by it, nor the 0 of Φ(0)."""
+    is_point = argument.text == "0" or (argument.text.isdigit() and function.key[0].isupper())
+    return is_point or reference(_unprimed(argument), attempt.frame.places) is not None
 
 
 def _is_always_called(attempt: Attempt, head: Node, powers: bool = True) -> bool:

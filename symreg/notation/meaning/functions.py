@@ -144,7 +144,7 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     """Calls that are only another spelling of something else."""
     name, args, span = node.text, node.args, node.span
     if name == "norm" and len(args) <= 2:
-        return tree.Norm(args[1].text[:1].upper() if args[1:] else "", args[:1], span, node.style)
+        return tree.Norm(_order(args[1]) if args[1:] else "", args[:1], span, node.style)
     if name == "max" and len(args) == 2 and any(map(is_zero, args)):
         return tree.Call("relu", (args[is_zero(args[0])],), span, "max")
     if name in ("max", "min") and len(args) == 2:
@@ -167,9 +167,18 @@ def _rewritten(attempt: Attempt, node: Node) -> Node | None:
     if name in ("array", "block") and len(args) == 1:
         return args[0]
     has_index = name == "sum" and INDEX_LETTERS.intersection(free_script_letters(node)) - attempt.frame.places.keys()
-    if has_index and not any(type(part) is tree.All for part in nodes(node)):
+    if has_index and not any(type(part) is tree.All or part.style == "flat" for part in nodes(node)):
         return tree.Sum(args=(args[0], tree.Name(first_free_index(node)), EMPTY, EMPTY), span=span, style="bare")
     return None
+
+
+def _order(argument: Node) -> str:
+    """That of norm(x, 1), norm(x, p=1) and norm(A, "fro")."""
+    is_keyword = type(argument) is tree.Event and argument.marks == ("=",) and is_name(argument.args[0], "p")
+    order = (argument.args[1] if is_keyword else argument).text
+    if order not in ("1", "2", "F", "fro"):
+        raise ReadError("this norm is outside the language that can be checked", argument.span)
+    return order[0].upper()
 
 
 def _is_of_an_entry(attempt: Attempt, call: Node) -> bool:
@@ -269,7 +278,7 @@ def _reshaping(attempt: Attempt, node: Node, x: Term) -> Term | None:
         return x.like(_named(node, lambda matrix: Mul((Det(matrix), inverted.expr)), x))
     if name == "vec":
         return Term(attempt.axes.combine([x.cols, x.rows], is_sum=False), UNIT, lambda: Vec(x.expr, span=span))
-    if name == "diag" and x.is_matrix and attempt.ask(("diag", node.span), 2, node):
+    if name == "diag" and x.is_matrix and node.style != "numpy" and attempt.ask(("diag", node.span), 2, node):
         attempt.axes.tie(x.rows, x.cols)
         attempt.take_liberty(
             "the diagonal of a matrix is a column", Term(x.rows, UNIT, lambda: Diag(x.expr, span=span))

@@ -69,6 +69,7 @@ def _parts(attempt: Attempt, head: Node, group: Node) -> _Parts | None:
 def _item(node: Node, indices: list[Node]) -> _Item | None:
     is_event = type(node) is tree.Event and node.marks == ("=",)
     is_opposite = type(node) is tree.Sup and is_name(node.args[1], "c", "C")
+    is_opposite |= type(node) is tree.Accent and node.text == "bar" and node.args[0].text.isupper()
     subject = node.args[0] if is_event or is_opposite else node
     name = reference(subject)
     if name is None or any(type(index) is not tree.Name for index in name.indices):
@@ -131,7 +132,7 @@ def _joint(attempt: Attempt, own: _Parts) -> _Joint:
         for item in (item for parts in written if family(parts) == family(own) for item in parts.items):
             variable = joint.variables.setdefault(item.variable, _Variable(item.look))
             variable.values.append(item.value)
-            variable.is_event |= type(item.subject) is tree.Sup and item.value is _ZERO
+            variable.is_event |= item.value is _ZERO
         for name in (name for said in attempt.known.randomness for name in said.given if not own.indices):
             if item := _item(name, []):
                 joint.variables.setdefault(item.variable, _Variable(item.look, [name]))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError
+from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError, number
 from symreg.notation import tree
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
@@ -60,6 +60,8 @@ def product(attempt: Attempt, node: Node) -> Term:
     if "*" in signs and not node.style and _has_juxtaposed_matrices(factors, signs):
         doubt = "beside products without a sign, this * could act on entries: write ⊙ for that"
         signs = signs.replace("*", "⊙") if attempt.ask(("stars", node.span), 2, node, doubt) else signs
+    if "/" in signs and is_name(parts[0], "delta") and is_name(parts[signs.index("/") + 1], "delta"):
+        attempt.doubt("this δ could be a number, or stand for ∂", node)
     if "/" in signs:
         factors, signs = _group_denominators(attempt, factors, signs)
     if "·" in signs:
@@ -127,10 +129,11 @@ def _doubt_operator(attempt: Attempt, left: Node, right: Node) -> None:
 
 def _doubt_fallen_script(attempt: Attempt, left: Node, right: Node) -> None:
     """Text copied from a PDF has XTX for XᵀX, and ‖w‖2 for ‖w‖²."""
-    if right.text not in ("T", "2") or left.span[1] != right.span[0]:
+    right = right.args[0] if type(right) is tree.Sup else right
+    if right.text not in ("T", "2", "1" if type(left) is tree.Norm else "2") or left.span[1] != right.span[0]:
         return
-    if is_number(right, "2") and type(left) in (tree.Norm, tree.Group):
-        attempt.doubt("this 2 could be a factor or a power", right)
+    if right.text != "T" and type(left) in (tree.Norm, tree.Group):
+        attempt.doubt(f"this {right.text} could be a factor or a script", right)
     elif is_name(right, "T") and type(left) is not tree.Number and not attempt.known.knows("T"):
         products = (part for part in nodes(*attempt.sides) if type(part) is tree.Product)
         if not any(is_name(core_of(part.args[0]), "T") for part in products):
@@ -145,8 +148,8 @@ def _regrouped(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[lis
             end = place + _denominator_length(attempt, factors[place:])
             if end > place + 1:
                 attempt.take_liberty(_PRODUCT_RULE, left, row)
-                number = _fold(attempt, factors[place:end], signs[place : end - 1], "", ())
-                return [*factors[:place], number, *factors[end:]], signs[end - place - 1 :]
+                folded = _fold(attempt, factors[place:end], signs[place : end - 1], "", ())
+                return [*factors[:place], folded, *factors[end:]], signs[end - place - 1 :]
     return factors, signs
 
 
@@ -160,8 +163,8 @@ def _tighten_dots(attempt: Attempt, factors: list[Factor], signs: str) -> tuple[
             return factors, signs[: place + 1] + "·" + signs[place + 2 :]
         if signs[:place].endswith(" ") and factors[place - 1].term.is_column:
             attempt.strain += 1
-            number = _fold(attempt, factors[place : place + 2], sign, "", ())
-            return [*factors[:place], number, *factors[place + 2 :]], signs[:place] + signs[place + 1 :]
+            folded = _fold(attempt, factors[place : place + 2], sign, "", ())
+            return [*factors[:place], folded, *factors[place + 2 :]], signs[:place] + signs[place + 1 :]
     return factors, signs
 
 
@@ -187,6 +190,9 @@ def _fold(attempt: Attempt, factors: list[Factor], signs: str, style: str, loose
 
 def _combine(attempt: Attempt, left: Factor, sign: str, right: Factor, style: str) -> Term:
     node, a, b = _joined(left, right), left.term, right.term
+    if sign == "/" and style and a.is_matrix and b.is_column:
+        reciprocals = quotient(attempt, node, scalar(lambda: number(1)), b, "slash")
+        return _broadcast(attempt, node, Factor(reciprocals, right.node), a, style)
     if sign in "/⊘":
         return quotient(attempt, node, a, b, "slash")
     if sign == "⊗":

@@ -1,6 +1,7 @@
 """What a name stands for: a parameter, a definition, a size, a row of a matrix, or an unknown."""
 
 from collections.abc import Callable
+from functools import partial
 
 from symreg.expr import (
     ONE,
@@ -31,7 +32,7 @@ from symreg.notation.meaning.resolving import is_bound, resolved
 from symreg.notation.meaning.unknowns import MATRIX, SCALAR, VECTOR, symbol
 from symreg.notation.names import Reference, key_of, keys_in, reference, with_index_as_label
 from symreg.notation.phrases import flipped
-from symreg.notation.sizes import typed_size
+from symreg.notation.sizes import Axis, typed_size
 from symreg.notation.syntax import (
     EMPTY,
     Link,
@@ -151,6 +152,8 @@ def indexed(attempt: Attempt, node: Node, name: Reference, places: list[Place | 
     definition = None if key in attempt.frame.params else known.indexed.get(key)
     if definition and not stays_an_equation(attempt, node, definition):
         return defined_member(attempt, node, name, definition, places)
+    if name.look.accent == "bar" and not is_bound(attempt, key) and name.indices[0].text == "n":
+        attempt.doubt("this subscript could be an index, or the size of the sample whose mean this is", node)
     if key in known.families and not is_param:
         return member(attempt, node, name, known.families[key], places)
     if key == "delta" and len(places) == 2 and not known.knows(key):
@@ -280,6 +283,8 @@ def member(attempt: Attempt, node: Node, name: Reference, family: Family, places
     for axis, size in ((count, family.count_), (width, family.width)):
         if size:
             attempt.axes.tie(axis, attempt.axes.of(size))
+    if family.width and attempt.known.is_closed:
+        attempt.checks.append(partial(_require_width, node, width, attempt.axes.of(family.width)))
     return _member_of(attempt, node, name, matrix, family, places)
 
 
@@ -314,6 +319,11 @@ def _member_of(
         return Named(name.key, inner, (), shown, name.look, span=span_of(node), style=style)
 
     return Term(part.cols, part.rows, make) if is_turned else part.like(make)
+
+
+def _require_width(node: Node, width: Axis, declared: Axis) -> None:
+    if width.size != declared.size:
+        raise ReadError("as it is declared, this is no row or column of the matrix with its letter", node.span)
 
 
 def defined_member(

@@ -30,7 +30,7 @@ from symreg.notation.meaning import (
 )
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
 from symreg.notation.meaning.opaque import explained
-from symreg.notation.meaning.primes import as_derivative
+from symreg.notation.meaning.primes import as_derivative, doubt_transpose
 from symreg.notation.meaning.references import last_entry, lookup
 from symreg.notation.names import index_parts, reference
 from symreg.notation.phrases import ZERO_OR_MORE
@@ -107,9 +107,10 @@ def _scripted(attempt: Attempt, node: Node) -> Term:
 
 
 def _is_power_of_entry(node: Node) -> bool:
-    """A²ᵢⱼ, typed in that order."""
+    """A²ᵢⱼ, typed in that order, and Aᵢⱼ⁻¹."""
     base, exponent = node.args
-    name = reference(base) if type(base) is tree.Sub and exponent.span < base.args[1].span else None
+    is_open = type(base) is tree.Sub and (exponent.span < base.args[1].span or constant(exponent) == -1)
+    name = reference(base) if is_open else None
     return name is not None and len(name.indices) == 2 and name.key[0].isupper()
 
 
@@ -194,8 +195,11 @@ def _transpose(attempt: Attempt, node: Node) -> Term:
     definition = calls.definition_of(attempt, reference(node.args[0])) if type(node) is tree.Prime else None
     if definition and definition.params:
         return attempt.term(tree.Apply("′", (node.args[0], *definition.params), node.span))
-    slope = as_derivative(attempt, node) if type(node) is tree.Prime else None
-    return slope or arithmetic.transpose(attempt, node)
+    if type(node) is tree.Prime:
+        if slope := as_derivative(attempt, node):
+            return slope
+        doubt_transpose(attempt, node)
+    return arithmetic.transpose(attempt, node)
 
 
 def _application(attempt: Attempt, node: Node) -> Term:
