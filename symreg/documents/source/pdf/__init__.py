@@ -8,6 +8,7 @@ becomes a character that no formula may hold, so that its step is reported as no
 from typing import NamedTuple
 
 from symreg.documents.source.pdf.columns import columns, with_notes
+from symreg.documents.source.pdf.footnotes import without_marks
 from symreg.documents.source.pdf.matrices import laid_out
 from symreg.documents.source.pdf.painting import paintings
 from symreg.documents.source.pdf.stacking import stacked
@@ -22,6 +23,7 @@ class Page(NamedTuple):
 
 def read_pages(content: bytes, name: str) -> list[Page]:
     pages = paintings(content, name)
-    parted = [columns(stacked(page.glyphs, page.rules), page.width) for page in pages]
-    texts = written([[laid_out(with_notes(column)) for column in page] for page in parted])
+    parted = [columns(without_marks(stacked(page.glyphs, page.rules)), page.width) for page in pages]
+    lines = [[laid_out(with_notes(column)) for column in page] for page in parted]
+    texts = written(lines, are_slides=all(page.width > page.height for page in pages))
     return [Page(text, page.has_picture, page.has_hidden_text) for text, page in zip(texts, pages, strict=True)]

@@ -42,6 +42,8 @@ class Box:
     height: float = 0.75
     depth: float = 0.25
     is_loose: bool = False  # an enlarged sign, whose baseline is known only roughly
+    is_in_figure: bool = False
+    reason: str = ""  # written above a relation sign
     upper: list["Box"] = field(default_factory=list)
     lower: list["Box"] = field(default_factory=list)
 

@@ -20,7 +20,7 @@ _FAMILIES = {
 _SPELLINGS = {"{": r"\{", "}": r"\}", "−": "-", "∥": "‖", "∣": "|", "〈": "⟨", "〉": "⟩", "\u2329": "⟨", "\u232a": "⟩"}
 _SPELLINGS |= {"′": "'", "″": "''", "∗": "*", "∆": "Δ", "\u2126": "Ω", "⊺": "⊤", "∕": "/", "◦": "∘", "∶": ":"}
 _SPELLINGS |= {"\u00b5": "μ"}
-_SPELLINGS |= {"%": r"\%", "&": r"\&", "#": r"\#", "$": r"\$", "\\": UNKNOWN, "∖": UNKNOWN}
+_SPELLINGS |= {"%": r"\%", "&": r"\&", "#": r"\#", "$": r"\$", "_": r"\_", "\\": UNKNOWN, "∖": UNKNOWN}
 for _bracket, _pieces in {"(": "⎛⎜⎝", ")": "⎞⎟⎠", "[": "⎡⎢⎣", "]": "⎤⎥⎦", r"\{": "⎧⎨⎩⎪", r"\}": "⎫⎬⎭"}.items():
     _SPELLINGS |= dict.fromkeys(_pieces, _bracket)
 _ALPHABETS = {"BOLD": "boldsymbol", "SCRIPT": "mathcal", "DOUBLE-STRUCK": "mathbb", "FRAKTUR": "mathfrak"}
@@ -46,6 +46,7 @@ _EXTENSION = {
 _NAMED_SIZES = {"big": 1.2, "Big": 1.8, "bigg": 2.4, "Bigg": 3.0, "text": 1.0, "display": 1.4}
 _NAMED = {"parenleft": "(", "parenright": ")", "bracketleft": "[", "bracketright": "]", "braceleft": "{"}
 _NAMED |= {"braceright": "}", "summation": "∑", "product": "∏", "integral": "∫", "radical": "√"}
+_NAMED |= {"slash": "/", "union": "∪", "intersection": "∩"}
 _NAMED |= {
     "angbracketleft": "⟨",
     "angbracketright": "⟩",
@@ -57,6 +58,8 @@ _NAMED |= {
 _NAMED |= {"vector": "\u20d7", "latticetop": "⊤", "followsequal": "⪰", "follows": "≻", "circledot": "⊙", "lscript": "ℓ"}
 _NAMED |= {"precedesequal": "⪯", "precedes": "≺", "mapsto": "↦", "circlemultiply": "⊗", "perpendicular": "⊥"}
 _NAMED |= {"epsilon1": "ϵ", "phi1": "φ", "intercal": "⊤", "star": "⋆", "square": "□", "defines": "≜", "nequal": "≠"}
+_NAMED |= {"lessorequalslant": "≤", "greaterorequalslant": "≥", "similarequal": "≃", "squaresolid": "■", "rho1": "ϱ"}
+_NAMED |= {"phi": "ϕ", "notforces": "𝟙"}  # what \mathbb{1} prints without a package for it
 # XeTeX and Ghostscript embed TeX's fonts with no text or names. These are their codes, where they are not ASCII.
 _CAPITALS = dict(enumerate("ΓΔΘΛΞΠΣΥΦΨΩ"))
 _TEX_CODES = {
@@ -71,12 +74,26 @@ _TEX_CODES = {
     | dict(enumerate("−·×∗÷⋄±∓⊕⊖⊗⊘⊙○∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338"))
     | dict(enumerate("∀∃¬∅ℜℑ⊤⊥", 56))
     | dict(enumerate("{}⟨⟩|‖", 102))
-    | {91: "∪", 92: "∩", 112: "√", 114: "∇"},
+    | {55: "↦", 91: "∪", 92: "∩", 112: "√", 114: "∇"},
     "msam": dict.fromkeys(range(128), UNKNOWN)
     | {3: "□", 4: "■", 41: "∴", 42: "∵", 44: "≜", 52: "⪯", 54: "≤", 60: "⪰", 62: "≥", 88: "✓", 124: "⊤"},
     "cm(r|bx|ti|ss|sl)": _CAPITALS | dict(enumerate("ﬀﬁﬂﬃﬄ", 11)) | {22: "¯", 94: "ˆ", 95: "˙", 126: "˜", 123: "–"},
 }
-_SIZED_NAME = re.compile(rf"({'|'.join(_NAMED)})({'|'.join(_NAMED_SIZES)})")
+_EULER_SIGNS = tuple("∞←→↔⇐⇒⇔")  # which it keeps among its large ones
+_NO_TEXT = "\U000f0000"  # from here on, what macOS writes for a glyph that it has given a new code
+_SIZED_NAME = re.compile(rf"([a-z]+)({'|'.join(_NAMED_SIZES)})")
+# A file that was saved again may give the glyphs other codes, but keeps their names. These start at TeX's codes.
+_PIECE_NAMES = {
+    12: "vextendsingle vextenddouble",
+    48: "parenlefttp parenrighttp bracketlefttp bracketrighttp bracketleftbt bracketrightbt bracketleftex",
+    55: "bracketrightex bracelefttp bracerighttp braceleftbt bracerightbt braceleftmid bracerightmid braceex",
+    63: "arrowvertex parenleftbt parenrightbt parenleftex parenrightex",
+    98: "hatwide hatwider hatwidest tildewide tildewider tildewidest",
+    116: "radicalbt radicalvertex radicaltp arrowvertexdbl arrowtp arrowbt",
+    122: "bracehtipdownleft bracehtipdownright bracehtipupleft bracehtipupright",
+}
+_PIECE_CODES = {name: code for start, names in _PIECE_NAMES.items() for code, name in enumerate(names.split(), start)}
+_PIECE_CODES["bracehext"] = _PIECE_CODES["bracehtipupleft"]  # Times and Palatino have a glyph where TeX draws a rule
 
 
 class Meaning(NamedTuple):
@@ -103,14 +120,20 @@ def tex_text(font: str, code: int) -> str:
 def meaning(font: str, code: int, name: str, text: str) -> Meaning:
     """`name` and `text` are empty where the file does not give them."""
     family = _family(font.rpartition("+")[2])
-    if family == "extension":
-        sized = _SIZED_NAME.fullmatch(name)
-        text, length = (_NAMED[sized[1]], _NAMED_SIZES[sized[2]]) if sized else _EXTENSION.get(code, (UNKNOWN, 0))
+    if family == "extension" and text not in _EULER_SIGNS:
+        if sized := _SIZED_NAME.fullmatch(name):
+            text, length = _NAMED.get(sized[1], UNKNOWN), _NAMED_SIZES[sized[2]]
+        else:
+            code = -1 if text >= _NO_TEXT else code
+            text, length = _EXTENSION.get(_PIECE_CODES.get(name, code), (UNKNOWN, 0))
+        text = {"∪": "⋃", "∩": "⋂"}.get(text, text)
         length = {1.0: 1.1, 1.4: 2.2}.get(length, length) if text == "∫" else length
         return Meaning(_SPELLINGS.get(text, text), Face.MATH, length)
     text = re.sub("[\ufe00-\ufe0f\u2061-\u2064\u200b]", "", _NAMED.get(name) or text or UNKNOWN)
     if len(text) == 2 and text[0] == text[1] and not text.isascii():  # Word writes a letter of a formula twice
         text = text[0]
+    if text == "−" or family == "extension":
+        return Meaning(_SPELLINGS.get(text, text), Face.MATH)
     if len(text) == 1 and (letter := _math_letter(text)):
         return Meaning(letter, Face.MATH)
     text = _SPELLINGS.get(text) or (unicodedata.normalize("NFKC", text) if "ﬀ" <= text <= "ﬆ" else text)
@@ -125,7 +148,7 @@ def meaning(font: str, code: int, name: str, text: str) -> Meaning:
         return Meaning(text, Face.MATH)
     if family in ("symbols", "blackboard"):
         alphabet = "mathcal" if family == "symbols" else "mathbb"
-        is_capital = len(text) == 1 and ("A" <= text <= "Z" or text == "1")
+        is_capital = len(text) == 1 and ("A" <= text <= "Z" or (text, family) == ("1", "blackboard"))
         return Meaning(rf"\{alphabet}{{{text}}}" if is_capital else UNKNOWN if text.isalnum() else text, Face.MATH)
     if family == "math":
         # In a Unicode font the italic letters have codes of their own, and the plain ones spell log and tr.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
+from string import ascii_letters
 
 from symreg.documents.source.pdf.boxes import (
     BARS,
@@ -28,16 +29,21 @@ from symreg.documents.source.pdf.boxes import (
     words,
 )
 from symreg.documents.source.rows import RELATIONS
+from symreg.notation.vocabulary import WORD_NAMES
 
 # People leave out the backslash of \tr, or the \text around a word, and then its letters are set as a product.
 _SPACED_NAMES = sorted(map(" ?".join, OPERATOR_NAMES), reverse=True)
+_SPACED_WORDS = sorted((" ".join(name) for name in WORD_NAMES if len(name) > 2), reverse=True)
 _ITALIC_NAME = re.compile(
-    rf"(?<![\w\\])(?:(?:{'|'.join(_SPACED_NAMES)})(?= [(\[])|l o g|l n|e x p|de t|t r(?= [A-Z\\])"
-    r"|(?:[A-Z] )?(?:d?[a-z] ){3,}d?[a-z]|[A-Z] [a-z] [a-z](?= \())(?![A-Za-z])"
+    rf"(?<![^\W\d])(?<!\\)(?:(?:{'|'.join(_SPACED_NAMES)})(?= ?[(\[])|d?l o g|d?l n|e x p|de t|t r(?= [A-Z\\])"
+    r"|(?:[A-Z] )?(?:d?[a-z] ){3,}d?[a-z]|[A-Z] [a-z] [a-z](?=\()"
+    rf"|{'|'.join(_SPACED_WORDS)})(?![A-Za-z])"
 )
-_AFTER_A_FACTOR = re.compile(r"^([b-z])(?=(?:sin|cos|tanh?|log|exp)$)")  # asin is a name
-_CAPITALISED_CALL = re.compile(r"\\text(?=\{[A-Z][A-Za-z]+\} \()")  # Gamma(x) is a function, and no remark
-_BEFORE_A_BRACKET = re.compile(r"(?<=[^\W\d]) (?=\()")  # p(y | x) is known as a density only as people type it
+_AFTER_A_FACTOR = re.compile(r"^([b-z])(?=(?:sin|cos|tanh?|log|ln|exp)$)")  # asin is a name
+_THOUSANDS = re.compile(r"(?<=\d) , (?=\d{3}(?!\d))")
+_BUILT = (r"\frac", r"\binom", r"\begin", r"\sqrt", r"\}")
+_ONE_SIGN = (":=", "=:", "<=", ">=", "==", "''", ".*", "||")
+_THIN = 0.2  # a little more than the space before a \left(
 _LIKE_OPERATORS = re.compile("[ΣΠ]")  # typed, these may be a sum and a product; typeset, they are letters
 _BOLD_NUMBER = re.compile(r"^(- )?\\mathbf\{([01])\}$")  # the script of a bold letter, and no vector
 _LONGEST_LIMIT = 16  # boxes
@@ -67,9 +73,8 @@ class _Growing:
         top, bottom = (self.top + spare, self.bottom - spare) if is_bracket else (base.top, base.bottom)
         scripts = (*base.upper, *base.lower)
         top = max(top, *(each.top for each in (base, *scripts)))
-        bottom = min(
-            bottom - (0.55 if base.text in BIG_OPERATORS else 0.25) * size, *(e.bottom for e in (base, *scripts))
-        )
+        bottom -= (0.55 if base.text in BIG_OPERATORS else 0.45 if size < TINY else 0.25) * size
+        bottom = min((bottom, base.bottom, *(each.bottom - 0.25 * each.size for each in scripts)))
         is_letter = not is_bracket and not base.text.startswith(r"\frac")  # which may lean to the right
         room = (
             0.6
@@ -83,6 +88,7 @@ class _Growing:
         is_beside = base.right - (0.75 if base.text == "∫" else 0.3) * size < box.left < base.end + room * size
         is_beside &= base.text not in OPENERS and not (base.text.startswith(r"\frac") and box.y < self.y)
         is_smaller = box.size < SMALLER * base.size or (size < TINY and box.size <= size * 1.01)
+        is_smaller &= bool(scripts) or base.is_loose or abs(box.y - base.y) > 0.02 * size  # as small capitals are
         slack = 0.15 * size * (base.text in BARS or base.text.startswith(r"\begin"))  # drawn beyond what they hold
         top += 0.2 * size * (box.order == base.order + 1)  # an exponent is raised to make room for a deep fraction
         return is_smaller and is_beside and bottom - slack <= box.y <= top + slack
@@ -93,7 +99,7 @@ class _Growing:
         larger = [
             each for each in (*base.upper, *base.lower) if box.size < SMALLER * each.size and each.left < box.left
         ]
-        owner = min(larger, key=lambda each: abs(each.order - box.order), default=None)
+        owner = min(larger, key=lambda each: (each.order > box.order, abs(each.order - box.order)), default=None)
         is_upper = any(each is owner for each in base.upper) if owner and box.left > base.right + 1 else box.y > self.y
         (base.upper if is_upper else base.lower).append(box)
 
@@ -162,6 +168,8 @@ def _with_limits(growing: list[_Growing]) -> list[Line]:
         larger = (line for line in growing if line.boxes and small.size < SMALLER * line.size)
         if hosts := [line for line in larger if -1.9 < (line.y - small.y) / line.size < 2.7]:
             clusters = split_at_gaps(small.boxes, 0.22)
+            # A limit is painted with its operator, though it may be centred under one of the row above as well.
+            hosts.sort(key=lambda host: min(abs(box.order - small.boxes[0].order) for box in host.boxes))
             left = [cluster for cluster in _regrouped(clusters, hosts) if not _spoils(cluster, hosts)]
             small.boxes = [box for cluster in left for box in cluster]
     found = [line for line in growing if line.boxes]
@@ -203,7 +211,8 @@ def _give(limit: Line, host: _Growing) -> bool:
     for before, word in pairwise([units[0], *units]):
         text, last = spelling(word), word[-1]
         starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left, word[-3:][0].left)
-        is_centred = any(abs((start + last.right) / 2 - middle) < 0.12 * host.size for start in starts)
+        slack = 0.5 if text == "∫" else 0.12  # its limits lean as it does
+        is_centred = any(abs((start + last.right) / 2 - middle) < slack * host.size for start in starts)
         if is_centred and abs(last.order - limit[0].order) < 60:
             is_next_row = last.lower and not is_upper and limit[0].order == max(box.order for box in last.lower) + 1
             is_first_row = not (last.upper if is_upper else last.lower) and host.y - limit[0].y < 1.9 * host.size
@@ -226,7 +235,11 @@ def _spoils(cluster: Line, hosts: Sequence[_Growing]) -> bool:
         touched = [box for box in host.boxes if box.left - 3 < cluster[-1].end and cluster[0].left < box.end + 3]
         for box in touched:
             is_part = abs(box.order - cluster[0].order) < 12 + len(cluster) and box.bottom - box.size < cluster[0].y
-            if is_part and box.face is Face.MATH and abs(host.y - cluster[0].y) < (box.height + 0.4) * host.size:
+            if (
+                is_part
+                and (box.face is Face.MATH or box.upper or box.lower)
+                and abs(host.y - cluster[0].y) < (box.height + 0.4) * host.size
+            ):
                 box.text += f" {UNKNOWN}"
                 return True
     return False
@@ -239,34 +252,42 @@ def one_formula(lines: Sequence[Line]) -> str:
 def formula(line: Line) -> str:
     """The LaTeX of boxes on one baseline."""
     text = ""
-    last: Box | None = None
-    digits = [box for box in line if box.text.isdigit()]
-    is_all_bold = any(box.face is Face.BOLD and box.text > "1" for box in digits)  # so no 𝟏 is meant
-    for word in words(line):
-        first, space = word[0], gap(last, word[0]) if last else 0
-        is_number = (
-            last and space < SPACE and not (last.upper or last.lower) and {last.text, first.text} <= {*"0123456789."}
-        )
-        is_one_sign = last and last.text + first.text in (":=", "=:", "''", ".*") and not last.upper
-        is_one_sign = is_one_sign or (
-            last
-            and last.text == "d"
-            and len(first.text) == 1
-            and first.text.isalpha()
-            and space < 0.05
-            and not (last.upper or last.lower)
-        )
-        is_apart = last and space > GAP and not any(b.text in (*BIG_OPERATORS, "=") for b in (last, first))
-        text += "" if not last or is_number or is_one_sign else r" \quad " if is_apart else " "
-        last = word[-1]
-        text += _with_scripts(first.text if is_all_bold and first.text.isdigit() else letters_as_math(word), last)
+    units = words(line)
+    is_all_bold = any(box.face is Face.BOLD and box.text.isdigit() and box.text > "1" for box in line)  # so no 𝟏
+    for at, word in enumerate(units):
+        after = units[at + 1][0] if at + 1 < len(units) else None
+        base = word[0].text if is_all_bold and word[0].text.isdigit() else letters_as_math(word)
+        if after and after.text == "(" and gap(word[-1], after) < _THIN:
+            base = base.replace(r"\text{", r"\mathrm{", word[0].is_text_letter)  # a function, and no remark
+        base = rf"\overset{{{word[0].reason}}}{{{base}}}" if word[0].reason else base
+        text += _with_scripts(base, word[-1]) + (_space(word, after) if after else "")
     text = _ITALIC_NAME.sub(lambda name: _AFTER_A_FACTOR.sub(r"\1 ", name[0].replace(" ", "")), text)
     text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
     text = re.sub(r"(\\text\{[^{}]+)\} \\text\{(?=[^{}]+\}(?![_^]| \())", r"\1 ", text)
-    text = _CAPITALISED_CALL.sub(r"\\mathrm", text)
-    text = _BEFORE_A_BRACKET.sub("", text)
     text = _LIKE_OPERATORS.sub(lambda letter: {"Σ": r"\Sigma", "Π": r"\Pi"}[letter[0]], text)
-    return text.replace("| |", "||").replace(" !", "!")
+    return _THOUSANDS.sub(",", text)
+
+
+def _space(word: Line, after: Box) -> str:
+    """The reader goes by spaces: x[i] is an entry, log 2π is log(2π), and log (x)² may square x. So they are kept."""
+    last, space = word[-1], gap(word[-1], after)
+    has_scripts = bool(last.upper or last.lower)
+    if space > GAP and not any(box.text in (*BIG_OPERATORS, "=") for box in (last, after)):
+        return r" \quad "
+    if after.text == "!" or (last.text + after.text in _ONE_SIGN and not has_scripts):
+        return ""
+    is_name = last.text.isalpha() or (last.text.endswith("}") and not last.text.startswith(_BUILT))
+    if after.text in "([":
+        is_function = len(word) > 2 or spelling(word) in (*OPERATOR_NAMES, "d")
+        is_apart = space > SPACE or after.is_loose if is_function else after.text == "[" and space > _THIN
+        return " " * (is_apart or not is_name)
+    if has_scripts or space >= SPACE:
+        return " "
+    is_letter = len(after.text) == 1 and after.text.isalpha() and (after.face is not Face.UPRIGHT)
+    is_number = {last.text, after.text} <= {*"0123456789."} or (last.text.isdigit() and is_letter)
+    is_numbered = len(word) == 1 and last.text in ascii_letters and after.text.isdigit() and after.face is not Face.BOLD
+    is_differential = last.text == "d" and len(after.text) == 1 and after.text.isalpha() and space < 0.12
+    return " " * (not (is_number or is_numbered or is_differential))
 
 
 def _with_scripts(base: str, box: Box) -> str:
@@ -286,5 +307,6 @@ def _scripts(box: Box) -> str:
     if box.text in BIG_OPERATORS and len(rows := lines_of(box.lower)) == 2:
         lower = rf"\substack{{{formula(rows[0])} \\ {formula(rows[1])}}}"
     lower, upper = (_BOLD_NUMBER.sub(r"\1\2", script) for script in (lower, upper))
+    lower, upper = (r"\parallel" if script == "‖" else script for script in (lower, upper))
     power = upper.lstrip("' ")
     return (lower and f"_{{{lower}}}") + upper.removesuffix(power).strip() + (power and f"^{{{power}}}")

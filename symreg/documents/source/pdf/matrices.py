@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, pairwise, takewhile
+from itertools import accumulate, islice, pairwise, takewhile
 
 from symreg.documents.source.pdf.boxes import (
+    AXIS,
     BIG_OPERATORS,
     CLOSERS,
     GAP,
@@ -21,7 +22,9 @@ from symreg.documents.source.pdf.boxes import (
     split_at_gaps,
 )
 from symreg.documents.source.pdf.lines import formula, lines_of
+from symreg.documents.source.rows import RELATIONS
 
+_BETWEEN = (*BIG_OPERATORS, *RELATIONS, *"·×")  # no entry starts or ends with one
 _COLUMN_GAP = 0.42
 _MOST_PARTS = 600
 _SHORT_ENTRY = 3  # boxes
@@ -76,19 +79,31 @@ def _is_inside(box: Box, matrix: Box) -> bool:
 
 def _parts_columns(first: Line, second: Line) -> bool:
     """A stretched line has gaps after its signs, and wide limits leave some. A long formula has narrow ones."""
-    is_operator = first[-1].text in (*"+-", *BIG_OPERATORS) or second[0].text in BIG_OPERATORS
+    is_operator = first[-1].text in (*"+-", *_BETWEEN) or second[0].text in _BETWEEN
     is_operator |= (
         second[0].text in "+-" and bool(second[1:]) and gap(second[0], second[1]) > SPACE
     )  # no sign of an entry
+    is_operator |= second[0].text == "|" and spelling(second).count("|") % 2 == 1  # as in E[Y | x]
     return not is_operator and (gap(first[-1], second[0]) > GAP or max(len(first), len(second)) <= _SHORT_ENTRY)
 
 
-def _pair(upper: Line, lower: Line, size: float, as_vector: str) -> str:
+def _pair(upper: Line, lower: Line, opener: Box, as_vector: str) -> str:
     """A binomial coefficient is set as a fraction is: in smaller type, or further apart than the rows of a matrix."""
+    fractions = sum(any(box.text.startswith(r"\frac") for box in row) for row in (upper, lower))
+    if fractions == 2:  # they push the rows apart, and no binomial coefficient has two
+        return as_vector
+    size = opener.size
     distance = (upper[0].y - lower[0].y) / size
-    if any(abs(distance - usual) < 0.015 for usual in _BINOMIAL_DISTANCES):
-        return rf"\binom{{{formula(upper)}}}{{{formula(lower)}}}"
-    return as_vector if upper[0].size > SMALLER * size and distance < 1.3 else UNKNOWN
+    scales = (1, size / upper[0].size) if upper[0].size > SMALLER * size else (1,)  # Palatino enlarges its signs
+    if any(abs(distance * scale - usual) < 0.015 for usual in _BINOMIAL_DISTANCES for scale in scales):
+        return UNKNOWN if fractions else rf"\binom{{{formula(upper)}}}{{{formula(lower)}}}"
+    # Wide line spacing parts rows further still. TeX centres them as boxes with 70% above the baseline.
+    is_spaced = distance > 1.45 and abs((upper[0].y - opener.y) / size - AXIS - 0.3 * distance) < 0.03
+    return (
+        as_vector
+        if upper[0].size > SMALLER * size and (distance * scales[-1] < (1.34 if opener.is_loose else 1.3) or is_spaced)
+        else UNKNOWN
+    )
 
 
 def _with_blanks(rows: list[list[Line]], size: float) -> list[list[Line]]:
@@ -98,9 +113,11 @@ def _with_blanks(rows: list[list[Line]], size: float) -> list[list[Line]]:
         return abs(first[0].left + first[-1].end - second[0].left - second[-1].end) < 0.3 * size
 
     columns = max(rows, key=len).copy()
-    for cell in (cell for row in rows for cell in row if len(row) < len(columns)):
+    for cell in (cell for row in rows for cell in row):
         if all(cell[-1].end < column[0].left or column[-1].end < cell[0].left for column in columns):
             columns.append(cell)
+    if max(map(len, rows)) == 1 and len(columns) != len(rows):  # no diagonal, so these may be parts of something else
+        return rows
     columns.sort(key=lambda column: column[0].left)
     filled = [[next((cell for cell in row if is_in_line(cell, column)), []) for column in columns] for row in rows]
     return [new if sum(map(bool, new)) == len(row) else row for row, new in zip(rows, filled, strict=True)]
@@ -118,7 +135,9 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     rows = lines_of(inside)
     pieces = split_at_gaps(rows[0], least)
     is_row = len(pieces) > 1 and all(_parts_columns(*pair) for pair in pairwise(pieces))
-    is_row &= not any((box.is_text_letter and box.face is not Face.BOLD) or box.text in ",=" for box in rows[0])
+    depths = accumulate((box.text in OPENERS) - (box.text in CLOSERS) for box in rows[0])
+    outermost = [box for box, depth in zip(rows[0], depths, strict=True) if not depth]
+    is_row &= not any(box.text in ",=" or (box.is_text_letter and box.face is Face.UPRIGHT) for box in outermost)
     if len(rows) < 2 and not is_row:
         return None
     cells = _with_blanks([split_at_gaps(row, _COLUMN_GAP) for row in rows], size)
@@ -133,7 +152,7 @@ def _matrix(opener: Box, inside: list[Box], closer: Box) -> Box | None:
     kind = "vmatrix" if opener.text == "|" else "bmatrix"
     text = rf"\begin{{{kind}}} {body} \end{{{kind}}}" if is_grid and is_plain else UNKNOWN
     if opener.text == "(" and is_grid and (len(rows), len(cells[0])) == (2, 1):
-        text = _pair(rows[0], rows[1], size, text)
+        text = _pair(rows[0], rows[1], opener, text)
     y = (rows[0][0].y + rows[-1][0].y) / 2 if opener.is_loose else opener.y
     made = joined(text, (opener, *inside, closer), y, size)
     made.is_loose = opener.is_loose

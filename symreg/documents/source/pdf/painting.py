@@ -2,10 +2,11 @@
 
 import io
 import logging
-import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from pdfminer.encodingdb import name2unicode
@@ -20,6 +21,7 @@ from pdfminer.utils import apply_matrix_pt, get_bound
 
 from symreg.documents.source.pdf.boxes import UNKNOWN, Box, Face, Rule
 from symreg.documents.source.pdf.fonts import Meaning, meaning, tex_text
+from symreg.documents.source.pdf.programs import truetype_names, type1_names
 from symreg.errors import LimitError, SymregError
 
 MAX_PAGES = 200
@@ -29,9 +31,9 @@ _FAINTEST = 0.06  # the least difference in colour, and the least opacity, that 
 _THICKEST_RULE = 1.6  # points
 _LEAST_PICTURE = 2000  # square points; anything smaller is an icon
 _LEAST_DRAWING = 60  # curves; fewer are the corners of boxes
+_LEAST_BESIDE = 100  # glyphs before a figure; fewer may be a header
 _INVISIBLE_MODES = (3, 7)
 _DRAWN_NOTES = ("Ink", "Stamp", "FreeText")
-_BUILT_IN_NAME = re.compile(rb"dup (\d+) ?/(\w+) put")
 
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())  # it warns of every flaw that it gets past
 
@@ -98,9 +100,11 @@ class _Fonts(PDFResourceManager):
     def get_font(self, objid: object, spec: Mapping[str, object]) -> PDFFont:
         font = super().get_font(objid, spec)
         if font not in self._names:
-            program = resolve1(font.descriptor.get("FontFile"))
-            built_in = _BUILT_IN_NAME.findall(program.get_data()) if program else []
-            names = self._names[font] = {int(code): name.decode() for code, name in built_in}
+            names = self._names[font] = {}
+            if program := resolve1(font.descriptor.get("FontFile")):
+                names |= type1_names(program.get_data())
+            elif not font.is_multibyte() and (program := resolve1(font.descriptor.get("FontFile2"))):
+                names |= truetype_names(program.get_data())
             encoding, code = resolve1(spec.get("Encoding")), 0
             if encoding is LIT("MacRomanEncoding"):  # macOS moves TeX's glyphs to the codes that their names have there
                 self._recoded.add(font)
@@ -116,9 +120,9 @@ class _Fonts(PDFResourceManager):
             with suppress(PDFUnicodeNotDefined):
                 text = font.to_unichr(code)
             name = self._names[font].get(code, "")
-            if text == "\0":  # as macOS writes for every glyph that has no such code
-                with suppress(KeyError):
-                    text = name2unicode(name)
+            with suppress(KeyError):  # macOS writes a text that goes by the glyph's old code, so the name comes first
+                named = name2unicode(name)
+                text = text if unicodedata.category(named[0]) == "Co" else named
             mapped = getattr(getattr(font, "unicode_map", None), "cid2unichr", ())
             if not (name or code in mapped or font.is_multibyte() or font in self._recoded):
                 text = tex_text(str(font.fontname), code) or text
@@ -158,6 +162,7 @@ class _Device(PDFTextDevice):
         self.pages: list[Painting] = []
         self._areas: list[_Area] = []
         self.askew = self._marks = self._curves = self._mode = 0
+        self._spacing = 0.0
         self._visible = _Area((0, 0, 0, 0), None)
         self._outer: list[Any] = []
 
@@ -171,10 +176,14 @@ class _Device(PDFTextDevice):
         self._visible = _Area(get_bound(apply_matrix_pt(ctm, at) for at in (page.cropbox[:2], page.cropbox[2:])), None)
 
     def begin_figure(self, name: str, bbox: Any, matrix: Any) -> None:
-        self._outer.append(self.ctm)
+        self._outer.append((self.ctm, self._marks))
 
     def end_figure(self, name: str) -> None:
-        self.ctm = self._outer.pop()
+        self.ctm, start = self._outer.pop()
+        inside = list(takewhile(lambda box: box.order > start, reversed(self.pages[-1].glyphs)))
+        if len(inside) < len(self.pages[-1].glyphs) - _LEAST_BESIDE:  # or else it is a whole page, put into another
+            for box in inside:
+                box.is_in_figure = True
 
     def _count(self) -> None:
         self._marks += 1
@@ -182,21 +191,24 @@ class _Device(PDFTextDevice):
             raise LimitError(f"a page may have {MAX_MARKS:,} letters and strokes, and page {len(self.pages)} has more")
 
     def render_string(self, textstate: Any, seq: Any, ncs: Any, graphicstate: Any) -> None:
-        self._mode = textstate.render
+        self._mode, self._spacing = textstate.render, textstate.charspace
+        textstate.charspace = 0  # it follows every glyph, but pdfminer leaves it out after the last of a string
         super().render_string(textstate, seq, ncs, graphicstate)
+        textstate.charspace = self._spacing
 
     def render_char(
         self, matrix: Any, font: PDFFont, size: float, scaling: float, rise: float, code: int, _: Any, state: Any
     ) -> float:
         self._count()
-        page, advance, found = self.pages[-1], font.char_width(code) * size * scaling, self.fonts.meaning(font, code)
+        page, width, found = self.pages[-1], font.char_width(code) * size * scaling, self.fonts.meaning(font, code)
+        advance = width + self._spacing * scaling
         (left, y), size = apply_matrix_pt(matrix, (0, rise)), abs(size * matrix[3])
         is_askew = abs(matrix[1]) > matrix[0] / 20  # as a stamp in the margin is
         self.askew += is_askew
         if is_askew or not found.text.strip():
             return advance
         y -= found.drop * size
-        right = left + advance * matrix[0]
+        right = left + width * matrix[0]
         if abs(matrix[0]) > 3 * abs(matrix[3]):  # MathJax stretches a bar far past its formula, and clips it
             found, left = Meaning(UNKNOWN, Face.MATH), (left + right) / 2
             right = left + size / 2

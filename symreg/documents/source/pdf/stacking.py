@@ -4,7 +4,6 @@ Every typesetter paints the parts of such a thing one after another, so they are
 the order of painting. Their positions then have to agree.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
@@ -15,21 +14,22 @@ from symreg.documents.source.pdf.boxes import (
     BIG_OPERATORS,
     CLOSERS,
     DOTS,
+    GAP,
     OPENERS,
     SMALLER,
     TINY,
     UNKNOWN,
     Box,
-    Face,
     Rule,
     centred_start,
-    gap,
     joined,
     spelling,
+    split_at_gaps,
 )
 from symreg.documents.source.pdf.boxes import letters_as_math as as_math
 from symreg.documents.source.pdf.lines import one_formula
 from symreg.documents.source.pdf.matrices import laid_out
+from symreg.documents.source.pdf.sizes import resize
 
 _ACCENTS = {"hat": "ˆ^\u0302", "bar": "¯ˉ‾\u0304\u0305", "tilde": "˜~\u0303", "vec": "\u20d7", "dot": "˙\u0307"}
 _ACCENTS |= {"ddot": "¨\u0308", "check": "ˇ\u030c", "acute": "´\u0301", "grave": "`\u0300"}
@@ -37,17 +37,16 @@ _ACCENT_OF = {mark: name for name, marks in _ACCENTS.items() for mark in marks}
 _PIECES = (*OPENERS, *CLOSERS, *BARS, "√", ".", UNKNOWN)
 # Signs that TeX makes of two glyphs which overlap.
 _LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", ("-", "→"): "⟶", ("←", "-"): "⟵"}
-_LIGATURES |= {("↦", "→"): "↦", ("∈", "/"): "∉", ("/", "∈"): "∉"}
+_LIGATURES |= {("-", "-"): "-", ("↦", "→"): "↦", ("∈", "/"): "∉", ("/", "∈"): "∉"}
 _LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
 _MOST_PARTS = 200
-_ENLARGED = (*BIG_OPERATORS, *OPENERS, *CLOSERS)
 _BRACES = ("⏟", "⏞")
 
 
 def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
-    _resize_text(glyphs)
-    _resize_operators(glyphs)
-    boxes = _with_accents(_with_ligatures(_without_reasons(list(_with_tall_brackets(glyphs)))))
+    boxes = list(_with_tall_brackets(glyphs))
+    resize(boxes)
+    boxes = _with_accents(_with_reasons(_with_ligatures(boxes)))
     for rule in sorted(rules, key=lambda rule: (round(rule.right - rule.left, 1), rule.y)):
         if not _fold_root(boxes, rule, rules):
             _fold(boxes, rule)
@@ -55,35 +54,6 @@ def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
         if sign.text == "√" and any(_may_be_bar(rule, sign) for rule in rules):
             sign.text = UNKNOWN  # without its bar, it would be the root of the first factor alone
     return _without_braces(boxes)
-
-
-def _resize_text(glyphs: list[Box]) -> None:
-    """A browser sets formulas larger than the words around them, which must not pass for their scripts."""
-    signs = Counter(round(box.size, 1) for box in glyphs if box.text == "=")
-    letters = Counter(round(box.size, 1) for box in glyphs if box.is_text_letter and box.face is not Face.CODE)
-    if signs and letters:
-        (text, _), formulas = letters.most_common(1)[0], max(size for size, _ in signs.most_common(2))
-        is_among_words = any(
-            (round(word.size, 1), round(box.size, 1)) == (text, formulas) and abs(gap(word, box)) < 1
-            for word, box in pairwise(glyphs)
-            if word.is_text_letter and abs(word.y - box.y) < 1
-        )
-        for box in glyphs if 1.04 < formulas / text < 1.3 and is_among_words else ():
-            box.size = formulas if round(box.size, 1) == text else box.size
-
-
-def _resize_operators(glyphs: list[Box]) -> None:
-    """Times and Palatino have no large ∑, so a small one is set in a larger size and lowered. So may a bracket be."""
-    for at, box in enumerate(glyphs):
-        if box.text == "∫" and box.right - box.left > 0.9 * box.size:  # the tall one, which a font does not say
-            box.height, box.depth = 1.35, 0.85
-        elif box.text in _ENLARGED:
-            near = [other.size for other in glyphs[max(at - 8, 0) : at + 9] if other.text not in _ENLARGED]
-            usual = max(near, default=box.size)
-            if box.size > 1.15 * usual:
-                box.y, box.size, box.is_loose = box.y + 0.33 * box.size - AXIS * usual, usual, True
-            elif box.is_loose and 0.8 * usual < box.size < usual:  # Latin Modern has its large signs in 10 points only
-                box.size = usual
 
 
 def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:
@@ -98,18 +68,20 @@ def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:
         yield replace(joined(text, pieces, (top + bottom) / 2 - AXIS * size, size), is_loose=True)
 
 
-def _without_reasons(boxes: list[Box]) -> list[Box]:
+def _with_reasons(boxes: list[Box]) -> list[Box]:
     """Small type that is centred above a relation sign is a reason. TeX paints it just before the sign."""
     found: list[Box] = []
     for box in boxes:
-        if box.text in "=≤≥≈∼∝":
+        if box.text in "=≤≥≈∼∝→⟶⇒⟹⟺":
             above = (
                 each.size < SMALLER * box.size and 0.4 < (each.y - box.y) / box.size < 1 for each in reversed(found)
             )
             run = found[len(found) - sum(takewhile(bool, above)) :]
             reason = centred_start(run[::-1], box.middle, 0.35 * box.size)[::-1]
-            if spelling(reason).replace(".", "").isalpha() and spelling(reason) not in ("def", "Δ"):
+            if reason and (text := spelling(reason)) not in ("def", "Δ", "△"):
                 del found[-len(reason) :]
+                is_word = text.replace(".", "").isalpha() and len(text) > 1
+                box.reason = rf"\text{{{text}}}" if is_word else text if text in "?!" or text.isalpha() else ""
         found.append(box)
     return found
 
@@ -118,7 +90,7 @@ def _with_ligatures(boxes: list[Box]) -> list[Box]:
     found: list[Box] = []
     for box in boxes:
         last = found[-1] if found else box
-        sign = _LIGATURES.get((last.text, box.text))
+        sign = _LIGATURES.get((last.text, box.text)) if found else None
         if (
             sign
             and abs(box.y - last.y) < 1
@@ -275,6 +247,7 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
         is_whole = all(
             abs(each[0][0].left + each[0][-1].end - rule.left - rule.right) < size for each in (upper, lower)
         )
+        is_whole &= not all(split_at_gaps(each[0], GAP)[1:] for each in (upper, lower))  # a line between blocks
         made = joined(rf"\frac{{{one_formula(upper)}}}{{{inside}}}" if is_whole else UNKNOWN, parts, y, size)
     elif rule.y - max(box.top for box in parts) > 0.22 * size:
         return  # it underlines the line above
@@ -291,12 +264,7 @@ def _baseline(rule: Rule, upper: Box, lower: Box, neighbours: Sequence[Box]) -> 
     size = max(upper.size, lower.size)
     for box in sorted(neighbours, key=lambda box: min(abs(box.right - rule.left), abs(box.left - rule.right))):
         is_near = rule.left - 2 * box.size < box.right and box.left < rule.right + 2 * box.size
-        if (
-            is_near
-            and not box.is_loose
-            and size * 0.95 < box.size < size * 1.55
-            and abs((rule.y - box.y) / box.size - AXIS) < 0.06
-        ):
+        if is_near and size * 0.95 < box.size < size * 1.55 and abs((rule.y - box.y) / box.size - AXIS) < 0.06:
             return box.y, box.size
     size = size if upper.y - lower.y > 1.28 * size else size / 0.7
     return rule.y - AXIS * size, size

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import accumulate, chain, count, groupby, pairwise
+from itertools import accumulate, count, groupby, pairwise, takewhile
 
+from symreg.documents.source.blocks import Prose
+from symreg.documents.source.headings import labelled
 from symreg.documents.source.pdf.boxes import (
     CLOSERS,
     EQUATION_NUMBER,
@@ -25,7 +27,8 @@ from symreg.documents.source.pdf.boxes import (
 )
 from symreg.documents.source.pdf.lines import formula
 from symreg.documents.source.rows import RELATIONS
-from symreg.notation.vocabulary import TOKENS
+from symreg.documents.source.text import Text
+from symreg.notation.vocabulary import PROSE, TOKENS
 
 _OPERATORS = frozenset(text for text, (kind, _) in TOKENS.items() if kind in ("sign", "times")) - {"–", "—", "•"}
 _JOINING = RELATIONS | _OPERATORS
@@ -35,9 +38,12 @@ _BULLETS = (UNKNOWN, *"•‣▶▸►▪◦∘–")
 _PAGE_NUMBER = re.compile(r"(?i)(page)?\d+((of|/)\d+)?")
 _LEFT_NUMBER = re.compile(r"\(\d+(\.\d+)+\)")  # (1) may be the number of a question
 _SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)* (?=(?:Problem|Question|Exercise|Part|Task|Q) ?[(\d]|\(?\w{1,2}[.)]?$)")
+_SECTION = re.compile(r"^\\(sub)*section\*")
 _SUBSECTION = re.compile(r"[1-9]\d?(?:\.\d{1,2})+(?=\.? [A-Z])")
 _ITEM = re.compile(r"(\d{1,2}[.)]|[a-h]\.|\(?[a-h]\)|\([ivx]{1,4}\))(?= |$)")
-_ITEM_IN_A_SENTENCE = re.compile(r"\(\d\) ")
+_ITEMS = re.compile(rf"{_ITEM.pattern}(?: \([a-h]\)(?= |$))?")
+_INNER_ITEM = re.compile(r"^ (\([a-h]\))(?= |$)")
+_ITEM_IN_A_SENTENCE = re.compile(r"\(\d\d?\) ")
 _TWO_NUMBERS = re.compile(r"\(?\d+=\d+")
 _CAPITAL = re.compile(r"\(?[A-E]\)(?= |$)")
 _HYPHEN = re.compile(r"(?<=[a-z]{2})-\n([a-z]{2,}[,.;:]?) ?")
@@ -45,7 +51,7 @@ _LONGEST_LABEL = 16  # such as "Solution to Part"
 # The names of functions that are as often words of a sentence.
 _ALSO_WORDS = frozenset("gradient Hessian Jacobian mean sum square solve inner outer ones zeros dot rank norm".split())
 _ALSO_WORDS |= {*"inverse identity maximum minimum transpose logistic sign multiply block array".split()}
-_SHORT_WORDS = frozenset("a an as at be by if in is it of on or so to we no do".split())
+_SHORT_WORDS = frozenset({*PROSE, *"a an in no do and but can its our see use was".split()})
 
 
 class _Role(Enum):
@@ -65,21 +71,36 @@ class _Row:
     runs: list[_Run]
     is_display: bool = False
     text: str = ""
+    is_mid_sentence: bool = False
+
+    @property
+    def ends_in_a_word(self) -> bool:
+        return bool(self.runs) and not self.runs[-1].is_math and self.runs[-1].boxes[-1].text.islower()
 
     def has_sign_at(self, end: int) -> bool:
         return bool(self.runs) and self.runs[end].is_math and self.runs[end].boxes[end].text in _JOINING
 
 
-def written(pages: Sequence[Sequence[Sequence[Line]]]) -> list[str]:
+def written(pages: Sequence[Sequence[Sequence[Line]]], are_slides: bool) -> list[str]:
     """The text of each page, given the lines of each of its columns."""
-    boxes = [box for page in pages for column in page for line in column for box in line]
+    lines = [line for page in pages for column in page for line in column]
+    boxes = [box for line in lines for box in line]
     # Listings and the labels of plots may outnumber the letters of the prose, which would then pass for headings.
     prose = [box for box in boxes if box.is_text_letter and box.face is not Face.CODE]
     size = Counter(round(box.size) for box in prose or boxes).most_common(1)[0][0] if boxes else 0
-    has_math_font = any(box.face is Face.MATH and box.text.isascii() and box.text.isalpha() for box in boxes)
-    edges = [{_running(column[at], size) for column in page if column for at in (0, -1)} for page in pages]
-    running = {text for text, pages in Counter(chain(*edges)).items() if text and pages > 1}
+    # Slides, Times and Palatino set the letters of formulas in the italics of their text, all but a few.
+    letters = Counter(
+        word[0].face
+        for line in lines
+        for word in words(line)
+        if len(word) == 1 and word[0].text.isascii() and word[0].text.isalpha() and word[0].text not in "aAI"
+    )
+    has_math_font = letters[Face.MATH] > letters[Face.ITALIC]
+    running = _running(pages, size)
     rows = [[row for column in page for row in _rows(column, size, has_math_font, running)] for page in pages]
+    for page in rows if are_slides else ():
+        for row in page if any(row.runs and not row.text for row in page) else ():  # a title alone opens a section
+            row.text = _SECTION.sub(r"\\frametitle", row.text)  # what a slide defines holds on the next
     shown = [row for page in rows for row in page if row.runs]
     for before, row, after in zip([_Row([]), *shown], shown, [*shown[1:], _Row([])], strict=False):
         row.text = row.text or (_display if row.is_display else _prose)(before, row, after)
@@ -98,18 +119,31 @@ def as_remark(lines: Sequence[Line]) -> str:
     return rf"\text{{ {' '.join(map(_prose, rows, rows[1:], rows[2:]))} }}"
 
 
-def _running(line: Line, size: float) -> str:
-    """The line without its numbers, if it may be a header or a footer."""
-    is_plain = line[0].size < size + 0.6 and not any(box.face is Face.MATH or box.text == "=" for box in line)
-    text = re.sub(r"\d", "", spelling(line))
-    return text if is_plain and len(text) > _LONGEST_LABEL else ""
+def _running(pages: Sequence[Sequence[Sequence[Line]]], size: float) -> list[Line]:
+    """Headers and footers: words that recur at an edge, and whatever stands where most pages have those."""
+    edges = [
+        (re.sub(r"\d", "", spelling(line)), round(line[0].y), line)
+        for page in pages
+        for column in page
+        for line in (*column[:1], *column[1:][-1:])
+        if line[0].size < size + 0.6 and not any(box.text in RELATIONS for box in line)
+    ]
+    texts = Counter(text for text, _, _ in edges if len(text) > _LONGEST_LABEL)
+    heights = Counter(y for text, y, line in edges if texts[text] > 1 or _PAGE_NUMBER.fullmatch(spelling(line)))
+    return [
+        line
+        for text, y, line in edges
+        if texts[text] > 1 or _PAGE_NUMBER.fullmatch(spelling(line)) or heights[y] > max(len(pages) / 2, 2)
+    ]
 
 
-def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: set[str]) -> Iterator[_Row]:
+def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: list[Line]) -> Iterator[_Row]:
     margin = min(line[0].left for line in lines)
+    edge = Counter(round(line[-1].right) for line in lines).most_common(1)[0][0]
     last = _Row([])
     for at, line in enumerate(lines):
-        *rest, end = split_at_gaps(line, GAP)
+        # Beside a wide formula, its number stands closer than a remark would, but still at the margin.
+        *rest, end = split_at_gaps(line, GAP / 2 if abs(line[-1].right - edge) < 1 else GAP)
         if EQUATION_NUMBER.fullmatch(spelling(end)) and (rest or end[0].left > margin + 10 * size):
             line = line[: -len(end)]
         if _LEFT_NUMBER.fullmatch(spelling(start := [*rest, end][0])):
@@ -117,16 +151,12 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: set[
         if line[1:] and line[0].text in _BULLETS and gap(line[0], line[1]) > 0.35:
             line = line[1:]
         is_code = all(box.face is Face.CODE or box.text.isdigit() for box in line) and not spelling(line).isdigit()
-        is_edge = bool(line) and at in (0, len(lines) - 1)
-        if (
-            not line
-            or is_code
-            or (is_edge and (_PAGE_NUMBER.fullmatch(spelling(line)) or _running(line, size) in running))
-        ):
+        if not line or is_code or any(lines[at] is each for each in running):
             yield _Row([])
             continue
         is_wrapped = not last.is_display and last.has_sign_at(-1)
-        row = _Row(_runs(line, has_math_font, is_wrapped))
+        is_mid_sentence = at > 0 and last.ends_in_a_word and _fills(lines[at - 1], line, edge)
+        row = _Row(_runs(line, has_math_font, is_wrapped), is_mid_sentence=is_mid_sentence)
         row.text = _heading(line, row, size)
         is_indented = line[0].left > margin + 2.8 * size
         # In an indented paragraph, the lines end together.
@@ -142,8 +172,15 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: set[
         yield row
 
 
+def _fills(line: Line, below: Line, edge: float) -> bool:
+    """Whether a line reaches the margin, and the next starts right under it, as within a paragraph."""
+    return abs(line[-1].right - edge) < 1 and abs(line[0].left - below[0].left) < 0.1
+
+
 def _heading(line: Line, row: _Row, size: float) -> str:
     """A line in large type, or one that starts with the number of a subsection. Empty for any other."""
+    if line[0].is_in_figure:
+        return ""
     is_words = not any(run.is_math for run in row.runs) or all(box.face is Face.BOLD for box in line)
     has_title = not row.runs[0].is_math and sum(box.face is Face.BOLD for box in row.runs[0].boxes) > 2
     title = _words(line) if is_words else _prose(_Row([]), row, _Row([]))
@@ -171,7 +208,11 @@ def _role(word: Line, has_math_font: bool) -> _Role:
     if first.face is Face.CODE or text in _WIDE_STOPS:
         return _Role.WORD
     if not first.is_text_letter:
-        if text in _PUNCTUATION or text in (*OPENERS, *CLOSERS, *"-/*'", UNKNOWN, r"\dots") or text.isdigit():
+        if (
+            text in _PUNCTUATION
+            or text in (*OPENERS, *CLOSERS, *"-/*'", UNKNOWN, r"\dots", r"\%", r"\_")
+            or text.isdigit()
+        ):
             return _Role.MATH if (last.upper or last.lower) and text not in _PUNCTUATION else _Role.EITHER
         return _Role.MATH if first.face is Face.MATH or text[0] in (*TOKENS, UNKNOWN) else _Role.WORD
     is_name = len(text) <= 3 and text.lower() not in _SHORT_WORDS - {"a"}
@@ -185,17 +226,20 @@ def _role(word: Line, has_math_font: bool) -> _Role:
 def _runs(line: Line, has_math_font: bool, is_wrapped: bool = False) -> list[_Run]:
     units = words(line)
     roles = [_role(word, has_math_font) for word in units]
-    label = None if is_wrapped else _ITEM.match(_words(line[:7]))  # "b)" may close a formula from the line above
+    label = None if is_wrapped else _ITEMS.match(_words(line[:9]))  # "b)" may close a formula from the line above
     for at in range(len(units)):
         if roles[at] is _Role.WORD and units[at][0].is_text_letter and _is_operand(units, roles, at):
             roles[at] = _Role.MATH
     if is_wrapped and units[0][0].text.isdigit():
         roles[0] = _Role.MATH
     for at, word in enumerate(units):
-        if label and sum(map(len, units[:at])) < len(label[0]) and word[0].face is not Face.MATH:
+        if label and sum(map(len, units[:at])) < len(label[0].replace(" ", "")) and word[0].face is not Face.MATH:
             roles[at] = _Role.WORD
     for is_bold, group in groupby(range(len(units)), lambda at: units[at][0].face is Face.BOLD):
         span = list(group)
+        stops = [at for at in span[:-1] if units[at][0].text in ".:)" and gap(units[at][0], units[at + 1][0]) > SPACE]
+        if stops and _starts_formula(units, roles, stops[-1] + 1, span[-1]):
+            span = span[: span.index(stops[-1]) + 1]
         # Bold digits, stops and brackets are those of a title, and so are the letters among them.
         is_label = span[0] == 0 and _ends_a_label(units, span[-1])
         if is_bold and (is_label or any(roles[at] is _Role.WORD or units[at][0].text in ".:()" for at in span)):
@@ -210,6 +254,12 @@ def _runs(line: Line, has_math_font: bool, is_wrapped: bool = False) -> list[_Ru
                     is_math[at] = True
     grouped = groupby(zip(units, is_math, strict=True), lambda pair: pair[1])
     return [_Run([box for word, _ in group for box in word], math) for math, group in grouped]
+
+
+def _starts_formula(units: list[Line], roles: list[_Role], first: int, last: int) -> bool:
+    """Whether bold letters after a bold title are vectors, as in "Answer: x = y"."""
+    is_name = first == last and roles[first] is not _Role.WORD and units[first][0].is_text_letter
+    return is_name and (roles[first] is _Role.MATH or roles[first + 1 : first + 2] == [_Role.MATH])
 
 
 def _ends_a_label(units: list[Line], at: int) -> bool:
@@ -233,6 +283,8 @@ def _is_operand(units: list[Line], roles: list[_Role], at: int) -> bool:
         is_sign = before.text in _JOINING and before.text not in "⟹⇒⟺⇔→∴"
         if is_sign or (gap(before, word[0]) < SPACE and len(word) == 1):
             return True
+    if before and before.text.isdigit() and len(word) == 1 and gap(before, word[0]) < SPACE:  # the e of 1e-4
+        return _Role.MATH in takewhile(lambda role: role is not _Role.WORD, roles[at - 1 :: -1])
     if spelling(word) == "rank" and after and roles[at + 1] is _Role.MATH and gap(word[-1], after) < 0.2:
         return True
     if _is_an_argument(units, roles, at):
@@ -296,11 +348,12 @@ def _trimmed(units: list[Line], span: list[int], is_wrapped: bool) -> list[int]:
             is_outside |= last.text in CLOSERS and balance < 0 and (not goes_on or texts[-2:-1] == ["."])
         is_opening = first.text == "(" and balance > 0 and span[-1] + 1 < len(units)
         is_number = span[0] > 0 and _ends_a_label(units, span[0])
-        is_item = _ITEM_IN_A_SENTENCE.match(_words([box for at in span[:5] for box in units[at]]))
+        item = _ITEM_IN_A_SENTENCE.match(_words([box for at in span[:5] for box in units[at]]))
+        rest = span[len(item[0]) - 1 :] if item else []
         if is_in_prose and _is_an_aside(texts) and not (last.upper or last.lower):
             span = span[1:-1]
-        elif is_item and units[span[3]][0].text not in _JOINING and units[span[1]][0].face is not Face.MATH:
-            span = span[3:]
+        elif rest and units[rest[0]][0].text not in _JOINING and units[span[1]][0].face is not Face.MATH:
+            span = rest
         elif is_outside and not (last.text == "!" and len(span) > 1) and not (first.text in CLOSERS and span[1:]):
             span = span[:-1]
         elif (first.text in (*_PUNCTUATION, *CLOSERS) and texts[:2] != [":", "="]) or is_opening or is_number:
@@ -349,10 +402,14 @@ def _prose(before: _Row, row: _Row, after: _Row) -> str:
         else:
             parts.append(space + _words(run.boxes))
     text = "".join(parts)
-    item = _ITEM.match(text)
-    return rf"\item[{item[0]}]{text[item.end() :]}" if item and (item[0][0].isdigit() or "." in item[0]) else text
+    if row.is_mid_sentence:  # a label that the line starts with only refers to a part
+        return "{}" * any(type(block) is not Prose for block in labelled(Text.made(f"\n{text}", 0))) + text
+    if not (item := _ITEM.match(text)) or not (item[0][0].isdigit() or "." in item[0]):
+        return text
+    return rf"\item[{item[0]}]" + _INNER_ITEM.sub(r" \\item[\1]", text[item.end() :])
 
 
 def _goes_on(row: _Row, after: _Row) -> bool:
     is_prose = bool(row.runs and after.runs) and not (row.is_display or after.is_display)
-    return is_prose and row.has_sign_at(-1) and after.runs[0].is_math
+    is_broken = is_prose and row.has_sign_at(-1) and after.runs[0].is_math
+    return is_broken and not (row.runs[-1].boxes[-1].text == after.runs[0].boxes[0].text == "=")  # some repeat the sign
