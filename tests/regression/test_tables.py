@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.datasets
 import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -372,6 +373,11 @@ def test_rows_that_add_up_by_chance_are_fitted(x, y):
 def test_a_category_may_be_called_as_a_total_is(fit, labels):
     rows = zip(labels.split(","), [1, 2, 3, 4, 6, 7], [2, 4, 7, 8, 9, 10], strict=True)
     assert fit("g,x,y\n" + "".join(f"{g},{x},{y}\n" for g, x, y in rows), "y ~ x").rows == 6
+
+
+def test_a_value_that_comes_often_is_no_sign_of_a_total():
+    trips = statsmodels.datasets.modechoice.load_pandas().data  # its first wait, 69, is the sum of the next three
+    assert symreg.fit(trips, "ttme ~ invt").rows == len(trips)
 
 
 def test_options_settle_what_is_ambiguous(fit):

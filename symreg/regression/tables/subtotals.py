@@ -58,6 +58,9 @@ class Evidence:
         growth = np.log(sides[:-1] / sides[1:])
         is_next = np.isclose(2 * sides[1] - sides[2], values) | (np.ptp(growth, axis=0) < growth.min(axis=0) / 3)
         self.widths[is_next.any(axis=0)], self.outlier_odds[is_next.any(axis=0)] = 0, 1
+        # Nor is a value that comes often, as 0 may. One copy is spared, since a maximum has one.
+        repeats = (np.unique(column, return_inverse=True, return_counts=True) for column in values.T)
+        self.shares = np.column_stack([times[which] - 2 for _, which, times in repeats]) / len(values)
 
     def odds(self, rows: Any, kind: str, expected: Array, counts: Array) -> Array:
         """Against each of `rows` being as near as it is to what is `expected` of that many cells; 0 if it is not."""
@@ -66,7 +69,7 @@ class Evidence:
         if kind == "sum":
             slack = np.minimum(units * counts**0.5, ROUNDING * np.abs(own) + units * (np.abs(own) > 100 * units))
         agrees = gaps <= slack + 1e-9 * np.abs(own)
-        chances = np.maximum(self.steps[rows], 3 * gaps) / self.widths[rows]
+        chances = np.maximum(np.maximum(self.steps[rows], 3 * gaps) / self.widths[rows], self.shares[rows])
         odds = np.where(agrees, 1 / np.fmin(chances, 1), 1).prod(axis=-1)
         if kind != "sum":
             return odds * agrees.all(axis=-1)
