@@ -89,6 +89,9 @@ TEX_FORMULAS = {
     r"v = \begin{pmatrix} \frac{1}{\hat p(1 - \hat p)} \\ \frac{1}{\hat q(1 - \hat q)} \end{pmatrix}": (
         r"v = \begin{bmatrix} \frac{1}{\hat{p}( 1 - \hat{p} )} \\ \frac{1}{\hat{q}( 1 - \hat{q} )} \end{bmatrix}"
     ),
+    r"a = \pmb{\alpha}^T \pmb{xy} + \frac{b}{c}.2": (
+        r"a = \boldsymbol{α}^{T} \boldsymbol{x} \boldsymbol{y} + \frac{b}{c}.2"
+    ),
     r"k = \begin{bmatrix} k(a, b) & k(a, c) \end{bmatrix}": (
         r"k = \begin{bmatrix} k( a , b ) & k( a , c ) \end{bmatrix}"
     ),
@@ -239,6 +242,20 @@ def test_a_font_that_became_truetype_keeps_its_names_and_no_code_is_guessed():
     assert [fonts.meaning("EUEX10", 33, "", text).text for text in ("\U000f0053", "∞")] == ["\ufffd", "∞"]
 
 
+@needs_latex
+def test_three_columns_are_read_one_after_another(tmp_path):
+    column = r"\begin{minipage}[t]{3.5cm} $%s = 1$ " + "and some more words " * 12 + r"\end{minipage}\quad"
+    found = lines(article(r"\noindent" + "".join(column % letter for letter in "abc"), tmp_path))
+    assert [line[:7] for line in found if "=" in line] == ["$a = 1$", "$b = 1$", "$c = 1$"]
+
+
+def test_the_strokes_of_a_plot_count_for_less_than_letters(monkeypatch):
+    monkeypatch.setattr(painting, "MAX_MARKS", 50)
+    assert check_pdf(with_typst("$ a + b = b + a $" + "#box(circle(radius: 3pt))" * 100))
+    with pytest.raises(symreg.SymregError, match="letters and strokes"):
+        check_pdf(with_typst("a" * 60))
+
+
 def test_a_page_may_start_with_a_minus_sign():
     assert displays(with_typst("$ -a = b $")) == ["- a = b"]
 
@@ -246,7 +263,7 @@ def test_a_page_may_start_with_a_minus_sign():
 @needs_latex
 def test_slides_have_letters_in_the_font_of_their_text_and_titles_that_end_no_section(tmp_path):
     frames = r"\begin{frame}{Model} Let $y = 2 x$ and $\mathnormal{k} = 1$. \end{frame}"
-    frames += r"\begin{frame}{Use} Then $\log y - \log x = \log 2$ holds. \end{frame}"
+    frames += r"\begin{frame}{Use} \pause Then $\log y - \log x = \log 2$ holds. \end{frame}"
     start = r"\documentclass{beamer}\setbeamertemplate{navigation symbols}{}"
     content = with_latex(rf"{start}\begin{{document}}{frames}\end{{document}}", tmp_path)
     assert lines(content)[2:] == [r"\frametitle{Use}", r"Then $\log y - \log x = \log 2$ holds."]

@@ -1,4 +1,4 @@
-"""Parting a page that is set in two columns, or has a column of notes beside its formulas."""
+"""Parting a page that is set in columns, or has a column of notes beside its formulas."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -8,21 +8,28 @@ from symreg.documents.source.pdf.matrices import laid_out
 from symreg.documents.source.pdf.writing import as_remark
 
 _LEAST_ROWS = 8
+_LEAST_LETTERS = 80
+_MOST_COLUMNS = 6
 _NEAR = 12  # boxes, in the order of painting
 
 
 def columns(boxes: Sequence[Box], width: float) -> list[list[Box]]:
-    """A column is painted from top to bottom before the next begins, so the painting goes back up once, and right."""
-    middle = width / 2
+    """A column is painted from top to bottom before the next begins, so the painting goes back up, and right."""
+    found: list[list[Box]] = []
+    start = 0
     for at in range(1, len(boxes)):
         last, first = boxes[at - 1], boxes[at]
-        if first.y - last.y > _LEAST_ROWS * first.size and first.left > middle - first.size:
+        if first.y - last.y > _LEAST_ROWS * first.size and len(found) < _MOST_COLUMNS:
             rest = [box for box in boxes[at:] if box.y > last.y]
-            beside = [box for box in boxes[:at] if box.y <= first.y]
-            is_apart = all(box.left > middle - box.size for box in rest)
-            if is_apart and sum(box.right > middle + box.size for box in beside) < len(beside) / 50:
-                return [list(boxes[:at]), list(boxes[at:])]
-    return [list(boxes)] if boxes else []
+            beside = [box for box in boxes[start:at] if box.y <= first.y]
+            edge = min(box.left for box in rest)
+            # Tall matrices are painted in the same way, so away from the middle only words show a column.
+            has_words = all(sum(box.is_text_letter for box in side) > _LEAST_LETTERS for side in (beside, rest))
+            gutters = [edge] * has_words + [width / 2 + first.size] * (edge > width / 2 - first.size)
+            if any(sum(box.right > gutter for box in beside) < len(beside) / 50 for gutter in gutters):
+                found.append(list(boxes[start:at]))
+                start = at
+    return [*found, list(boxes[start:])] if boxes else []
 
 
 def with_notes(boxes: list[Box]) -> list[Box]:

@@ -274,6 +274,8 @@ def _space(word: Line, after: Box) -> str:
     has_scripts = bool(last.upper or last.lower)
     if space > GAP and not any(box.text in (*BIG_OPERATORS, "=") for box in (last, after)):
         return r" \quad "
+    if "." in (last.text, after.text) and space < SPACE:  # the 1 of (a).1 is a factor, and that of a .1 a tenth
+        return ""
     if after.text == "!" or (last.text + after.text in _ONE_SIGN and not has_scripts):
         return ""
     is_name = last.text.isalpha() or (last.text.endswith("}") and not last.text.startswith(_BUILT))

@@ -25,7 +25,8 @@ from symreg.documents.source.pdf.programs import truetype_names, type1_names
 from symreg.errors import LimitError, SymregError
 
 MAX_PAGES = 200
-MAX_MARKS = 30_000  # glyphs and paths on one page
+MAX_MARKS = 30_000  # glyphs and rules on one page
+_CHEAPER = 10  # so many strokes of a plot count as one, since nothing is rebuilt from them
 _SMALLEST = 2.5  # points, of text that can be read
 _FAINTEST = 0.06  # the least difference in colour, and the least opacity, that can be seen
 _THICKEST_RULE = 1.6  # points
@@ -187,7 +188,7 @@ class _Device(PDFTextDevice):
 
     def _count(self) -> None:
         self._marks += 1
-        if self._marks > MAX_MARKS:
+        if len(self.pages[-1].glyphs) + len(self.pages[-1].rules) + self._marks // _CHEAPER > MAX_MARKS:
             raise LimitError(f"a page may have {MAX_MARKS:,} letters and strokes, and page {len(self.pages)} has more")
 
     def render_string(self, textstate: Any, seq: Any, ncs: Any, graphicstate: Any) -> None:

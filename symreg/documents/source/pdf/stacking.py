@@ -20,6 +20,7 @@ from symreg.documents.source.pdf.boxes import (
     TINY,
     UNKNOWN,
     Box,
+    Face,
     Rule,
     centred_start,
     joined,
@@ -40,11 +41,12 @@ _LIGATURES = {("=", "⇒"): "⟹", ("⇐", "⇒"): "⟺", ("⇐", "="): "⟸", (
 _LIGATURES |= {("-", "-"): "-", ("↦", "→"): "↦", ("∈", "/"): "∉", ("/", "∈"): "∉"}
 _LIGATURES |= dict.fromkeys((("\u0338", "="), ("=", "\u0338"), ("/", "="), ("=", "/")), "≠")
 _MOST_PARTS = 200
+_LONGEST_OVERPRINT = 12  # glyphs
 _BRACES = ("⏟", "⏞")
 
 
 def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
-    boxes = list(_with_tall_brackets(glyphs))
+    boxes = list(_with_tall_brackets(_without_overprints(glyphs)))
     resize(boxes)
     boxes = _with_accents(_with_reasons(_with_ligatures(boxes)))
     for rule in sorted(rules, key=lambda rule: (round(rule.right - rule.left, 1), rule.y)):
@@ -54,6 +56,20 @@ def stacked(glyphs: list[Box], rules: Sequence[Rule]) -> list[Box]:
         if sign.text == "√" and any(_may_be_bar(rule, sign) for rule in rules):
             sign.text = UNKNOWN  # without its bar, it would be the root of the first factor alone
     return _without_braces(boxes)
+
+
+def _without_overprints(glyphs: list[Box]) -> list[Box]:
+    """For want of a bold font, \\pmb paints a formula three times, a little apart."""
+    found: list[Box] = []
+    for box in glyphs:
+        bold = rf"\boldsymbol{{{box.text}}}"
+        same = (each for each in found[-_LONGEST_OVERPRINT:] if each.text in (box.text, bold))
+        first = next((each for each in same if abs(each.left - box.left) + abs(each.y - box.y) < 0.09 * box.size), None)
+        if not first:
+            found.append(box)
+        elif first.text.isalpha() and first.face is Face.MATH:
+            first.text = bold
+    return found
 
 
 def _with_tall_brackets(glyphs: list[Box]) -> Iterator[Box]:

@@ -98,9 +98,7 @@ def written(pages: Sequence[Sequence[Sequence[Line]]], are_slides: bool) -> list
     has_math_font = letters[Face.MATH] > letters[Face.ITALIC]
     running = _running(pages, size)
     rows = [[row for column in page for row in _rows(column, size, has_math_font, running)] for page in pages]
-    for page in rows if are_slides else ():
-        for row in page if any(row.runs and not row.text for row in page) else ():  # a title alone opens a section
-            row.text = _SECTION.sub(r"\\frametitle", row.text)  # what a slide defines holds on the next
+    rows = list(_as_slides(rows)) if are_slides else rows
     shown = [row for page in rows for row in page if row.runs]
     for before, row, after in zip([_Row([]), *shown], shown, [*shown[1:], _Row([])], strict=False):
         row.text = row.text or (_display if row.is_display else _prose)(before, row, after)
@@ -112,6 +110,15 @@ def written(pages: Sequence[Sequence[Sequence[Line]]], are_slides: bool) -> list
     # Numbered, or two parts that were not recognised would pass for one and the same term.
     numbers = count(1)
     return [re.sub(UNKNOWN, lambda _: f"{UNKNOWN}{next(numbers)}", text) for text in texts]
+
+
+def _as_slides(pages: list[list[_Row]]) -> Iterator[list[_Row]]:
+    """A slide that is uncovered bit by bit is read once, and what it defines holds on the next."""
+    shown = [Counter(formula(run.boxes) for row in page for run in row.runs) for page in pages]
+    for page, here, after in zip(pages, shown, [*shown[1:], Counter()], strict=True):
+        for row in page if any(row.runs and not row.text for row in page) else ():  # a title alone opens a section
+            row.text = _SECTION.sub(r"\\frametitle", row.text)
+        yield [] if here <= after else page
 
 
 def as_remark(lines: Sequence[Line]) -> str:
@@ -155,7 +162,8 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: list
             yield _Row([])
             continue
         is_wrapped = not last.is_display and last.has_sign_at(-1)
-        is_mid_sentence = at > 0 and last.ends_in_a_word and _fills(lines[at - 1], line, edge)
+        follows_word = at > 0 and last.ends_in_a_word and abs(lines[at - 1][0].left - line[0].left) < 0.1
+        is_mid_sentence = follows_word and abs(lines[at - 1][-1].right - edge) < 1
         row = _Row(_runs(line, has_math_font, is_wrapped), is_mid_sentence=is_mid_sentence)
         row.text = _heading(line, row, size)
         is_indented = line[0].left > margin + 2.8 * size
@@ -166,15 +174,11 @@ def _rows(lines: Sequence[Line], size: float, has_math_font: bool, running: list
             not row.text
             and row.runs[0].is_math
             and not is_wrapped
+            and not (follows_word and not any(box.text in RELATIONS for box in line))  # the end of a sentence
             and (not has_words or (is_indented and _has_gap(line)) or _has_note(row))
         )
         last = row
         yield row
-
-
-def _fills(line: Line, below: Line, edge: float) -> bool:
-    """Whether a line reaches the margin, and the next starts right under it, as within a paragraph."""
-    return abs(line[-1].right - edge) < 1 and abs(line[0].left - below[0].left) < 0.1
 
 
 def _heading(line: Line, row: _Row, size: float) -> str:
