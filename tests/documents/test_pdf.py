@@ -42,7 +42,7 @@ TEX_FORMULAS = {
     ),
     r"det(A) = diag(b) [H(Y - Z)]_i - ln L": r"det( A ) = diag( b ) [ H( Y - Z ) ]_{i} - ln L",
     r"0 \preceq A \otimes B \stackrel{set}{=} x sin(z)": r"0 ⪯ A ⊗ B \overset{\text{set}}{=} x sin( z )",
-    r"\begin{pmatrix} A & 2B \\ & A \end{pmatrix} = x .* y": r"\begin{bmatrix} A & 2B \\  & A \end{bmatrix} = x .* y",
+    r"\begin{pmatrix} A & 2B \\ & A \end{pmatrix} = x .* y": r"\begin{bmatrix} A & 2B \\  & A \end{bmatrix} = x.* y",
     r"\begin{vmatrix} a & b \\ c & d \end{vmatrix} = \left|\frac{a}{b}\right|": (
         r"\begin{vmatrix} a & b \\ c & d \end{vmatrix} = | \frac{a}{b} |"
     ),
