@@ -45,7 +45,7 @@ def is_unsure(link: Link, kind: StepKind, found: Diagnosis, chain: Chain, contex
         or _may_vanish_for_a_reason(link, found)
         or _may_be_of_another_loss(link, chain)
         or _turns_on_a_guessed_shape(found, context)
-        or _writes_a_letter_in_two_ways(outcome, context)
+        or (not _is_plainly_rescaled(link, found) and _writes_a_letter_in_two_ways(outcome, context))
     )
 
 
@@ -159,6 +159,11 @@ def _turns_on_a_guessed_shape(found: Diagnosis, context: Context) -> bool:
 def acts_on_entries(node: ex.Expr) -> bool:
     operand = node.base if isinstance(node, ex.Power) else node.bottom if isinstance(node, ex.Div) else None
     return operand is not None and operand.shape.is_vector and not operand.shape.is_scalar
+
+
+def _is_plainly_rescaled(link: Link, found: Diagnosis) -> bool:
+    """The step is true but for a number that it brings in, which no other meaning of a letter would explain."""
+    return found.is_near_miss and found.judgement.mistake is Mistake.FACTOR and brings_in_a_factor(*link.nodes)
 
 
 def _writes_a_letter_in_two_ways(outcome: Outcome, context: Context) -> bool:

@@ -54,7 +54,8 @@ def misreadings(diagnosis: Diagnosis, reading: Reading, context: Context) -> Ite
     if index := _implied_sum(*outcome.question.relation[1:]):
         yield Cause.NOTATION, f"the repeated index {index} may be meant to be summed over"
     *_, last = reading.claims[0].conclusion.sides
-    if not ex.symbols(last) and ex.symbols(*parts) and _are_data(last, diagnosis):
+    is_number = not ex.symbols(last) and ex.symbols(*parts) and _are_data(last, diagnosis)
+    if is_number or (not diagnosis.names_a_slip and _sums_up_data(reading.claims[0])):
         yield Cause.UNRELATED, "numbers are put in that the formulas do not give"
     if diagnosis.is_local:
         return
@@ -71,6 +72,15 @@ def _are_data(numbers: ex.Expr, diagnosis: Diagnosis) -> bool:
     is_value = diagnosis.judgement.mistake is Mistake.OTHER and not has_derivative(*diagnosis.outcome.question.sides)
     is_value &= numbers not in (ex.number(0), ex.number(1)) and not diagnosis.outcome.question.premises
     return is_value or any(isinstance(node, ex.Add) for node in ex.walk(numbers))
+
+
+def _sums_up_data(claim: ex.Claim) -> bool:
+    """A sum over the samples has become numbers, in a line that has nothing but scalars left."""
+    *before, last = claim.conclusion.sides
+    parts = list(ex.walk(last))
+    has_numbers = any(isinstance(part, ex.Number) and part.value not in (0, 1, 2) for part in parts)
+    is_plain = has_numbers and all(part.shape.is_scalar and not isinstance(part, ex.Size) for part in parts)
+    return is_plain and any(isinstance(part, ex.Sum) for part in ex.walk(*before))
 
 
 def _implied_sum(lhs: Node, rhs: Node) -> str:

@@ -43,12 +43,12 @@ def same_optimum(old: Node, new: Node, variables: Sequence[Node], is_flipped: bo
 
 
 def may_share_optimum(old: Node, new: Node, variables: Sequence[Node], is_flipped: bool, context: Context) -> bool:
-    """Whether they are stationary at the same points, and one is not the other turned upside down."""
+    """Whether they are proved to be stationary at the same points, and one is not the other turned upside down."""
     if same_optimum(old, new, variables, not is_flipped, context)[-1].holds:
         return False
     before, after = (Relation("=", slope(side, variables[0]), ZERO) for side in (old, new))
     shared = readings(Question(after, (before,), is_announced=True), context, AS_IDENTITY)[-1]
-    return shared.holds or same_optimum(old, new, variables, is_flipped, context)[-1].holds
+    return shared.is_proved or same_optimum(old, new, variables, is_flipped, context)[-1].holds
 
 
 def unlike_optima(old: Node, new: Node) -> str:

@@ -99,7 +99,8 @@ def _with_bridging_facts(question: Question, context: Context, outcomes: Sequenc
 
 
 def _is_put_in(definition: Definition, left: frozenset[str], right: frozenset[str]) -> bool:
-    return (definition.about <= left) != (definition.about <= right) or not definition.is_name
+    is_written = definition.about <= left, definition.about <= right
+    return is_written[0] != is_written[1] if definition.is_name else any(is_written)
 
 
 def under_all_assumptions(outcome: Outcome, context: Context) -> Outcome:

@@ -14,6 +14,7 @@ from symreg.documents.facts import Equation, Standing, letters_in
 from symreg.documents.objectives import same_slopes
 from symreg.documents.outline import Link
 from symreg.documents.readings import AS_IDENTITY, WITHOUT_EQUATIONS, readings
+from symreg.documents.slips import refuted
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import Link as Relation
 from symreg.notation import Node, head_of, nodes, tree
@@ -62,7 +63,8 @@ def _up_to_a_constant(
     outcomes = same_slopes(left, right, variables, context)
     if outcomes[-1].holds:
         return replace(accepted(outcomes[-1], kind), reason="up to a constant")
-    return weighed(link, kind, outcomes, chain, context)
+    is_spelt_out = any(map(context.definition, keys_in(rhs) - keys_in(right)))
+    return None if is_spelt_out and not refuted(outcomes) else weighed(link, kind, outcomes, chain, context)
 
 
 def _without_constant(side: Node, context: Context) -> Node:

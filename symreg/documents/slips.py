@@ -142,11 +142,12 @@ def is_loose(judgement: Judgement) -> bool:
     """Whether a near miss may come only from how far a sum or a product was taken to reach."""
     assert judgement.claim and judgement.repair
     parts = list(ex.walk(*judgement.claim.expressions))
-    if any(isinstance(node, ex.Filled) and ex.free_indices(node.value) for node in parts):
-        return True  # the y of y − ŷᵢ has most likely lost its index
+    lacks_an_index = any(isinstance(node, ex.Filled) and ex.free_indices(node.value) for node in parts)  # y − ŷᵢ
+    if judgement.mistake is not Mistake.FACTOR:
+        return lacks_an_index and judgement.mistake is not Mistake.SIGN
     is_by_a_size = count_of_sizes(*judgement.repair.sides) != count_of_sizes(*judgement.claim.conclusion.sides)
     is_by_a_size |= any(isinstance(node, ex.Sum | ex.Product) and node.index.size.literal for node in parts)
-    return judgement.mistake is Mistake.FACTOR and is_by_a_size and _may_reach_otherwise(parts)
+    return is_by_a_size and (lacks_an_index or _may_reach_otherwise(parts))
 
 
 def count_of_sizes(*sides: ex.Expr) -> int:

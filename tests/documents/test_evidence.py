@@ -465,3 +465,17 @@ def test_the_texts_own_divergence_wins_over_the_usual_one():
     text = r"Let $KL(p \| q) = \sum_x p(x) \log \frac{%s}$. Then $c = E_{q(x)}[\log q(x) - \log p(x)] = KL(q \| p)$."
     assert verdicts(text % "p(x)}{q(x)") == ["proved"]
     assert verdicts(text % "q(x)}{p(x)") != ["proved"]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (r"$$e^{-(w - m)^2} \propto e^{-w^2 + 2wm}$$", "proved"),
+        (r"$$e^{-(w - m)^2} \propto e^{-w^2 - 2wm}$$", "doubtful"),
+        (r"Let $R(h) = (h - 3)^2$. $$\frac{dR(h_0)}{dh} = 2(h_0 - 3)$$", "proved"),
+        (r"Let $A(t) = B + t C$. $$A^{-1}(B + C) = A^{-1}B + A^{-1}C$$", "proved"),
+        (r"Let $R(h) = \sum_i (h - y_i)^2$. $$h_0 - \frac{dR(h_0)}{dh} = h_0 - (8h_0 - 14)$$", "unreadable"),
+    ],
+)
+def test_proportions_points_and_data_are_read_as_meant(text, verdict):
+    assert [step.verdict for step in check_source(text, "tex").steps] == [verdict]

@@ -161,7 +161,8 @@ def _point(attempt: Attempt, node: Node, call: Node, variable: Node) -> tuple[No
     changed = [parameter(param) for param, arg in zip(definition.params, call.args[1:], strict=False) if param != arg]
     if not any(each and each.key in (name.key, stem) for each in changed):
         return None
-    may_compose = node.args[1] is not EMPTY and node.text != "prime"
+    is_named_point = all((each := reference(arg)) and each.numbered for arg in call.args[1:])  # dR(h₀)/dh
+    may_compose = node.args[1] is not EMPTY and node.text != "prime" and not (is_named_point and not name.numbered)
     if may_compose and {name.key, stem} & attempt.known.mentions(*call.args[1:]):
         doubt = "this could be the gradient at a point, or of a composition"
         if not attempt.ask(("point", node.span), 2, node, doubt):

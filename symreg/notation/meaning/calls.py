@@ -259,6 +259,8 @@ def _powered_call(attempt: Attempt, head: Node, group: Node) -> Node | None:
     if not (is_logistic or (definition and definition.params)):
         return None
     if type(head.args[1]) is tree.Neg:
+        if head.args[0].text.isupper() and type(group.args[0]) is tree.Add:
+            return None  # the inverse of a matrix A(p), times a sum
         raise ReadError("this could be an inverse function or a reciprocal", head.span)
     span = cover(head, group)
     call = (
