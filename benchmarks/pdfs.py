@@ -22,12 +22,20 @@ _ALIKE = 0.6  # the least likeness of two steps that stand in the same order
 _SAME = 0.85  # and of two that do not, since a float may move
 _LAYOUT = re.compile(
     r"\\(begin|end)\{\w+\*?\}|binom|choose|\\(mat\w*|bold\w+|bm|text\w*|operatorname|left|right|[bB]igg?[lr]?|q?quad"
-    r"|displaystyle|limits|nonumber|rm|bf|[lcvd]?dots|cdot|o?times|odot|star|ast|mid)(?![a-zA-Z])"
+    r"|displaystyle|limits|nonumber|rm|bf|[lcvd]?dots|cdot|o?times|odot|star|ast|mid|dagger|[lr](floor|ceil))(?![a-zA-Z])"
 )
 _SIGNS = "⟨⟩≈→⊥∈⟹∝≠∑∏∫∂∇≤≥∞"
 _NAMES = "langle rangle approx to perp in implies propto neq sum prod int partial nabla leq geq infty".split()
-_SPELLINGS = dict(zip(_SIGNS, _NAMES, strict=True)) | {r"\rightarrow": "to", "dfrac": "frac", r"\prime": ""}
-_SPELLINGS |= dict.fromkeys(("⊤", r"\top", r"\intercal"), "T") | dict.fromkeys(("‖", r"\|", r"\parallel"), "||")
+_SPELLINGS = dict(zip(_SIGNS, _NAMES, strict=True)) | {
+    r"\rightarrow": "to",
+    "dfrac": "frac",
+    r"\prime": "",
+    r"\var": "\\",
+}
+_SPELLINGS |= dict.fromkeys(("⊤", r"\top", r"\intercal"), "T") | dict.fromkeys(
+    ("‖", r"\|", r"\parallel", r"\Vert"), "||"
+)
+_SPELLINGS |= dict.fromkeys((r"\vert", r"\lvert", r"\rvert"), "|")
 
 
 class Score(NamedTuple):
@@ -43,7 +51,8 @@ def skeleton(text: str) -> str:
     text = _LAYOUT.sub("", text)
     for sign, spelling in _SPELLINGS.items():
         text = text.replace(sign, spelling)
-    text = re.sub("[Α-ϵ]", lambda letter: unicodedata.name(letter[0], "?").split()[-1].lower(), text)
+    text = unicodedata.normalize("NFKC", text)  # ϵ and ϕ are named as symbols
+    text = re.sub("[Α-ω]", lambda letter: unicodedata.name(letter[0], "?").split()[-1].lower(), text)
     return re.sub(r"[^a-zA-Z0-9+\-=()|]", "", text.replace("lamda", "lambda"))
 
 
@@ -86,10 +95,18 @@ def score(source: Sequence[Step], pdf: Sequence[Step]) -> Score:
     return Score(sum(map(is_settled, source)), agree, len(pairs) - agree, accused)
 
 
+def steps_of(path: Path) -> list[Step]:
+    try:
+        return symreg.check_file(path).steps
+    except symreg.SymregError as error:  # a PDF that is refused still counts
+        print(error, file=sys.stderr)
+        return []
+
+
 def rows(folder: Path, sources: Sequence[Path]) -> Iterator[tuple[object, ...]]:
     scores = []
     for path in sources:
-        scores.append(score(symreg.check_file(path).steps, symreg.check_file(path.with_suffix(".pdf")).steps))
+        scores.append(score(steps_of(path), steps_of(path.with_suffix(".pdf"))))
         yield path.relative_to(folder), *scores[-1]
     yield f"all {len(scores)}", *map(sum, zip(*scores, strict=True))
 

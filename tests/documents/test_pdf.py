@@ -92,6 +92,9 @@ TEX_FORMULAS = {
     r"a = \pmb{\alpha}^T \pmb{xy} + \frac{b}{c}.2": (
         r"a = \boldsymbol{α}^{T} \boldsymbol{x} \boldsymbol{y} + \frac{b}{c}.2"
     ),
+    r"2<x, y> = \left\lceil \frac{a}{\mathbf{100}} \right\rceil": r"2 <x , y > = ⌈ \frac{a}{100} ⌉",
+    r"\text{3 red} = \binom{6}{3}": r"\text{3 red} = \binom{6}{3}",
+    r"r \overset{\text{def}}{=} \Pr_B(x)": r"r \overset{\text{def}}{=} \operatorname{Pr}_{B}( x )",
     r"k = \begin{bmatrix} k(a, b) & k(a, c) \end{bmatrix}": (
         r"k = \begin{bmatrix} k( a , b ) & k( a , c ) \end{bmatrix}"
     ),
@@ -254,6 +257,13 @@ def test_the_strokes_of_a_plot_count_for_less_than_letters(monkeypatch):
     assert check_pdf(with_typst("$ a + b = b + a $" + "#box(circle(radius: 3pt))" * 100))
     with pytest.raises(symreg.SymregError, match="letters and strokes"):
         check_pdf(with_typst("a" * 60))
+
+
+@needs_latex
+def test_the_line_under_a_header_is_no_fraction_and_the_number_of_an_item_no_factor(tmp_path):
+    body = r"""\noindent Some Name \hfill Second sheet\par\vspace{2pt}\hrule\vspace{2pt}\noindent
+    1. Symmetry: $k(a, b) = k(b, a)$ 2. Growth: this holds as well, and it fills the rest of the line."""
+    assert "$k( a , b ) = k( b , a )$ 2." in lines(article(body, tmp_path))[1]
 
 
 def test_a_page_may_start_with_a_minus_sign():

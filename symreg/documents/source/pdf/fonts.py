@@ -47,6 +47,7 @@ _NAMED_SIZES = {"big": 1.2, "Big": 1.8, "bigg": 2.4, "Bigg": 3.0, "text": 1.0, "
 _NAMED = {"parenleft": "(", "parenright": ")", "bracketleft": "[", "bracketright": "]", "braceleft": "{"}
 _NAMED |= {"braceright": "}", "summation": "∑", "product": "∏", "integral": "∫", "radical": "√"}
 _NAMED |= {"slash": "/", "union": "∪", "intersection": "∩"}
+_NAMED |= {"floorleft": "⌊", "floorright": "⌋", "ceilingleft": "⌈", "ceilingright": "⌉"}
 _NAMED |= {
     "angbracketleft": "⟨",
     "angbracketright": "⟩",
@@ -74,7 +75,7 @@ _TEX_CODES = {
     | dict(enumerate("−·×∗÷⋄±∓⊕⊖⊗⊘⊙○∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338"))
     | dict(enumerate("∀∃¬∅ℜℑ⊤⊥", 56))
     | dict(enumerate("{}⟨⟩|‖", 102))
-    | {55: "↦", 91: "∪", 92: "∩", 112: "√", 114: "∇"},
+    | {55: "↦", 91: "∪", 92: "∩", 94: "∧", 95: "∨", 112: "√", 114: "∇"},
     "msam": dict.fromkeys(range(128), UNKNOWN)
     | {3: "□", 4: "■", 41: "∴", 42: "∵", 44: "≜", 52: "⪯", 54: "≤", 60: "⪰", 62: "≥", 88: "✓", 124: "⊤"},
     "cm(r|bx|ti|ss|sl)": _CAPITALS | dict(enumerate("ﬀﬁﬂﬃﬄ", 11)) | {22: "¯", 94: "ˆ", 95: "˙", 126: "˜", 123: "–"},

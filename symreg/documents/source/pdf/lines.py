@@ -41,13 +41,15 @@ _ITALIC_NAME = re.compile(
 )
 _AFTER_A_FACTOR = re.compile(r"^([b-z])(?=(?:sin|cos|tanh?|log|ln|exp)$)")  # asin is a name
 _THOUSANDS = re.compile(r"(?<=\d) , (?=\d{3}(?!\d))")
+_COUNTED_WORDS = re.compile(r"^(\d+) \\text\{(?=[^{}]+\} =)")  # "3 red = …" names something, and is no equation for 3
+_ANGLE = re.compile(r"< (?=[^<>=]+,[^<>=]+> [-+=] )")  # 2<x, y> + 1 is an inner product, and so it is typed
 _BUILT = (r"\frac", r"\binom", r"\begin", r"\sqrt", r"\}")
-_ONE_SIGN = (":=", "=:", "<=", ">=", "==", "''", ".*", "||")
+_ONE_SIGN = (":=", "=:", "<=", "==", "''", ".*", "||")
 _THIN = 0.2  # a little more than the space before a \left(
 _LIKE_OPERATORS = re.compile("[ΣΠ]")  # typed, these may be a sum and a product; typeset, they are letters
 _BOLD_NUMBER = re.compile(r"^(- )?\\mathbf\{([01])\}$")  # the script of a bold letter, and no vector
 _LONGEST_LIMIT = 16  # boxes
-_WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf", r"\mathbb{E}")
+_WITH_LIMITS = (*BIG_OPERATORS, "min", "max", "argmin", "argmax", "lim", "sup", "inf", "Pr", r"\mathbb{E}")
 
 
 @dataclass
@@ -210,7 +212,7 @@ def _give(limit: Line, host: _Growing) -> bool:
     units = words(host.boxes)
     for before, word in pairwise([units[0], *units]):
         text, last = spelling(word), word[-1]
-        starts = (word[0].left, before[0].left) if spelling(before) == "arg" else (word[0].left, word[-3:][0].left)
+        starts = (word[0].left, (before if spelling(before) in ("arg", "lim") else word[-3:])[0].left)
         slack = 0.5 if text == "∫" else 0.12  # its limits lean as it does
         is_centred = any(abs((start + last.right) / 2 - middle) < slack * host.size for start in starts)
         if is_centred and abs(last.order - limit[0].order) < 60:
@@ -253,7 +255,8 @@ def formula(line: Line) -> str:
     """The LaTeX of boxes on one baseline."""
     text = ""
     units = words(line)
-    is_all_bold = any(box.face is Face.BOLD and box.text.isdigit() and box.text > "1" for box in line)  # so no 𝟏
+    bold = "".join(box.text if box.face is Face.BOLD else " " for box in line)
+    is_all_bold = re.search(r"[2-9]|\d\.?\d", bold)  # a number in bold, so no 𝟏 is meant
     for at, word in enumerate(units):
         after = units[at + 1][0] if at + 1 < len(units) else None
         base = word[0].text if is_all_bold and word[0].text.isdigit() else letters_as_math(word)
@@ -265,6 +268,8 @@ def formula(line: Line) -> str:
     text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
     text = re.sub(r"(\\text\{[^{}]+)\} \\text\{(?=[^{}]+\}(?![_^]| \())", r"\1 ", text)
     text = _LIKE_OPERATORS.sub(lambda letter: {"Σ": r"\Sigma", "Π": r"\Pi"}[letter[0]], text)
+    text = _COUNTED_WORDS.sub(r"\\text{\1 ", text)
+    text = _ANGLE.sub("<", text) if "<" in text else text.replace("> =", ">=")
     return _THOUSANDS.sub(",", text)
 
 

@@ -26,6 +26,7 @@ from symreg.documents.source.pdf.boxes import (
     joined,
     spelling,
     split_at_gaps,
+    words,
 )
 from symreg.documents.source.pdf.boxes import letters_as_math as as_math
 from symreg.documents.source.pdf.lines import one_formula
@@ -94,7 +95,7 @@ def _with_reasons(boxes: list[Box]) -> list[Box]:
             )
             run = found[len(found) - sum(takewhile(bool, above)) :]
             reason = centred_start(run[::-1], box.middle, 0.35 * box.size)[::-1]
-            if reason and (text := spelling(reason)) not in ("def", "Δ", "△"):
+            if reason and (text := spelling(reason)) != "△":
                 del found[-len(reason) :]
                 is_word = text.replace(".", "").isalpha() and len(text) > 1
                 box.reason = rf"\text{{{text}}}" if is_word else text if text in "?!" or text.isalpha() else ""
@@ -256,6 +257,8 @@ def _fold(boxes: list[Box], rule: Rule) -> None:
         return
     upper, lower = (laid_out([box for box in parts if (box.y > rule.y) == side]) for side in (True, False))
     base, inside = lower[0][0], one_formula(lower)
+    if upper and split_at_gaps(upper[0], 3 * GAP)[1:] and any(len(word) > 3 for word in words(upper[0])):
+        return  # it is drawn under a page's header, or a table's
     neighbours = [*boxes[max(start - 3, 0) : start], *boxes[stop : stop + 3]]
     if upper:
         y, size = _baseline(rule, upper[0][0], base, neighbours)

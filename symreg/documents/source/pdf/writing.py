@@ -349,6 +349,7 @@ def _trimmed(units: list[Line], span: list[int], is_wrapped: bool) -> list[int]:
             is_outside = False
         else:
             is_outside = last.text in (*_PUNCTUATION, *OPENERS) or is_name or (last.text == "-" and touches_word)
+            is_outside |= len(span) > 1 and _is_an_item(units, span[-1])
             is_outside |= last.text in CLOSERS and balance < 0 and (not goes_on or texts[-2:-1] == ["."])
         is_opening = first.text == "(" and balance > 0 and span[-1] + 1 < len(units)
         is_number = span[0] > 0 and _ends_a_label(units, span[0])
@@ -365,6 +366,13 @@ def _trimmed(units: list[Line], span: list[int], is_wrapped: bool) -> list[int]:
         else:
             break
     return span
+
+
+def _is_an_item(units: list[Line], at: int) -> bool:
+    """The 2 of "f(x) 2. Next", where a list was run into one paragraph."""
+    before, number = units[at - 1][-1], units[at][0]
+    is_apart = number.text.isdigit() and before.text in CLOSERS and gap(before, number) > 0.25
+    return is_apart and at + 2 < len(units) and units[at + 1][0].text == "."
 
 
 def _is_an_aside(texts: list[str]) -> bool:
