@@ -95,6 +95,7 @@ TEX_FORMULAS = {
     r"2<x, y> = \left\lceil \frac{a}{\mathbf{100}} \right\rceil": r"2 <x , y > = ⌈ \frac{a}{100} ⌉",
     r"\text{3 red} = \binom{6}{3}": r"\text{3 red} = \binom{6}{3}",
     r"r \overset{\text{def}}{=} \Pr_B(x)": r"r \overset{\text{def}}{=} \operatorname{Pr}_{B}( x )",
+    r"r \overset{\Delta}{=} s": r"r \overset{\Delta}{=} s",
     r"k = \begin{bmatrix} k(a, b) & k(a, c) \end{bmatrix}": (
         r"k = \begin{bmatrix} k( a , b ) & k( a , c ) \end{bmatrix}"
     ),

@@ -95,10 +95,11 @@ def _with_reasons(boxes: list[Box]) -> list[Box]:
             )
             run = found[len(found) - sum(takewhile(bool, above)) :]
             reason = centred_start(run[::-1], box.middle, 0.35 * box.size)[::-1]
-            if reason and (text := spelling(reason)) != "△":
+            if text := spelling(reason).replace("△", "Δ"):
                 del found[-len(reason) :]
                 is_word = text.replace(".", "").isalpha() and len(text) > 1
                 box.reason = rf"\text{{{text}}}" if is_word else text if text in "?!" or text.isalpha() else ""
+                box.reason = box.reason.replace("Δ", r"\Delta")  # only so is it known as the sign of a definition
         found.append(box)
     return found
 
