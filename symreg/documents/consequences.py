@@ -16,6 +16,7 @@ from symreg.documents.premises import Premise, candidates, companions, in_unknow
 from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import readings
 from symreg.documents.steps import StepKind
+from symreg.documents.values import was_mentioned
 from symreg.expr import symbols
 from symreg.notation import Link as Relation
 from symreg.notation import nodes
@@ -94,8 +95,9 @@ def _drawn_from(
 
 def _choices(link: Link, likeliest: list[Premise], relation: Relation, context: Context) -> Iterator[list[Premise]]:
     yield from ([premise] for premise in likeliest)
-    if others := companions(likeliest[0], link, relation, context):
-        yield [likeliest[0], *others]
+    others = companions(likeliest[0], link, relation, context)
+    firm = [each for each in others if not (isinstance(each, Equation) and was_mentioned(each, context))]
+    yield from ([likeliest[0], *some] for some in dict.fromkeys((tuple(firm), tuple(others))) if some)
 
 
 def _not_following(link: Link, failures: Sequence[Outcome], chain: Chain, context: Context) -> Decision:

@@ -1,5 +1,6 @@
 """The third stage: what the text has established up to some point. A context never changes; facts make a new one."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -30,6 +31,7 @@ Kind = TypeVar("Kind", bound=Fact)
 
 # How much is kept, so that the time for a step does not grow with the length of the document.
 _PER_NAME, _EQUATIONS, _GRADIENTS = 16, 16, 6
+_INDEPENDENCE = re.compile("independent|uncorrelated")
 _SUPPOSED = 4  # equations that were assumed, and so outlast those that came after them
 
 
@@ -173,10 +175,17 @@ class Context:
         """Without the numbers that examples have put in for these names, or else for any."""
 
         def is_ended(old: Equation) -> bool:
-            is_value = old.standing is Standing.SUPPOSED and not keys_in(old.relation.rhs) and len(old.about) == 1
-            return not old.is_lasting and (is_value if names is None else bool(old.about) and old.about <= names)
+            return not old.is_lasting and (old.is_value if names is None else bool(old.about) and old.about <= names)
 
-        return self.but(equations=tuple(old for old in self.equations if not is_ended(old)))
+        ended = [old for old in self.equations if is_ended(old)]
+        left = self.but(equations=tuple(old for old in self.equations if old not in ended))
+        return left.knowing(*(Unexplained(about=old.about, licence=old.licence, may_suppose=False) for old in ended))
+
+    def without_independence(self) -> "Context":
+        def stays(fact: Fact) -> bool:
+            return fact.is_lasting or not (isinstance(fact, Law) and _INDEPENDENCE.search(fact.text))
+
+        return self.but(facts={name: tuple(filter(stays, facts)) for name, facts in self.facts.items()})
 
     def in_case(self, facts: Sequence[Fact]) -> "Context":
         """With conditions that take the place of the signs and cases said of the same names before."""
@@ -221,10 +230,7 @@ class Context:
     def _with(self, fact: Fact) -> "Context":
         count = self.count + 1
         if isinstance(fact, Equation):
-            others = (
-                old for old in self.equations if not (old.link and fact.link and old.link.chain == fact.link.chain)
-            )
-            latest = (*others, fact)
+            latest = (*(old for old in self.equations if not _outdates(fact, old)), fact)
             supposed = [old for old in latest[:-_EQUATIONS] if old.standing is Standing.SUPPOSED and self.is_open(old)]
             return self.but(count=count, equations=(*supposed[-_SUPPOSED:], *latest[-_EQUATIONS:]))
         if isinstance(fact, Gradient):
@@ -279,6 +285,12 @@ def _left_of(facts: tuple[Fact, ...], lasts: Callable[[Fact], bool]) -> tuple[Fa
     ended = (fact for fact in facts if isinstance(fact, Assumption) and not lasts(fact))
     recalled = (Unexplained(about=fact.about, licence=fact.licence, section=fact.section) for fact in ended)
     return (*filter(lasts, facts), *recalled)
+
+
+def _outdates(new: Equation, old: Equation) -> bool:
+    """A chain says only where it has come to, and a name has one value at a time."""
+    is_revalued = new.is_value and old.is_value and new.relation.lhs == old.relation.lhs and not old.is_lasting
+    return is_revalued or bool(old.link and new.link and old.link.chain == new.link.chain)
 
 
 def _is_term_of(new: Definition, old: Definition) -> bool:

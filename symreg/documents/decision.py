@@ -24,6 +24,7 @@ from symreg.documents.slips import refuted
 from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, NoteKind, StepKind
 from symreg.documents.strays import stray_index
+from symreg.documents.values import unless_in_passing
 from symreg.errors import SymregError
 from symreg.notation import Link as Relation
 from symreg.notation import Node, Scope, head_of, is_zero, nodes, tree
@@ -39,7 +40,7 @@ _GRANTING = Cue.SUPPOSES | Cue.CASE | Cue.CITES
 
 def decide(link: Link, chain: Chain, context: Context) -> Decision:
     """What is asked, quoted or said in passing counts only if it holds."""
-    decision = _decided(link, chain, context)
+    decision = unless_in_passing(link, _decided(link, chain, context), context)
     is_asserted = not (link.is_remark or Cue.DENIES in link.cues)
     if is_asserted and not (decision.holds or decision.is_false) and (stray := stray_index(link, chain, context)):
         return stray
@@ -54,6 +55,8 @@ def decide(link: Link, chain: Chain, context: Context) -> Decision:
         return rule or passed_over(Cause.NOT_ASSERTED, "this is a remark beside a step")
     if Cue.HEADS in link.cues and decision.is_false:
         return passed_over(Cause.NO_CLAIM, "the words before this sign may be its left side")
+    if Cue.HAS_A_UNIT in link.cues and decision.is_false and not keys_in(link.right.node):
+        return not_checked(decision.kind, Cause.WORDS, "the unit after this number may scale it", decision.outcome)
     if Cue.OTHER_NUMBERS in link.cues and decision.is_false:
         return not_checked(decision.kind, Cause.WORDS, "only real numbers can be checked", decision.outcome)
     is_denied = Cue.DENIES in link.cues

@@ -6,7 +6,7 @@ from operator import is_
 from symreg.documents.context import Context
 from symreg.notation import Node, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
-from symreg.notation.syntax import EMPTY, bracketed, remembered, transposed_part, unwrapped, with_args
+from symreg.notation.syntax import EMPTY, bracketed, core_of, remembered, transposed_part, unwrapped, with_args
 
 ZERO = tree.Number("0")
 
@@ -49,7 +49,7 @@ def _primed_call(node: Node, context: Context | None = None) -> bool:
     """The prime of A′(x) is a transpose, unless A is a function. Nobody puts a lone factor in brackets."""
     if type(node) is not tree.Product or type(node.args[0]) is not tree.Prime or type(node.args[1]) is not tree.Group:
         return False
-    name = reference(node.args[0].args[0])
+    name = reference(core_of(node.args[0]) if type(node.args[0].args[0]) is tree.Prime else node.args[0].args[0])
     definition = context.definition(name.key) if name and context else None
     head = head_of(definition.head) if definition else None
     is_function = bool(head and head.params) or (name is not None and name.look.base in (*"fghlJLR", "ell", "phi"))
@@ -60,7 +60,7 @@ def _primed_call(node: Node, context: Context | None = None) -> bool:
 def first_derivative(node: Node, context: Context) -> tuple[Node, Node] | None:
     """What a side differentiates once, and by what, if that is all that it does."""
     node = unwrapped(node)
-    if _primed_call(node, context):
+    if _primed_call(node, context) and type(node.args[0].args[0]) is not tree.Prime:
         return node.args[0].args[0], node.args[1].args[0]
     if type(node) is not tree.Derivative or len(node.args) != 2 or has_derivative(node.args[0]):
         return None

@@ -15,6 +15,7 @@ from symreg.documents.scopes import Setting, brief_for
 from symreg.documents.source.blocks import Prose
 from symreg.documents.source.text import Sources, Text
 from symreg.documents.steps import Extent, Mark, Note, NoteKind, Step, StepKind
+from symreg.documents.values import equations_used
 from symreg.errors import SymregError
 from symreg.notation import Link as Relation
 from symreg.notation import Node, Scope, is_zero
@@ -60,6 +61,7 @@ def _step(link: Link, decision: Decision, chain: Chain, context: Context) -> Ste
     shapes = outcome.reading.shapes if outcome and outcome.reading else outcome.scope.shapes if outcome else {}
     opaque = {part.key for part, _ in outcome.reading.opaque} if outcome and outcome.reading else set()
     carried = (decision.source.licence,) if decision.source and decision.kind is not StepKind.CONSEQUENCE else ()
+    used = (*(outcome.licences if outcome else ()), *(each.licence for each in equations_used(decision, context)))
     has_left = link.before is None and link.left.text.origins[0] not in link.text.origins
     text = f"{link.left.text.string} {link.text.string}" if has_left else link.text.string
     is_repaired = judgement.repair and decision.kind is not StepKind.OBJECTIVE  # there the repair is of a gradient
@@ -74,7 +76,7 @@ def _step(link: Link, decision: Decision, chain: Chain, context: Context) -> Ste
         left=left,
         extents=_extents(link, context.sources) if is_repaired else (),
         cause=decision.cause,
-        uses=tuple(each for each in (*carried, *(outcome.licences if outcome else ())) if each.text),
+        uses=tuple(each for each in dict.fromkeys((*carried, *used)) if each.text),
         unexplained=decision.unexplained,
         shapes={name: shape for name, shape in shapes.items() if name not in opaque},
     )

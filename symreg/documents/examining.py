@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 
 from symreg import expr as ex
+from symreg.documents.coincidences import not_meant
 from symreg.documents.context import Context
 from symreg.documents.facts import Definition, Equation, Reservation, letters_in
 from symreg.documents.scopes import Setting, brief_for
@@ -155,6 +156,11 @@ def examine(question: Question, setting: Setting, context: Context) -> Outcome:
     for said in context.about({"", *question.letters, *reading.shapes}, Reservation):
         if any(map(said.bears_on, ex.walk(*reading.claims[0].expressions))):
             return replace(outcome, judgement=Judgement(Verdict.UNREADABLE, None, said.message))
+    defined = [fact for fact in setting.facts if isinstance(fact, Definition) and fact.is_name and not fact.is_given]
+    free = once_for(not_meant, reading.claims[0]) if defined else set()
+    if unmeant := [fact for fact in defined if fact.about <= free]:
+        kept = tuple(fact for fact in setting.facts if fact not in unmeant)
+        return examine(question, replace(setting, facts=kept), context)
     return judged(replace(outcome, reading=reading), reading.claims[0])
 
 

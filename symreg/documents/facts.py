@@ -174,6 +174,13 @@ class Equation(Fact):
     is_drawn: bool = False  # it is a condition, or comes from one
     root: int | None = None  # the chain that it was first drawn from
     opaque: frozenset[str] | None = frozenset()  # its parts that cannot be read; None if none of it can
+    mentioned_in: int | None = None  # the sentence, for a special value that is not laid down for those after it
+
+    @property
+    def is_value(self) -> bool:
+        """Whether it supposes a number for a name."""
+        lhs, rhs = self.relation[1:]
+        return self.standing is Standing.SUPPOSED and not keys_in(rhs) and reference(lhs) is not None
 
     def is_made_of(self, sides: Iterable[Node]) -> bool:
         """An equation that is cited as a reason is known before its own turn comes, but may not prove itself."""

@@ -219,6 +219,7 @@ def is_loosely_meant(link: Link, kind: StepKind, found: Diagnosis, is_near_miss:
     if found.blames_a_side and brings_in_a_factor(*link.nodes) and (link.before or not has_derivative(*link.nodes)):
         return False
     if found.blames_a_side:
+        is_distant |= Cue.FOREIGN in link.cues and found.judgement.mistake is Mistake.FACTOR
         return is_distant or Cue.LOOSENS in link.cues or any(map(context.is_stale, definitions))
     if Cue.LOOSENS in link.cues and found.judgement.mistake is Mistake.FACTOR and not brings_in_a_factor(*link.nodes):
         return True

@@ -24,6 +24,7 @@ from symreg.documents.facts import (
     Fact,
     Function,
     Gradient,
+    Law,
     Reservation,
     Standing,
     Unexplained,
@@ -40,6 +41,7 @@ from symreg.documents.prose.reservations import activations, functions, reservat
 from symreg.documents.prose.sentences import Word
 from symreg.documents.source.text import Text
 from symreg.documents.steps import Cause, Licence, NoteKind, StepKind
+from symreg.documents.values import is_in_passing
 from symreg.errors import SymregError
 from symreg.notation import LAYOUTS, Node, head_of, is_zero, tree
 from symreg.notation import Link as Relation
@@ -286,10 +288,11 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
     relation = Relation("=", last, ZERO) if chain.is_zero else Relation("=", head, last)
     standing = _standing(link, chain, is_drawn)
     root = _root(link, decision, context)
-    is_value = not keys_in(last) and head_of(head) is not None and not link.cues & (Cue.NAMES | Cue.SUPPOSES)
-    until = (
-        context.sentence + 2 if is_value and not is_drawn else context.until(link.first.cues) if not is_drawn else None
-    )
+    is_value = not keys_in(last) and head_of(head) is not None and not is_drawn
+    is_brief = is_value and not link.cues & (Cue.NAMES | Cue.SUPPOSES)
+    until = context.sentence + 2 if is_brief else None if is_drawn else context.until(link.first.cues)
+    used = decision.outcome.setting.facts if decision.holds and decision.outcome else ()
+    until = min(filter(None, (until, *(fact.until for fact in used if isinstance(fact, Law)))), default=None)
     yield Equation(
         about=letters_in(*relation[1:]),
         licence=licence,
@@ -300,6 +303,7 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
         is_drawn=is_drawn,
         root=root,
         opaque=decision.outcome.opaque if decision.outcome and not link.before else frozenset(),
+        mentioned_in=context.sentence if is_value and is_in_passing(link.first, last) else None,
     )
 
 

@@ -16,12 +16,23 @@ from symreg.documents.outline import Link
 from symreg.documents.prose.cues import STANCES, Cue
 from symreg.documents.readings import AS_IDENTITY, readings
 from symreg.documents.steps import Cause, NoteKind, StepKind
+from symreg.documents.values import has_a_value
 from symreg.errors import SymregError
 from symreg.expr import symbols
 from symreg.notation import Link as Relation
 from symreg.notation import Node, Scope, head_of, nodes, tree
 from symreg.notation.names import keys_in, reference
-from symreg.notation.syntax import EMPTY, constant, is_name, product, substituted, terms_of, unwrapped, with_args
+from symreg.notation.syntax import (
+    EMPTY,
+    constant,
+    factors_of,
+    is_name,
+    product,
+    substituted,
+    terms_of,
+    unwrapped,
+    with_args,
+)
 from symreg.notation.vocabulary import INDEX_LETTERS
 from symreg.verify import Mistake, Verdict
 
@@ -139,6 +150,8 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         and not _lists_entries(lhs, rhs, link, context)
     ):
         return None
+    if not (keys_in(rhs) or link.arrow) and has_a_value(lhs, context):
+        return Decision(NoteKind.ASSUMPTION)
     if old and not old.is_lasting and not keys_in(old.body) and old.body != rhs and not link.arrow:
         old = None  # a name that had a number is given another for the next example
     is_other_case = old is not None and old.is_of_a_case and context.is_in_a_case and not link.arrow
@@ -322,6 +335,8 @@ def unless_renamed(link: Link, decision: Decision, chain: Chain, context: Contex
     if Cue.LOOSENS in link.cues or (is_rescaled and not context.is_open(old)):
         return renamed
     sides = judgement.claim.conclusion.sides if judgement.claim else ()
+    if context.is_lone and not context.is_closed and _keeps_the_form(old.body, link.right.node):
+        return replace(decision, judgement=replace(judgement, verdict=Verdict.DOUBTFUL), facts=renamed.facts)
     has_other_letters = len({frozenset(symbols(side)) for side in sides}) != 1
     is_unlike = has_other_letters and context.is_lone and judgement.mistake is Mistake.OTHER and not context.is_closed
     if (is_same_section and not is_unlike) or (judgement.is_near_miss and context.is_of_subject(old)):
@@ -330,3 +345,13 @@ def unless_renamed(link: Link, decision: Decision, chain: Chain, context: Contex
         return renamed
     # The same letters in another form: either this or the old meaning may hold a slip.
     return replace(decision, judgement=replace(judgement, verdict=Verdict.DOUBTFUL), facts=renamed.facts)
+
+
+def _keeps_the_form(old: Node, new: Node) -> bool:
+    """A formula that is only scaled, negated or added to has not been worked on, and may be the next example."""
+
+    def cores(side: Node) -> set[tuple[Node, ...]]:
+        factors = (factors_of(unwrapped(term)) for term in terms_of(unwrapped(side)))
+        return {tuple(each for each in term if keys_in(each) - set("nNm")) for term in factors}
+
+    return cores(old) <= cores(new)

@@ -222,7 +222,7 @@ class _Outliner:
             remark, beside = self._remark(part)
             remarks += [(mention, *remark) if mention.is_bare else remark] if remark else []
             links += own + beside
-            lead, self._carried = ([], Cue.NONE) if own else ([*lead, "0" if _is_zero(part) else "_"], self._carried)
+            lead, self._carried = ([], Cue.NONE) if own else ([*lead, _as_word(part)], self._carried)
             always |= cues & (Cue.DENIES | Cue.LOOSENS | Cue.GOAL | Cue.FACTORISES | Cue.OTHER_NUMBERS)
         whole = cues_in([part.text if isinstance(part, Word) else "_" for part in parts]) | cues_in(lead)
         self._carried |= cues_in(lead) & (Cue.SETS_TO_ZERO | Cue.LOOSENS | Cue.FACTORISES)
@@ -322,7 +322,7 @@ class _Outliner:
 
 _SHARED = STANCES | Cue.SETS_TO_ZERO | Cue.LIMITS  # by formulas in a list
 _OF_A_CONDITION = Cue.CASE | Cue.LIMITS | Cue.CITES
-_OF_WHAT_FOLLOWS = Cue.MAY_GO_ON | Cue.IS_LIMITED | Cue.OTHERWISE | Cue.OTHER_NUMBERS
+_OF_WHAT_FOLLOWS = Cue.MAY_GO_ON | Cue.IS_LIMITED | Cue.OTHERWISE | Cue.OTHER_NUMBERS | Cue.HAS_A_UNIT
 
 
 class _Statement(NamedTuple):
@@ -360,5 +360,9 @@ def _owner(parts: Sequence[Word | Mention]) -> Node | None:
     return None
 
 
-def _is_zero(formula: Formula) -> bool:
-    return re.fullmatch(r"\W*(?:\\[a-z]+\W*)?0\W*", formula.text.string) is not None
+def _as_word(formula: Formula) -> str:
+    """How the cues see a formula without a relation: as zero, as a constant factor such as 1/m, or as any other."""
+    text = formula.text.string
+    if re.fullmatch(r"\W*(?:\\[a-z]+\W*)?0\W*", text):
+        return "0"
+    return "½" if re.fullmatch(r"\W*(?:2|(?:\\[dt]?frac\W*1|1\s*/)\W*2?[nNm]?)\W*", text) else "_"

@@ -43,7 +43,8 @@ def candidates(link: Link, relation: Relation, context: Context) -> Iterator[Pre
         each for each in context.equations if each.link and each.link.chain != link.chain and not each.link.is_remark
     ]
     is_solving = Cue.SETS_TO_ZERO in link.cues
-    conditions = [each for each in equations if each.is_drawn and _solves_for(each, letters, context)]
+    drawn = (each for each in equations if each.is_drawn and not _is_worked_out(each))
+    conditions = [each for each in drawn if _solves_for(each, letters, context)]
     found: list[Premise] = [*conditions[-2:]]
     for gradient in context.gradients:
         is_related = keys_in(gradient.variable) <= letters or (is_solving and head_of(relation.lhs))
@@ -63,6 +64,11 @@ def candidates(link: Link, relation: Relation, context: Context) -> Iterator[Pre
     if (is_solving or is_optimum or is_zero(relation.rhs)) and not any(map(is_condition, found)):
         yield from _unwritten_gradient(letters, context)
     yield from (each for each in found if not _is_whole(each))
+
+
+def _is_worked_out(equation: Equation) -> bool:
+    """Nothing is left to solve in λ = 13/5."""
+    return reference(equation.relation.lhs) is not None and not keys_in(equation.relation.rhs)
 
 
 def _is_about_the_loss(link: Link, gradient: Gradient, context: Context) -> bool:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from symreg.documents.joining import has_relation
-from symreg.documents.prose.cues import Cue, cues_in, may_be_a_side
+from symreg.documents.prose.cues import Cue, changes_the_subject, cues_in, may_be_a_side
 from symreg.documents.prose.sentences import Word, words_of
 from symreg.documents.source.blocks import Formula, Prose
 
 _CONSTANTS = ("c", "C", "+c", "+C")  # above a sign
 _LEADS_TO_A_CONDITION = re.compile(r"(?:only )?(?:if|when|whenever|for|at|as|provided|assuming|since|and)(?: \w+){0,2}")
+_UNIT = re.compile(r"(?:%|per ?cent|thousand|[mb]illion|[kKMG]B?|[kKMG]iB|ms|bytes?)(?!\w)")
+_AFTERWARDS_LOOSE = re.compile(r"(?:[,(] )?(?:up to|(?:where|with) the (?:2|factor|constant))\b")
 _NEXT_CLAUSE = re.compile(r"$|[.;]|(?:, )?(?:and|but|while) (?:if|when)")
 
 
@@ -27,7 +29,8 @@ def has_words_for_a_side(formula: Formula, parts: Sequence[Word | Formula], lead
     if not (formula.text.string.startswith("=") and parts and isinstance(last := parts[-1], Word)):
         return False
     is_in_row = not formula.is_display or last.origin >= formula.opened_at
-    return formula.opened_at >= 0 and is_in_row and may_be_a_side(lead)  # in bare text, it starts a line
+    is_marked_up = formula.opened_at >= 0  # in bare text, such a formula starts a line
+    return is_marked_up and (may_be_a_side(lead) if is_in_row else changes_the_subject(lead))
 
 
 def ends_a_clause(rest: Sequence[Word | Formula]) -> bool:
@@ -53,7 +56,9 @@ def cues_after(parts: Sequence[Word | Formula]) -> Cue:
         or Cue.RETRACTS in cues_in([word for word in words if word != ","])
     ):
         return Cue.DENIES
-    if {"rounding", "rounded"} & set(words):
+    if _UNIT.match(" ".join(words)):
+        return Cue.HAS_A_UNIT
+    if {"rounding", "rounded"} & set(words) or _AFTERWARDS_LOOSE.match(" ".join(words)):
         return Cue.LOOSENS
     return cues_in(words[:4]) & Cue.DENIES if words[:1] in (["is"], ["does"]) else _limiting(words)
 

@@ -20,7 +20,7 @@ from symreg.documents.lineage import Draft, Entry, linked
 from symreg.documents.outline import Link, Passage
 from symreg.documents.prose.cues import Cue
 from symreg.documents.prose.descriptions import Part
-from symreg.documents.prose.reservations import unfixed, withdrawn
+from symreg.documents.prose.reservations import says_dependent, unfixed, withdrawn
 from symreg.documents.provisos import Provisos, provisos_in
 from symreg.documents.relevance import unavoidable
 from symreg.documents.resuming import Stretch, comments_key, passage_keys, state_of
@@ -33,6 +33,7 @@ from symreg.documents.steps import Cause, Note, NoteKind, StepKind
 from symreg.errors import Stopped, SymregError
 from symreg.notation import is_zero
 from symreg.notation.knowledge import Work
+from symreg.notation.names import keys_in
 from symreg.verify.memory import Memory, memory_in_use
 
 MAX_PARTS = 3_000  # of formulas read for one step, in all its readings
@@ -130,6 +131,7 @@ class Walk:
         for names in withdrawn(passage.parts):
             self._context = self._context.withdrawing(names)
         self._unfix(passage.parts)
+        self._context = self._context.without_independence() if says_dependent(passage.parts) else self._context
         for words, facts in learning.said(passage, self._context):
             if words and self._source.directives.skips(words.origins[0]):
                 continue
@@ -148,6 +150,8 @@ class Walk:
             self._link(link, provisos.get(link.number, Provisos()), link.chain in vanishing)
             self._context = self._context.but(is_in_a_case=True) if Cue.CASE in link.cues else self._context
         self._unfix(passage.ending)
+        if updated := keys_in(*(link.left.node for link in passage.links if link.sign == "<-")):
+            self._context = self._context.without_values(updated)
 
     def _unfix(self, parts: Sequence[Part]) -> None:
         for names in unfixed(parts):

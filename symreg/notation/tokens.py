@@ -88,8 +88,8 @@ def check_typed(text: str) -> None:
         command = "\\" + _ESCAPES[found[1]] + found[2]
         if command in TOKENS or command == "\\begin":
             raise ReadError(f'{command} has lost its backslash: in Python, write the text as r"…"', found.span())
-    if found := re.search(r"_t[-+]1\b|\b([nk])[ *]?[a-z]\^\1-1\b", text):
-        raise ReadError("this 1 could be part of the script: put that in braces, or add spaces", found.span())
+    if loose := re.search(r"_t[-+]1\b|\b([nk])[ *]?[a-z]\^\1-1\b", text):
+        raise ReadError("this 1 could be part of the script: put that in braces, or add spaces", loose.span())
 
 
 def tokenize(text: str, offset: int = 0, words: Collection[str] = (), is_claim: bool = False) -> list[Token]:

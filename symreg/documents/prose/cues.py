@@ -36,6 +36,8 @@ class Cue(Flag):
     HEADS = auto()  # the word before its sign may be its left side, as in: error $= 5$
     MAY_GO_ON = auto()  # a row without a relation stands below
     OTHER_NUMBERS = auto()  # the sentence does not compute with the reals
+    HAS_A_UNIT = auto()  # a word such as "percent" or "million" follows it
+    FOREIGN = auto()  # the words are of another language, and may say any of this
     SYMMETRIC = auto()
     LOOSENS = auto()  # constants are dropped, or notation abused
 
@@ -80,19 +82,28 @@ _CUES = {
     r"|we (?:\S+ )?(?:used|have assumed|assumed)|^(?:\( )?(?:we assume|note that|notice that|recall|because)"
     r"|^(?:this|which|that) (?:\S+ )?(?:uses|follows|holds|works|assumes|requires|is (?:because|true|valid|due))",
     Cue.RETRACTS: r"^(?:(?:but|however ,) )?(?:this|that|which) (?:is|was|has) (?:\S+ ){0,2}"
-    r"(?:wrong|false|incorrect|error|mistake)"
+    r"(?:wrong|false|incorrect|error|mistake|nonsense)"
     r"|(?:find|spot|where is|explain|identify) the (?:error|mistake)",
     Cue.DENIES: r"disprove|t f|claims that|(?:might|may|could) (?:think|guess|expect)"
     r"|mistake(?:nly| is| was| would| here| to)|false|wrong\w*|incorrect\w*"
+    r"|(?:common|typical|frequent|classic) (?:bug|slip|pitfall)|if \w+ forgets?"
     r"|errors? was|(?:my|common) errors? is|(?:the|this) error is (?:in|here|that)|naive\w*"
     r"|tempt\w+|thought|whether|which of|(?:not|\w+n't) (?:true|hold|the case|have|write)|\?",
     Cue.SETS_ASIDE: r"(?:not|rather than|instead of|unless|except(?: (?:if|when|for|at))?)$"
-    r"|(?:\w*not|\w+n't|never|without) (?:\S+ )?(?:assum|suppos|know|requir|need)\w*(?: that)?$",
+    r"|(?:\w*not|\w+n't|never|without) (?:\S+ )?(?:assum|suppos|know|requir|need)\w*(?: that)?$"
+    r"|(?:rarely|seldom|never|not) satisf\w+$",
     Cue.LOOSENS: r"drop\w*|ignor\w+|omit\w*|neglect\w*|discard\w*|throw\w*|absorb\w*|up to|abuse|convenience"
-    r"|proportional|approximat\w+|simplicity|constants?|rescal\w+|halve|round(?:ed|ing)|floor",
+    r"|proportional|approximat\w+|simplicity|constants?|rescal\w+|halve|round(?:ed|ing)|floor"
+    r"|(?:the|an?|fa[ck]t\w+(?: of)?) (?:2|two|half|½)(?! (?:terms?|sides?|norm|parts?|middle|cross|sums?))|averag\w+"
+    r"|renam\w+|redefin\w+|fold\w*|forget|rid",
 }
 _PATTERNS = {cue: re.compile(rf"(?<!\S)(?:{pattern})(?!\S)") for cue, pattern in _CUES.items()}
 _LEADING_ON = frozenset("is are be and or but which this that it to equals also now again further".split())
+_NEW_SUBJECT = re.compile(
+    r"(?:^|, |\( )or$|; \w+ :$|\bthe (?!above|result|expression)\w+$"
+    r"|\b(?!(?:this|that|which|it|these|they|there|expression|term|above|side|result)\b)\w+ (?:is|are|will be)$"
+)
+_DERIVED = re.compile(r"\b(?:tak\w+ the|its|the) (?:\w+ )?(?:derivative|gradient|hessian|log|logarithm)\b(?! rule)")
 _CLAUSE_END = re.compile(r"[,;:，：]")
 
 # Words that only say how a calculation goes on. A sentence with any other may say something that a step needs.
@@ -139,7 +150,7 @@ def _cues(text: str) -> Cue:
 
 def cues_before(words: Sequence[str]) -> Cue:
     """Of the words that lead to a formula. "If" in "if A is regular, then …" is not about what follows."""
-    whole = cues_in(words)
+    whole = cues_in(words) | (Cue.FOREIGN if _is_foreign(words) else Cue.NONE)
     if not whole & STANCES:
         return whole
     text = " ".join(words).lower().rstrip(" :")
@@ -150,7 +161,14 @@ def cues_before(words: Sequence[str]) -> Cue:
 def may_be_a_side(words: Sequence[str]) -> bool:
     """Whether the words before an equals sign may name a quantity, rather than lead on from the last formula."""
     last = words[-1].lower() if words else ""
+    if _NEW_SUBJECT.search(" ".join(words).lower()):
+        return True
     return last.isalpha() and last not in _LEADING_ON and not cues_in(words[-3:]) & (Cue.CONCLUDES | Cue.CITES)
+
+
+def changes_the_subject(words: Sequence[str]) -> bool:
+    """Whether they name what is worked out from the last formula, as "its derivative is" does."""
+    return _DERIVED.search(" ".join(words).lower()) is not None
 
 
 def is_plain(word: str) -> bool:
@@ -159,9 +177,12 @@ def is_plain(word: str) -> bool:
 
 def may_suppose(words: Sequence[str]) -> bool:
     """Of prose in which few words are known, nothing can be ruled out."""
+    return _is_foreign(words) or Cue.PREMISE in cues_in(words)
+
+
+def _is_foreign(words: Sequence[str]) -> bool:
     spelt = [word for word in words if word[0].isalpha()]
-    is_foreign = not all(word.isascii() for word in spelt) or (len(spelt) > 2 and not any(map(_is_known, spelt)))
-    return is_foreign or Cue.PREMISE in cues_in(words)
+    return not all(word.isascii() for word in spelt) or (len(spelt) > 2 and not any(map(_is_known, spelt)))
 
 
 def _is_known(word: str) -> bool:

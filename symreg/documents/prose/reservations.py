@@ -23,7 +23,8 @@ _UNFIXED = re.compile(
     r"(?: (?:the|other))?(?: (?:values?|choices?) of)? #(\d+)"
 )
 _ARBITRARY = re.compile(r"#(\d+) (?:be|is|are) (?:\w+ )?(?:arbitrary|general|free|unknown)\b")
-_OTHER_VALUES = re.compile(r"\bfor (?:(?:any|all|every) )?other\b|\b(?:in|for) the general case")
+_OTHER_VALUES = re.compile(r"\bfor (?:(?:any|all|every) )?other\b|\b(?:in|for) (?:the|a) general |^otherwise\b")
+_DEPENDENT = re.compile(r"\b(?:for|are|is|now) (?:\w+ )?(?:dependent|correlated|not independent)\b(?! on\b| var)")
 _UNNAMED = re.compile(
     rf"\b(?:drop|remove|relax|lift|abandon|without)\w*(?: \w+){{0,2}}? (?:assum\w+|hypothes\w+|restriction|{_TRAIT})"
     r"|\bno longer (?:assum|suppos|requir)|^(?:case \S+ : )?otherwise\b|\b(?:in|for) the general case"
@@ -67,6 +68,10 @@ def unfixed(parts: Sequence[Part]) -> Iterator[frozenset[str] | None]:
         yield _names(parts[int(found[1])])
     if _OTHER_VALUES.search(text):
         yield None
+
+
+def says_dependent(parts: Sequence[Part]) -> bool:
+    return any(_DEPENDENT.search(spelt(clause)) for clause in clauses(parts))
 
 
 def reservations(parts: Sequence[Part]) -> Iterator[Reservation]:

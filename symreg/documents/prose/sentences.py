@@ -9,8 +9,8 @@ from symreg.documents.source.blocks import Block, Break, Formula, Heading, Prose
 from symreg.documents.source.text import Text
 
 _WORD = re.compile(
-    r"(?P<paragraph>\\par\b)|\\[A-Za-z]+|\\.|(?P<word>(?i:[a-z](?:\.[a-z])+|eq|eqn|fig|cf|vs|sym|pos|def)\.|(?i:i\.i\.d)"
-    r"|[\u3040-\u9fff]+|\d+(?:\.\d+)?|[^\W\d_]+(?:['’][a-z]+)?|[.,;:?!()。，：；？]|\n\s*\n)"
+    r"(?P<paragraph>\\par\b)|\\[A-Za-z]+|\\[^%]|(?P<word>(?i:[a-z](?:\.[a-z])+|eq|eqn|fig|cf|vs|sym|pos|def)\.|(?i:i\.i\.d)"
+    r"|[\u3040-\u9fff]+|\d+(?:\.\d+)?|[^\W\d_]+(?:['’][a-z]+)?|[.,;:?!()%。，：；？]|\n\s*\n)"
 )
 _LAST_ABBREVIATIONS = ("i.i.d.", "p.s.d.", "p.d.", "r.v.", "p.d.f.")  # whose dot may end the sentence too
 _ASKING = frozenset(("?", "select", "choose", "which", "circle", "tick"))

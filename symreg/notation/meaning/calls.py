@@ -400,10 +400,11 @@ def application(attempt: Attempt, node: Node) -> Term:
 
 def _primed(node: Node, definition: Definition) -> Node:
     """g′(z) as the derivative of g by its parameter, at z."""
-    if len(definition.params) != 1 or len(node.text) > 4:
+    params = definition.params or node.args[1:]  # L = … may later be written L′(w)
+    if len(params) != 1 or len(node.text) > 4:
         raise ReadError("a prime needs a function of one parameter", node.span)
     call = tree.Apply(args=node.args, span=node.span)
-    return tree.Derivative("prime", (call, *definition.params * len(node.text)), node.span)
+    return tree.Derivative("prime", (call, *params * len(node.text)), node.span)
 
 
 def _feature(attempt: Attempt, node: Node, name: Reference) -> Term:

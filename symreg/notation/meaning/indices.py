@@ -432,6 +432,6 @@ def entry_of_expression(attempt: Attempt, node: Node) -> Term:
     places = [place_of(attempt, part) for part in parts]
     if base.is_matrix and len(places) == 1:
         places.append(None)
-    part = entry(attempt, node, base, places, 0 if type(node) is tree.Index else None)
-    is_flat_row = node.style == "flat" and part.is_vector and not part.is_column  # as NumPy's X[i] is
-    return Term(part.cols, part.rows, lambda: Transpose(part.expr, style="silent")) if is_flat_row else part
+    taken = entry(attempt, node, base, places, 0 if type(node) is tree.Index else None)
+    is_flat_row = node.style == "flat" and taken.is_vector and not taken.is_column  # as NumPy's X[i] is
+    return Term(taken.cols, taken.rows, lambda: Transpose(taken.expr, style="silent")) if is_flat_row else taken
