@@ -30,9 +30,10 @@ from symreg.expr import (
 from symreg.notation import tree
 from symreg.notation.knowledge import name_in
 from symreg.notation.meaning import undefined
+from symreg.notation.meaning.applications import arguments
 from symreg.notation.meaning.arithmetic import inverse, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, span_of
-from symreg.notation.meaning.calls import arguments, definition_of, is_data, merge_calls
+from symreg.notation.meaning.calls import definition_of, is_data, merge_calls
 from symreg.notation.meaning.references import whole
 from symreg.notation.meaning.resolving import resolved
 from symreg.notation.meaning.ties import tied

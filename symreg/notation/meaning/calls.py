@@ -1,21 +1,14 @@
 """f(x): a call if f was introduced as a function, and otherwise a product."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from fractions import Fraction
 from itertools import pairwise
 
-from symreg.expr import Named, Power, Span, number
+from symreg.expr import Span
 from symreg.notation import tree
-from symreg.notation.knowledge import Definition, Family
-from symreg.notation.meaning.arithmetic import adapted
-from symreg.notation.meaning.attempt import Attempt, Term, span_of
-from symreg.notation.meaning.definitions import unfolded
-from symreg.notation.meaning.indices import place_of
-from symreg.notation.meaning.references import defined_member, member
+from symreg.notation.knowledge import Definition
+from symreg.notation.meaning.attempt import Attempt
 from symreg.notation.meaning.resolving import resolved
-from symreg.notation.meaning.unknowns import undefined
-from symreg.notation.names import Reference, keys_in, parameter, reference
+from symreg.notation.names import Reference, reference
 from symreg.notation.syntax import (
     EMPTY,
     Node,
@@ -23,11 +16,8 @@ from symreg.notation.syntax import (
     constant,
     core_of,
     cover,
-    factors_of,
     is_name,
     names_in,
-    nodes,
-    product,
     replaced,
     terms_of,
     transposed_part,
@@ -36,7 +26,7 @@ from symreg.notation.syntax import (
 
 _FUNCTION_LETTERS = frozenset((*"fghFJL", "ell", "phi", "psi", "Gamma"))
 _SPECTRUM = "an eigenvalue or singular value as a function of its matrix cannot be checked"
-_FEATURE_MAPS = frozenset(("phi", "psi"))
+FEATURE_MAPS = frozenset(("phi", "psi"))
 
 
 def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
@@ -54,51 +44,6 @@ def merge_calls(attempt: Attempt, node: Node) -> tuple[list[Node], str]:
     return parts, signs
 
 
-def extend_functions(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
-    """An unbracketed log takes one factor, but may be meant to take more, and does in log xᵀAx."""
-    for place, part in enumerate(parts[:-1]):
-        is_trace_of_brackets = part.text == "trace" and type(core_of(parts[place + 1])) is tree.Group
-        if type(part) is not tree.Call or not (part.style == "open" or is_trace_of_brackets):
-            continue
-        innermost = part
-        while type(innermost.args[0]) is tree.Call and innermost.args[0].style == "open":
-            innermost = innermost.args[0]
-        operand = innermost.args[0]
-        juxtaposed = len(signs[place:]) - len(signs[place:].lstrip(" "))
-        is_unfinished = innermost.text != "trace" and transposed_part(factors_of(operand)[-1]) is not None
-        counts = list(dict.fromkeys([juxtaposed * is_unfinished, 0, 1, juxtaposed]))
-        doubt = f"how far this {innermost.text} reaches is unclear: add brackets"
-        if count := counts[attempt.ask(("reach", part.span), len(counts), part, doubt)]:
-            first = tree.Group("paren", (operand,), operand.span) if type(operand) is tree.Add else operand
-            longer = product([first, *parts[place + 1 : place + 1 + count]], signs[place : place + count])
-            call = replaced(part, innermost, tree.Call(innermost.text, (longer,), cover(innermost, longer)))
-            rest = [*parts[:place], replace(call, style=""), *parts[place + 1 + count :]]
-            return extend_functions(attempt, rest, signs[:place] + signs[place + count :])
-    return parts, signs
-
-
-def extend_exponents(attempt: Attempt, parts: list[Node], signs: str) -> tuple[list[Node], str]:
-    """Without braces an exponent is one token, but e^-2t and x^1/2 may mean all that is typed without a space."""
-    for place, part in enumerate(parts[:-1]):
-        if (
-            type(part) is not tree.Sup
-            or not part.args[0].span[1] < part.args[1].span[0] < part.args[1].span[1] == part.span[1]
-        ):
-            continue
-        (base, exponent), end = part.args, place + 1
-        while end < len(parts) and parts[end].span[0] - parts[end - 1].span[1] == {" ": 0, "/": 1}.get(signs[end - 1]):
-            end += 1
-        if not is_name(base, "e"):
-            is_ratio = constant(exponent) in (1, -1) and signs[place] == "/" and type(parts[place + 1]) is tree.Number
-            end = min(end, place + 1 + is_ratio)
-        doubt = "how far this exponent reaches is unclear: add brackets"
-        if end > place + 1 and attempt.ask("long exponents", 2, part, doubt):
-            longer = product([exponent, *parts[place + 1 : end]], signs[place : end - 1])
-            raised = tree.Sup(args=(base, longer), span=cover(part, longer), style=part.style)
-            return extend_exponents(attempt, [*parts[:place], raised, *parts[end:]], signs[:place] + signs[end - 1 :])
-    return parts, signs
-
-
 def definition_of(attempt: Attempt, name: Reference | None) -> Definition | None:
     """The definition of a function, or of a name that is used as one."""
     if name is None or name.key in attempt.frame.params:
@@ -112,12 +57,12 @@ def is_explained(attempt: Attempt, node: Node, name: Reference) -> bool:
     known = attempt.known
     if name.key in (known.indexed if name.indices else known.definitions) or name.key in known.families:
         return True
-    is_feature = name.key in _FEATURE_MAPS and name.key not in known.signatures and not node.text
+    is_feature = name.key in FEATURE_MAPS and name.key not in known.signatures and not node.text
     others = [group for head, group in calls_in(attempt.written) if core_of(head).text == name.key]
     return is_feature and (
-        bool(_sample_index(attempt, with_args(node, *node.args[1:])))
+        bool(sample_index(attempt, with_args(node, *node.args[1:])))
         if not known.reads_operators
-        else all(_sample_index(attempt, group) for group in others)
+        else all(sample_index(attempt, group) for group in others)
     )
 
 
@@ -175,7 +120,7 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         return None
     if (definition and _takes(attempt, definition, group)) or (name.key in known.families and not name.indices):
         is_family = definition is None
-        if not is_family or _sample_index(attempt, group):
+        if not is_family or sample_index(attempt, group):
             return _applied(inner, primes, group, span)
     if name.look.base in ("d", "D") and type(inner) is tree.Sub and group.text == "bracket" and not definition:
         fault = ReadError("this could be a differential or a factor", span)
@@ -186,7 +131,7 @@ def _call(attempt: Attempt, head: Node, group: Node) -> Node | None:
         is_number = not _is_always_called(attempt, inner)
         if not attempt.ask("sigma", 1 + is_number, head, "σ could be the logistic function or a number"):
             return tree.Call("sigmoid" + "′" * primes, group.args, span)
-    if name.key in _FEATURE_MAPS and not known.knows(name.key) and _sample_index(attempt, group):
+    if name.key in FEATURE_MAPS and not known.knows(name.key) and sample_index(attempt, group):
         return _applied(inner, primes, group, span)
     if not (_looks_like_function(attempt, name, head, group) or (primes and _is_slope(attempt, name, inner))):
         return None
@@ -280,7 +225,7 @@ def _takes(attempt: Attempt, definition: Definition, group: Node) -> bool:
     return all(names) and keys <= attempt.known.mentions(definition.body) and group.text == "paren"
 
 
-def _sample_index(attempt: Attempt, group: Node) -> Node | None:
+def sample_index(attempt: Attempt, group: Node) -> Node | None:
     sample = reference(group.args[0], attempt.frame.places) if len(group.args) == 1 else None
     return sample.indices[0] if sample and len(sample.indices) == 1 else None
 
@@ -324,93 +269,6 @@ def _unprimed(node: Node) -> Node:
     return _unprimed(node.args[0]) if type(node) is tree.Prime else node
 
 
-def arguments(attempt: Attempt, node: Node, definition: Definition) -> tuple[list[Term], dict[str, Term]]:
-    """The arguments of a call, and those of them that are not simply the parameter itself."""
-    args, params = tuple(arg for arg in node.args[1:] if type(arg) is not tree.Stack), definition.params
-    for listing in (arg for arg in node.args[1:] if type(arg) is tree.Stack and definition.body is not EMPTY):
-        if not _lists_its_data(attempt, listing, definition):
-            raise ReadError(f"{definition.name.key} is defined for other data than these", listing.span)
-    if definition.body is EMPTY and len(args) != len(params):
-        raise ReadError(f"{definition.name.key} is called with different numbers of arguments", node.span)
-    surplus = args[len(params) :] if params else ()
-    if params and len(args) != len(params) and not all(map(is_data, (*surplus, *params[len(args) :]))):
-        raise ReadError(f"{definition.name.key} is defined with {len(params)} parameters", node.span)
-    terms = [attempt.term(arg) for arg in args[: len(args) - len(surplus)]]
-    bound = {}
-    for param, arg, term in zip(params, args, terms, strict=False):
-        name = parameter(param)
-        if name and param != arg:
-            if name.indices:
-                raise ReadError("a parameter with an index can only be called with itself", arg.span)
-            if not (attempt.known.is_closed or definition.body is EMPTY or _varies_with(attempt, definition, name)):
-                raise ReadError(f"{definition.name.key} is given only for one value of this argument", arg.span)
-            value = adapted(attempt, term, attempt.term(param)) if term.fill else term
-            bound[name.key] = value if reference(param) else _root(value)
-    return terms, bound
-
-
-def _lists_its_data(attempt: Attempt, listing: Node, definition: Definition) -> bool:
-    """The x₁, …, xₙ of a call is not put in, so it must be what the definition runs over anyway."""
-    item, _, _, last = listing.args
-    members = [reference(each) for each in (item.args if type(item) is tree.Group else (item,))]
-    ends = {part.args[3] for part in nodes(definition.body) if type(part) in (tree.Sum, tree.Prod)}
-    written = {key.lower() for key in attempt.known.mentions(definition.body)}
-    is_used = any(member and member.key.lower() in written for member in members)
-    is_vector = all(member and member.key in keys_in(*definition.params) for member in members)
-    is_other = bool(ends) or any(map(is_data, definition.params))
-    return all(members) and (is_used or is_vector or not is_other) and (last in ends or ends <= {EMPTY})
-
-
-def _varies_with(attempt: Attempt, definition: Definition, name: Reference) -> bool:
-    """MSE(μ̂) = σ²/n tells of one estimator, and of no other."""
-    written = attempt.known.mentions(definition.body)
-    return name.key in written or name.key.swapcase() in written
-
-
 def is_data(node: Node) -> bool:
     """The X and y of L(θ; X, y), which are written or left out as the author pleases."""
     return is_name(node, *"XYxytD", "data")
-
-
-def _root(square: Term) -> Term:
-    return square.like(lambda: Power(square.expr, number(Fraction(1, 2)), style="sqrt"))
-
-
-def application(attempt: Attempt, node: Node) -> Term:
-    head = node.args[0]
-    name = reference(head, attempt.frame.places)
-    if name is None:
-        fault = core_of(head).fault
-        raise ReadError(str(fault) if fault else "this condition is not understood", node.span)
-    definition = definition_of(attempt, name)
-    if definition is None or definition.body is EMPTY:
-        return _feature(attempt, node, name)
-    if node.text:
-        return attempt.term(_primed(node, definition))
-    terms, bound = arguments(attempt, node, definition)
-    places = [place_of(attempt, index) for index in name.indices]
-    with attempt.within(params=bound):
-        if places:
-            return defined_member(attempt, node, name, definition, places, lambda: tuple(t.expr for t in terms))
-        value = unfolded(attempt, node, definition)
-    return value.like(
-        lambda: Named(name.key, value.expr, tuple(term.expr for term in terms), look=name.look, span=span_of(node))
-    )
-
-
-def _primed(node: Node, definition: Definition) -> Node:
-    """g′(z) as the derivative of g by its parameter, at z."""
-    params = definition.params or node.args[1:]  # L = … may later be written L′(w)
-    if len(params) != 1 or len(node.text) > 4:
-        raise ReadError("a prime needs a function of one parameter", node.span)
-    call = tree.Apply(args=node.args, span=node.span)
-    return tree.Derivative("prime", (call, *params * len(node.text)), node.span)
-
-
-def _feature(attempt: Attempt, node: Node, name: Reference) -> Term:
-    """φ(x_i) for a φ that is never defined: row i of Φ."""
-    index = _sample_index(attempt, with_args(node, *node.args[1:]))
-    if index is None or node.text or not (name.key in _FEATURE_MAPS or name.key in attempt.known.families):
-        raise undefined(node, name.key)
-    family = attempt.known.families.get(name.key, Family())
-    return member(attempt, node, name, family, [place_of(attempt, each) for each in (index, *name.indices)])

@@ -7,8 +7,9 @@ from symreg.expr import Diag, Div, Dot, Expr, Hadamard, Kron, Mul, ShapeError, n
 from symreg.notation import tree
 from symreg.notation.meaning.arithmetic import adapted, ones, transposed
 from symreg.notation.meaning.attempt import Attempt, Term, scalar, span_of
-from symreg.notation.meaning.calls import extend_exponents, extend_functions, merge_calls
+from symreg.notation.meaning.calls import merge_calls
 from symreg.notation.meaning.differentials import joined_differentials
+from symreg.notation.meaning.extents import extend_exponents, extend_functions
 from symreg.notation.meaning.moments import extend_moments
 from symreg.notation.names import reference
 from symreg.notation.sizes import UNIT

@@ -28,6 +28,7 @@ from symreg.notation.meaning import (
     undefined,
     units,
 )
+from symreg.notation.meaning.applications import application
 from symreg.notation.meaning.attempt import Attempt, Handler, Term, span_of
 from symreg.notation.meaning.opaque import explained
 from symreg.notation.meaning.primes import as_derivative, doubt_transpose
@@ -206,7 +207,7 @@ def _application(attempt: Attempt, node: Node) -> Term:
     """A name with arguments is a defined function, a density, a probability or an unknown function."""
     name = reference(node.args[0], attempt.frame.places)
     if name is None or calls.is_explained(attempt, node, name):
-        return calls.application(attempt, node)
+        return application(attempt, node)
     if meant := explained(attempt, node):
         return meant
     attempt.require_operators(f"the function {name.key}, which is defined nowhere,", node)
