@@ -1,8 +1,8 @@
 """A typeset PDF as LaTeX again, rebuilt from fonts, sizes, positions and rules.
 
 `painting` lists what a reader sees, `stacking` and `matrices` fold what stands on top of each other, `lines` finds
-the baselines and their scripts, and `writing` parts formulas from prose. What cannot be rebuilt with certainty
-becomes a character that no formula may hold, so that its step is reported as not checked.
+the baselines and their scripts, `runs` parts formulas from prose, and `writing` finds the displays and headings. What
+cannot be rebuilt with certainty becomes a character that no formula may hold, so that its step is not checked.
 """
 
 from typing import NamedTuple
