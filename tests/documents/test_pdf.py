@@ -187,6 +187,7 @@ def test_a_step_has_its_page_and_line_and_a_chain_goes_on_overleaf():
     [
         "binom(n, k) + x = binom(n, j) + x",
         "abs(x) = cases(x, -x)",
+        "5/11 = 0.overline(45)",
         'mat(delim: "[", 2, 3) = 6',
         "x + attach(limits(y), t: 2) = x + y",
     ],

@@ -43,6 +43,7 @@ _AFTER_A_FACTOR = re.compile(r"^([b-z])(?=(?:sin|cos|tanh?|log|ln|exp)$)")  # as
 _THOUSANDS = re.compile(r"(?<=\d) , (?=\d{3}(?!\d))")
 _COUNTED_WORDS = re.compile(r"^(\d+) \\text\{(?=[^{}]+\} =)")  # "3 red = …" names something, and is no equation for 3
 _ANGLE = re.compile(r"< (?=[^<>=]+,[^<>=]+> [-+=] )")  # 2<x, y> + 1 is an inner product, and so it is typed
+_RECURRING = re.compile(r"\\(?:overline|bar|dot)\{[\d ]+\}")  # digits that recur would pass for a mean
 _BUILT = (r"\frac", r"\binom", r"\begin", r"\sqrt", r"\}")
 _ONE_SIGN = (":=", "=:", "<=", "==", "''", ".*", "||")
 _THIN = 0.2  # a little more than the space before a \left(
@@ -268,6 +269,7 @@ def formula(line: Line) -> str:
     text = re.sub(f"{UNKNOWN}(?: {UNKNOWN})+", UNKNOWN, text)
     text = re.sub(r"(\\text\{[^{}]+)\} \\text\{(?=[^{}]+\}(?![_^]| \())", r"\1 ", text)
     text = _LIKE_OPERATORS.sub(lambda letter: {"Σ": r"\Sigma", "Π": r"\Pi"}[letter[0]], text)
+    text = _RECURRING.sub(UNKNOWN, text)
     text = _COUNTED_WORDS.sub(r"\\text{\1 ", text)
     text = _ANGLE.sub("<", text) if "<" in text else text.replace("> =", ">=")
     return _THOUSANDS.sub(",", text)
