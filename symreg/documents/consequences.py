@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from symreg.documents.context import Context
-from symreg.documents.decisions import Chain, Decision, accepted
+from symreg.documents.decisions import Chain, Decision, accepted, not_checked
 from symreg.documents.derivatives import unknown_meant
 from symreg.documents.evidence import near_miss, weighed
 from symreg.documents.examining import Outcome, Question
@@ -15,7 +15,7 @@ from symreg.documents.outline import Link
 from symreg.documents.premises import Premise, candidates, companions, in_unknowns, is_condition, stated
 from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import readings
-from symreg.documents.steps import StepKind
+from symreg.documents.steps import Cause, StepKind
 from symreg.documents.values import was_mentioned
 from symreg.expr import symbols
 from symreg.notation import Link as Relation
@@ -105,7 +105,17 @@ def _not_following(link: Link, failures: Sequence[Outcome], chain: Chain, contex
     together = [each for each in failures if each.question.premises[1:]]
     if together and all(each.reading and each.judgement.verdict is Verdict.UNREADABLE for each in together):
         return near_miss(link, StepKind.CONSEQUENCE, failures, chain, context) or unread(StepKind.CONSEQUENCE, together)
-    return weighed(link, StepKind.CONSEQUENCE, failures, chain, context)
+    found = weighed(link, StepKind.CONSEQUENCE, failures, chain, context)
+    if found.is_false and found.outcome and not link.arrow and _is_one_solution(found.outcome.question, context):
+        return not_checked(
+            StepKind.CONSEQUENCE, Cause.STATED, "this is a solution, but not the only one", found.outcome
+        )
+    return found
+
+
+def _is_one_solution(question: Question, context: Context) -> bool:
+    is_value = reference(question.relation.lhs) and not keys_in(question.relation.rhs) and not question.premises[1:]
+    return bool(is_value) and readings(Question(question.premises[0], (question.relation,)), context)[-1].is_proved
 
 
 def _marked(relation: Relation, context: Context) -> set[str]:

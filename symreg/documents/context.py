@@ -17,7 +17,7 @@ from symreg.documents.facts import (
     Standing,
     Unexplained,
 )
-from symreg.documents.outline import Formulas
+from symreg.documents.outline import Anchor, Formulas
 from symreg.documents.prose.cues import Cue
 from symreg.documents.source.blocks import Heading, Level
 from symreg.documents.source.text import Sources, Text
@@ -181,11 +181,12 @@ class Context:
         left = self.but(equations=tuple(old for old in self.equations if old not in ended))
         return left.knowing(*(Unexplained(about=old.about, licence=old.licence, may_suppose=False) for old in ended))
 
-    def without_independence(self) -> "Context":
-        def stays(fact: Fact) -> bool:
-            return fact.is_lasting or not (isinstance(fact, Law) and _INDEPENDENCE.search(fact.text))
+    def without(self, *ended: Fact) -> "Context":
+        return self.but(facts={name: tuple(f for f in facts if f not in ended) for name, facts in self.facts.items()})
 
-        return self.but(facts={name: tuple(filter(stays, facts)) for name, facts in self.facts.items()})
+    def without_independence(self) -> "Context":
+        laws = (law for law in self.about(self.facts, Law) if not law.is_lasting)
+        return self.without(*(law for law in laws if _INDEPENDENCE.search(law.text)))
 
     def in_case(self, facts: Sequence[Fact]) -> "Context":
         """With conditions that take the place of the signs and cases said of the same names before."""
@@ -232,7 +233,9 @@ class Context:
         if isinstance(fact, Equation):
             latest = (*(old for old in self.equations if not _outdates(fact, old)), fact)
             supposed = [old for old in latest[:-_EQUATIONS] if old.standing is Standing.SUPPOSED and self.is_open(old)]
-            return self.but(count=count, equations=(*supposed[-_SUPPOSED:], *latest[-_EQUATIONS:]))
+            gradients = tuple(old for old in self.gradients if not _is_superseded(fact, old.variable, old.link))
+            equations = (*supposed[-_SUPPOSED:], *latest[-_EQUATIONS:])
+            return self.but(count=count, equations=equations, gradients=gradients)
         if isinstance(fact, Gradient):
             gradients = (*(old for old in self.gradients if old.head != fact.head), fact)
             return self.but(count=count, gradients=gradients[-_GRADIENTS:])
@@ -290,7 +293,14 @@ def _left_of(facts: tuple[Fact, ...], lasts: Callable[[Fact], bool]) -> tuple[Fa
 def _outdates(new: Equation, old: Equation) -> bool:
     """A chain says only where it has come to, and a name has one value at a time."""
     is_revalued = new.is_value and old.is_value and new.relation.lhs == old.relation.lhs and not old.is_lasting
-    return is_revalued or bool(old.link and new.link and old.link.chain == new.link.chain)
+    is_continued = bool(old.link and new.link and old.link.chain == new.link.chain)
+    return is_revalued or is_continued or (old.root != new.root and _is_superseded(new, old.by, old.link))
+
+
+def _is_superseded(new: Equation, variable: Node | None, link: Anchor | None) -> bool:
+    """A gradient that is set to zero starts anew, whatever an earlier one by the same variable gave."""
+    is_root = new.by is not None and new.link is not None and new.root == new.link.chain
+    return is_root and new.by == variable and link is not None and new.link is not None and link.chain < new.link.chain
 
 
 def _is_term_of(new: Definition, old: Definition) -> bool:

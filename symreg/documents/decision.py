@@ -8,7 +8,7 @@ from symreg.documents.consequences import as_consequence
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision, accepted, not_checked, passed_over
 from symreg.documents.derivatives import ZERO, first_derivative, has_derivative, slope
-from symreg.documents.evidence import near_miss, weighed
+from symreg.documents.evidence import by_coincidence, near_miss, weighed
 from symreg.documents.examining import Outcome, Question, examine
 from symreg.documents.facts import Assumption, Equation, Fact
 from symreg.documents.items import facts_in
@@ -18,7 +18,7 @@ from symreg.documents.outline import Link
 from symreg.documents.proportions import as_proportional
 from symreg.documents.prose.cues import Cue
 from symreg.documents.readings import AS_IDENTITY, readings
-from symreg.documents.roles import in_another_role, may_carry_a_slip
+from symreg.documents.roles import in_another_role, may_carry_a_slip, repeats_a_slip
 from symreg.documents.rounding import as_rounded, is_decimal
 from symreg.documents.slips import refuted
 from symreg.documents.source.text import Text
@@ -53,6 +53,8 @@ def decide(link: Link, chain: Chain, context: Context) -> Decision:
     if link.is_remark:
         rule = _as_symmetric_rule(link, chain, context)
         return rule or passed_over(Cause.NOT_ASSERTED, "this is a remark beside a step")
+    if decision.is_false and (repeated := repeats_a_slip(link, decision.kind, decision.outcome, context)):
+        return repeated
     if Cue.HEADS in link.cues and decision.is_false:
         return passed_over(Cause.NO_CLAIM, "the words before this sign may be its left side")
     if Cue.HAS_A_UNIT in link.cues and decision.is_false and not keys_in(link.right.node):
@@ -220,7 +222,12 @@ def _equation(link: Link, chain: Chain, context: Context) -> Decision:
     is_condition = _sets_to_zero(link, chain, context)
     outcomes = readings(question, context, AS_IDENTITY if is_condition else ())
     if outcomes[-1].holds:
-        return _drawn_from_its_equations(link, outcomes[-1], chain, context) or accepted(outcomes[-1], kind)
+        other = _drawn_from_its_equations(link, outcomes[-1], chain, context)
+        return (
+            other
+            or (None if context.vanishes else by_coincidence(kind, outcomes, context))
+            or accepted(outcomes[-1], kind)
+        )
     if is_condition:
         drawn = as_consequence(link, question.relation, chain, context) if link.arrow and not link.before else None
         return drawn if drawn and drawn.holds else Decision(NoteKind.CONDITION)

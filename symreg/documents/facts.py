@@ -174,6 +174,7 @@ class Equation(Fact):
     is_drawn: bool = False  # it is a condition, or comes from one
     root: int | None = None  # the chain that it was first drawn from
     opaque: frozenset[str] | None = frozenset()  # its parts that cannot be read; None if none of it can
+    by: Node | None = None  # the variable of the gradient that was set to zero there
     mentioned_in: int | None = None  # the sentence, for a special value that is not laid down for those after it
 
     @property

@@ -53,6 +53,12 @@ def may_be_explained(link: Link, kind: StepKind, found: Diagnosis, context: Cont
     """Whether words could make even a near miss right, by changing the subject."""
     if kind is StepKind.OBJECTIVE:
         return found.blames_a_side and found.judgement.mistake is not Mistake.SIGN  # it may move no optimum
+    if kind is StepKind.CONSEQUENCE:  # a second result for the same left side may be that of a variant
+        lhs = found.outcome.question.relation.lhs
+        is_solved = any(each.lhs == lhs for each in found.outcome.question.premises[:1])
+        return is_solved and not (
+            link.arrow or link.cues & (Cue.CONCLUDES | Cue.SETS_TO_ZERO) or link.formula.is_stacked
+        )
     return kind is StepKind.CLAIM and _may_say_something_new(link, found, context)
 
 

@@ -302,9 +302,16 @@ def _consequences(link: Link, decision: Decision, chain: Chain, context: Context
         link=link.anchor,
         is_drawn=is_drawn,
         root=root,
+        by=gradient[1] if gradient and chain.is_zero else _variable_of(decision),
         opaque=decision.outcome.opaque if decision.outcome and not link.before else frozenset(),
         mentioned_in=context.sentence if is_value and is_in_passing(link.first, last) else None,
     )
+
+
+def _variable_of(decision: Decision) -> Node | None:
+    """That of the one gradient which an equation is drawn from."""
+    source = None if decision.outcome and decision.outcome.question.premises[1:] else decision.source
+    return source.variable if isinstance(source, Gradient) else source.by if source else None
 
 
 def _standing(link: Link, chain: Chain, is_drawn: bool) -> Standing:

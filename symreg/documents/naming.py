@@ -154,6 +154,8 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         return Decision(NoteKind.ASSUMPTION)
     if old and not old.is_lasting and not keys_in(old.body) and old.body != rhs and not link.arrow:
         old = None  # a name that had a number is given another for the next example
+    if old and not old.is_lasting and _is_solved_anew(link, old, context):
+        context, old = context.without(old), None
     is_other_case = old is not None and old.is_of_a_case and context.is_in_a_case and not link.arrow
     is_said = link.sign != "=" or bool(link.cues & _DEFINING)
     if old and not (is_said or is_other_case or context.is_stale(old) or _is_other_name(lhs, old)):
@@ -199,6 +201,16 @@ def as_naming(link: Link, chain: Chain, context: Context) -> Decision | None:
         return None
     defined = _defines(lhs, rhs, link, context)
     return _as_gradient(link, chain, defined, context) if link.cues & (Cue.GRADIENT | Cue.HESSIAN) else defined
+
+
+def _is_solved_anew(link: Link, old: Definition, context: Context) -> bool:
+    """Whether this concludes from a condition that came after `old`. To match that is then no proof."""
+    is_concluded = link.arrow or Cue.CONCLUDES in link.cues or link.formula.is_stacked
+    conditions = (each for each in context.equations[-1:] if each.is_drawn and each.order > old.order)
+    unknown = unknown_meant(link.left.node, context)
+    return bool(is_concluded and unknown) and any(
+        each.by == unknown and each.link and each.link.chain == context.last_chain for each in conditions
+    )
 
 
 def _choice_of_signs(link: Link, context: Context) -> Decision:

@@ -19,12 +19,13 @@ from symreg.documents.facts import (
     sizes_in,
     variables_in,
 )
+from symreg.documents.prose.cues import Cue
 from symreg.documents.scopes import Setting
 from symreg.notation import Node, head_of, nodes, tree
 from symreg.notation.knowledge import NOISE, RESPONSES
 from symreg.notation.meaning.ties import DATA
 from symreg.notation.names import keys_in, reference
-from symreg.notation.syntax import EMPTY, is_name, names_in, terms_of
+from symreg.notation.syntax import EMPTY, is_name, is_zero, names_in, terms_of
 from symreg.notation.vocabulary import INDEX_LETTERS
 
 _STEP = re.compile(r"([A-Za-z]+)[_^]\W?[a-z](?![a-z])")  # the x of x_t-1, which a recurrence may tie to x_t
@@ -107,6 +108,12 @@ def _is_delta(node: Node) -> bool:
     return type(node) is tree.Sub and is_name(node.args[0], "delta", "I") and len(list(names_in(node))) > 2
 
 
+def _only_locates(equation: Equation) -> bool:
+    """An equation such as wᵀx + b = 0 that nobody supposes says where something lies, and fixes no variable."""
+    is_supposed = equation.link is None or equation.link.opening & (Cue.PREMISE | Cue.CASE | Cue.CITES)
+    return is_zero(equation.relation.rhs) and not (is_supposed or equation.is_value or equation.is_lasting)
+
+
 def related_equations(
     question: Question, context: Context, left: frozenset[str], right: frozenset[str]
 ) -> list[Equation]:
@@ -119,6 +126,7 @@ def related_equations(
         is_value = head_of(lhs) is not None and not variables_in(rhs)
         is_needed = (names <= left) != (names <= right) if is_value else names <= left | right
         is_usable = equation.standing is Standing.SUPPOSED or (equation.standing is Standing.CONDITION and not is_slope)
+        is_usable &= not (_only_locates(equation) and names & varied_in(*question.sides, *question.nearby[:1]))
         is_own = equation.is_made_of((*question.sides, *question.nearby))
         is_repeated = not (question.nearby or equation.is_drawn) and {lhs, rhs} == set(question.sides)
         is_other_case = head_of(lhs) is not None and any(each.relation.lhs == lhs for each in found)

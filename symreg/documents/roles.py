@@ -127,6 +127,14 @@ def _slips(question: Question, context: Context) -> list[Equation]:
     ][:2]
 
 
+def repeats_a_slip(link: Link, kind: StepKind, outcome: Outcome | None, context: Context) -> Decision | None:
+    """A wrong solution that is said once more, as in a summary, has been blamed already."""
+    for slip in context.equations:
+        if slip.standing is Standing.SLIP and slip.is_drawn and not link.before and slip.relation[1:] == link.nodes:
+            return not_checked(kind, Cause.CARRIED, f"this repeats the mistake of line {slip.licence.line}", outcome)
+    return None
+
+
 def may_carry_a_slip(
     question: Question, outcomes: Sequence[Outcome], kind: StepKind, context: Context
 ) -> Decision | None:

@@ -145,9 +145,14 @@ def is_loose(judgement: Judgement) -> bool:
     lacks_an_index = any(isinstance(node, ex.Filled) and ex.free_indices(node.value) for node in parts)  # y − ŷᵢ
     if judgement.mistake is not Mistake.FACTOR:
         return lacks_an_index and judgement.mistake is not Mistake.SIGN
-    is_by_a_size = count_of_sizes(*judgement.repair.sides) != count_of_sizes(*judgement.claim.conclusion.sides)
-    is_by_a_size |= any(isinstance(node, ex.Sum | ex.Product) and node.index.size.literal for node in parts)
-    return is_by_a_size and (lacks_an_index or _may_reach_otherwise(parts))
+    is_counted = any(isinstance(node, ex.Sum | ex.Product) and node.index.size.literal for node in parts)
+    return (is_counted or is_by_a_size(judgement)) and (lacks_an_index or _may_reach_otherwise(parts))
+
+
+def is_by_a_size(judgement: Judgement) -> bool:
+    """Whether its repair brings in a size, or takes one out."""
+    assert judgement.claim and judgement.repair
+    return count_of_sizes(*judgement.repair.sides) != count_of_sizes(*judgement.claim.conclusion.sides)
 
 
 def count_of_sizes(*sides: ex.Expr) -> int:

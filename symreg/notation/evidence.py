@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from symreg.notation import tree
 from symreg.notation.names import Reference, reference
@@ -49,6 +50,7 @@ class Evidence:
         self._mapping: set[str] = set()  # the A of b − Ax
         self.intercepts: set[str] = set()  # the b of Xw + b, which is one number for all samples
         self.data: set[str] = set()  # the x and y of sum((y − a − bx)²)
+        self.polynomial: set[str] = set()  # the letters of Ax² + Bx + C, which are numbers
         self.times: set[str] = set()  # the t of e^{At}, which is no vector
         self.shares: set[str] = set()  # the π of 1 − π, which is not 3.14…
         self.capitals: set[str] = set()
@@ -153,6 +155,7 @@ class Evidence:
                 self._terms(self.wide if type(node) in (tree.Prime, tree.Sup) else self.firm, arg, bound)
         elif type(node) is tree.Add:
             self._intercepts(node)
+            self.polynomial.update(_polynomial_letters(node))
             self.shares.update(["pi"] * (node.args == _ONE_LESS_PI))
             self._mapping.update(matrix.key for matrix, _ in _mapped_terms(node, bound))
             named = [found for term in terms_of(node) if (found := reference(term, bound))]
@@ -274,6 +277,19 @@ _OF_VECTORS = frozenset(("norm", "diag", "dot", "inner", "vdot", "outer", "softm
 
 def _is_vector_letter(node: Node) -> bool:
     return core_of(node).text in VECTOR_LETTERS or core_of(node).text == "a"
+
+
+def _polynomial_letters(total: Node) -> set[str]:
+    """None, unless a sum of bare products has a capital before the square of a small letter."""
+    terms = [factors_of(term) for term in terms_of(total)]
+    pairs = ((left, right) for term in terms for left, right in pairwise(term) if type(right) is tree.Sup)
+    if not any(a.text.isupper() and b.args[0].text.islower() and b.args[1].text == "2" for a, b in pairs):
+        return set()
+    parts = list(nodes(total))
+    kinds = (tree.Add, tree.Neg, tree.Product, tree.Frac, tree.Sup, tree.Number, tree.Name)
+    is_bare = all(type(part) in kinds and not part.style for part in parts)
+    letters = {part.text for part in parts if type(part) is tree.Name}
+    return letters if is_bare and letters.isdisjoint(("I", "sigma", "lambda")) else set()
 
 
 def _inverted_capital(node: Node, bound: frozenset[str]) -> Reference | None:

@@ -45,6 +45,8 @@ _TOKEN = re.compile(
     | log(?P<base>2|10)(?=\(|\ +[\w(])
     | (?P<cross>(?<=\d\ )x(?=\ \d)|(?<=\d\d)x(?=\d\d))
     | (?P<letters>lambda_(?![\w{{\\(])|matrix_power|log_softmax|column_stack|log1p|[A-Za-z]+)
+    | (?P<recurring>(?P<whole>[0-9]{{0,20}})\.(?P<fixed>[0-9]{{0,20}})
+        (?P<period>\\(?:overline|bar)\s*(?:\{{\s*[0-9]{{1,20}}\s*\}}|[0-9])|(?:[0-9][\u0304\u0305]){{1,20}}))
     | (?P<number>[0-9]{{1,3}}(?:\{{,\}}[0-9]{{3}})+|(?:[0-9]+\.[0-9]+|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     | \\(?P<upright>text(?:rm|it|normal|sf|tt|sc)?|mbox|mathrm|operatorname)
         \*?\s*\{{(?P<words>[^{{}}]*)\}}
@@ -137,6 +139,8 @@ class _Scanner:
                 position = self.letters(match[group])
             elif group == "number":
                 self.number(match[group].replace("{,}", ""))
+            elif group == "recurring":
+                self.recurring(match["whole"], match["fixed"], re.sub("[^0-9]", "", match["period"]))
             elif group == "base":
                 for meaning in (("function", "log"), ("_", "_"), ("number", match[group])):
                     self.emit(*meaning)
@@ -163,6 +167,13 @@ class _Scanner:
 
     def in_subscript(self) -> bool:
         return bool(self.braces) and self.braces[-1][1]
+
+    def recurring(self, whole: str, fixed: str, period: str) -> None:
+        """0.1666… as 15/90, when a bar marks the digits that recur."""
+        self.emit("frac", "frac")
+        for digits in (int(whole + fixed + period) - int("0" + whole + fixed), "9" * len(period) + "0" * len(fixed)):
+            for meaning in (("open", "{"), ("number", str(digits)), ("close", "}")):
+                self.emit(*meaning)
 
     def number(self, digits: str) -> None:
         """Directly after an operand, the dot of (a + b).2 multiplies."""

@@ -36,3 +36,19 @@ def test_each_iteration_is_judged_at_its_own_point():
 def test_a_consequence_lists_the_other_equations_that_it_used():
     text = r"Let $b = 3$. We have $$a + b = 5$$ $$\implies a = 2$$"
     assert "b = 3" in [each.text for each in check_source(text, "tex").steps[-1].uses]
+
+
+def test_terms_that_vanish_by_an_assumption_may_be_dropped():
+    text = r"Let $u, v \in R^n$. Assume $u^T v = 0$. $$u^T u + u^T v + v^T u + v^T v = u^T u + v^T v$$"
+    assert check_source(text, "tex").steps[-1].verdict == "proved"
+
+
+def test_a_wrong_solution_that_is_repeated_is_blamed_once():
+    text = r"""Let $L(b) = (5b + 9)^2$. Setting the derivative to zero, $$10(5b + 9) = 0 \implies b = 9/5$$
+    $$2c = 4 \implies c = 2$$ We have found that $b = 9/5$."""
+    assert [step.line for step in check_source(text, "tex").wrong] == [1]
+
+
+def test_a_word_that_starts_like_part_is_no_heading():
+    text = "Part two\n\n$1 + 1 = 2$\n\nPartial results follow.\n\n$2 + 1 = 3$"
+    assert [step.section for step in check_source(text, "tex").steps] == [("Part two",)] * 2

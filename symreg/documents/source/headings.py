@@ -10,7 +10,8 @@ _PROBLEM = r"(?:problem|exercise|question|task|example|aufgabe|exercice|ejercici
 _LABEL = re.compile(
     rf"(?P<problem>(?i:{_PROBLEM})[ ~]*#?\d+(?:\.\d+)*(?: ?\(?[a-z]\)|[a-z]\b)?|第.{{1,3}}题|[问习]题 ?\d+)"
     r"|(?P<both>\d{1,2}\.? ?\(?[a-h][.)])"
-    r"|(?P<part>(?i:part)[ ~]*\(?\w{1,3}\b\)?|\((?:[a-h]|[ivx]{1,4})\)|[a-h]\)(?= ))"
+    r"|(?P<part>(?i:part)(?![a-z])[ ~]*\(?(?:\d{1,2}[a-z]?|[A-Za-z]|(?i:[ivx]{2,4}|one|two|three|four))\b\)?"
+    r"|\((?:[a-h]|[ivx]{1,4})\)|[a-h]\)(?= ))"
     r"|(?P<choice>\([ xX]?\)|\[[ xX]?\]|\(?[A-E]\)|\\(?:[Cc]orrect)?[Cc]hoice\b|[☐☑○◯])"
 )
 _NUMBERED = re.compile(rf"{_PROBLEM}[ ~]*#?(?P<number>\d+(?:\.\d+)*)", re.IGNORECASE)

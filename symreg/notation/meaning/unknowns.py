@@ -84,6 +84,8 @@ def _guess(attempt: Attempt, node: Node, key: str, look: Look) -> str:
     )
     if is_special:
         attempt.undefined.append((key, node))
+    if key in attempt.evidence.polynomial:
+        return (SCALAR, MATRIX if key.isupper() else VECTOR)[attempt.ask(("kind", key), 2, node)]
     if key in attempt.evidence.small_matrices:
         doubt = f"{key} could be a matrix or a scalar: declare its shape"
         return (MATRIX, SCALAR, VECTOR)[attempt.ask(("kind", key), 3, node, doubt)]
