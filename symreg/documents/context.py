@@ -165,11 +165,25 @@ class Context:
     def withdrawing(self, names: Set[str] | None) -> "Context":
         """Without what the text has assumed of these names, or else of those that it last assumed anything of."""
         assumed = [fact for fact in self.about(self.facts, Assumption) if not fact.is_lasting]
-        latest = max((fact.licence.line or 0 for fact in assumed), default=0)
-        ended = {fact for fact in assumed if (fact.licence.line == latest if names is None else fact.about & names)}
+        supposed = [*assumed, *self._supposed_equations(names)]
+        # An equation that came after the last property may be meant as well as that, so both end.
+        latest = {max((fact.licence.line or 0 for fact in some), default=0) for some in (assumed, supposed)}
+        ended = [fact for fact in supposed if (fact.licence.line in latest if names is None else fact.about & names)]
         facts = {name: _left_of(facts, lambda fact: fact not in ended) for name, facts in self.facts.items()}
-        rest = (old for old in self.equations if not any(old.order > f.order and old.about & f.about for f in ended))
-        return self.but(facts=facts, equations=tuple(rest)) if ended else self
+        rest = (old for old in self.equations if not any(old.order >= f.order and old.about & f.about for f in ended))
+        recalled = (Unexplained(about=f.about, licence=f.licence) for f in ended if not isinstance(f, Assumption))
+        return self.but(facts=facts, equations=tuple(rest)).knowing(*recalled) if ended else self
+
+    def _supposed_equations(self, names: Set[str] | None) -> list[Fact]:
+        """Such as XᵀX = I and E[ε] = 0. The model y = Xw assumes nothing of X, and values end by other words."""
+        equations = [
+            each
+            for each in self.equations
+            if each.standing is Standing.SUPPOSED and not each.is_value
+            if (head := head_of(each.relation.lhs)) is None or head.key in (names or ())
+        ]
+        moments = [law for law in self.about(self.facts, Law) if "=" in law.text and not law.is_drawn_from]
+        return [fact for fact in (*equations, *moments) if not fact.is_lasting]
 
     def without_values(self, names: Set[str] | None) -> "Context":
         """Without the numbers that examples have put in for these names, or else for any."""

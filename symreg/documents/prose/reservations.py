@@ -28,6 +28,8 @@ _DEPENDENT = re.compile(r"\b(?:for|are|is|now) (?:\w+ )?(?:dependent|correlated|
 _UNNAMED = re.compile(
     rf"\b(?:drop|remove|relax|lift|abandon|without)\w*(?: \w+){{0,2}}? (?:assum\w+|hypothes\w+|restriction|{_TRAIT})"
     r"|\bno longer (?:assum|suppos|requir)|^(?:case \S+ : )?otherwise\b|\b(?:in|for) the general case"
+    rf"|\b(?:for|in|now|with)(?: the| an?)? (?:general|arbitrary|original|(?:non ?|un|a)(?!positive|negative){_TRAIT})"
+    r" (?:case|setting|data|design|features|matri(?:x|ces)|vectors)\b(?! #)|\bnow\b.* non ?zero mean"
 )
 _DEPENDS = re.compile(r"#(\d+) (?:(?:is|are|be|as) (?:an? )?(?:\w+ )?functions? of|(?:\w+ )?depends? on) #(\d+)")
 _IS = r"#(\d+) (?:be|is|denotes?|for|stands? for) (?:\w+ ){0,3}?"
