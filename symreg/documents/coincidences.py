@@ -29,12 +29,13 @@ def _residuals(slopes: list[ex.Derivative]) -> Iterator[tuple[str, ex.Expr]]:
 
 
 def _results(claim: ex.Claim) -> Iterator[tuple[str, ex.Expr]]:
-    """A result that is still written in the defined name by which it was differentiated."""
+    """A result, or a term of one, that is still written in the defined name by which it was differentiated."""
     *before, last = claim.conclusion.sides
     points = (part for node in ex.walk(*before) if isinstance(node, ex.At) for part in ex.walk(node.value))
     varied = {part.name for part in points if isinstance(part, ex.Named) and not part.args}
-    written = {part.name for part in ex.walk(last) if isinstance(part, ex.Named)}
-    return ((name, last) for name in sorted(varied & written) if not claim.premises)
+    for term in () if claim.premises else (last, *(last.terms if isinstance(last, ex.Add) else ())):
+        written = {part.name for part in ex.walk(term) if isinstance(part, ex.Named)}
+        yield from ((name, term) for name in sorted(varied & written))
 
 
 def _vanishing(part: ex.Expr) -> ex.Claim:

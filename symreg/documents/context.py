@@ -263,10 +263,21 @@ class Context:
                 facts[name] = (*kept, fact)
         is_redefined = isinstance(fact, Definition) and fact.is_name and self.definition(min(fact.about)) is not None
         if not is_redefined:
-            return self.but(count=count, facts=facts)
+            return self.but(count=count, facts=facts, equations=self._equations_beside(fact))
         equations = tuple(old for old in self.equations if old.about.isdisjoint(fact.about))
         gradients = tuple(old for old in self.gradients if keys_in(old.head).isdisjoint(fact.about))
         return self.but(count=count, facts=facts, equations=equations, gradients=gradients)
+
+    def _equations_beside(self, new: Fact) -> tuple[Equation, ...]:
+        """What was solved for in the case w > 0 is no premise in the case w < 0."""
+        if not (isinstance(new, Assumption) and new.until):
+            return self.equations
+        earlier = (old for name in new.about for old in self.facts.get(name, ()) if isinstance(old, Assumption))
+        cases = [old for old in earlier if old.until and old.text != new.text and self._replaces(new, old)]
+        since = min((old.order for old in cases), default=self.count)
+        return tuple(
+            old for old in self.equations if not (old.is_drawn and old.order > since and old.about & new.about)
+        )
 
     def _replaces(self, new: Fact, old: Fact) -> bool:
         """A name that is introduced again, after the section that last introduced it has ended, starts afresh."""

@@ -8,9 +8,10 @@ from symreg.documents.consequences import as_consequence
 from symreg.documents.context import Context
 from symreg.documents.decisions import Chain, Decision, accepted, not_checked, passed_over
 from symreg.documents.derivatives import ZERO, first_derivative, has_derivative, slope
-from symreg.documents.evidence import by_coincidence, near_miss, weighed
+from symreg.documents.evidence import near_miss, weighed
 from symreg.documents.examining import Outcome, Question, examine
 from symreg.documents.facts import Assumption, Equation, Fact
+from symreg.documents.hidden_slips import hidden_slip
 from symreg.documents.items import facts_in
 from symreg.documents.misreadings import unread
 from symreg.documents.objectives import is_beaten, may_share_optimum, same_optimum, unlike_optima
@@ -223,11 +224,8 @@ def _equation(link: Link, chain: Chain, context: Context) -> Decision:
     outcomes = readings(question, context, AS_IDENTITY if is_condition else ())
     if outcomes[-1].holds:
         other = _drawn_from_its_equations(link, outcomes[-1], chain, context)
-        return (
-            other
-            or (None if context.vanishes else by_coincidence(kind, outcomes, context))
-            or accepted(outcomes[-1], kind)
-        )
+        other = other or (None if context.vanishes else hidden_slip(kind, outcomes, context))
+        return other or accepted(outcomes[-1], kind)
     if is_condition:
         drawn = as_consequence(link, question.relation, chain, context) if link.arrow and not link.before else None
         return drawn if drawn and drawn.holds else Decision(NoteKind.CONDITION)

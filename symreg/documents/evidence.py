@@ -1,6 +1,6 @@
 """Whether a false step is wrong or only doubtful. A counterexample alone shows that our reading of it is false."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -25,7 +25,7 @@ from symreg.documents.grounds import (
 from symreg.documents.misreadings import misreadings, shows_matrices, unexplained, unread
 from symreg.documents.outline import Link
 from symreg.documents.prose.cues import Cue
-from symreg.documents.slips import Diagnosis, diagnoses, is_by_a_size, refuted
+from symreg.documents.slips import Diagnosis, diagnoses, refuted
 from symreg.documents.steps import Cause, StepKind
 from symreg.notation import head_of, nodes, tree
 from symreg.notation.syntax import is_name
@@ -95,38 +95,6 @@ def near_miss(
     return None
 
 
-def by_coincidence(kind: StepKind, outcomes: Sequence[Outcome], context: Context) -> Decision | None:
-    """A step that holds, but only since a fact makes the very part vanish that has a wrong sign or factor."""
-    *earlier, holding = outcomes
-    used = set(holding.setting.facts)
-    barer = [
-        each for each in earlier if set(each.setting.facts) < used and each.setting.layout == holding.setting.layout
-    ]
-    both_ways = (each for outcome in refuted(barer[:1]) for each in (outcome, *_from_right_to_left(outcome)))
-    for outcome, judgement, is_near_miss in (found for each in both_ways for found in diagnoses([each], context, True)):
-        if is_near_miss and judgement.mistake in (Mistake.SIGN, Mistake.FACTOR) and not is_by_a_size(judgement):
-            added = (fact.licence.text for fact in holding.setting.facts if fact not in outcome.setting.facts)
-            where = " and ".join(dict.fromkeys(added))
-            if outcome is barer[0]:
-                judgement = replace(judgement, message=f"{judgement.message}, unless it is 0, as it is where {where}")
-            else:  # the line before is not to blame, so there is no repair to offer
-                message = f"the sides differ in the {judgement.mistake} of a part that is 0 only where {where}"
-                judgement = replace(barer[0].judgement, mistake=judgement.mistake, message=message)
-            return Decision(kind, replace(judgement, verdict=Verdict.DOUBTFUL), barer[0])
-    return None
-
-
-def _from_right_to_left(outcome: Outcome) -> Iterator[Outcome]:
-    """A slip is sought on the right. One that is made while multiplying out shows as a single one only on the left."""
-    claim = outcome.judgement.claim
-    assert claim and isinstance(claim.conclusion, ex.Relation)
-    lhs, rhs = claim.conclusion.sides
-    before, after = (sum(len(part.terms) for part in ex.walk(side) if isinstance(part, ex.Add)) for side in (lhs, rhs))
-    if after >= before:  # with fewer terms it may rightly have dropped what vanishes
-        turned = replace(claim, conclusion=ex.Relation("=", rhs, lhs))
-        yield replace(outcome, judgement=replace(outcome.judgement, claim=turned))
-
-
 def _clarity(found: Diagnosis) -> tuple[bool, ...]:
     return not found.outcome.question.premises[1:], found.names_a_slip, not found.outcome.step.premises
 
@@ -139,10 +107,12 @@ def _without_near_miss(link: Link, kind: StepKind, found: Diagnosis, chain: Chai
     if stray := next(iter(outcome.reading.liberties), None) or stray_scalar(outcome.reading.claims[0]):
         return _clash(link, kind, replace(outcome, clash=stray), chain, context)
     if kind is StepKind.CONSEQUENCE:
-        is_solved = Cue.SETS_TO_ZERO in link.cues
-        if not (judgement.repair or is_solved or link.arrow or link.formula.is_stacked or context.is_closed):
+        # Anything but a solution may be true of an optimum for other reasons than that the gradient vanishes.
+        is_solved = Cue.SETS_TO_ZERO in link.cues and head_of(link.left.node) is not None
+        is_stationary = Cue.SETS_TO_ZERO in link.cues and Cue.AT_AN_OPTIMUM not in link.cues
+        is_drawn = is_solved or is_stationary or link.arrow or link.formula.is_stacked
+        if not (judgement.repair or is_drawn or context.is_closed):
             return not_checked(kind, Cause.STATED, "this does not follow from the equation before it alone", outcome)
-        is_solved &= head_of(link.left.node) is not None  # anything else may be true of an optimum for other reasons
         is_slip = found.names_a_slip or (is_solved and judgement.mistake is not Mistake.NEEDS_ASSUMPTION)
     else:
         follows_proof = chain.has_proof and chain.sound is None

@@ -22,6 +22,7 @@ class Cue(Flag):
     CITES = auto()  # a fact is quoted as a reason
     CONCLUDES = auto()
     SETS_TO_ZERO = auto()
+    AT_AN_OPTIMUM = auto()  # "at the optimum", which says more than that
     GRADIENT = auto()  # "the gradient is"
     HESSIAN = auto()
     OF_THE_WHOLE = auto()  # that is of the loss itself, not of one term or of its negative
@@ -43,6 +44,7 @@ class Cue(Flag):
 
 
 _ZERO = r"(?:zero|0|naught|null)"
+_OPTIMUM = r"(?:at|for) (?:the|an?) (?:opti|mini|maxi)\w+"
 _CUES = {
     Cue.NAMES: r"let|defin\w+|denot\w+|write|writing|put|putting|call|introduc\w+|consider|now"
     r"|set(?:ting)?$|sei|sea|soit",
@@ -65,7 +67,8 @@ _CUES = {
     r"|becomes?|leads?|finally|i\.e\.|that is|says|reads|find|have|has|arrive|rearrang\w+|substitut\w+|plug\w+",
     Cue.SETS_TO_ZERO: rf"(?:set\w*|equat\w+|equals?|put\w*|is|are|be|to) (?:\S+ ){{0,7}}?{_ZERO}|vanish\w*|stationar\w+"
     r"|first order|foc|critical point|optimality|normal equations?|root of"
-    r"|at the (?:\S+ ){0,2}solution|(?:at|for) (?:the|an?) (?:opti|mini|maxi)\w+|^!$|^set$",
+    rf"|at the (?:\S+ ){{0,2}}solution|{_OPTIMUM}|^!$|^set$",
+    Cue.AT_AN_OPTIMUM: _OPTIMUM,
     Cue.GRADIENT: r"(?:gradient|derivative|its slope)(?: of (?:\S+ ){0,3}\S+)? is(?: :)?$",
     Cue.HESSIAN: r"(?:hessian(?: matrix)?|second derivative)(?: of (?:\S+ ){0,2}\S+)? is(?: :)?$",
     Cue.OF_THE_WHOLE: r"(?<!half )(?<!twice )(?<!minus )(?:the|its|whose) "
