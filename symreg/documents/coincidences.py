@@ -31,8 +31,8 @@ def _residuals(slopes: list[ex.Derivative]) -> Iterator[tuple[str, ex.Expr]]:
 def _results(claim: ex.Claim) -> Iterator[tuple[str, ex.Expr]]:
     """A result, or a term of one, that is still written in the defined name by which it was differentiated."""
     *before, last = claim.conclusion.sides
-    points = (part for node in ex.walk(*before) if isinstance(node, ex.At) for part in ex.walk(node.value))
-    varied = {part.name for part in points if isinstance(part, ex.Named) and not part.args}
+    points = [(node.symbol.name.rstrip("′"), node.value) for node in ex.walk(*before) if isinstance(node, ex.At)]
+    varied = {name for name, value in points if isinstance(value, ex.Named) and value.name == name}
     for term in () if claim.premises else (last, *(last.terms if isinstance(last, ex.Add) else ())):
         written = {part.name for part in ex.walk(term) if isinstance(part, ex.Named)}
         yield from ((name, term) for name in sorted(varied & written))
